@@ -1,0 +1,35 @@
+"""What a column of the study's table means. Apart from `table`, so that a solve need not import pandas."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["unknown", "choice", "record", "derived", "output"]
+Kind = Literal["conductivity", "recharge", "storage", "length", "level", "flow", "gradient", "force", "other"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A named quantity. Its values, bounds and levels are all in `unit`.
+
+    An *unknown* is calibrated by readings and a *choice* is made by the engineer: both are factors, constant within a
+    case. A *record* input tells the records of one case apart. A *derived* input is computed from the other inputs
+    to help a model that can use it; the published models do not see it.
+    """
+
+    name: str
+    unit: str = ""
+    role: Role = "output"
+    kind: Kind = "other"
+    log: bool = False
+    bounds: tuple[float, float] | None = None
+    levels: tuple[float, ...] = ()
+    categories: tuple[str, ...] = ()
+    """Labels of a categorical input, whose values are the codes 1, 2, ..."""
+    main: bool = False
+    """An output on which surrogates are compared."""
+    dry_below: float | None = None
+    """A level at or below this is a dry borehole. The value runs on smoothly, for models to learn, but is not shown."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name

@@ -1,0 +1,17 @@
+"""The failures that a user can meet. Each message is one plain sentence that names the cause."""
+
+
+class SeepLabError(Exception):
+    """Base of every failure that is shown to the user without a traceback."""
+
+
+class InputError(SeepLabError, ValueError):
+    """The project, a file or an option is wrong. `field` is the dotted path of the entry at fault, if there is one."""
+
+    def __init__(self, message: str, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class SolveError(SeepLabError):
+    """A computation on valid input gave no trustworthy result."""

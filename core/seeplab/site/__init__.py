@@ -1,0 +1,1 @@
+"""The description of a site and its study: frozen, validated, in SI units."""

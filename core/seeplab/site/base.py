@@ -1,0 +1,46 @@
+"""The base class and the field types that every part of a project shares."""
+
+from itertools import pairwise
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+
+class Frozen(BaseModel):
+    # Schemas are built on first use: a worker that only solves never pays for them.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def ascending(span: tuple[float, float]) -> tuple[float, float]:
+    if not span[0] < span[1]:
+        raise ValueError(f"the range must run from low to high, not from {span[0]:g} to {span[1]:g}")
+    return span
+
+
+def _not_descending(span: tuple[float, float]) -> tuple[float, float]:
+    return span if span[0] == span[1] else ascending(span)
+
+
+def _advancing(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+    if any(a[0] > b[0] for a, b in pairwise(points)):
+        raise ValueError("the points of a profile must be in order of their first coordinate")
+    return points
+
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Number = Annotated[float, Field(strict=True)]
+Metres = Annotated[Number, Field(ge=-1e8, le=1e8)]
+Length = Annotated[Number, Field(ge=1e-4, le=1e8)]
+Distance = Annotated[Number, Field(ge=0, le=1e8)]
+Degrees = Annotated[Number, Field(ge=-360, le=360)]
+Span = Annotated[tuple[Metres, Metres], AfterValidator(ascending)]
+Reach = Annotated[tuple[Metres, Metres], AfterValidator(_not_descending)]
+Profile = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=2), AfterValidator(_advancing)]
+Point = tuple[Metres, Metres, Metres]
+
+
+class Feature(Frozen):
+    """Something that a stage can include or leave out. With `natural = false` it exists only in the other stages."""
+
+    name: Name
+    natural: bool = True

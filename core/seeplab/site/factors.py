@@ -1,0 +1,65 @@
+"""The quantities of a project that a study varies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from seeplab.columns import Column, Kind, Role
+from seeplab.site.project import Project
+from seeplab.site.targets import value_at
+from seeplab.site.units import SIZE
+
+_MEANING: dict[str, tuple[Kind, str]] = {
+    "k": ("conductivity", "m/s"),
+    "recharge": ("recharge", "mm/year"),
+    "specific_storage": ("storage", "1/m"),
+    "rate": ("flow", "m³/d"),
+    "specific_yield": ("other", ""),
+    "forchheimer": ("other", ""),
+    "dip": ("other", ""),
+    "strike": ("other", ""),
+}
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A column of the table, and the number of the project that it sets."""
+
+    column: Column
+    target: str
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    def value_in(self, project: Project) -> float:
+        """The project's own value, in the column's unit."""
+        return value_at(project, self.target) / SIZE[self.column.unit]
+
+
+def make_factor(name: str, target: str, role: Role, extent: tuple[float, ...], listed: bool = False) -> Factor:
+    """A factor over the SI values `extent`: its range, or its levels if they are `listed`."""
+    kind, unit = _MEANING.get(target.rpartition(".")[2], ("length", "m"))
+    values = tuple(sorted({float(f"{value / SIZE[unit]:.10g}") for value in extent}))
+    log = kind in ("conductivity", "recharge", "storage") and values[0] > 0
+    return Factor(Column(name, unit, role, kind, log, (values[0], values[-1]), values if listed else ()), target)
+
+
+def factors(project: Project) -> tuple[Factor, ...]:
+    """Every factor. A conductivity is named after its material."""
+    found = []
+    for name, material in project.materials.items():
+        if extent := material.levels or material.range:
+            found.append(make_factor(name, f"materials.{name}.k", "unknown", extent, bool(material.levels)))
+        if material.storage_range:
+            target = f"materials.{name}.specific_storage"
+            found.append(make_factor(f"{name} storage", target, "unknown", material.storage_range))
+    if project.domain.recharge_range:
+        found.append(make_factor("Recharge", "domain.recharge", "unknown", project.domain.recharge_range))
+    found += [make_factor(f.name, f.target, f.role, f.range or f.levels, f.range is None) for f in project.factors]
+    return tuple(found)
+
+
+def case(project: Project, values: Mapping[str, float], varied: tuple[Factor, ...] | None = None) -> Project:
+    """The project with the named factors, its own unless others are `varied`, at `values` in their columns' units."""
+    named = {factor.name: factor for factor in (factors(project) if varied is None else varied)}
+    return project.with_values({named[n].target: value * SIZE[named[n].column.unit] for n, value in values.items()})

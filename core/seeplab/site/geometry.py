@@ -1,0 +1,228 @@
+"""Where things are: the shapes that a site's description implies, for the mesher and the figures alike."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seeplab.arrays import Floats, Ints, Mask
+from seeplab.site.base import Span
+from seeplab.site.domain import Domain, Terrain
+from seeplab.site.geology import Fault
+from seeplab.site.site import Site
+from seeplab.site.structures import Curtain, Dam
+from seeplab.site.waters import DrainRow, Water
+
+TOUCH = 1e-7
+"""Lengths that differ by less are the same."""
+Box = tuple[Span | None, Span | None, Span | None]
+
+
+def _plan(x: ArrayLike, y: ArrayLike) -> list[Floats]:
+    return list(np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float)))
+
+
+def along(profile: float | tuple[tuple[float, float], ...], x: Floats) -> Floats:
+    """A level or a profile at `x`."""
+    return np.interp(x, *np.transpose(profile)) if isinstance(profile, tuple) else np.full(np.shape(x), float(profile))
+
+
+def within(values: Floats, span: Span | None) -> Mask:
+    return (
+        np.ones(np.shape(values), bool) if span is None else (values >= span[0] - TOUCH) & (values <= span[1] + TOUCH)
+    )
+
+
+def in_box(points: Floats, box: Box) -> Mask:
+    return within(points[..., 0], box[0]) & within(points[..., 1], box[1]) & within(points[..., 2], box[2])
+
+
+def _grid_position(domain: Domain, terrain: Terrain, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    east, north = domain.to_survey(x, y)
+    return (east - terrain.x[0]) / (terrain.x[1] - terrain.x[0]), (north - terrain.y[0]) / (terrain.y[1] - terrain.y[0])
+
+
+def ground(domain: Domain, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The natural ground's elevation."""
+    x, y = _plan(x, y)
+    if not isinstance(domain.ground, Terrain):
+        return along(domain.ground, x)
+    z = domain.ground.filled
+    u, v = _grid_position(domain, domain.ground, x, y)
+    i, j = np.clip(u, 0, z.shape[1] - 2).astype(int), np.clip(v, 0, z.shape[0] - 2).astype(int)
+    u, v = np.clip(u - i, 0, 1), np.clip(v - j, 0, 1)
+    return (1 - v) * ((1 - u) * z[j, i] + u * z[j, i + 1]) + v * ((1 - u) * z[j + 1, i] + u * z[j + 1, i + 1])
+
+
+def covered(domain: Domain, x: ArrayLike, y: ArrayLike) -> Mask:
+    """Whether points in plan belong to the model: inside the domain, and not on a terrain cell without data."""
+    x, y = _plan(x, y)
+    inside = within(x, domain.x) & within(y, domain.y)
+    if not isinstance(domain.ground, Terrain):
+        return inside
+    z = domain.ground.z
+    u, v = _grid_position(domain, domain.ground, x, y)
+    i, j = np.clip(np.rint(u), 0, z.shape[1] - 1).astype(int), np.clip(np.rint(v), 0, z.shape[0] - 1).astype(int)
+    return inside & within(u - i, (-0.5, 0.5)) & within(v - j, (-0.5, 0.5)) & ~np.isnan(z[j, i])
+
+
+def dam_top(dam: Dam, x: Floats) -> Floats:
+    """The top of the dam's cross-section, and minus infinity outside it. Its downstream face aims at the heel's top."""
+    reach = x - dam.x
+    slope = dam.crest - (dam.crest - dam.base) * reach / dam.base_width
+    top = np.where(reach <= dam.crest_width + TOUCH, dam.crest, slope)
+    return np.where(within(reach, (0, dam.base_width)), top, -np.inf)
+
+
+def foundation(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The underside of the dam's concrete, and infinity where there is none."""
+    x, y = _plan(x, y)
+    if site.dam is None:
+        return np.full(x.shape, np.inf)
+    rock = ground(site.domain, x, y)
+    underside = np.minimum(np.maximum(rock - site.dam.embedment, site.dam.base), rock)
+    return np.where(dam_top(site.dam, x) > rock, underside, np.inf)
+
+
+def surface(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The top of everything that water can seep through: the ground, or the dam on it."""
+    x, y = _plan(x, y)
+    rock = ground(site.domain, x, y)
+    return rock if site.dam is None else np.maximum(rock, dam_top(site.dam, x))
+
+
+def water_level(water: Water, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The water's level within its ranges, and NaN outside them."""
+    x, y = _plan(x, y)
+    return np.where(within(x, water.x) & within(y, water.y), along(water.level, x if water.along == "x" else y), np.nan)
+
+
+def open_water(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The level of the river or reservoir that covers the surface, and NaN on land."""
+    x, y = _plan(x, y)
+    level = np.full(x.shape, np.nan)
+    for water in site.waters:
+        if water.face == "ground":
+            own = water_level(water, x, y)
+            level = np.where(np.isnan(own), level, own)
+    return np.where(level >= surface(site, x, y) - TOUCH, level, np.nan)
+
+
+def contacts(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The elevation of the underside of each layer but the last, in a new last axis."""
+    x, y = _plan(x, y)
+    thickness = np.zeros((*x.shape, len(site.layers) - 1))
+    for i, layer in enumerate(site.layers[:-1]):
+        if layer.thickness is None:
+            from seeplab.site.logs import logged_thickness
+
+            thickness[..., i] = logged_thickness(site.logs, layer.material, x, y)
+        else:
+            thickness[..., i] = layer.thickness
+    return ground(site.domain, x, y)[..., None] - thickness.cumsum(-1)
+
+
+def fault_offset(fault: Fault, points: Floats) -> Floats:
+    """The signed distance from the fault's middle plane."""
+    return (points - fault.point) @ fault.normal
+
+
+def _valley(site: Site, x: float, level: float) -> Span:
+    """The stretch of y round the lowest ground at `x` that lies below `level`."""
+    y = np.linspace(*site.domain.y, 2001)
+    z = np.where(covered(site.domain, x, y), ground(site.domain, x, y), np.inf)
+    lowest, high = z.argmin(), np.flatnonzero(z > level + TOUCH)
+    return float(y[high[high < lowest].max(initial=0)]), float(y[high[high > lowest].min(initial=len(y) - 1)])
+
+
+def lowest_ground(site: Site, x: float) -> tuple[float, float]:
+    """The y and z of the valley's floor at `x`; the middle of it, where it is flat."""
+    y = np.linspace(*site.domain.y, 2001)
+    z = np.where(covered(site.domain, x, y), ground(site.domain, x, y), np.inf)
+    floor = np.flatnonzero(z <= z.min() + TOUCH)
+    return float(y[floor[len(floor) // 2]]), float(z.min())
+
+
+def crest_span(site: Site) -> Span:
+    """From abutment to abutment, or across the domain without a dam."""
+    return _valley(site, site.dam.x, site.dam.crest) if site.dam else site.domain.y
+
+
+def curtain_box(site: Site, curtain: Curtain) -> tuple[Span, Span, Span]:
+    """The curtain's extent, which may reach past the domain and above the ground."""
+    right, left = curtain.reach if isinstance(curtain.reach, tuple) else (curtain.reach, curtain.reach)
+    y = curtain.y or crest_span(site)
+    if site.dam:
+        datum, top = site.dam.base, site.dam.crest if curtain.top is None else curtain.top
+    else:
+        datum, top = (lowest_ground(site, curtain.x)[1], np.inf) if curtain.top is None else (curtain.top, curtain.top)
+    half = curtain.thickness / 2
+    return (curtain.x - half, curtain.x + half), (y[0] - right, y[1] + left), (datum - curtain.depth, top)
+
+
+def riverbed_span(site: Site, x: float) -> Span:
+    """The stretch of y that the leakage table calls the riverbed."""
+    if given := next((curtain.riverbed for curtain in site.curtains if curtain.riverbed), None):
+        return given
+    floor = lowest_ground(site, x)[1]
+    rim = site.dam.crest if site.dam else ground(site.domain, x, np.linspace(*site.domain.y, 201)).max()
+    return _valley(site, x, floor + (rim - floor) / 5)
+
+
+def hole_positions(row: DrainRow) -> Floats:
+    """The y of each hole. The spacing is adjusted so that a whole number of them fills the row."""
+    count = max(round((row.y[1] - row.y[0]) / row.spacing), 1)
+    return row.y[0] + (np.arange(count) + 0.5) * (row.y[1] - row.y[0]) / count
+
+
+def fault_crossing(site: Site, fault: Fault) -> Span | None:
+    """Where the tunnel's axis enters and leaves the fault, unless they are parallel."""
+    if site.tunnel is None or abs(fault.normal[0]) < 1e-6:
+        return None
+    middle = -float(fault_offset(fault, np.array([0, site.tunnel.y, site.tunnel.z]))) / fault.normal[0]
+    half = fault.width / 2 / abs(fault.normal[0])
+    return round(middle - half, 9), round(middle + half, 9)
+
+
+def grouted_reach(site: Site) -> Span | None:
+    """The range of x that the tunnel's ring covers, inside the domain."""
+    if site.tunnel is None or (grout := site.tunnel.grout) is None:
+        return None
+    crossing = next((fault_crossing(site, fault) for fault in site.faults if fault.name == grout.fault), None)
+    advance = grout.advance or 0.0
+    start, end = (crossing[0] - advance, crossing[1] + advance) if crossing else grout.x or site.domain.x
+    return max(start, site.domain.x[0]), min(end, site.domain.x[1])
+
+
+def grout_at(site: Site, points: Floats) -> Ints:
+    """The index in `site.materials` of the grout at each point, or -1. The tightest wins where they overlap."""
+    names = list(site.materials)
+    bodies = [(curtain.material, in_box(points, curtain_box(site, curtain))) for curtain in site.curtains]
+    if (tunnel := site.tunnel) and tunnel.grout:
+        radius = np.hypot(points[..., 1] - tunnel.y, points[..., 2] - tunnel.z)
+        ring = within(radius, (tunnel.radius, tunnel.radius + tunnel.grout.thickness))
+        bodies.append((tunnel.grout.material, ring & within(points[..., 0], grouted_reach(site))))
+    grout = np.full(points.shape[:-1], -1)
+    for material, inside in sorted(bodies, key=lambda body: -site.materials[body[0]].principal[0]):
+        grout[inside] = names.index(material)
+    return grout
+
+
+def zone_at(site: Site, points: Floats) -> Ints:
+    """The index in `site.materials` of the zone or the dam's concrete at each point, or -1."""
+    names = list(site.materials)
+    zone = np.full(points.shape[:-1], -1)
+    for box in site.zones:
+        zone[in_box(points, (box.x, box.y, box.z))] = names.index(box.material)
+    if site.dam:
+        zone[points[..., 2] > foundation(site, points[..., 0], points[..., 1])] = names.index(site.dam.material)
+    return zone
+
+
+def material_at(site: Site, points: Floats) -> Ints:
+    """The index in `site.materials` at each point, grout aside: layers, then faults, then zones, then the dam."""
+    names = list(site.materials)
+    layer = (points[..., 2, None] < contacts(site, points[..., 0], points[..., 1])).sum(-1)
+    material = np.array([names.index(each.material) for each in site.layers])[layer]
+    for fault in site.faults:
+        material = np.where(abs(fault_offset(fault, points)) <= fault.width / 2, names.index(fault.material), material)
+    zone = zone_at(site, points)
+    return np.where(zone >= 0, zone, material)

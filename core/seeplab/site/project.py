@@ -1,0 +1,65 @@
+"""A site together with its study: the contents of project.toml."""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from pydantic import Field
+
+from seeplab.errors import InputError
+from seeplab.site.base import Feature, Name
+from seeplab.site.decisions import Limits, Scenario
+from seeplab.site.plan import NATURAL, FactorSpec, Reading, Sample, Stage
+from seeplab.site.site import Site
+from seeplab.site.targets import with_value
+
+STAGED = ("waters", "curtains", "drains", "galleries", "wells")
+
+
+class Project(Site):
+    format: Literal[1] = 1
+    name: Name = "Untitled"
+    description: str = ""
+    assumptions: tuple[str, ...] = ()
+    """The parts of the model that were not measured, one sentence each."""
+    stages: tuple[Stage, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    factors: tuple[FactorSpec, ...] = ()
+    sample: Sample = Field(default_factory=lambda: Sample.model_construct())
+    limits: Limits = Field(default_factory=lambda: Limits.model_construct())
+    scenarios: tuple[Scenario, ...] = ()
+
+    @property
+    def stage_names(self) -> list[str]:
+        return [NATURAL, *(stage.name for stage in self.stages)]
+
+    @property
+    def design_stage(self) -> str:
+        """The stage that what-ifs and design checks are about: the first steady one after the natural, if any."""
+        return next((stage.name for stage in self.stages if stage.transient is None), NATURAL)
+
+    def with_values(self, values: Mapping[str, float]) -> Self:
+        """A copy with SI `values` at their targets: see `seeplab.site.targets`."""
+        project = self
+        for target, value in values.items():
+            project = with_value(project, target, value)
+        return project
+
+    def site(self, stage: str = NATURAL) -> Site:
+        """The physical situation in one stage."""
+        if stage not in self.stage_names:
+            raise InputError(f"There is no stage '{stage}': choose from {', '.join(self.stage_names)}.", "stages")
+        chosen = next((other for other in self.stages if other.name == stage), None)
+
+        def present(feature: Feature) -> bool:
+            return feature.name not in chosen.without if chosen else feature.natural
+
+        parts = {field: getattr(self, field) for field in Site.model_fields}
+        parts |= {kind: tuple(filter(present, parts[kind])) for kind in STAGED}
+        parts["dam"] = self.dam if self.dam and present(self.dam) else None
+        if chosen:
+            parts["transient"] = chosen.transient
+            parts["waters"] = tuple(
+                water.model_copy(update={"level": chosen.levels.get(water.name, water.level)})
+                for water in parts["waters"]
+            )
+        return Site.model_construct(**parts)

@@ -1,0 +1,66 @@
+"""One physical situation: all that a flow solution depends on, and the points at which it is read."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from seeplab.site.base import Frozen, Metres, Name, Profile
+from seeplab.site.domain import Domain, MeshSettings
+from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
+from seeplab.site.structures import Curtain, Dam, Tunnel
+from seeplab.site.units import Duration, Flow
+from seeplab.site.waters import Borehole, DrainRow, Gallery, Section, Water, Well
+
+
+class Transient(Frozen):
+    """Flow in time. It starts from the steady state, or from rest under the water table `initial`.
+
+    Each series is [[time, value], ...], straight between its points and held beyond them; a repeated time is a jump.
+    """
+
+    duration: Annotated[Duration, Field(gt=0)]
+    levels: dict[Name, Annotated[tuple[tuple[Duration, Metres], ...], Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
+    rates: dict[Name, Annotated[tuple[tuple[Duration, Flow], ...], Field(min_length=1)]] = Field(default_factory=dict)
+    initial: Metres | Profile | None = None
+
+
+class Site(Frozen):
+    domain: Domain
+    mesh: MeshSettings = Field(default_factory=lambda: MeshSettings.model_construct())
+    materials: dict[Name, Material]
+    layers: Annotated[tuple[Layer, ...], Field(min_length=1)]
+    logs: tuple[Log, ...] = ()
+    zones: tuple[Zone, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    conduits: tuple[Conduit, ...] = ()
+    waters: tuple[Water, ...] = ()
+    dam: Dam | None = None
+    curtains: tuple[Curtain, ...] = ()
+    drains: tuple[DrainRow, ...] = ()
+    galleries: tuple[Gallery, ...] = ()
+    wells: tuple[Well, ...] = ()
+    tunnel: Tunnel | None = None
+    transient: Transient | None = None
+    boreholes: tuple[Borehole, ...] = ()
+    sections: tuple[Section, ...] = ()
+
+    def material_users(self) -> Iterator[tuple[str, Any]]:
+        """Each part that is made of a material, with its field path."""
+        for kind in ("layers", "zones", "faults", "conduits", "curtains"):
+            yield from ((f"{kind}.{i}", part) for i, part in enumerate(getattr(self, kind)) if part.material)
+        if self.dam:
+            yield "dam", self.dam
+        if self.tunnel and self.tunnel.grout:
+            yield "tunnel.grout", self.tunnel.grout
+
+    @property
+    def used_materials(self) -> list[str]:
+        return list(dict.fromkeys(part.material for _, part in self.material_users()))
+
+    @property
+    def saturated(self) -> bool:
+        """Whether the ground is taken to be full of water, with no free surface."""
+        return self.domain.confined or self.tunnel is not None

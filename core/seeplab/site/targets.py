@@ -1,0 +1,58 @@
+"""Dotted addresses of the numbers in a project, such as "materials.fill.k" or "curtains.Main curtain.depth"."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from seeplab.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _step(node: Any, path: str) -> tuple[Any, Any, str]:
+    """The child that `path` enters, its key, and the rest of the path. Names may hold dots, so the longest wins."""
+    if isinstance(node, BaseModel):
+        children = {field: (field, value) for field, value in node}
+    elif isinstance(node, dict):
+        children = {name: (name, value) for name, value in node.items()}
+    else:
+        children = {getattr(item, "name", str(i)): (i, item) for i, item in enumerate(node)}
+    name = max((name for name in children if f"{path}.".startswith(f"{name}.")), key=len)
+    return children[name][1], children[name][0], path[len(name) + 1 :]
+
+
+def value_at(model: BaseModel, target: str) -> float:
+    """The number at `target`. Three conductivities or two reaches count as their first, and a falling level likewise."""
+    node: Any = model
+    path = target
+    try:
+        while path:
+            node, _, path = _step(node, path)
+        while isinstance(node, tuple):
+            node = node[0][1] if isinstance(node[0], tuple) else node[0]
+        return float(node)
+    except (ValueError, TypeError, IndexError):
+        raise InputError(f"'{target}' does not name a number of this project.") from None
+
+
+def _replaced(node: Any, path: str, value: float) -> Any:
+    child, key, rest = _step(node, path)
+    new = _replaced(child, rest, value) if rest else _moved(child, value, ratio=key == "k")
+    if isinstance(node, BaseModel):
+        return node.model_copy(update={key: new})
+    return {**node, key: new} if isinstance(node, dict) else (*node[:key], new, *node[key + 1 :])
+
+
+def _moved(old: Any, value: float, ratio: bool) -> Any:
+    """`value` in place of `old`. The other entries of a tuple keep their ratio to the first, or their difference."""
+    if not isinstance(old, tuple):
+        return value
+    if isinstance(old[0], tuple):
+        return tuple((x, z + (value - old[0][1])) for x, z in old)
+    return tuple(v / old[0] * value if ratio else max(v + (value - old[0]), 0.0) for v in old)
+
+
+def with_value(model: Model, target: str, value: float) -> Model:
+    """A copy with the SI `value` at `target`, rounded like a parsed quantity so that equal cases share their cache."""
+    value_at(model, target)
+    return _replaced(model, target, float(f"{value:.12g}"))

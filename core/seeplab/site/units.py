@@ -1,0 +1,105 @@
+"""Quantities as text, such as "1e-7 cm/s", to SI and back."""
+
+import math
+import re
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer
+
+DAY = 86400.0
+YEAR = 365.25 * DAY
+LUGEON = 1e-7
+
+# The units that SeepLab shows and writes, as SI unit -> {unit: its size in SI}. Pint, whose import would be a third
+# of a small solve, is loaded only for other spellings.
+UNITS = {
+    "m/s": {"m/s": 1.0, "cm/s": 0.01, "m/d": 1 / DAY, "ft/d": 0.3048 / DAY, "Lu": LUGEON, "mm/year": 1e-3 / YEAR},
+    "m³/s": {"m³/s": 1.0, "m³/d": 1 / DAY, "L/s": 1e-3, "L/min": 1e-3 / 60},
+    "m²/s": {"m²/s": 1.0, "m³/(m·d)": 1 / DAY},
+    "s": {"s": 1.0, "min": 60.0, "h": 3600.0, "d": DAY},
+    "1/m": {"1/m": 1.0},
+    "m": {"m": 1.0},
+    "": {"": 1.0},
+}
+SIZE = {unit: size for family in UNITS.values() for unit, size in family.items()}
+
+_QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*")
+# Pint evaluates arithmetic, so only names with one-digit powers reach it.
+_TERM = r"[^\W\d_]{1,20}(?:(?:\^|\*\*)?-?\d)?"
+_UNIT = re.compile(rf"(?:1?/)?{_TERM}(?: ?[/*· ] ?{_TERM}){{0,2}}")
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    registry: Any = pint.UnitRegistry()
+    registry.define(f"lugeon = {LUGEON} m/s = Lu = lu = LU = Lugeon")
+    registry.define("@alias year = y")
+    return registry
+
+
+def size_of(unit: str, si: str) -> float:
+    """How many of the SI unit `si` make one `unit`."""
+    if unit in UNITS[si]:
+        return UNITS[si][unit]
+    refusal = ValueError(f"'{unit}' is not a unit like {', '.join(list(UNITS[si])[:4])}")
+    if not _UNIT.fullmatch(unit):
+        raise refusal
+    import pint
+
+    powers = re.sub(r"(?<=[A-Za-z])(-?\d)", r"**\1", unit).removeprefix("1")
+    try:
+        return float(_registry().Quantity(1.0, "1" + powers if powers[0] == "/" else powers).m_as(si))
+    except (pint.PintError, ValueError, ArithmeticError, TypeError):
+        raise refusal from None
+
+
+def parse(text: object, si: str) -> float:
+    """The SI value of a number with its unit, to 12 digits so that equal quantities in other units compare equal."""
+    match = _QUANTITY.fullmatch(text) if isinstance(text, str) and len(text) < 100 else None
+    if isinstance(text, int | float) or (match and not match[2]):
+        raise ValueError(f'{text} needs its unit, as in "{text} {si}"')
+    if not match:
+        raise ValueError(f'{str(text)[:40]!r} is not a number with a unit, such as "1e-5 {si}"')
+    value = float(match[1]) * size_of(match[2], si)
+    if not math.isfinite(value):
+        raise ValueError(f"{text} is too large")
+    return float(f"{value:.12g}")
+
+
+def write(value: float, unit: str) -> str:
+    """The SI `value` as text in `unit`, short where a short number parses back to it."""
+    short = f"{value / SIZE[unit]:.9g}"
+    exact = float(f"{float(short) * SIZE[unit]:.12g}") == value
+    return f"{short if exact else format(value / SIZE[unit], '.15g')} {unit}"
+
+
+def _reads(si: str) -> BeforeValidator:
+    return BeforeValidator(lambda text: parse(text, si))
+
+
+def _writes(unit: str) -> PlainSerializer:
+    return PlainSerializer(lambda value: write(value, unit), return_type=str)
+
+
+def _within(low: float, high: float, unit: str) -> AfterValidator:
+    def check(value: float) -> float:
+        if value < 0 or value == 0 < low:
+            raise ValueError(f"{write(value, unit)} must be {'positive' if low else 'zero or more'}")
+        if not low <= value <= high:
+            raise ValueError(
+                f"{write(value, unit)} is outside {low / SIZE[unit]:.3g} to {high / SIZE[unit]:.3g} {unit}"
+            )
+        return value
+
+    return AfterValidator(check)
+
+
+Conductivity = Annotated[float, _reads("m/s"), _within(1e-20, 1e5, "m/s"), _writes("m/s")]
+Recharge = Annotated[float, _reads("m/s"), _within(0, 1, "mm/year"), _writes("mm/year")]
+Storage = Annotated[float, _reads("1/m"), _within(0, 1, "1/m"), _writes("1/m")]
+Duration = Annotated[float, _reads("s"), _within(0, 1e12, "d"), _writes("d")]
+Flow = Annotated[float, _reads("m³/s"), _writes("m³/d")]
+FlowPerMetre = Annotated[float, _reads("m²/s"), _writes("m³/(m·d)")]

@@ -1,0 +1,93 @@
+"""Where water enters and leaves, and where it is observed."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from seeplab.site.base import Feature, Frozen, Length, Metres, Name, Point, Profile, Reach, Span
+from seeplab.site.units import Flow
+
+Line = tuple[tuple[Metres, Metres], tuple[Metres, Metres]]
+
+
+class Water(Feature):
+    """A fixed head at and below `level`, and a seepage face above it."""
+
+    face: Literal["xmin", "xmax", "ymin", "ymax", "ground", "bottom"]
+    level: Metres | Profile
+    """One level, or [[x, level], ...] for a river that falls along its course."""
+    along: Literal["x", "y"] = "x"
+    """The coordinate in which a falling level is given."""
+    x: Reach | None = None
+    y: Reach | None = None
+
+
+class DrainRow(Feature):
+    """Upright holes at `x`, one in the middle of each `spacing` of the range `y`, that overflow at `level`."""
+
+    x: Metres
+    y: Span
+    spacing: Length
+    radius: Length
+    bottom: Metres
+    level: Metres
+    top: Metres | None = None
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.spacing < 7 * self.radius:
+            raise ValueError(f"holes of radius {self.radius:g} m need a spacing of at least {7 * self.radius:g} m")
+        if self.level < self.bottom or (self.top is not None and (self.top <= self.bottom or self.top < self.level)):
+            raise ValueError("the holes' level must lie between their bottom and their top")
+        return self
+
+
+class Gallery(Feature):
+    """A drainage gallery along a polyline, at zero pressure."""
+
+    points: Annotated[tuple[Point, ...], Field(min_length=2)]
+    radius: Length
+
+
+class Well(Feature):
+    """An upright well, screened over `z` or else all the way down, that pumps a `rate` or is held at a `level`."""
+
+    x: Metres
+    y: Metres
+    radius: Length
+    z: Span | None = None
+    rate: Flow | None = None
+    """Positive out of the ground."""
+    level: Metres | None = None
+
+    @model_validator(mode="after")
+    def _one_control(self) -> Self:
+        if (self.rate is None) == (self.level is None):
+            raise ValueError("give the well either a rate or a level")
+        return self
+
+
+class Section(Frozen):
+    """An upright rectangle over a line in plan. Flow counts as positive from the line's left to its right."""
+
+    name: Name
+    line: Line
+    z: Span | None = None
+
+    @model_validator(mode="after")
+    def _has_length(self) -> Self:
+        if self.line[0] == self.line[1]:
+            raise ValueError("the two ends of the section's line are the same point")
+        return self
+
+
+class Borehole(Frozen):
+    name: Name
+    x: Metres
+    y: Metres
+    z: Metres | None = None
+    """A piezometer's tip. Without it the borehole reads the water table."""
+    bottom: Metres | None = None
+    """Where an open borehole ends: it is dry when the water table lies lower."""
+    measured: Metres | Literal["dry"] | None = None
+    sd: Length = 0.1

@@ -1,0 +1,63 @@
+"""The records of a study: all that surrogates, tuning and inversion know of a site."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from seeplab.arrays import Ints
+from seeplab.columns import Column, Role
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One row a record, one frame column for each of `columns`. Records of one case share a value of `groups`."""
+
+    frame: pd.DataFrame
+    columns: tuple[Column, ...]
+    groups: Ints
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def column(self, name: str) -> Column:
+        return {column.name: column for column in self.columns}[name]
+
+    def with_role(self, *roles: Role) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.role in roles)
+
+    @property
+    def factors(self) -> tuple[Column, ...]:
+        return self.with_role("unknown", "choice")
+
+    @property
+    def inputs(self) -> tuple[Column, ...]:
+        return self.with_role("unknown", "choice", "record")
+
+    @property
+    def outputs(self) -> tuple[Column, ...]:
+        return self.with_role("output")
+
+    @property
+    def main_outputs(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.outputs if column.main) or self.outputs
+
+    @property
+    def grouped(self) -> bool:
+        """Whether any case has several records, which a split must then keep together."""
+        return len(np.unique(self.groups)) < len(self)
+
+    def take(self, rows: Ints) -> "Table":
+        return replace(self, frame=self.frame.iloc[rows].reset_index(drop=True), groups=self.groups[rows])
+
+    def shown(self) -> pd.DataFrame:
+        """The table for people: case numbers, units in the headers, categories by name, dry boreholes empty."""
+        shown = {"Case": pd.Series(self.groups)}
+        for column in self.columns:
+            values = self.frame[column.name]
+            if column.categories:
+                values = values.map(dict(enumerate(column.categories, 1)))
+            elif column.dry_below is not None:
+                values = values.where(values > column.dry_below)
+            shown[column.label] = values
+        return pd.DataFrame(shown)
