@@ -1,0 +1,29 @@
+"""A field reading, put in the terms of the study's table."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Probe:
+    """An output of the FE model, by its column's name, in one stage and at one face position or time."""
+
+    output: str
+    stage: str
+    face: float | None = None
+    time: float | None = None
+
+
+@dataclass(frozen=True)
+class Observation:
+    name: str
+    output: str
+    """The table's column that predicts it. `value` and `sd` are in that column's unit."""
+    value: float
+    sd: float
+    inputs: dict[str, float] = field(default_factory=dict)
+    """Every input of the table that is not an unknown, as it stood at the reading."""
+    dry: bool = False
+    """The borehole was dry: the reading says only that the level is at most `value`."""
+    synthetic: bool = False
+    probe: Probe | None = None
+    """Where the FE model gives it. None for a table that came from another solver."""
