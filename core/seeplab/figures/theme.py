@@ -1,0 +1,145 @@
+"""One look for every figure: colours that stay with their subject, numbers for people, and the units on show.
+
+Every colour here reads on a light and on a dark page. Altair is imported only by the functions that need it.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+from seeplab.site.units import SIZE, UNITS
+
+if TYPE_CHECKING:
+    import altair as alt
+
+    from seeplab.site.site import Site
+
+# The first six are Okabe and Ito's, which the common colour-vision deficiencies leave apart.
+PALETTE = ("#2b83c0", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8c6d46", "#8a93a0", "#7b68c8", "#b5b520")
+BLUE, ORANGE, GREEN, RED, PINK, SKY, BROWN, GREY, VIOLET, OLIVE = PALETTE
+ACCENT, MUTED, GOOD, BAD = BLUE, GREY, GREEN, RED
+"""For the main series, for reference lines and labels, and for a verdict that is also given in words."""
+SEQUENTIAL, DIVERGING = "viridis", "blueorange"
+"""Vega's colour-blind-safe schemes."""
+
+_KNOWN = {
+    **dict(zip(("RF", "CART", "BP", "SVR", "XGBoost", "CatBoost"), (GREEN, BROWN, PINK, VIOLET, RED, ORANGE), strict=True)),
+    **{"SVM": VIOLET, "GP": BLUE, "Gaussian process": BLUE},
+    **dict(zip(("SBOA", "PSO", "GWO", "SSA", "OOA", "DE"), (BLUE, ORANGE, GREEN, PINK, RED, GREY), strict=True)),
+}  # fmt: skip
+_LAYERS = ("#e8cf9a", "#c4a06f", "#8f9aa3", "#66737f", "#a9b98a", "#b08a7a", "#7c8f76", "#d9c3b4")
+_ZONES = ("#a8683f", "#f0e2a0", "#87a878", "#d79a6b", "#6f8fa8", "#b9a0c0")
+_FAULTS = ("#c8553d", "#e58f65", "#96382a")
+_CONDUITS = ("#e0457b", "#f29ac0")
+_GROUTS = ("#6a4fb3", "#a58fe0", "#44307f")
+CONCRETE = "#cfd2d6"
+
+
+def colours(names: Iterable[str], fixed: Mapping[str, str] | None = None) -> dict[str, str]:
+    """A colour for each name. Models, optimisers and the names in `fixed` keep theirs; the rest take the free ones."""
+    known = {**_KNOWN, **(fixed or {})}
+    names = list(dict.fromkeys(names))
+    taken = {known[name] for name in names if name in known}
+    free = cycle([colour for colour in PALETTE if colour not in taken] or PALETTE)
+    return {name: known.get(name) or next(free) for name in names}
+
+
+def colour_of(name: str, among: Iterable[str] = ()) -> str:
+    return colours([*among, name])[name]
+
+
+def colour_scale(names: Iterable[str], fixed: Mapping[str, str] | None = None) -> "alt.Scale":
+    """`colours` as a scale. For materials, pass `material_colours(site)` as `fixed`."""
+    import altair as alt
+
+    chosen = colours(names, fixed)
+    return alt.Scale(domain=list(chosen), range=list(chosen.values()))
+
+
+def material_colours(site: "Site") -> dict[str, str]:
+    """Earth tones for the ground, and one family of colours each for faults, karst, grout and concrete."""
+    ring = [site.tunnel.grout] if site.tunnel and site.tunnel.grout else []
+    families: list[tuple[Iterable[Any], tuple[str, ...]]] = [
+        (site.layers, _LAYERS),
+        (site.zones, _ZONES),
+        (site.faults, _FAULTS),
+        (site.conduits, _CONDUITS),
+        ([site.dam] if site.dam else [], (CONCRETE,)),
+        ([*site.curtains, *ring], _GROUTS),
+    ]
+    chosen: dict[str, str] = {}
+    for parts, family in families:
+        new = dict.fromkeys(part.material for part in parts if part.material and part.material not in chosen)
+        chosen |= dict(zip(new, cycle(family)))
+    return {name: chosen.get(name, GREY) for name in site.materials}
+
+
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def number(value: float | None, unit: str = "", digits: int = 3) -> str:
+    """`value` to `digits` significant digits, though never fewer than its whole part has: "1,234 m³/d", "1.26×10⁻⁶"."""
+    if value is None or not math.isfinite(value):
+        return "–"
+    mantissa, _, exponent = f"{value:.{digits - 1}e}".partition("e")
+    if value == 0:
+        text = "0"
+    elif -3 <= int(exponent) < 7:
+        text = f"{value:,.{max(digits - 1 - int(exponent), 0)}f}"
+    else:
+        text = f"{mantissa}×10{str(int(exponent)).translate(_SUPERSCRIPT)}"
+    return f"{text.replace('-', '−')} {unit}".rstrip()
+
+
+def level(value: float | None, decimals: int = 2) -> str:
+    """An elevation, whose digits count from the decimal point. A missing one is a dry borehole."""
+    return "dry" if value is None or math.isnan(value) else f"{value:.{decimals}f} m".replace("-", "−")
+
+
+CONDUCTIVITY_UNITS = tuple(unit for unit in UNITS["m/s"] if unit != "mm/year")
+FLOW_UNITS = tuple(UNITS["m³/s"])
+
+
+@dataclass(frozen=True)
+class DisplayUnits:
+    """The units in which the user wants to read conductivities and flows."""
+
+    conductivity: str = "m/s"
+    flow: str = "m³/d"
+
+    def unit_for(self, unit: str) -> str:
+        """The unit shown in place of `unit`: itself, unless it is one of conductivity or flow."""
+        return self.conductivity if unit in CONDUCTIVITY_UNITS else self.flow if unit in FLOW_UNITS else unit
+
+    def convert(self, value: Any, unit: str) -> Any:
+        """A number or an array, from `unit` to `unit_for(unit)`."""
+        shown = self.unit_for(unit)
+        return value if shown == unit else value * (SIZE[unit] / SIZE[shown])
+
+    def text(self, value: float | None, unit: str, digits: int = 3) -> str:
+        return number(None if value is None else self.convert(value, unit), self.unit_for(unit), digits)
+
+
+DEFAULT_UNITS = DisplayUnits()
+
+_TEXT = "#1b2733"
+_GUIDE = {"labelColor": _TEXT, "titleColor": _TEXT, "labelFontSize": 11, "titleFontSize": 12, "titleFontWeight": 500}
+PRINT_CONFIG: dict[str, Any] = {
+    "font": "sans-serif",
+    "background": "white",
+    "view": {"stroke": None, "continuousWidth": 620, "continuousHeight": 280},
+    "axis": {**_GUIDE, "gridColor": "#e6eaee", "domainColor": "#b9c2cb", "tickColor": "#b9c2cb"},
+    "legend": {**_GUIDE, "labelLimit": 260},
+    "title": {"color": _TEXT, "anchor": "start", "fontSize": 13, "fontWeight": 600},
+    "range": {"category": list(PALETTE), "heatmap": {"scheme": SEQUENTIAL}, "ramp": {"scheme": SEQUENTIAL}},
+    "mark": {"color": ACCENT},
+}
+"""Vega-Lite's `config` for a chart outside the app, where Streamlit's light or dark theme does not reach it."""
+
+
+def for_print(chart: "alt.TopLevelMixin") -> dict[str, Any]:
+    """The chart's Vega-Lite specification in the printed theme."""
+    spec = chart.to_dict(validate=False)
+    return {**spec, "config": PRINT_CONFIG}
