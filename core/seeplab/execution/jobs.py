@@ -1,0 +1,74 @@
+"""Steps that run in the background. Jobs belong to the process, so they outlive a page, a tab and a session."""
+
+import logging
+import threading
+from typing import Any
+
+from seeplab.errors import SeepLabError
+from seeplab.execution.progress import Cancelled, Meter
+from seeplab.execution.step import Address, Step
+
+log = logging.getLogger(__name__)
+
+_jobs: dict[Address, "Job"] = {}
+_lock = threading.Lock()
+
+
+class Job:
+    """A step on its own thread. The result goes to the step's store; a job that succeeds is then forgotten."""
+
+    def __init__(self, step: Step[Any]) -> None:
+        self.step = step
+        self.meter = Meter(step.title)
+        self.error = ""
+        self._ended = threading.Event()
+
+    @property
+    def running(self) -> bool:
+        return not self._ended.is_set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self.meter.cancelled
+
+    def cancel(self) -> None:
+        self.meter.cancel()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Whether the job ended in time."""
+        return self._ended.wait(timeout)
+
+    def _work(self) -> None:
+        try:
+            self.step.run(self.meter)
+            with _lock:
+                del _jobs[self.step.address]
+        except Cancelled:
+            self.cancel()
+        except SeepLabError as error:
+            self.error = str(error)
+        except Exception as error:  # nobody is above this thread to tell the user
+            log.exception("%s failed.", self.step.title)
+            self.error = f"{self.step.title} failed unexpectedly ({type(error).__name__}: {error})."
+        finally:
+            self._ended.set()
+
+
+def start(step: Step[Any]) -> Job:
+    """The running job of this step, started now unless there is one."""
+    with _lock:
+        job = _jobs.get(step.address)
+        if job is None or not job.running:
+            job = _jobs[step.address] = Job(step)
+            threading.Thread(target=job._work, name=step.title, daemon=True).start()
+        return job
+
+
+def find(step: Step[Any]) -> Job | None:
+    """The step's job, if it is running, has failed or was cancelled."""
+    return _jobs.get(step.address)
+
+
+def running() -> list[Job]:
+    with _lock:
+        return [job for job in _jobs.values() if job.running]

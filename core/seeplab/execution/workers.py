@@ -1,0 +1,206 @@
+"""Work spread over processes. What runs them is imported on first use: a single solve starts none."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ThreadPoolExecutor, wait
+from functools import cache, cached_property
+from itertools import islice
+from queue import Empty, LifoQueue
+from typing import Any, TypeVar
+
+from seeplab.errors import InputError, SolveError
+from seeplab.execution.progress import SILENT, Progress
+from seeplab.execution.store import Store
+
+A = TypeVar("A")
+R = TypeVar("R")
+
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")} | {"VECLIB_MAXIMUM_THREADS": "1"}
+_ATTEMPTS = 3
+_IDLE_SECONDS = 900
+
+
+class Failures(SolveError):
+    """Some items of a map failed, after all the others were done. `errors` holds each failure by the item's index."""
+
+    def __init__(self, errors: dict[int, BaseException], total: int) -> None:
+        first = min(errors)
+        cause = str(errors[first]) or "there was not enough memory."
+        count = f"{len(errors)} of {total} runs failed, and the others are kept. Run {first + 1}: "
+        super().__init__(cause if total == 1 else count + cause)
+        self.errors = errors
+
+
+class Workers:
+    """Local processes with one thread each: by default SEEPLAB_WORKERS of them, or one a core.
+
+    Each process is an executor of its own, so one that dies takes no other's item with it.
+    """
+
+    def __init__(self, count: int | None = None) -> None:
+        self._count = count
+        self._idle: LifoQueue[Any] = LifoQueue()
+
+    @property
+    def count(self) -> int:
+        return self._count or _default_count()
+
+    @property
+    def description(self) -> str:
+        return f"{self.count} local {'process' if self.count == 1 else 'processes'}"
+
+    def map(self, fn: Callable[[A], R], items: Iterable[A]) -> Iterator[tuple[int, R]]:
+        """Each item's index and result, as they finish. Failures are raised once the other items are done."""
+        listed = list(items)
+        return self.map_some(fn, listed, range(len(listed)))
+
+    def map_some(self, fn: Callable[[A], R], items: Sequence[A], indices: Iterable[int]) -> Iterator[tuple[int, R]]:
+        errors: dict[int, BaseException] = {}
+        for index, future in self._finished(fn, items, iter(indices)):
+            if (error := self._error(future)) is None:
+                yield index, future.result()
+            else:
+                errors[index] = error
+        for _, error in sorted(errors.items()):
+            if not isinstance(error, SolveError | MemoryError):
+                raise error
+        if errors:
+            raise Failures(errors, len(items))
+
+    def close(self) -> None:
+        """Stop the idle processes. A later map starts new ones."""
+        while not self._idle.empty():
+            self._idle.get().shutdown(kill_workers=True)
+
+    def _finished(
+        self, fn: Callable[[A], R], items: Sequence[A], waiting: Iterator[int]
+    ) -> Iterator[tuple[int, "Future[R]"]]:
+        # Only a few items are queued at a time, so that maps from several sessions take turns on the cores.
+        queued: dict[Future[R], int] = {}
+        ended: list[tuple[int, Future[R]]] = []
+        try:
+            while True:
+                for index in islice(waiting, max(self._window() - len(queued), 0)):
+                    queued[self._submit(fn, items[index])] = index
+                yield from ended
+                if not queued:
+                    return
+                ended = [(queued.pop(future), future) for future in self._wait(list(queued))]
+        finally:
+            for future in queued:
+                future.cancel()
+
+    def _window(self) -> int:
+        return self.count + 1
+
+    def _submit(self, fn: Callable[[A], R], item: A) -> "Future[R]":
+        return self._queue.submit(self._call, fn, item)
+
+    def _wait(self, futures: list["Future[R]"]) -> Iterable["Future[R]"]:
+        return wait(futures, return_when=FIRST_COMPLETED).done
+
+    def _error(self, future: "Future[R]") -> BaseException | None:
+        return future.exception()
+
+    @cached_property
+    def _queue(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.count, thread_name_prefix="worker")
+
+    def _call(self, fn: Callable[[A], R], item: A) -> R:
+        for _ in range(_ATTEMPTS):
+            try:
+                process = self._idle.get_nowait()
+            except Empty:
+                process = _new_process()
+            try:
+                future = process.submit(fn, item)
+                if not isinstance(future.exception(), BrokenExecutor):
+                    self._idle.put(process)
+                    result: R = future.result()
+                    return result
+            except BrokenExecutor:  # it died while idle
+                pass
+        raise SolveError(f"its worker died {_ATTEMPTS} times, perhaps short of memory: try fewer workers.")
+
+
+class InProcess(Workers):
+    """No processes: each item runs in the caller's thread. For debugging, profiling and very small work."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def _finished(
+        self, fn: Callable[[A], R], items: Sequence[A], waiting: Iterator[int]
+    ) -> Iterator[tuple[int, "Future[R]"]]:
+        for index in waiting:
+            future: Future[R] = Future()
+            try:
+                future.set_result(fn(items[index]))
+            except Exception as error:
+                future.set_exception(error)
+            yield index, future
+
+
+def cached_map(
+    store: Store,
+    workers: Workers,
+    fn: Callable[[A], R],
+    items: Iterable[A],
+    keys: Iterable[str],
+    progress: Progress = SILENT,
+) -> list[R]:
+    """`fn` of each item, in order. Each result is stored as it arrives, so an interrupted map resumes."""
+    items, keys = list(items), list(keys)
+    results = {key: store.get(key) for key in keys}
+    missing = {key: index for index, key in reversed(list(enumerate(keys))) if results[key] is None}
+    done = len(keys) - len(missing)
+    progress(done, len(keys))
+    if missing:
+        for index, result in workers.map_some(fn, items, sorted(missing.values())):
+            results[keys[index]] = result
+            store.put(keys[index], result)
+            done += 1
+            progress(done, len(keys))
+    return [results[key] for key in keys]
+
+
+@cache
+def shared_workers(scheduler: str = "", /) -> Workers:
+    """This process's one set of local workers, or its one connection to the Dask scheduler at an address."""
+    if not scheduler:
+        return Workers()
+    from seeplab.execution.cluster import Cluster
+
+    return Cluster(scheduler)
+
+
+@cache
+def _default_count() -> int:
+    from joblib import cpu_count
+
+    text = os.environ.get("SEEPLAB_WORKERS") or str(cpu_count())
+    if not text.isdecimal() or not 1 <= int(text) <= 1024:
+        raise InputError(f"SEEPLAB_WORKERS is '{text}': give a whole number from 1 to 1024.")
+    return int(text)
+
+
+def _new_process() -> Any:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere the parent's id tells nothing, and the idle timeout ends an orphan
+        threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""Which cases to run, running them, and what the runs say about each factor."""
