@@ -1,0 +1,229 @@
+"""What a project's entries must satisfy together. The first fault found is raised, as one sentence with its field."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from seeplab.errors import InputError
+from seeplab.site.factors import factors
+from seeplab.site.messages import nearest
+from seeplab.site.placement import Faults, misplaced, noun
+from seeplab.site.plan import MAX_RUNS, NATURAL, Reading
+from seeplab.site.project import STAGED, Project
+from seeplab.site.site import Site, Transient
+from seeplab.site.targets import value_at
+
+RESERVED = ("recharge", "seepage", "tunnel", "storage")
+"""The water budget's own entries."""
+RESULTS = ("Case", "Leakage", "Curtain gradient", "Exit gradient", "Uplift", "Inflow", "Pressure on the ring")
+MAX_ENTRIES = {"boreholes": 5000, "logs": 2000, "readings": 100_000}
+MAX_OTHER_ENTRIES = 1000
+MAX_FACTORS = 50
+
+_FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
+
+
+def check(project: Project) -> None:
+    """Each rule may rely on those before it."""
+    for rule in (_counts, _names, _materials, _layers, _stages, _tunnel, misplaced, _drainage, _readings, _factors):
+        for field, sentence in rule(project):
+            raise InputError(sentence, field)
+
+
+def _counts(project: Project) -> Faults:
+    for kind, entries in project:
+        limit = MAX_ENTRIES.get(kind, MAX_OTHER_ENTRIES)
+        if isinstance(entries, tuple | dict) and len(entries) > limit:
+            yield kind, f"The project has {len(entries):,} {kind}, over the limit of {limit:,}."
+
+
+def _named(project: Project, kinds: Iterable[str]) -> Iterator[tuple[str, str]]:
+    for kind in kinds:
+        if kind == "dam":
+            yield from [("dam.name", project.dam.name)] if project.dam else []
+        else:
+            yield from ((f"{kind}.{i}.name", part.name) for i, part in enumerate(getattr(project, kind)))
+
+
+def _unknown(field: str, subject: str, name: str, kind: str, known: Sequence[str]) -> Faults:
+    if name not in known:
+        yield field, f"{subject} names the unknown {kind} '{name}': {nearest(name, known)}"
+
+
+def _names(project: Project) -> Faults:
+    alone = ("boreholes", "logs", "faults", "sections", "stages", "factors", "scenarios")
+    for kinds in ((*_FLOWING, "curtains", "dam"), *((kind,) for kind in alone)):
+        seen: dict[str, str] = {}
+        for field, name in _named(project, kinds):
+            if name in seen:
+                both = f"Two {kinds[0]}" if len(kinds) == 1 else f"A {noun(seen[name])} and another {noun(field)}"
+                yield field, f"{both} are both named '{name}': give each a name of its own."
+            seen[name] = field
+    for kinds, taken in ((_FLOWING, RESERVED), (("stages",), (NATURAL,)), (("boreholes",), RESULTS)):
+        for field, name in _named(project, kinds):
+            if name in taken:
+                yield field, f"The name '{name}' is reserved for SeepLab's own use: give the {noun(field)} another."
+
+
+def _materials(project: Project) -> Faults:
+    known = list(project.materials)
+    for field, part in project.material_users():
+        yield from _unknown(f"{field}.material", f"A {noun(field)}", part.material, "material", known)
+    for name, material in project.materials.items():
+        if material.levels and len(set(material.levels)) < 2:
+            yield f"materials.{name}.levels", f"Material '{name}' needs at least two different levels, or none."
+        if (material.range or material.levels or material.storage_range) and name not in project.used_materials:
+            yield (
+                f"materials.{name}",
+                f"Material '{name}' is an unknown, but nothing is made of it: use it, or remove its range or levels.",
+            )
+
+
+def _layers(project: Project) -> Faults:
+    layered = [layer.material for layer in project.layers]
+    for i, log in enumerate(project.logs):
+        for material in log.thickness:
+            yield from _unknown(f"logs.{i}.thickness", f"Log '{log.name}'", material, "layer", layered)
+    logged = {material for log in project.logs for material in log.thickness}
+    for i, layer in enumerate(project.layers[:-1]):
+        if layer.thickness is None and layer.material not in logged:
+            yield (
+                f"layers.{i}.thickness",
+                f"Layer {i + 1} ({layer.material}) needs a thickness, or logs that give one: only the last has none.",
+            )
+    if project.layers[-1].thickness is not None:
+        yield (
+            f"layers.{len(layered) - 1}.thickness",
+            f"The last layer ({layered[-1]}) reaches down to the bottom: remove its thickness, or add a layer below.",
+        )
+
+
+def _stages(project: Project) -> Faults:
+    features = [name for _, name in _named(project, (*STAGED, "dam"))]
+    for i, stage in enumerate(project.stages):
+        subject = f"Stage '{stage.name}'"
+        for name in stage.without:
+            yield from _unknown(f"stages.{i}.without", subject, name, "feature", features)
+        for name in stage.levels:
+            yield from _unknown(f"stages.{i}.levels", subject, name, "water", [water.name for water in project.waters])
+        if stage.transient:
+            yield from _transient(project.site(stage.name), stage.transient, f"stages.{i}.transient", subject)
+    if project.transient:
+        yield from _transient(project.site(), project.transient, "transient", "The transient run")
+
+
+def _transient(site: Site, transient: Transient, field: str, subject: str) -> Faults:
+    held = [water.name for water in site.waters] + [well.name for well in site.wells if well.level is not None]
+    pumped = [well.name for well in site.wells if well.rate is not None]
+    for key, kind, known in (("levels", "water", held), ("rates", "pumped well", pumped)):
+        for name, series in getattr(transient, key).items():
+            yield from _unknown(f"{field}.{key}", subject, name, kind, known)
+            if any(earlier[0] > later[0] for earlier, later in pairwise(series)):
+                yield f"{field}.{key}.{name}", f"{subject} lists the times of '{name}' out of order: earliest first."
+    used = [site.materials[name] for name in site.used_materials]
+    if not any(each.specific_storage or (each.specific_yield and not site.saturated) for each in used):
+        wanted = "specific_storage" if site.saturated else "specific_yield or specific_storage"
+        yield (
+            f"materials.{site.used_materials[0]}.specific_storage",
+            f"{subject} follows flow in time, but no material stores water: give the materials a {wanted}.",
+        )
+
+
+def _tunnel(project: Project) -> Faults:
+    if project.tunnel is None:
+        return
+    others: dict[str, Any] = {
+        "a dam": project.dam,
+        **{kind: getattr(project, kind) for kind in ("curtains", "conduits", "drains", "galleries", "wells")},
+        "a terrain grid": not isinstance(project.domain.ground, float | tuple),
+        "transient flow": project.transient or any(stage.transient for stage in project.stages),
+    }
+    for other in filter(others.get, others):
+        yield "tunnel", f"A tunnel cannot be modelled together with {other}: remove one of the two."
+    for stage in project.stage_names:
+        if not any(water.face == "ground" for water in project.site(stage).waters):
+            yield (
+                "waters",
+                f"A tunnel needs a water on the ground{_during(stage)}, because the ground round it is taken to be "
+                'saturated: add one with face = "ground".',
+            )
+    grout = project.tunnel.grout
+    if grout and grout.fault:
+        faults = [fault.name for fault in project.faults]
+        yield from _unknown("tunnel.grout.fault", "The grout ring", grout.fault, "fault", faults)
+
+
+def _during(stage: str) -> str:
+    return "" if stage == NATURAL else f" in stage '{stage}'"
+
+
+def _drainage(project: Project) -> Faults:
+    """A steady head needs somewhere for water to leave, and some water to begin with."""
+    for stage in project.stage_names:
+        site = project.site(stage)
+        if site.waters or any(well.level is not None for well in site.wells):
+            continue
+        if site.transient and site.transient.initial is not None:
+            continue
+        drained = site.drains or site.galleries
+        if site.domain.confined and not drained:
+            yield "waters", f"The site has no outlet{_during(stage)}, since its ground is sealed: add a water."
+        if not site.domain.recharge and not any((well.rate or 0) < 0 for well in site.wells):
+            yield (
+                "waters",
+                f"The site has no water{_during(stage)}, and no outlet that fixes a head: add a water, or recharge.",
+            )
+
+
+def _readings(project: Project) -> Faults:
+    sites = {stage: project.site(stage) for stage in project.stage_names}
+    boreholes = {borehole.name: borehole for borehole in project.boreholes}
+    for i, reading in enumerate(project.readings):
+        field, subject = f"readings.{i}", f"Reading {i + 1}"
+        yield from _unknown(f"{field}.stage", subject, reading.stage, "stage", project.stage_names)
+        site = sites[reading.stage]
+        if reading.level is None:
+            outlets = [part.name for kind in _FLOWING for part in getattr(site, kind)]
+            outlets += ["tunnel"] if site.tunnel else []
+            yield from _unknown(f"{field}.of", subject + _during(reading.stage), reading.of, "outlet", outlets)
+        elif reading.of not in boreholes:
+            yield from _unknown(f"{field}.of", subject, reading.of, "borehole", list(boreholes))
+        yield from _moment(site, reading, field, f"{subject} ({reading.of})")
+
+
+def _moment(site: Site, reading: Reading, field: str, subject: str) -> Faults:
+    if site.transient is None and reading.time is not None:
+        yield f"{field}.time", f"{subject} has a time, but stage '{reading.stage}' is steady: remove the time."
+    if site.transient and reading.time is None:
+        yield f"{field}.time", f"{subject} needs a time, because stage '{reading.stage}' is transient."
+    if site.transient and (reading.time or 0) > site.transient.duration:
+        yield f"{field}.time", f"{subject} comes after the end of stage '{reading.stage}': lengthen its duration."
+    if reading.face is not None and site.tunnel is None:
+        yield f"{field}.face", f"{subject} gives a face position, but the site has no tunnel."
+    if reading.face is not None and not site.domain.x[0] < reading.face <= site.domain.x[1]:
+        yield f"{field}.face", f"{subject} has its face at x = {reading.face:.10g} m, outside the domain."
+
+
+def _factors(project: Project) -> Faults:
+    for i, spec in enumerate(project.factors):
+        try:
+            value_at(project, spec.target)
+        except InputError:
+            yield (
+                f"factors.{i}.target",
+                f"Factor '{spec.name}' aims at '{spec.target}', which is no number of the site.",
+            )
+    varied = factors(project)
+    if len(varied) > MAX_FACTORS:
+        yield "factors", f"The project has {len(varied)} factors, over the limit of {MAX_FACTORS}."
+    names = Counter([*(factor.name for factor in varied), *(borehole.name for borehole in project.boreholes), *RESULTS])
+    for name in (name for name, times in names.items() if times > 1):
+        yield (
+            "factors",
+            f"'{name}' would name two columns of the study's table: rename the material, factor or borehole.",
+        )
+    for target in (target for target, times in Counter(factor.target for factor in varied).items() if times > 1):
+        yield "factors", f"Two factors vary '{target}': remove one of them."
+    if project.sample.runs + project.sample.extra > MAX_RUNS and project.sample.method != "orthogonal":
+        yield "sample.extra", f"The sample and its extra runs together are over the limit of {MAX_RUNS:,} runs."

@@ -1,0 +1,78 @@
+"""The text of project.toml: an edit changes only its own lines, so comments, order and units stay the user's."""
+
+from difflib import SequenceMatcher
+from typing import Any
+
+import tomlkit
+from tomlkit.items import AoT, Array, InlineTable
+
+from seeplab.site.units import UNITS, parse, write
+
+
+def patched(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
+    """`text`, which means `old`, changed to mean `new`."""
+    document = tomlkit.parse(text)
+    _patch_table(document, old, new)
+    return tomlkit.dumps(document)
+
+
+def _patch_table(table: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
+    for key in old.keys() - new.keys():
+        table.pop(key, None)
+    for key, value in new.items():
+        if key not in table and value != old.get(key):
+            table[key] = _item(value, table)
+        elif value != old.get(key):
+            _patch(table, key, old.get(key), value)
+
+
+def _patch(parent: Any, key: str | int, old: Any, new: Any) -> None:
+    written = parent[key]
+    if isinstance(written, dict) and isinstance(new, dict):
+        _patch_table(written, old or {}, new)
+    elif isinstance(written, AoT) and isinstance(new, list) and len(written) == len(old or ()):
+        _patch_entries(written, old, new)
+    elif isinstance(written, list) and isinstance(new, list) and isinstance(old, list) and len(old) == len(new):
+        for index in (i for i in range(len(new)) if old[i] != new[i]):
+            _patch(written, index, old[index], new[index])
+    elif isinstance(written, str) and isinstance(new, str) and written != old:
+        parent[key] = _in_unit_of(str(written), old, new)
+    else:
+        item = _item(new, parent)
+        if isinstance(item, AoT) and not isinstance(written, AoT):
+            del parent[key]  # Tables must come after the plain keys, not in the place of one.
+        parent[key] = item
+
+
+def _patch_entries(entries: AoT, old: list[Any], new: list[Any]) -> None:
+    changes = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new)), autojunk=False).get_opcodes()
+    for _, start, end, first, last in reversed(changes):
+        paired = min(end - start, last - first)
+        for i in range(paired):
+            _patch_table(entries[start + i], old[start + i], new[first + i])
+        for i in reversed(range(start + paired, end)):
+            del entries[i]
+        for i in range(paired, last - first):
+            entries.insert(start + i, tomlkit.item(_tidy(new[first + i])))
+
+
+def _in_unit_of(written: str, old: Any, new: str) -> str:
+    """The quantity `new` in the unit that the user wrote the old one in."""
+    unit, usual = written.partition(" ")[2].strip(), str(old).partition(" ")[2]
+    for si, family in UNITS.items():
+        if si and {unit, usual, new.partition(" ")[2]} <= family.keys():
+            return write(parse(new, si), unit)
+    return new
+
+
+def _tidy(value: Any) -> Any:
+    """Whole numbers without their ".0"."""
+    if isinstance(value, dict):
+        return {key: _tidy(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_tidy, value))
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value
+
+
+def _item(value: Any, parent: Any) -> Any:
+    return _tidy(value) if isinstance(parent, InlineTable | Array) else tomlkit.item(_tidy(value))

@@ -1,0 +1,212 @@
+"""Reading and saving a project: a folder with a project.toml, and the files that it names."""
+
+import os
+import tomllib
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from seeplab.errors import InputError
+from seeplab.site.checks import check
+from seeplab.site.domain import Terrain
+from seeplab.site.imported import ImportedProject, ImportedSettings
+from seeplab.site.messages import explained
+from seeplab.site.project import Project
+from seeplab.site.readers.source import MAX_PROJECT_BYTES, read_bytes
+from seeplab.site.readers.terrain import terrain_in, trimmed
+
+FORMAT = 1
+PROJECT_FILE = "project.toml"
+TABLES = ("boreholes", "logs", "readings")
+"""The keys that may name a table's file instead of listing their entries."""
+
+AnyProject = Project | ImportedProject
+Data = dict[str, Any]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class ConflictError(InputError):
+    """The project on disk is no longer the one that an edit started from."""
+
+
+def project_file(path: str | Path) -> Path:
+    """The project's file, given it or its folder."""
+    path = Path(path)
+    return path / PROJECT_FILE if os.path.isdir(path) else path  # noqa: PTH112 - this one never raises
+
+
+def load(path: str | Path) -> AnyProject:
+    """The checked project in a folder or file."""
+    return _built(read_data(path), project_file(path).parent)
+
+
+def read_data(path: str | Path) -> Data:
+    """The project's file as it was written, with nothing checked but its syntax."""
+    file = project_file(path)
+    return _parsed(_text(file), file.name)
+
+
+def validate(data: Data, folder: str | Path) -> Project:
+    """The checked site that TOML-shaped `data` describes, with the files that it names read from `folder`."""
+    _check_format(data)
+    tables = {key: data[key] for key in TABLES if isinstance(data.get(key), str)}
+    given = {key: value for key, value in data.items() if key not in tables}
+    if isinstance(domain := data.get("domain"), dict) and isinstance(domain.get("ground"), str):
+        with _about("domain.ground"):
+            given["domain"] = domain | {"ground": terrain_in(Path(folder), domain["ground"])}
+    project = _validated(Project, given)
+    if isinstance(project.domain.ground, Terrain):
+        ground = trimmed(project.domain.ground, project.domain)
+        project = project.model_copy(update={"domain": project.domain.model_copy(update={"ground": ground})})
+    for key, name in tables.items():
+        from seeplab.site.readers.site_tables import table_in
+
+        with _about(key):
+            project = project.model_copy(update={key: table_in(Path(folder), name, key, project)})
+    check(project)
+    return project
+
+
+def as_data(project: AnyProject) -> Data:
+    """The project in the shape of its file: quantities as text, files by name, and defaults left out."""
+    return {"format": FORMAT} | project.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+
+
+def save(project: AnyProject, path: str | Path, base: AnyProject | None = None) -> AnyProject:
+    """Write an edit of `base`, or without one a new project, and return it as it now loads: the next edit's base.
+
+    A table that the edit changes moves into project.toml, and its file is left as it is.
+    """
+    with _editing(path, base) as (file, text):
+        new = as_data(project)
+        saved = _built(new, file.parent)
+        if base is None:
+            return _commit(file, text, {}, new)
+        old, written = as_data(base), _parsed(text, file.name)
+        if isinstance(base, Project) and isinstance(saved, Project) and _axes(base) != _axes(saved):
+            # Under other axes the same table would put its boreholes elsewhere.
+            old |= {key: written[key] for key in ("boreholes", "logs") if isinstance(written.get(key), str)}
+        return _commit(file, text, old, new, saved)
+
+
+def save_data(data: Data, path: str | Path, base: AnyProject | None = None) -> AnyProject:
+    """Like `save`, for a changed copy of `read_data`: the way to make a project name a table's file."""
+    with _editing(path, base) as (file, text):
+        return _commit(file, text, _parsed(text, file.name), data)
+
+
+def write_atomically(path: Path, raw: bytes) -> None:
+    """Whatever interrupts this, the file is either the old one or the new."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    with writing(path):
+        try:
+            with draft.open("wb") as stream:
+                stream.write(raw)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns a full or read-only disk into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} could not be written, and is as it was: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _editing(path: str | Path, base: AnyProject | None) -> Iterator[tuple[Path, str]]:
+    """The project's file and its text, locked against other editors and known to hold `base`."""
+    from filelock import FileLock
+
+    file = Path(path) if Path(path).suffix == ".toml" and not Path(path).is_dir() else Path(path) / PROJECT_FILE
+    with writing(file):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(file.with_name(".project.lock"), timeout=30):
+            if base is None and file.exists():
+                raise ConflictError(f"{file.parent} already holds a project: choose another folder.")
+            if base is not None and load(file) != base:
+                raise ConflictError(
+                    "The project was changed in another tab or program since it was opened here, so nothing was "
+                    "saved: reload it, and make the edit again."
+                )
+            yield file, "" if base is None else _text(file)
+
+
+def _commit(file: Path, text: str, old: Data, new: Data, meant: AnyProject | None = None) -> AnyProject:
+    from seeplab.site.document import patched
+
+    text = patched(text, old, new)
+    saved = _built(_parsed(text, file.name), file.parent)
+    if meant is not None and saved != meant:
+        # The edit changed how a table's file reads, as a new layer does for the logs.
+        text = patched(text, old | dict.fromkeys(TABLES, ""), new)
+        saved = _built(_parsed(text, file.name), file.parent)
+    write_atomically(file, text.encode())
+    return saved
+
+
+def _axes(project: Project) -> tuple[object, ...]:
+    return project.domain.origin, project.domain.rotation
+
+
+def _text(file: Path) -> str:
+    if not os.path.isfile(file):  # noqa: PTH113 - this one never raises
+        raise InputError(f"There is no project at {file}: give a folder with a {PROJECT_FILE}, or that file.")
+    try:
+        return read_bytes(file, MAX_PROJECT_BYTES).decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{file.name} is not UTF-8 text, as TOML must be: save it as UTF-8.") from None
+
+
+def _parsed(text: str, name: str) -> Data:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid TOML: {error}.") from None
+
+
+def _built(data: Data, folder: Path) -> AnyProject:
+    if "results" not in data or "domain" in data:
+        return validate(data, folder)
+    from seeplab.site.readers.results import with_records
+
+    _check_format(data)
+    settings = _validated(ImportedSettings, data)
+    with _about("results"):
+        return with_records(settings, folder)
+
+
+def _check_format(data: Data) -> None:
+    """Comes before the schema, whose complaints about a newer file would mislead."""
+    version = data.get("format", FORMAT)
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"The project is in format {version}, and this SeepLab reads format {FORMAT}: update SeepLab to open it.",
+            "format",
+        )
+
+
+def _validated(model: type[Model], data: Data) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise explained(error, model, data) from None
+
+
+@contextmanager
+def _about(field: str) -> Iterator[None]:
+    """Attaches a file's faults to the entry that names it."""
+    try:
+        yield
+    except InputError as error:
+        error.field = error.field or field
+        raise

@@ -1,0 +1,75 @@
+"""A project without a site: a table of runs from another solver, and readings to invert it against."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import Field, InstanceOf, StringConstraints
+
+from seeplab.arrays import Floats, Ints
+from seeplab.columns import Column
+from seeplab.site.base import Frozen, Name, Number
+from seeplab.site.plan import Sample
+
+NOT_CHECKED = "These results rest on an imported table and are not checked by the finite-element model."
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """The numbers of the imported table: one row a record, one column for each of `columns`."""
+
+    columns: tuple[Column, ...]
+    values: Floats
+    groups: Ints
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self.columns).encode() + self.values.tobytes() + self.groups.tobytes()).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Records) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+
+class ImportedColumn(Frozen):
+    """What one column of the table is. `name` is its header without the unit in brackets."""
+
+    name: Name
+    role: Literal["unknown", "choice", "record", "output", "group"]
+    unit: Annotated[str, StringConstraints(strip_whitespace=True, max_length=40)] | None = None
+    """By default the one in the header."""
+    log: bool | None = None
+    """By default a conductivity or a storage, or an input that is positive and spans a factor of 30."""
+    main: bool = False
+    """An output on which surrogates are compared. If none is marked, all are."""
+
+
+class ImportedReading(Frozen):
+    """A measured `value` of the output `of`, in that column's unit."""
+
+    of: Name
+    value: Number
+    sd: Annotated[Number, Field(gt=0)]
+    inputs: dict[Name, Number | Name] = Field(default_factory=dict)
+    """Each input that is not an unknown, as it stood at the reading."""
+
+
+class ImportedSettings(Frozen):
+    """The contents of such a project's project.toml."""
+
+    format: Literal[1] = 1
+    name: Name = "Untitled"
+    description: str = ""
+    assumptions: tuple[str, ...] = ()
+    results: Name
+    """The table's file."""
+    columns: tuple[ImportedColumn, ...]
+    readings: tuple[ImportedReading, ...] = ()
+    sample: Sample = Field(default_factory=lambda: Sample.model_construct())
+
+
+class ImportedProject(ImportedSettings):
+    records: InstanceOf[Records] = Field(exclude=True)

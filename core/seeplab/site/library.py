@@ -1,0 +1,148 @@
+"""The examples that come with SeepLab, and the folder of the user's own projects."""
+
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from seeplab.errors import InputError
+from seeplab.site import files
+from seeplab.site.files import PROJECT_FILE, AnyProject
+from seeplab.site.readers.source import inside
+
+_EXAMPLES = ("reservoir", "tunnel", "embankment")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A project as a list shows it, without the cost of loading it."""
+
+    folder: Path
+    name: str
+    kind: str
+    changed: datetime
+
+
+def home() -> Path:
+    """The folder of the user's projects: SEEPLAB_HOME, or SeepLab in their home folder."""
+    return Path(os.environ.get("SEEPLAB_HOME") or Path.home() / "SeepLab")
+
+
+def examples() -> dict[str, Path]:
+    package = Path(__file__).resolve().parents[1]
+    data = package / "_app" / "data" if (package / "_app").is_dir() else package.parents[1] / "data"
+    return {name: data / name for name in _EXAMPLES if (data / name / PROJECT_FILE).is_file()}
+
+
+def is_example(path: str | Path) -> bool:
+    return files.project_file(path).resolve().parent in examples().values()
+
+
+def entry(path: Path) -> Entry:
+    file = files.project_file(path)
+    try:
+        data = files.read_data(file)
+    except InputError:
+        data = {}
+    kinds = {"tunnel": "Tunnel", "dam": "Dam site", "domain": "Site", "results": "Imported runs"}
+    kind = next((kind for key, kind in kinds.items() if key in data), "Unreadable")
+    return Entry(
+        file.parent, str(data.get("name", file.parent.name)), kind, datetime.fromtimestamp(file.stat().st_mtime)
+    )
+
+
+def projects() -> list[Entry]:
+    """The user's projects, the latest changed first."""
+    found = [entry(file) for file in home().glob(f"[!.]*/{PROJECT_FILE}")]
+    return sorted(found, key=lambda each: each.changed, reverse=True)
+
+
+def contents(path: str | Path) -> dict[str, Path]:
+    """The files that make up a project, by their names in its folder: project.toml and those that it names."""
+    file, data = files.project_file(path), files.read_data(path)
+    ground = data["domain"].get("ground") if isinstance(data.get("domain"), dict) else None
+    names = [name for name in (ground, *map(data.get, (*files.TABLES, "results"))) if isinstance(name, str)]
+    named = [inside(file.parent, name) for name in names]
+    return {each.relative_to(file.parent.resolve()).as_posix(): each for each in named} | {PROJECT_FILE: file}
+
+
+def copy(source: str | Path, target: str | Path) -> Path:
+    """Copy a project into a folder, overwriting nothing. Its project.toml comes last, so half a copy is no project."""
+    target, parts = Path(target), contents(source)
+    with files.writing(target):
+        if taken := next((name for name in reversed(parts) if (target / name).exists()), None):
+            raise InputError(f"{target} already holds a {taken}: choose a new or empty folder.")
+        for name, path in parts.items():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            files.write_atomically(target / name, path.read_bytes())
+    return target
+
+
+def duplicate(source: str | Path, name: str | None = None) -> Path:
+    """A copy among the user's projects, under a name that none of them has."""
+    with draft() as folder:
+        project = files.load(copy(source, folder))
+        return publish(folder, project, name or f"{project.name[:180]} (copy)")
+
+
+def editable(path: str | Path) -> Path:
+    """Where an edit of this project is saved: in place, or for an example in a new copy under the same name."""
+    if not is_example(path):
+        return Path(path)
+    with draft() as folder:
+        return _move_home(copy(path, folder), entry(Path(path)).name)
+
+
+@contextmanager
+def draft() -> Iterator[Path]:
+    """A hidden folder in which to put a project together. Unless it is published, nothing of it remains."""
+    folder = home() / f".draft-{uuid.uuid4().hex}"
+    with files.writing(home()):
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def publish(folder: Path, project: AnyProject, name: str) -> Path:
+    """Make the `project` in a draft folder one of the user's, all at once."""
+    taken = {each.name for each in projects()}
+    name = next(each for each in _numbered(name.strip(), " ") if each not in taken)
+    if name != project.name:
+        files.save_data(files.read_data(folder) | {"name": name}, folder, project)
+    return _move_home(folder, name)
+
+
+def add_file(folder: Path, name: str, raw: bytes) -> str:
+    """Store an upload beside project.toml, never over another file, and give the name that it got."""
+    wanted = Path(name.replace("\\", "/"))
+    suffix = re.sub(r"[^.\w]", "", wanted.suffix.lower())[:10]
+    paths = (folder / f"{stem}{suffix}" for stem in _numbered(_slug(wanted.stem), "-"))
+    path = next(each for each in paths if not each.exists() or each.read_bytes() == raw)
+    files.write_atomically(path, raw)
+    return path.name
+
+
+def _numbered(name: str, gap: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}{gap}{number}" for number in count(2))
+
+
+def _slug(name: str) -> str:
+    """A name that every file system takes. Windows reserves those of its devices."""
+    slug = re.sub(r"\W+", "-", name.casefold())[:50].strip("-")
+    return f"project-{slug}".strip("-") if re.fullmatch(r"|con|prn|aux|nul|(com|lpt)\d", slug) else slug
+
+
+def _move_home(folder: Path, name: str) -> Path:
+    from filelock import FileLock
+
+    with FileLock(home() / ".library.lock", timeout=30):
+        return folder.rename(next(path for each in _numbered(_slug(name), "-") if not (path := home() / each).exists()))

@@ -1,0 +1,195 @@
+"""The checks that every part of a site lies where it can act."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.site import geometry
+from seeplab.site.base import Span
+from seeplab.site.domain import Domain, Terrain
+from seeplab.site.project import Project
+from seeplab.site.readers.terrain import corners
+
+Faults = Iterator[tuple[str, str]]
+"""Each is a field and a sentence."""
+
+_SLACK = 1e-6
+
+
+def noun(field: str) -> str:
+    """What one entry at this field is called."""
+    kind = field.partition(".")[0]
+    return {"galleries": "gallery", "drains": "drain row", "tunnel": "grout ring"}.get(kind, kind.removesuffix("s"))
+
+
+def misplaced(project: Project) -> Faults:
+    for rule in (_terrain, _ground, _ranges, _lines, _in_plan, _boreholes, _levels, _structures, _bore):
+        yield from rule(project)
+
+
+def _m(*values: float) -> str:
+    return " to ".join(f"{round(value, 3) + 0:.10g}" for value in values) + " m"
+
+
+def _extent(domain: Domain) -> str:
+    return f"x = {_m(*domain.x)}, y = {_m(*domain.y)}"
+
+
+def _apart(span: Span, other: Span) -> bool:
+    return span[0] > other[1] or span[1] < other[0]
+
+
+def _ground_points(domain: Domain) -> tuple[Floats, Floats]:
+    """The x and z of points spread over the modelled ground."""
+    x, y = np.linspace(*domain.x, 201), np.array(domain.y[:1])
+    if isinstance(domain.ground, tuple):
+        x = np.union1d(x, np.clip([point[0] for point in domain.ground], *domain.x))
+    elif isinstance(domain.ground, Terrain):
+        x, y = np.meshgrid(x, np.linspace(*domain.y, 201))
+    x, y = np.broadcast_arrays(x, y)
+    modelled = geometry.covered(domain, x, y)
+    return x[modelled], geometry.ground(domain, x[modelled], y[modelled])
+
+
+def _terrain(project: Project) -> Faults:
+    """Cells without data may cut the domain's corners off. So may the grid's own edge, but only under turned axes."""
+    domain, terrain = project.domain, project.domain.ground
+    if not isinstance(terrain, Terrain):
+        return
+    edges = [(1.5 * axis[0] - axis[1] / 2, 1.5 * axis[-1] - axis[-2] / 2) for axis in (terrain.x, terrain.y)]
+    middles = [(ends + np.roll(ends, 1)) / 2 for ends in corners(domain)]
+    reached = middles if domain.rotation % 90 else corners(domain)
+    if any(a.min() < low - 1e-3 or a.max() > high + 1e-3 for a, (low, high) in zip(reached, edges, strict=True)):
+        east, north = (_m(ends.min(), ends.max()) for ends in corners(domain))
+        yield (
+            "domain.ground",
+            f"The terrain {terrain.name} (east {_m(*edges[0])}, north {_m(*edges[1])}) does not cover the domain "
+            f"(east {east}, north {north}): change the domain's x, y or origin.",
+        )
+    if not _ground_points(domain)[0].size:
+        yield "domain.ground", f"The terrain {terrain.name} has no data inside the domain: move the domain onto it."
+
+
+def _ground(project: Project) -> Faults:
+    domain = project.domain
+    x, z = _ground_points(domain)
+    toe = np.isin(x, domain.x) & isinstance(domain.ground, tuple) & (z == domain.bottom)
+    if (low := z[(z <= domain.bottom) & ~toe]).size:
+        yield (
+            "domain.bottom",
+            f"The ground falls to {_m(low.min())}, which is not above the bottom at {_m(domain.bottom)}: "
+            "lower the bottom.",
+        )
+
+
+def _ranges(project: Project) -> Faults:
+    domain = project.domain
+    whole = {"x": domain.x, "y": domain.y, "z": (domain.bottom, np.inf)}
+    for kind, axes in (("zones", "xyz"), ("waters", "xy"), ("curtains", "xy"), ("drains", "xy"), ("wells", "z")):
+        for i, part in enumerate(getattr(project, kind)):
+            for axis in axes:
+                given = getattr(part, axis)
+                if given is not None and _apart((np.min(given), np.max(given)), whole[axis]):
+                    called = f"'{part.name}'" if kind != "zones" else i + 1
+                    limits = _extent(domain) if axis != "z" else f"down to {_m(domain.bottom)}"
+                    yield (
+                        f"{kind}.{i}.{axis}",
+                        f"The {noun(kind)} {called} at {axis} = {_m(*np.ravel(given))} is outside the domain ({limits}).",
+                    )
+
+
+def _lines(project: Project) -> Faults:
+    domain = project.domain
+    for kind, key in (("conduits", "points"), ("galleries", "points"), ("sections", "line")):
+        for i, part in enumerate(getattr(project, kind)):
+            points = np.array(getattr(part, key))
+            spans = zip(points.T, (domain.x, domain.y, (domain.bottom, np.inf)), strict=False)
+            if any(_apart((values.min(), values.max()), span) for values, span in spans):
+                yield f"{kind}.{i}.{key}", f"The {noun(kind)} '{part.name}' is outside the domain ({_extent(domain)})."
+
+
+def _in_plan(project: Project) -> Faults:
+    domain = project.domain
+    for kind in ("boreholes", "wells"):
+        parts = getattr(project, kind)
+        x, y = np.array([(part.x, part.y) for part in parts]).reshape(-1, 2).T
+        for i in np.flatnonzero(~geometry.covered(domain, x, y)):
+            subject = f"The {noun(kind)} '{parts[i].name}' at x = {_m(x[i])}, y = {_m(y[i])}"
+            for axis, value in (("x", x[i]), ("y", y[i])):
+                if not geometry.within(value, getattr(domain, axis)):
+                    yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({_extent(domain)})."
+            yield f"{kind}.{i}.x", f"{subject} is outside the domain: the terrain has no data there."
+
+
+def _boreholes(project: Project) -> Faults:
+    holes, bottom = project.boreholes, project.domain.bottom
+    tops = geometry.surface(project, [hole.x for hole in holes], [hole.y for hole in holes])
+    for i, (hole, top) in enumerate(zip(holes, tops, strict=True)):
+        for key, part in (("z", "tip"), ("bottom", "bottom")):
+            if (z := getattr(hole, key)) is not None and z > top + _SLACK:
+                yield (
+                    f"boreholes.{i}.{key}",
+                    f"The {part} of borehole '{hole.name}' at {_m(z)} is above the ground at {_m(top)}: "
+                    "give its elevation below the ground.",
+                )
+        if hole.z is not None and hole.z < bottom - _SLACK:
+            yield (
+                f"boreholes.{i}.z",
+                f"The tip of borehole '{hole.name}' at {_m(hole.z)} is outside the domain, whose bottom is at "
+                f"{_m(bottom)}: give an elevation, not a depth.",
+            )
+        if (tunnel := project.tunnel) and hole.z is not None and hole.x <= tunnel.face:
+            in_bore = np.hypot(hole.y - tunnel.y, hole.z - tunnel.z) < tunnel.radius - _SLACK
+            yield from [(f"boreholes.{i}.z", f"The tip of borehole '{hole.name}' is inside the tunnel.")] * int(in_bore)
+
+
+def _levels(project: Project) -> Faults:
+    """A water table under the whole model is nearly always a depth to water. A confined head may really lie there."""
+    levels = [(f"boreholes.{i}.measured", hole.name, hole.measured) for i, hole in enumerate(project.boreholes)]
+    levels += [(f"readings.{i}.level", reading.of, reading.level) for i, reading in enumerate(project.readings)]
+    for field, name, level in levels:
+        if isinstance(level, float) and level < project.domain.bottom and not project.saturated:
+            yield (
+                field,
+                f"The level of {_m(level)} in borehole '{name}' is below the domain's bottom at "
+                f"{_m(project.domain.bottom)}: give the water's elevation, not its depth.",
+            )
+
+
+def _structures(project: Project) -> Faults:
+    domain, dam = project.domain, project.dam
+    if dam is None:
+        return
+    if dam.x < domain.x[0] or dam.x + dam.base_width > domain.x[1]:
+        yield "dam.x", f"The dam at x = {_m(dam.x, dam.x + dam.base_width)} is outside the domain ({_extent(domain)})."
+    if dam.base <= domain.bottom:
+        yield "dam.base", f"The dam's base at {_m(dam.base)} must be above the domain's bottom at {_m(domain.bottom)}."
+    if dam.crest <= (floor := geometry.lowest_ground(project, dam.x)[1]):
+        yield "dam.crest", f"The dam's crest at {_m(dam.crest)} must be above the valley's floor at {_m(floor)}."
+
+
+def _bore(project: Project) -> Faults:
+    domain, tunnel = project.domain, project.tunnel
+    if tunnel is None:
+        return
+    if not domain.x[0] < tunnel.face <= domain.x[1]:
+        yield (
+            "tunnel.face",
+            f"The tunnel's face at x = {_m(tunnel.face)} must lie inside the domain, x = {_m(*domain.x)}.",
+        )
+    top = _ground_points(domain)[1].min()
+    room = min(tunnel.y - domain.y[0], domain.y[1] - tunnel.y, tunnel.z - domain.bottom, top - tunnel.z)
+    ground = f"the ground (y = {_m(*domain.y)}, z = {_m(domain.bottom, top)})"
+    if tunnel.radius >= room:
+        axis = f"y = {_m(tunnel.y)}, z = {_m(tunnel.z)}"
+        yield "tunnel", f"The tunnel of radius {_m(tunnel.radius)} at {axis} does not lie inside {ground}."
+    if tunnel.grout is None:
+        return
+    if (outer := tunnel.radius + tunnel.grout.thickness) >= room:
+        yield "tunnel.grout.thickness", f"The grout ring of outer radius {_m(outer)} does not lie inside {ground}."
+    for fault in project.faults:
+        if fault.name == tunnel.grout.fault and geometry.fault_crossing(project, fault) is None:
+            yield "tunnel.grout.fault", f"The tunnel never crosses the fault '{fault.name}': give the ring an x range."
+    if (reach := geometry.grouted_reach(project)) and reach[0] >= reach[1]:
+        yield "tunnel.grout", f"The grouted reach is outside the domain, x = {_m(*domain.x)}."
