@@ -1,0 +1,59 @@
+"""Tables as files for a spreadsheet, in which a name that looks like a formula stays text."""
+
+import io
+import math
+import re
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seeplab.errors import InputError
+from seeplab.execution.atomic import write_atomically
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]")
+
+
+def to_csv(frame: "pd.DataFrame") -> bytes:
+    """UTF-8 with the mark that Excel needs. CSV has no types, so text that starts like a formula gets an apostrophe."""
+    return frame.map(_inert).rename(columns=_inert).to_csv(index=False).encode("utf-8-sig")
+
+
+def to_xlsx(frame: "pd.DataFrame") -> bytes:
+    """One sheet, with every cell typed as a number or as text."""
+    from xlsxwriter import Workbook
+
+    buffer = io.BytesIO()
+    with Workbook(buffer, {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for column, (header, values) in enumerate(frame.items()):
+            sheet.set_column(column, column, max(len(str(header)) + 2, 12))
+            sheet.write_string(0, column, str(header), bold)
+            for row, (value, present) in enumerate(zip(values.tolist(), values.notna(), strict=True), 1):
+                if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+                    sheet.write_number(row, column, value)
+                elif present:
+                    sheet.write_string(row, column, str(value))
+    return buffer.getvalue()
+
+
+FORMATS = {".csv": to_csv, ".xlsx": to_xlsx}
+
+
+def write_table(frame: "pd.DataFrame", path: Path) -> None:
+    """Write CSV or XLSX, as the file's name says."""
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"A table cannot be written as '{path.name}': end the name with .csv or .xlsx.")
+    write_atomically(path, FORMATS[path.suffix.lower()](frame))
+
+
+def file_stem(name: str) -> str:
+    """Any name as part of a file's name."""
+    return re.sub(r"\W+", "-", name).strip("-").lower()[:80] or "seeplab"
+
+
+def _inert(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,0 +1,70 @@
+"""A step on a page: its result, or else its progress, its error or the one button that starts it."""
+
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from pages.widgets.text import plain
+from seeplab.execution import jobs
+from seeplab.execution.step import Step
+
+T = TypeVar("T")
+
+_GRACE = 0.4  # seconds for which a page waits, so that quick work never flashes a progress bar
+
+
+def require(step: Step[T], button: str = "", auto: bool = False, hint: str = "") -> T:
+    """The step's result. Until there is one, the page ends here."""
+    result = offer(step, button, auto, hint)
+    if result is None:
+        st.stop()
+    return result
+
+
+def offer(step: Step[T], button: str = "", auto: bool = False, hint: str = "") -> T | None:
+    """The step's result, or None. With `auto` it starts by itself, though not again after a failure or a cancel.
+
+    `hint` says above the button what is missing and what the button will do.
+    """
+    if (result := step.peek()) is not None:
+        return result
+    if auto and jobs.find(step) is None and jobs.start(step).wait(_GRACE) and (result := step.peek()) is not None:
+        return result
+    if _underway(step):
+        show_progress(step)
+    elif step.ready:  # it ended since the look above
+        st.rerun()
+    else:
+        _invite(step, button or f"Run: {step.title}", hint)
+    return None
+
+
+@st.fragment(run_every=1)
+def show_progress(step: Step[Any]) -> None:
+    """A bar with the time left and Cancel. The whole page runs again when the step ends."""
+    if not _underway(step):
+        st.rerun()
+    job = jobs.find(step)
+    meter = job.meter if job and job.running else step.meter
+    if meter:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.progress(meter.fraction, "Stopping…" if meter.cancelled else plain(meter.status))
+            st.button("Cancel", key=f"cancel {step.key}", on_click=meter.cancel, disabled=meter.cancelled)
+
+
+def _underway(step: Step[Any]) -> bool:
+    job = jobs.find(step)
+    return step.meter is not None or (job is not None and job.running)
+
+
+def _invite(step: Step[Any], label: str, hint: str) -> None:
+    job = jobs.find(step)
+    if job and job.error:
+        st.error(plain(job.error), icon=":material/error:")
+    elif job:
+        st.info("Cancelled. What had finished is kept, and will not be computed again.", icon=":material/pause:")
+    else:
+        st.info(plain(hint or f"{step.title}: not yet computed for these inputs."), icon=":material/hourglass_empty:")
+    if st.button(plain(label), key=f"start {step.key}", type="primary", icon=":material/play_arrow:"):
+        jobs.start(step).wait(_GRACE)
+        st.rerun()

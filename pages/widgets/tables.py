@@ -1,0 +1,77 @@
+"""A table on a page, in the user's units, with its downloads."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.units import display_units
+from seeplab.exports import FORMATS, file_stem
+
+
+def show_table(
+    frame: pd.DataFrame,
+    name: str,
+    *,
+    formats: Mapping[str, str] | None = None,
+    key: str | None = None,
+    convert: bool = True,
+    **options: Any,
+) -> None:
+    """Show `frame` without its index. `name` names the files, and must be unique on the page unless there is a `key`.
+
+    Columns headed "Name (unit)" follow the user's display units, unless not to `convert`. Numbers get sensible digits
+    on screen, or the printf `formats` given by header, and every digit in the files. `options` go to `st.dataframe`.
+    """
+    formats = dict(formats or {})
+    if convert:
+        frame = _in_display_units(frame)
+    config = {
+        str(header): st.column_config.NumberColumn(format=formats.get(str(header)) or _format(str(header), values))
+        for header, values in frame.items()
+        if header in formats or values.dtype.kind == "f"
+    }
+    defaults = {"hide_index": True, "placeholder": "–", "alt": name}
+    st.dataframe(frame, **{**defaults, **options, "column_config": config | options.get("column_config", {})})
+    download_table(frame, name, key)
+
+
+def download_table(frame: pd.DataFrame, name: str, key: str | None = None) -> None:
+    """The CSV and XLSX buttons alone. The files are made only on a click."""
+    with st.container(horizontal=True, horizontal_alignment="right", gap="small"):
+        for suffix, encode in FORMATS.items():
+            st.download_button(
+                suffix[1:].upper(),
+                partial(encode, frame),
+                file_stem(name) + suffix,
+                key=f"download {key or name}{suffix}",
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/download:",
+            )
+
+
+def _in_display_units(frame: pd.DataFrame) -> pd.DataFrame:
+    units, shown = display_units(), frame.copy()
+    for header, values in frame.items():
+        name, _, unit = str(header).removesuffix(")").rpartition(" (")
+        if name and values.dtype.kind == "f" and units.unit_for(unit) != unit:
+            shown[header] = units.convert(values, unit)
+            shown = shown.rename(columns={header: f"{name} ({units.unit_for(unit)})"})
+    return shown
+
+
+def _format(header: str, values: pd.Series) -> str:
+    """One format for a whole column: three digits of a typical value, and centimetres at least for a length."""
+    sizes = np.abs(values.to_numpy(float, na_value=np.nan))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if not sizes.size:
+        return "%.0f"
+    typical = np.median(sizes)
+    if not 1e-3 <= typical < 1e7 or header.endswith("m/s)"):
+        return "%.2e"
+    decimals = max(2 - int(np.floor(np.log10(typical))), 2 if header.endswith("(m)") else 0)
+    return f"%.{decimals if (sizes % 1).any() else 0}f"
