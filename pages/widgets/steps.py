@@ -30,7 +30,7 @@ def offer(step: Step[T], button: str = "", auto: bool = False, hint: str = "") -
         return result
     if auto and jobs.find(step) is None and jobs.start(step).wait(_GRACE) and (result := step.peek()) is not None:
         return result
-    if _underway(step):
+    if jobs.meter(step):
         show_progress(step)
     elif step.ready:  # it ended since the look above
         st.rerun()
@@ -42,19 +42,12 @@ def offer(step: Step[T], button: str = "", auto: bool = False, hint: str = "") -
 @st.fragment(run_every=1)
 def show_progress(step: Step[Any]) -> None:
     """A bar with the time left and Cancel. The whole page runs again when the step ends."""
-    if not _underway(step):
+    meter = jobs.meter(step)
+    if meter is None or step.ready:
         st.rerun()
-    job = jobs.find(step)
-    meter = job.meter if job and job.running else step.meter
-    if meter:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.progress(meter.fraction, "Stopping…" if meter.cancelled else plain(meter.status))
-            st.button("Cancel", key=f"cancel {step.key}", on_click=meter.cancel, disabled=meter.cancelled)
-
-
-def _underway(step: Step[Any]) -> bool:
-    job = jobs.find(step)
-    return step.meter is not None or (job is not None and job.running)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(meter.fraction, "Stopping…" if meter.cancelled else plain(meter.status))
+        st.button("Cancel", key=f"cancel {step.key}", on_click=meter.cancel, disabled=meter.cancelled)
 
 
 def _invite(step: Step[Any], label: str, hint: str) -> None:

@@ -69,6 +69,13 @@ def find(step: Step[Any]) -> Job | None:
     return _jobs.get(step.address)
 
 
+def meter(step: Step[Any]) -> Meter | None:
+    """The progress of the work that will yield this step: its job, the thread that computes it, or a sequence."""
+    coming = [job for job in running() if job.step.store.folder == step.store.folder]
+    own = next((job.meter for job in coming if job.step.key == step.key), None)
+    return own or step.meter or next((job.meter for job in coming if step.key in job.step.parts), None)
+
+
 def running() -> list[Job]:
     with _lock:
         return [job for job in _jobs.values() if job.running]

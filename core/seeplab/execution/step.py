@@ -1,14 +1,14 @@
 """A step of a study: a result that has a key before it is computed, and is computed only once."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from seeplab.execution.progress import SILENT, Cancelled, Meter, Progress
-from seeplab.execution.store import Store
+from seeplab.execution.store import Store, key
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -31,6 +31,8 @@ class Step(Generic[T]):
     store: Store
     compute: Callable[[Progress], T]
     view: Callable[[Any], T] = field(default=_unchanged, repr=False)
+    parts: frozenset[str] = frozenset()
+    """The keys of the steps that a `sequence` runs."""
 
     @property
     def address(self) -> Address:
@@ -82,3 +84,16 @@ class Step(Generic[T]):
             with _changed:
                 del _underway[self.address]
                 _changed.notify_all()
+
+
+def sequence(title: str, store: Store, steps: Sequence[Step[Any]]) -> Step[bool]:
+    """Several steps, one after the other, as one."""
+
+    def compute(progress: Progress) -> bool:
+        for step in steps:
+            if not step.ready:
+                step.run(progress)
+        return True
+
+    keys = [step.key for step in steps]
+    return Step(title, key("sequence", keys), store, compute, parts=frozenset(keys))

@@ -1,0 +1,56 @@
+"""The dashboard's navigation. Start it with `seeplab`, or with `streamlit run app.py`."""
+
+import sys
+from pathlib import Path
+
+import streamlit as st
+
+HERE = Path(__file__).resolve().parent
+# A checkout runs with only its requirements installed. An installed copy has no core/ and finds itself as usual.
+sys.path[:0] = [str(folder) for folder in (HERE, HERE / "core") if folder.is_dir() and str(folder) not in sys.path]
+
+SCREENS = {
+    "": {"overview": ("Overview", "home"), "projects": ("Projects", "folder_open")},
+    "Site": {"geology": ("Geology", "landscape"), "seepage": ("Seepage", "water_drop")},
+    "Study": {
+        "samples": ("Samples", "grid_on"),
+        "runs": ("FE runs", "memory"),
+        "models": ("Models", "leaderboard"),
+        "tuning": ("Tuning", "tune"),
+        "inversion": ("Inversion", "target"),
+    },
+    "Decide": {
+        "what_if": ("What-if", "linear_scale"),
+        "design": ("Design", "engineering"),
+        "report": ("Report", "description"),
+        "verification": ("Verification", "verified"),
+    },
+}
+
+
+def main() -> None:
+    from pages.widgets import sidebar
+    from pages.widgets.text import plain
+    from seeplab.errors import SeepLabError
+
+    screens = {
+        group: [
+            st.Page(HERE / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:")
+            for name, (title, icon) in members.items()
+            if (HERE / "pages" / f"{name}.py").exists()
+        ]
+        for group, members in SCREENS.items()
+    }
+    page = st.navigation(screens, expanded=True)
+    st.set_page_config(f"{page.title} · SeepLab", ":material/water_drop:", layout="wide")
+    try:
+        sidebar.show_sidebar()
+        sidebar.start_example()
+        with st.sidebar:
+            sidebar.show_activity()
+        page.run()
+    except SeepLabError as error:
+        st.error(plain(error), icon=":material/error:")
+
+
+app = st.App(main)

@@ -1,0 +1,28 @@
+"""Starting the dashboard, from a checkout or an installed wheel, in any folder."""
+
+import os
+from pathlib import Path
+
+
+def app_script() -> Path:
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "_app" / "app.py"
+    return installed if installed.is_file() else package.parents[1] / "app.py"
+
+
+def serve(project: Path | None, port: int | None, browser: bool, scheduler: str | None) -> None:
+    if project:
+        from seeplab.site.files import load
+
+        load(project)  # a mistake is better heard of here than in the browser
+        os.environ["SEEPLAB_PROJECT"] = str(project.absolute())
+    if scheduler:
+        os.environ["SEEPLAB_SCHEDULER"] = scheduler
+    # Flags outrank the environment and every configuration file, so nothing on this machine can open the app up.
+    flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.fileWatcherType=none"]
+    flags += [f"--server.port={port}"] if port else []
+    flags += [] if browser else ["--server.headless=true"]
+
+    from streamlit.web.cli import main
+
+    main(["run", str(app_script()), *flags], prog_name="streamlit")
