@@ -1,0 +1,84 @@
+"""From a table's columns to the numbers that a model learns, and back. Every scale comes from the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from seeplab.arrays import Floats, Ints, Mask
+from seeplab.columns import Column
+from seeplab.table import Table
+
+
+def arguments(table: Table) -> tuple[Column, ...]:
+    """The columns that a surrogate is given: the inputs, then the derived inputs."""
+    return table.inputs + table.with_role("derived")
+
+
+def values(table: Table, columns: Sequence[Column]) -> Floats:
+    return table.frame[[column.name for column in columns]].to_numpy(float)
+
+
+def logarithms(x: Floats, logged: Mask) -> Floats:
+    return np.log(x, out=np.array(x, dtype=float), where=logged)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Each number, or its logarithm, from 0 to 1 over the training rows; each category one-hot."""
+
+    source: Ints
+    """Which argument each feature is made from."""
+    code: Ints
+    """The category that a feature flags, or 0 for a number."""
+    logged: Mask
+    low: Floats
+    span: Floats
+
+    @classmethod
+    def of(cls, table: Table, derived: bool) -> Self:
+        columns = arguments(table) if derived else table.inputs
+        parts = [(i, code) for i, column in enumerate(columns) for code in range(1, len(column.categories) + 1) or [0]]
+        source, code = np.array(parts).T
+        logged = np.array([columns[i].log for i in source]) & (code == 0)
+        x = logarithms(values(table, columns)[:, source], logged)
+        span = np.ptp(x, axis=0)
+        return cls(source, code, logged, x.min(axis=0), np.where(span > 0, span, 1.0))
+
+    def __call__(self, x: Floats) -> Floats:
+        x = x[:, self.source]
+        return np.where(self.code > 0, np.rint(x) == self.code, (logarithms(x, self.logged) - self.low) / self.span)
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """Each output, or its logarithm, with a mean of 0 and a standard deviation of 1. A constant one comes back exact."""
+
+    logged: Mask
+    mean: Floats
+    sd: Floats
+
+    @classmethod
+    def of(cls, y: Floats, logged: Mask) -> Self:
+        y = logarithms(y, logged)
+        varies = np.ptp(y, axis=0) > 0
+        return cls(logged, np.where(varies, y.mean(axis=0), y[0]), np.where(varies, y.std(axis=0), 0.0))
+
+    @property
+    def varying(self) -> Mask:
+        """The outputs that a model has to learn."""
+        return self.sd > 0
+
+    def __call__(self, y: Floats) -> Floats:
+        return (logarithms(y, self.logged) - self.mean)[:, self.varying] / self.sd[self.varying]
+
+    def stretched(self, z: Floats) -> Floats:
+        """A difference between targets as one between outputs, or between their logarithms."""
+        full = np.zeros((len(z), len(self.sd)))
+        full[:, self.varying] = z.reshape(len(z), self.varying.sum())
+        return full * self.sd
+
+    def restore(self, z: Floats) -> Floats:
+        y = self.stretched(z) + self.mean
+        return np.exp(y, out=y, where=self.logged)

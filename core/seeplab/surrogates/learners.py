@@ -1,0 +1,98 @@
+"""How each model is trained. Each imports its library itself, since together they take seconds to load."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from seeplab.arrays import Floats, Ints
+from seeplab.surrogates.forest import Forest, ForestSettings
+
+
+class Regressor(Protocol):
+    def predict(self, x: Floats) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Features from 0 to 1 and standardised targets, one column an output."""
+
+    x: Floats
+    y: Floats
+    groups: Ints
+    seed: int
+    forest: ForestSettings
+
+
+@dataclass(frozen=True)
+class Mean:
+    """All that can be learnt where no output varies, or no input."""
+
+    outputs: int
+
+    def predict(self, x: Floats) -> Floats:
+        return np.zeros((len(x), self.outputs))
+
+    def predict_with_sd(self, x: Floats) -> tuple[Floats, Floats]:
+        return self.predict(x), np.ones((len(x), self.outputs))
+
+
+def learnable(x: Floats, y: Floats) -> bool:
+    return bool(y.size and np.ptp(x, axis=0).any())
+
+
+@dataclass(frozen=True, eq=False)
+class PerOutput:
+    models: tuple[Regressor, ...]
+
+    def predict(self, x: Floats) -> Floats:
+        return np.column_stack([model.predict(x) for model in self.models])
+
+
+def random_forest(data: Training) -> Regressor:
+    return Forest.fit(data.x, data.y, data.forest, data.seed)
+
+
+def regression_tree(data: Training) -> Regressor:
+    from sklearn.tree import DecisionTreeRegressor
+
+    return PerOutput(tuple(DecisionTreeRegressor(random_state=data.seed).fit(data.x, y) for y in data.y.T))
+
+
+def neural_network(data: Training) -> Regressor:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPRegressor
+
+    network = MLPRegressor(
+        hidden_layer_sizes=(16,), activation="tanh", solver="lbfgs", alpha=0.01, max_iter=300, random_state=data.seed
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the fixed length of training limits overfitting
+        return network.fit(data.x, data.y if data.y.shape[1] > 1 else data.y[:, 0])
+
+
+def support_vectors(data: Training) -> Regressor:
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVR
+
+    return PerOutput(tuple(make_pipeline(StandardScaler(), SVR(C=10, epsilon=0.05)).fit(data.x, y) for y in data.y.T))
+
+
+def xgboost(data: Training) -> Regressor:
+    from xgboost import XGBRegressor
+
+    return XGBRegressor(n_jobs=1, random_state=data.seed).fit(data.x, data.y)
+
+
+def catboost(data: Training) -> Regressor:
+    from seeplab.surrogates.boosting import boost, quantised
+
+    return boost(quantised(data.x, data.y), data.y.shape[1])
+
+
+def gaussian_process(data: Training) -> Regressor:
+    from seeplab.surrogates.gaussian import GaussianProcess
+
+    return GaussianProcess.fit(data.x, data.y, data.groups, data.seed)

@@ -1,0 +1,38 @@
+"""The five scores of a prediction, in the outputs' own units."""
+
+import numpy as np
+
+from seeplab.arrays import Floats
+
+Z95 = 1.959964
+"""Half the width of a normal 95% interval, in standard deviations."""
+METRICS = {"r2": "R²", "rmse": "RMSE", "mae": "MAE", "mse": "MSE", "mape": "MAPE"}
+
+
+def scores(true: Floats, predicted: Floats) -> Floats:
+    """One row for each of `METRICS`, one column an output.
+
+    Where the true values are constant, R² is 1 for an exact prediction and otherwise 0. MAPE, in per cent, passes over
+    true values of zero.
+    """
+    error = abs(predicted - true)
+    mse, varies = np.mean(error**2, axis=0), np.ptp(true, axis=0) > 0
+    missed = (error > 1e-12 * abs(true)).any(axis=0).astype(float)
+    r2 = 1 - np.divide(mse, true.var(axis=0), out=missed, where=varies)
+    relative = np.divide(error, abs(true), out=np.zeros_like(error), where=true != 0)
+    mape = 100 * relative.sum(axis=0) / np.maximum(np.count_nonzero(true, axis=0), 1)
+    return np.array([r2, np.sqrt(mse), error.mean(axis=0), mse, mape])
+
+
+def position(metric: str) -> int:
+    return list(METRICS).index(metric)
+
+
+def metric_unit(metric: str, unit: str) -> str:
+    squared = f"{unit}²" if unit.isalpha() else f"({unit})²"
+    return {"r2": "", "mape": "%", "mse": squared if unit else ""}.get(metric, unit)
+
+
+def metric_label(metric: str, unit: str) -> str:
+    shown = metric_unit(metric, unit)
+    return f"{METRICS[metric]} ({shown})" if shown else METRICS[metric]
