@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 def key(*parts: object) -> str:
-    """A digest of values, the same in every process. 1 and 1.0 agree, as do lists and tuples, and dicts in any order."""
+    """A digest of values, the same in every process. 1 equals 1.0, a list its tuple, and a dict has no order."""
     digest = hashlib.sha256()
     for token in _tokens(parts):
         digest.update(b"%d:" % len(token))
