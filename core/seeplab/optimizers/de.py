@@ -1,0 +1,21 @@
+"""SciPy's differential evolution: the yardstick, since none of its rules favours the centre of the box."""
+
+import numpy as np
+from scipy.optimize import differential_evolution
+
+from seeplab.optimizers.flock import Tally
+
+
+def run(tally: Tally, size: int, rng: np.random.Generator) -> None:
+    differential_evolution(
+        lambda columns: tally(columns.T),
+        [(-1, 1)] * tally.dimensions,
+        init=rng.uniform(-1, 1, (size, tally.dimensions)),
+        maxiter=tally.budget,
+        tol=0,
+        atol=-1,  # never converged: only the budget ends it
+        polish=False,
+        vectorized=True,
+        updating="deferred",
+        rng=rng,
+    )

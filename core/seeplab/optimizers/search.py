@@ -1,0 +1,52 @@
+"""The one way to run an optimiser."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seeplab.arrays import Floats
+from seeplab.errors import InputError
+from seeplab.optimizers import OPTIMIZERS
+from seeplab.optimizers.flock import Objective, Spent, Tally
+
+MIN_POPULATION = 5
+MAX_BUDGET = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    x: Floats
+    value: float
+    history: Floats
+    """The least value so far after each evaluation: as many entries as the budget."""
+
+
+def check(name: str, budget: int, population: int = MIN_POPULATION) -> None:
+    if name not in OPTIMIZERS:
+        raise InputError(f"There is no optimiser called '{name}': choose from {', '.join(OPTIMIZERS)}.")
+    if not 1 <= budget <= MAX_BUDGET:
+        raise InputError(f"The budget is {budget:,} evaluations: give from 1 to {MAX_BUDGET:,}.")
+    if population < MIN_POPULATION:
+        raise InputError(f"The population is {population}: give at least {MIN_POPULATION}.")
+
+
+def minimize(
+    name: str, objective: Objective, lower: ArrayLike, upper: ArrayLike, budget: int, seed: int, population: int = 30
+) -> Search:
+    """The best of exactly `budget` points of a box. `objective` takes one row a point; NaN counts as the worst value.
+
+    With one seed and population, all optimisers start from the same points.
+    """
+    check(name, budget, population)
+    low, high = np.asarray(lower, float), np.asarray(upper, float)
+
+    def placed(cube: Floats) -> Floats:
+        return np.clip(low + (cube + 1) / 2 * (high - low), low, high)
+
+    tally = Tally(lambda cube: objective(placed(cube)), len(low), budget)
+    with suppress(Spent):
+        import_module(f"seeplab.optimizers.{name.lower()}").run(tally, population, np.random.default_rng(seed))
+    return Search(placed(tally.best), float(tally.least), np.minimum.accumulate(tally.values))
