@@ -104,6 +104,10 @@ def scheduler() -> str:
     return str(st.session_state.get("scheduler", os.environ.get("SEEPLAB_SCHEDULER", "")))
 
 
+def use_scheduler(address: str) -> None:
+    st.session_state["scheduler"] = address
+
+
 def _opened() -> _Open:
     if "open project" not in st.session_state:
         linked = _linkable().get(st.query_params.get("project", ""))

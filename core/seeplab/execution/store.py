@@ -77,6 +77,10 @@ def _contents(value: Any) -> tuple[object, ...]:
     raise TypeError(f"A {kind.__name__} cannot be part of a key.")
 
 
+def size_text(size: float) -> str:
+    return f"{round(size / GB, 1):,g} GB" if size >= GB else f"{round(size / 1e6, 1):g} MB"
+
+
 class _Held(NamedTuple):
     value: Any
     size: int

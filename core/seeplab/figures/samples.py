@@ -10,10 +10,29 @@ import pandas as pd
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, ORANGE, DisplayUnits
 from seeplab.sampling.analysis import Analysis, Effect
 from seeplab.sampling.balance import Balance
+from seeplab.sampling.samples import is_log
 
 MOST_FACTORS = 6
 """In one picture of the balance."""
 _MOST_DOTS = 4800
+
+
+def factor_table(balance: Balance, units: DisplayUnits = DEFAULT_UNITS) -> pd.DataFrame:
+    """One row a factor, with its values as text, since their units differ."""
+    orthogonal, rows = balance.settings.method == "orthogonal", []
+    for column, values in zip(balance.columns, balance.values[: balance.planned].T, strict=True):
+        scale = "Logarithmic" if is_log(column, balance.settings) else "Linear"
+        rows.append(
+            {
+                "Factor": column.name,
+                "Role": "Unknown, to calibrate" if column.role == "unknown" else "Design choice",
+                "Lowest": units.text(values.min(), column.unit),
+                "Highest": units.text(values.max(), column.unit),
+                "Levels": len(np.unique(values)),
+                "Spacing": "As listed" if orthogonal and column.levels else scale,
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def balance_chart(balance: Balance, names: Sequence[str] = (), width: int = 760) -> alt.FacetChart:

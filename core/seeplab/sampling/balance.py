@@ -72,30 +72,10 @@ class Balance:
         often = f"exactly {often}" if fewest == most else f"{fewest} to {most} times, in proportion"
         return f"{opening}, and each level of one factor meets each level of another {often}.{extra}"
 
-    def factors(self) -> pd.DataFrame:
-        """One row a factor."""
-        orthogonal = self.settings.method == "orthogonal"
-        rows = [
-            {
-                "Factor": column.name,
-                "Role": "Unknown" if column.role == "unknown" else "Design choice",
-                "Unit": column.unit,
-                "Lowest": values.min(),
-                "Highest": values.max(),
-                "Levels": len(np.unique(values[: self.planned])),
-                "Spacing": "As listed" if orthogonal and column.levels else self._scale(column),
-            }
-            for column, values in zip(self.columns, self.values.T, strict=True)
-        ]
-        return pd.DataFrame(rows)
-
     def cases(self) -> pd.DataFrame:
         """One row a run: the table to take to another solver."""
         values = {column.label: values for column, values in zip(self.columns, self.values.T, strict=True)}
         return pd.DataFrame({"Case": np.arange(1, self.runs + 1), **values})
-
-    def _scale(self, column: Column) -> str:
-        return "Logarithmic" if samples.is_log(column, self.settings) else "Linear"
 
 
 def balance(columns: Sequence[Column], settings: Sample) -> Balance:
