@@ -77,8 +77,16 @@ class Domain(Frozen):
         return c * east + s * north, c * north - s * east
 
 
+class Focus(Frozen):
+    x: Span | None = None
+    y: Span | None = None
+    z: Span | None = None
+
+
 class MeshSettings(Frozen):
     size: Length | tuple[Length, Length, Length] | None = None
     """The typical edge. Without it the mesher chooses from the size of the site."""
     refine: Length = 1.0
     """Divides every edge, those near features too."""
+    focus: Focus | None = None
+    """Where `size` holds. Outside it the edges grow with distance."""

@@ -13,7 +13,7 @@ Fraction = Annotated[Number, Field(ge=0, le=1)]
 
 
 def plane_axes(strike: float, dip: float) -> Floats:
-    """Rows: along the strike, down the dip, and the upward normal. Strike is anticlockwise from x, dipping to its right."""
+    """Rows: along strike, down dip, and the upward normal. Strike is anticlockwise from x; dip is to its right."""
     s, d = np.radians([strike, dip])
     along = np.array([np.cos(s), np.sin(s), 0])
     down = np.array([np.sin(s) * np.cos(d), -np.cos(s) * np.cos(d), -np.sin(d)])
@@ -54,7 +54,7 @@ class Layer(Frozen):
 
 
 class Log(Frozen):
-    """The thickness of each layer's material in one borehole. Zero is a pinch-out; one left out was not drilled through."""
+    """The thickness of each material in one borehole. Zero is a pinch-out; one left out was not drilled through."""
 
     name: Name
     x: Metres

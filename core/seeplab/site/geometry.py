@@ -192,18 +192,31 @@ def grouted_reach(site: Site) -> Span | None:
     return max(start, site.domain.x[0]), min(end, site.domain.x[1])
 
 
-def grout_at(site: Site, points: Floats) -> Ints:
-    """The index in `site.materials` of the grout at each point, or -1. The tightest wins where they overlap."""
-    names = list(site.materials)
+def grout_bodies(site: Site, points: Floats) -> list[tuple[str, Mask]]:
+    """The material of each curtain and of the tunnel's ring, and which of the points lie in it."""
     bodies = [(curtain.material, in_box(points, curtain_box(site, curtain))) for curtain in site.curtains]
     if (tunnel := site.tunnel) and tunnel.grout:
         radius = np.hypot(points[..., 1] - tunnel.y, points[..., 2] - tunnel.z)
         ring = within(radius, (tunnel.radius, tunnel.radius + tunnel.grout.thickness))
         bodies.append((tunnel.grout.material, ring & within(points[..., 0], grouted_reach(site))))
+    return bodies
+
+
+def grout_at(site: Site, points: Floats) -> Ints:
+    """The index in `site.materials` of the grout at each point, or -1."""
     grout = np.full(points.shape[:-1], -1)
-    for material, inside in sorted(bodies, key=lambda body: -site.materials[body[0]].principal[0]):
-        grout[inside] = names.index(material)
+    for material, inside in grout_bodies(site, points):
+        grout[inside] = list(site.materials).index(material)
     return grout
+
+
+def face_steps(site: Site) -> tuple[float, ...]:
+    """The face positions that the tunnel's `step` asks for: through the grouted reach, or else the whole domain."""
+    if site.tunnel is None or site.tunnel.step is None:
+        return ()
+    start, end = grouted_reach(site) or site.domain.x
+    steps = start + site.tunnel.step * np.arange(int((end - start) / site.tunnel.step + 1e-6) + 1)
+    return tuple(round(float(x), 6) for x in steps if x > site.domain.x[0] + TOUCH)
 
 
 def zone_at(site: Site, points: Floats) -> Ints:
@@ -226,3 +239,12 @@ def material_at(site: Site, points: Floats) -> Ints:
         material = np.where(abs(fault_offset(fault, points)) <= fault.width / 2, names.index(fault.material), material)
     zone = zone_at(site, points)
     return np.where(zone >= 0, zone, material)
+
+
+def in_ground(site: Site, points: Floats) -> Mask:
+    """Whether points lie in the modelled ground or the dam, and not in the dug part of a tunnel."""
+    x, y, z = np.moveaxis(points, -1, 0)
+    inside = covered(site.domain, x, y) & (z >= site.domain.bottom - TOUCH) & (z <= surface(site, x, y) + TOUCH)
+    if tunnel := site.tunnel:
+        inside &= (x >= tunnel.face) | (np.hypot(y - tunnel.y, z - tunnel.z) >= tunnel.radius - TOUCH)
+    return inside

@@ -47,7 +47,7 @@ class Curtain(Feature):
 
 
 class Grout(Frozen):
-    """A ring round the tunnel: over the range `x`, from `advance` before a `fault` to as far behind it, or throughout."""
+    """A ring round the tunnel: over `x`, from `advance` before a `fault` to as far behind it, or throughout."""
 
     material: Name
     thickness: Length

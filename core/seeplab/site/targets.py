@@ -22,7 +22,7 @@ def _step(node: Any, path: str) -> tuple[Any, Any, str]:
 
 
 def value_at(model: BaseModel, target: str) -> float:
-    """The number at `target`. Three conductivities or two reaches count as their first, and a falling level likewise."""
+    """The number at `target`. Three conductivities, two reaches or a falling level count as their first."""
     node: Any = model
     path = target
     try:

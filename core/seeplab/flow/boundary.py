@@ -1,0 +1,130 @@
+"""Which nodes are held at a head, which may seep, and to whom their flow counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seeplab.arrays import Floats, Ints, Mask
+from seeplab.errors import InputError
+from seeplab.mesh.bore import Extrusion
+from seeplab.mesh.columns import Columns
+from seeplab.mesh.elements import Mesh
+from seeplab.mesh.lines import Line
+from seeplab.site import geometry
+from seeplab.site.geometry import TOUCH
+from seeplab.site.site import Site
+from seeplab.site.waters import Water
+
+RECHARGE, SEEPAGE, TUNNEL, STORAGE = "recharge", "seepage", "tunnel", "storage"
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    names: list[str]
+    owner: Ints
+    """The index in `names` to which each node's flow counts, or -1."""
+    fixed: Mask
+    pressure: Floats
+    """The pressure head of the fixed nodes, and zero elsewhere."""
+    exposed: Mask
+    """Water can leave here at zero pressure, but cannot enter."""
+    rain: Floats
+    pumped: Floats
+    spill: tuple[Ints, Ints]
+    """Side nodes in the air, and the top nodes that their water runs down to, where it may soak in again."""
+
+
+def _on_face(site: Site, mesh: Mesh, water: Water) -> Ints:
+    if water.face == "ground":
+        return np.flatnonzero(mesh.on_ground)
+    x, y, bottom = site.domain.x, site.domain.y, site.domain.bottom
+    faces = {"xmin": (0, x[0]), "xmax": (0, x[1]), "ymin": (1, y[0]), "ymax": (1, y[1]), "bottom": (2, bottom)}
+    axis, position = faces[water.face]
+    ground_nodes = min((line.nodes.min() for line in mesh.lines), default=len(mesh.points))
+    return np.flatnonzero(abs(mesh.points[:ground_nodes, axis] - position) < TOUCH)
+
+
+def _levels(site: Site, mesh: Mesh) -> tuple[Ints, Floats]:
+    """The water that names each node, or -1, and its level there."""
+    owner, level = np.full(len(mesh.points), -1), np.full(len(mesh.points), -np.inf)
+    on_side = np.zeros(len(mesh.points), bool)
+    for index, water in enumerate(site.waters):
+        nodes = _on_face(site, mesh, water)
+        x, y, z = mesh.points[nodes].T
+        own = geometry.water_level(water, x, y)
+        covers = own >= z - TOUCH
+        # Land is no part of a water on the ground, and the top edge of a side face stays with that face.
+        named = ~np.isnan(own) & (covers | ~on_side[nodes] if water.face == "ground" else True)
+        if not named.any() and water.face != "ground":
+            raise InputError(f"The water '{water.name}' touches no part of the model.", f"waters.{index}")
+        owner[nodes[named]] = np.where(covers[named] | (water.face != "ground"), index, -1)
+        level[nodes[named]] = own[named]
+        on_side[nodes[named]] = water.face != "ground"
+    return owner, level
+
+
+def _rain(site: Site, mesh: Mesh) -> Floats:
+    """Each quarter of a cell of the plan that is land feeds the top node at its corner."""
+    rain = np.zeros(len(mesh.points))
+    if site.domain.recharge and isinstance(grid := mesh.grid, Columns):
+        x, y, _ = grid.planes
+        i, j = np.nonzero(grid.plan)
+        dx, dy = np.diff(x)[i], np.diff(y)[j]
+        for a, b in np.ndindex(2, 2):
+            quarter = x[i] + dx * (1 + 2 * a) / 4, y[j] + dy * (1 + 2 * b) / 4
+            land = np.isnan(geometry.open_water(site, *quarter)) & np.isinf(geometry.foundation(site, *quarter))
+            rain[grid.top[i + a, j + b]] += site.domain.recharge * land * dx * dy / 4
+    return rain
+
+
+def _outlet_level(site: Site, mesh: Mesh, line: Line) -> float:
+    """The height from which a hole or gallery lets water go."""
+    feature = getattr(site, line.kind)[line.index]
+    if line.kind == "galleries":
+        return -np.inf
+    if line.kind == "drains" and feature.level > mesh.points[line.nodes[-1], 2] + TOUCH:
+        message = f"The level of '{feature.name}', {feature.level:g} m, is above the ground at some of its holes."
+        raise InputError(message, f"drains.{line.index}.level")
+    return np.inf if feature.level is None else feature.level
+
+
+def bore_nodes(site: Site, mesh: Mesh) -> Mask:
+    """The nodes on the wall and the face, and those in the dug bore, which take no part."""
+    if site.tunnel is None or not isinstance(mesh.grid, Extrusion):
+        return np.zeros(len(mesh.points), bool)
+    dug, inside = mesh.grid.stations <= site.tunnel.face + 1e-6, mesh.grid.radius <= site.tunnel.radius + 1e-6
+    return np.outer(dug, inside).ravel()
+
+
+def boundary(site: Site, mesh: Mesh) -> Boundary:
+    z = mesh.points[:, 2]
+    names = [part.name for part in (*site.waters, *site.drains, *site.galleries, *site.wells)] + [SEEPAGE]
+    owner, level = _levels(site, mesh)
+    fixed = (owner >= 0) & ((level >= z - TOUCH) | site.saturated)
+    if site.tunnel and not fixed[mesh.on_ground].all():
+        message = "A tunnel's ground is taken as saturated, so a water must cover all of the ground's surface."
+        raise InputError(message, "waters")
+    if not site.saturated:
+        owner[mesh.on_ground & (owner < 0)] = names.index(SEEPAGE)
+    exposed = (owner >= 0) & ~fixed
+    pumped = np.zeros(len(z))
+    for line in mesh.lines:
+        for twin, host in line.openings:
+            owner[twin], level[twin], fixed[twin], exposed[twin] = owner[host], level[host], fixed[host], exposed[host]
+        if line.kind == "conduits":
+            continue
+        feature, outlet = getattr(site, line.kind)[line.index], _outlet_level(site, mesh, line)
+        owner[line.nodes], level[line.nodes] = names.index(feature.name), outlet
+        if line.kind == "wells" and feature.rate is not None:
+            pumped[line.nodes[0]] = feature.rate
+        elif line.kind == "wells":
+            fixed[line.nodes] = (z[line.nodes] <= outlet + TOUCH) | site.saturated
+        exposed[line.nodes] = (z[line.nodes] >= outlet - TOUCH) & ~fixed[line.nodes]
+    if site.tunnel:
+        names.append(TUNNEL)
+        bore = bore_nodes(site, mesh)
+        owner[bore], level[bore], fixed[bore] = len(names) - 1, z[bore], True
+    sides, tops = (mesh.grid.side_nodes, mesh.grid.side_tops) if isinstance(mesh.grid, Columns) else (owner[:0],) * 2
+    spills = (owner[sides] == names.index(SEEPAGE)) & exposed[tops]
+    pressure = np.where(fixed, level - z, 0.0)
+    return Boundary(names, owner, fixed, pressure, exposed, _rain(site, mesh), pumped, (sides[spills], tops[spills]))

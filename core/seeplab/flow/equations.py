@@ -1,0 +1,117 @@
+"""The balance of water at every node, in Alt's pressure and saturation form.
+
+    flow down an edge = conductance × (p_head - p_tail + rise × χ_head),    p ≥ 0,  χ ≤ 1,  p (1 - χ) = 0
+
+A wet node has a pressure head p. A dry one has a saturation χ, and only passes water to the node below. One number u
+holds either: p where u > 0, and (χ - 1) × the drop to that node elsewhere. On a seepage face u > 0 stands for the
+outflow instead, since p is zero. The balance is linear in u for as long as no u changes sign.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from seeplab.arrays import Floats, Mask
+from seeplab.flow.assembly import Conductance
+from seeplab.flow.boundary import Boundary
+from seeplab.mesh.elements import Mesh
+
+
+@dataclass(frozen=True, eq=False)
+class Storage:
+    """In one time step a node takes up `elastic` × p + `pores` × χ - `held` in m³/s."""
+
+    elastic: Floats
+    pores: Floats
+    held: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """What u means at each node. The nodes in none of these are fixed, or spill."""
+
+    pressed: Mask
+    dry: Mask
+    seeping: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    mesh: Mesh
+    boundary: Boundary
+    conductance: Conductance
+    saturated: bool
+    storage: Storage | None = None
+
+    @cached_property
+    def free(self) -> Mask:
+        free = ~self.boundary.fixed
+        free[self.boundary.spill[0]] = False
+        return free
+
+    @cached_property
+    def drains(self) -> Mask:
+        """The nodes that can fall dry. The others have nothing below them, and keep a pressure of either sign."""
+        return self.free & (self.mesh.drop > 0) & (not self.saturated)
+
+    @cached_property
+    def per_drop(self) -> Floats:
+        return np.divide(1, self.mesh.drop, out=np.zeros(len(self.drains)), where=self.drains)
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        """The conductance of all of a node's edges."""
+        size, direct = len(self.mesh.points), self.conductance.direct
+        total = np.bincount(self.mesh.tail, direct, size) + np.bincount(self.mesh.head, direct, size)
+        return np.maximum(total, np.finfo(float).tiny)
+
+    @cached_property
+    def fall(self) -> Floats:
+        """The conductance from a node that can fall dry to the one below."""
+        carried = np.bincount(self.mesh.head, self.conductance.direct * self.mesh.rise, len(self.drains))
+        return carried * self.per_drop
+
+    @cached_property
+    def stiffness(self) -> sp.csr_array:
+        """Net outflow by pressure. Cross terms are left out where they would break the elimination of dry nodes."""
+        difference, conductance = self.mesh.difference, self.conductance
+        weighted = difference.copy()
+        weighted.data *= np.repeat(conductance.direct, 2)
+        if self.saturated and conductance.cross is not None:
+            weighted += conductance.cross @ difference
+        stiffness = difference.T.tocsr() @ weighted
+        return stiffness + sp.diags_array(self.storage.elastic) if self.storage else stiffness
+
+    def roles(self, wet: Mask) -> Roles:
+        dry, seeping = self.drains & ~wet, self.free & self.boundary.exposed & wet
+        return Roles(self.free & ~dry & ~seeping, dry, seeping)
+
+    def split(self, u: Floats, roles: Roles) -> tuple[Floats, Floats]:
+        """p and χ."""
+        return np.where(roles.pressed, u, self.boundary.pressure), 1 + u * roles.dry * self.per_drop
+
+    def drops(self, p: Floats, chi: Floats) -> Floats:
+        return self.mesh.difference @ p + self.mesh.rise * chi[self.mesh.head]
+
+    def stored(self, p: Floats, chi: Floats) -> Floats:
+        return self.storage.elastic * p + self.storage.pores * chi if self.storage else np.zeros(len(p))
+
+    def outflow(self, p: Floats, chi: Floats) -> Floats:
+        """From each node into its edges and its storage: linear in p and χ."""
+        return self.spilled(self.mesh.difference.T @ self.conductance.flows(self.drops(p, chi)) + self.stored(p, chi))
+
+    def spilled(self, outflow: Floats) -> Floats:
+        sides, tops = self.boundary.spill
+        np.add.at(outflow, tops, outflow[sides])
+        outflow[sides] = 0
+        return outflow
+
+    @cached_property
+    def source(self) -> Floats:
+        return self.boundary.rain - self.boundary.pumped + (self.storage.held if self.storage else 0)
+
+    def need(self, u: Floats, roles: Roles) -> Floats:
+        """What each node must take in from outside: the reaction on a boundary, and elsewhere zero once solved."""
+        return self.outflow(*self.split(u, roles)) - self.source

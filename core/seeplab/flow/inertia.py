@@ -1,0 +1,44 @@
+"""How much open pipes and Forchheimer ground slow the flow, at given drops in head."""
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.flow import pipes
+from seeplab.flow.assembly import slot_conductivities
+from seeplab.mesh.elements import CORNER_SLOTS, Mesh
+from seeplab.site.site import Site
+
+
+def is_darcy(site: Site) -> bool:
+    open_pipes = any(conduit.material is None for conduit in site.conduits)
+    return not open_pipes and not any(site.materials[name].forchheimer for name in site.used_materials)
+
+
+def _in_cells(site: Site, mesh: Mesh, drops: Floats) -> Floats:
+    k, material = slot_conductivities(site, mesh)
+    b = np.array([each.forchheimer for each in site.materials.values()])[material]
+    if not b.any():
+        return np.ones(len(b))
+    by_slot = np.r_[drops[: len(mesh.stretch)] * mesh.stretch, 0][mesh.slots]
+    volume = sum(np.linalg.det(mesh.frames(corner)) ** 2 * 64 for corner in range(8))  # det B = √(volume / 8³)
+    squares = sum(
+        (np.einsum("cij,cj->ci", mesh.frames(corner), by_slot[:, slots]) ** 2).sum(1)
+        for corner, slots in enumerate(CORNER_SLOTS)
+    )
+    return pipes.forchheimer_share(k.mean(1), b, np.sqrt(squares / volume))
+
+
+def slowing(site: Site, mesh: Mesh, drops: Floats) -> Floats:
+    """The equivalent conductivity over Darcy's, as `assemble` takes it."""
+    in_lines = np.ones(len(mesh.tail))
+    for line in mesh.lines:
+        if line.kind != "conduits":
+            continue
+        conduit, gradient = site.conduits[line.index], abs(drops[line.edges]) / line.lengths
+        if conduit.material:
+            fill = site.materials[conduit.material]
+            in_lines[line.edges] = pipes.forchheimer_share(fill.principal[0], fill.forchheimer, gradient)
+        else:
+            equivalent = pipes.open_pipe(conduit.diameter, conduit.roughness or 0.0, gradient)
+            in_lines[line.edges] = equivalent / pipes.laminar(conduit.diameter)
+    return np.r_[_in_cells(site, mesh, drops), in_lines[len(mesh.stretch) :]]

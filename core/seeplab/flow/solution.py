@@ -1,0 +1,216 @@
+"""A solved flow field, its water budget, and its values at any point."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seeplab.arrays import Floats
+from seeplab.errors import SolveError
+from seeplab.flow.boundary import RECHARGE, STORAGE
+from seeplab.flow.equations import Equations, Roles
+from seeplab.mesh.columns import Columns
+from seeplab.mesh.elements import Mesh
+from seeplab.site import geometry
+from seeplab.site.site import Site
+from seeplab.site.waters import Borehole
+
+BALANCE_TOLERANCE = 1e-6
+DAMP = 1e-5
+"""Less water than this, in metres, leaves a borehole dry."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    site: Site
+    equations: Equations
+    state: Floats
+    """u of `seeplab.flow.equations`."""
+
+    @property
+    def mesh(self) -> Mesh:
+        return self.equations.mesh
+
+    @property
+    def nodes(self) -> int:
+        return len(self.state)
+
+    @property
+    def copies(self) -> int:
+        """How many of the mesh make up the site."""
+        return 1 if self.mesh.mirror is None else 2
+
+    @cached_property
+    def roles(self) -> Roles:
+        return self.equations.roles(self.state >= 0)
+
+    @cached_property
+    def fields(self) -> tuple[Floats, Floats]:
+        """The pressure head, which is zero in dry ground, and the saturation."""
+        return self.equations.split(self.state, self.roles)
+
+    @cached_property
+    def drops(self) -> Floats:
+        return self.equations.drops(*self.fields)
+
+    @cached_property
+    def edge_flows(self) -> Floats:
+        """From each edge's tail to its head."""
+        return -self.equations.conductance.flows(self.drops)
+
+    @cached_property
+    def _need(self) -> Floats:
+        return self.equations.need(self.state, self.roles)
+
+    @cached_property
+    def inflows(self) -> Floats:
+        """Into the ground at each node, recharge aside. They are reactions, so they conserve water exactly."""
+        limits = self.equations.boundary
+        return np.where(limits.fixed | self.roles.seeping, self._need, 0) - limits.pumped
+
+    @cached_property
+    def released(self) -> Floats:
+        """From each node's storage."""
+        storage = self.equations.storage
+        return storage.held - self.equations.stored(*self.fields) if storage else np.zeros(self.nodes)
+
+    @cached_property
+    def flows(self) -> dict[str, float]:
+        """The water budget: net m³/s into the ground."""
+        limits = self.equations.boundary
+        sums = np.bincount(limits.owner + 1, self.inflows, len(limits.names) + 1)[1:]
+        flows = {**dict(zip(limits.names, sums, strict=True)), RECHARGE: limits.rain.sum()}
+        if self.equations.storage:
+            flows[STORAGE] = self.released.sum()
+        return {name: self.copies * float(flow) + 0.0 for name, flow in flows.items()}
+
+    @cached_property
+    def _noise(self) -> float:
+        """The flow that rounding the heads alone can cause."""
+        size = self.equations.diagonal * (abs(self.fields[0]) + np.ptp(self.mesh.points[:, 2]))
+        return float(np.finfo(float).eps * np.linalg.norm(size + abs(self.equations.source)))
+
+    @cached_property
+    def throughflow(self) -> float:
+        terms = (self.inflows, self.released, self.equations.boundary.rain)
+        return float(sum(np.maximum(term, 0).sum() for term in terms))
+
+    @cached_property
+    def balance_error(self) -> float:
+        """What the budget fails to close by, over the inflow. At rest, rounding takes the inflow's place."""
+        return abs(sum(self.flows.values())) / self.copies / max(self.throughflow, 1e5 * self._noise)
+
+    @property
+    def balanced(self) -> bool:
+        """Whether water is conserved node by node, not just in the sum."""
+        misfit = self._need[self.roles.pressed | self.roles.dry]
+        allowed = BALANCE_TOLERANCE * self.throughflow
+        return bool(np.linalg.norm(misfit) <= allowed + 10 * self._noise and abs(misfit.sum()) <= allowed + self._noise)
+
+    def checked(self) -> "Solution":
+        for line in self.mesh.lines:
+            if line.kind == "wells" and not self.site.saturated and self.fields[0][line.nodes[0]] < -DAMP:
+                name = self.site.wells[line.index].name
+                raise SolveError(f"The well '{name}' runs dry: lower its rate, or hold it at a level instead.")
+        return self
+
+    @cached_property
+    def _table(self) -> Floats:
+        """The water table over each node's column.
+
+        It lies where u passes through zero. Water perched above it counts only once the dry gap between the two is less
+        than a cell, and then more and more, so that the level does not jump when they merge.
+        """
+        grid, equations, size = self.mesh.grid, self.equations, self.nodes
+        assert isinstance(grid, Columns)
+        ground = grid.top[grid.present].max() + 1
+        u = np.where(self.roles.dry, self.state, np.maximum(self.fields[0], 0))[:ground]
+        lower, drop = np.roll(u, 1), self.mesh.drop[:ground]
+        pressed = np.maximum(lower, 0) + np.maximum(u, 0)
+        wet = np.divide(pressed, abs(lower) + abs(u), out=np.ones(ground), where=(lower < 0) | (u < 0))
+        # Water that stands on a seepage face has no pressure to show how high it stands.
+        wet = np.where((u < 0) & np.roll(equations.boundary.exposed[:ground], 1), (lower >= 0) * (1 + u / (drop + (drop == 0))), wet)
+        wet = np.clip(wet, 0, 1)
+        base = grid.base[grid.present]
+        column = np.cumsum(drop == 0) - 1
+        gaps = np.cumsum((1 - wet) * (drop > 0))
+        gap_below = gaps - gaps[base][column] - (1 - wet) * (u < 0)
+        table = grid.z[base] + np.bincount(column, wet * drop * np.clip(1 - gap_below, 0, 1))
+        top = grid.top[grid.present]
+        table = table + np.maximum(u[top], 0)
+        return np.pad(table[column], (0, size - ground), constant_values=np.nan)
+
+    @cached_property
+    def pressure(self) -> Floats:
+        """The pressure head. In dry ground it is the depth to the water table, negative."""
+        p, chi = self.fields
+        if self.site.saturated:
+            return p
+        nearly_wet = self.state / np.maximum(10 * chi - 9, 1e-9)  # meets p = 0 where perched water is about to form
+        return np.where(self.roles.dry, np.minimum(np.fmax(self._table - self.mesh.points[:, 2], nearly_wet), 0), p)
+
+    @cached_property
+    def head(self) -> Floats:
+        return self.pressure + self.mesh.points[:, 2]
+
+    def _probe(self, values: Floats, points: ArrayLike) -> Floats:
+        points = np.asarray(points, float)
+        flat = points.reshape(-1, 3)
+        inside = geometry.in_ground(self.site, flat)
+        found = np.full(len(flat), np.nan)
+        found[inside] = self.mesh.grid.interpolate(values, flat[inside])
+        return found.reshape(points.shape[:-1])
+
+    def head_at(self, points: ArrayLike) -> Floats:
+        return self._probe(self.head, points)
+
+    def pressure_at(self, points: ArrayLike) -> Floats:
+        return self.head_at(points) - np.asarray(points)[..., 2]
+
+    @cached_property
+    def _flux(self) -> Floats:
+        """At each node, from ∫ q dV = Σ flow × edge over the edges that meet there."""
+        mesh, count = self.mesh, len(self.mesh.stretch)
+        ends = abs(mesh.difference[:count]).T
+        squares = mesh.vectors**2
+        volumes = ends @ (mesh.volumes()[:, None] * squares / squares.sum(1, keepdims=True))
+        return ends @ (self.edge_flows[:count, None] * mesh.vectors) / np.where(volumes > 0, volumes, 1)
+
+    def flux_at(self, points: ArrayLike) -> Floats:
+        """The Darcy flux, in m/s."""
+        flux = np.stack([self._probe(component, points) for component in self._flux.T], -1)
+        if self.mesh.mirror is not None:
+            flux[..., 1] *= np.sign(np.asarray(points)[..., 1] - self.mesh.mirror)
+        return flux
+
+    def water_table(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        """The level in an open borehole. In saturated ground that is the head just under the surface."""
+        top = geometry.surface(self.site, x, y)
+        points = np.stack(np.broadcast_arrays(x, y, top), -1)
+        if self.site.saturated:
+            return self.head_at(points)
+        return np.minimum(self._probe(self._table, points), np.fmax(top, geometry.open_water(self.site, x, y)))
+
+    @cached_property
+    def readings(self) -> Floats:
+        """The level in each borehole. It runs on smoothly below a dry borehole's end."""
+        holes = self.site.boreholes
+        points = np.array([(hole.x, hole.y, np.nan if hole.z is None else hole.z) for hole in holes]).reshape(-1, 3)
+        tip = np.isfinite(points[:, 2])
+        readings = self.water_table(points[:, 0], points[:, 1])
+        readings[tip] = self.mesh.grid.interpolate(self.head, points[tip])
+        return readings
+
+    @cached_property
+    def levels(self) -> dict[str, float | None]:
+        """The level in each borehole, or None if it is dry."""
+        pairs = zip(self.site.boreholes, self.readings, strict=True)
+        return {hole.name: float(level) if level > dry_below(self.site, hole) else None for hole, level in pairs}
+
+
+def dry_below(site: Site, hole: Borehole) -> float:
+    """The level at or below which a borehole holds no water. A tip on the water table, at zero pressure, still reads."""
+    if hole.z is not None:
+        return -np.inf if site.domain.confined else hole.z - DAMP
+    return -np.inf if site.saturated else max(site.domain.bottom, -np.inf if hole.bottom is None else hole.bottom) + DAMP

@@ -1,0 +1,46 @@
+"""The mesh of a site, built once for all the cases that share its geometry."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from seeplab.mesh.bore import bore_mesh
+from seeplab.mesh.columns import Columns, column_mesh
+from seeplab.mesh.elements import Mesh
+from seeplab.mesh.lines import add_lines
+from seeplab.mesh.planes import mirrors_in_y
+from seeplab.site.geometry import face_steps
+from seeplab.site.site import Site
+
+
+@dataclass(frozen=True)
+class _Shape:
+    key: str
+    site: Site = field(compare=False)
+
+
+def shape_of(site: Site) -> str:
+    """Equal for sites that have the same mesh."""
+    steps = face_steps(site)
+    on_step = site.tunnel and site.tunnel.face in steps
+    unmeshed = {
+        "domain": site.domain.model_copy(update={"recharge": 0.0, "recharge_range": None}),
+        "materials": list(site.materials),
+        "tunnel": site.tunnel.model_copy(update={"face": steps[0]}) if site.tunnel and on_step else site.tunnel,
+        "wells": [well.model_copy(update={"rate": None}) for well in site.wells],
+        **dict.fromkeys(("transient", "boreholes", "sections")),
+    }
+    return repr(({name: getattr(site, name) for name in Site.model_fields} | unmeshed, mirrors_in_y(site)))
+
+
+@lru_cache(maxsize=3)
+def _build(shape: _Shape) -> Mesh:
+    site = shape.site
+    if site.tunnel:
+        return bore_mesh(site, site.tunnel)
+    mesh = column_mesh(site)
+    assert isinstance(mesh.grid, Columns)
+    return add_lines(site, mesh, mesh.grid)
+
+
+def build_mesh(site: Site) -> Mesh:
+    return _build(_Shape(shape_of(site), site))

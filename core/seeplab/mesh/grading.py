@@ -1,0 +1,64 @@
+"""Planes along one axis: on every feature, close near the sharp ones, and evenly graded in between."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.errors import InputError
+from seeplab.site.base import Span
+from seeplab.site.geometry import TOUCH
+
+MAX_NODES = 5_000_000
+_SAMPLES = (1 - np.cos(np.pi * (1 - np.cos(np.linspace(0, np.pi, 129))) / 2)) / 2  # crowded at both ends
+
+
+def check_size(nodes: float) -> None:
+    if nodes > MAX_NODES:
+        raise InputError(
+            f"The mesh would have about {nodes:,.0f} nodes and the limit is {MAX_NODES:,}: choose a larger mesh size.",
+            "mesh.size",
+        )
+
+
+@dataclass
+class Axis:
+    span: Span
+    size: float
+    refine: float = 1.0
+    focus: Span | None = None
+    growth: float = 0.3
+    """How much an edge lengthens for each metre from a feature."""
+    marks: dict[float, float] = field(default_factory=dict)
+    """Where there must be a plane, and the edge wanted there."""
+
+    def mark(self, *positions: float, edge: float = np.inf) -> None:
+        for position in positions:
+            if self.span[0] + TOUCH < position < self.span[1] - TOUCH:
+                self.marks[position] = min(edge, self.marks.get(position, np.inf))
+
+    def _edge(self, x: Floats) -> Floats:
+        outside = 0 * x if self.focus is None else np.maximum(np.maximum(self.focus[0] - x, x - self.focus[1]), 0)
+        edge = self.size + self.growth / 2 * outside
+        for position, fine in self.marks.items():
+            if fine < np.inf:
+                edge = np.minimum(edge, fine + self.growth * abs(x - position))
+        return edge / self.refine
+
+    def _intervals(self) -> list[tuple[Floats, Floats, int]]:
+        """For each stretch between marks: sample positions, the count of edges up to each, and the whole count."""
+        marks = np.array(sorted({*self.span, *self.marks}), float)
+        intervals = []
+        for start, end in pairwise(marks[np.diff(marks, prepend=-np.inf) > TOUCH]):
+            x = start + (end - start) * _SAMPLES
+            edges = np.r_[0, np.cumsum(np.diff(x) / self._edge((x[1:] + x[:-1]) / 2))]
+            intervals.append((x, edges, max(int(np.ceil(edges[-1] - 0.1)), 1)))
+        return intervals
+
+    def count(self) -> int:
+        return sum(count for *_, count in self._intervals()) + 1
+
+    def planes(self) -> Floats:
+        parts = [np.interp(np.arange(n) * edges[-1] / n, edges, x) for x, edges, n in self._intervals()]
+        return np.concatenate([*parts, [self.span[1]]])

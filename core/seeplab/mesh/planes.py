@@ -1,0 +1,134 @@
+"""Where the planes of a column mesh go."""
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.mesh.grading import Axis, check_size
+from seeplab.site import geometry
+from seeplab.site.domain import Focus, Terrain
+from seeplab.site.site import Site
+
+Axes = tuple[Axis, Axis, Axis]
+CORNER = 4
+"""How much finer the mesh is where the flow turns a corner."""
+
+
+def mirrors_in_y(site: Site) -> bool:
+    """Whether terrain, layers, faults and tensors would be unchanged by any reflection in y."""
+    tensors = [site.materials[name].tensor for name in site.used_materials]
+    return (
+        not isinstance(site.domain.ground, Terrain)
+        and all(layer.thickness is not None for layer in site.layers[:-1])
+        and all(abs(fault.normal[1]) < 1e-9 for fault in site.faults)
+        and all(abs(k[1, 0]) + abs(k[1, 2]) < 1e-9 * k[1, 1] for k in tensors)
+    )
+
+
+def _is_section(site: Site) -> bool:
+    """Whether nothing varies along y, so that one cell across is exact."""
+    spans = [zone.y for zone in site.zones] + [water.y for water in site.waters] + [c.y for c in site.curtains]
+    return (
+        mirrors_in_y(site)
+        and all(span is None or (span[0] <= site.domain.y[0] and span[1] >= site.domain.y[1]) for span in spans)
+        and not any(water.face in ("ymin", "ymax") or water.along == "y" for water in site.waters)
+        and not (site.conduits or site.drains or site.galleries or site.wells)
+    )
+
+
+def given_size(site: Site) -> tuple[float, float, float] | None:
+    size = site.mesh.size
+    return size if size is None or isinstance(size, tuple) else (size, size, size)
+
+
+def _default_size(site: Site, height: float) -> tuple[float, float, float]:
+    length, width = np.ptp(site.domain.x), np.ptp(site.domain.y)
+    if _is_section(site):
+        return max(length / 200, min(height, length) / 60), width * max(site.mesh.refine, 1), height / 60
+    plan = max(np.sqrt(length * width) / 40, max(length, width) / 200)
+    return plan, plan, height / 24
+
+
+def _mark_geology(site: Site, axes: Axes) -> None:
+    x, y, z = axes
+    ground = site.domain.ground
+    if isinstance(ground, tuple):
+        if len(ground) <= 30:  # a longer profile is a survey, whose points are no features
+            x.mark(*(point[0] for point in ground))
+        z.mark(*(a[1] for a, b in zip(ground, ground[1:], strict=False) if a[1] == b[1]))
+    elif not isinstance(ground, Terrain):
+        z.mark(ground, *(ground - np.cumsum([layer.thickness or np.nan for layer in site.layers[:-1]])))
+    for zone in site.zones:
+        spans = [span or axis.span for span, axis in zip((zone.x, zone.y, zone.z), axes, strict=True)]
+        bounded = [span[0] > axis.span[0] or span[1] < axis.span[1] for span, axis in zip(spans, axes, strict=True)]
+        for span, axis in zip(spans, axes, strict=True):
+            axis.mark(*span, edge=_fine(axes, axis) if sum(bounded) > 1 else (span[1] - span[0]) / 2)
+    for fault in site.faults:
+        for axis, normal, middle in zip(axes, fault.normal, fault.point, strict=True):
+            if abs(normal) > 1 - 1e-12:
+                axis.mark(middle - fault.width / 2, middle + fault.width / 2)
+    for conduit in site.conduits:
+        for end in (conduit.points[0], conduit.points[-1]):
+            x.mark(end[0])
+            y.mark(end[1])
+
+
+def _fine(axes: Axes, axis: Axis) -> float:
+    """The edge at a corner of the flow. Most such corners run along y, which therefore gets less."""
+    return axis.size / 2 if axis is axes[1] else min(axes[0].size, axes[2].size) / CORNER
+
+
+def _mark_waters(site: Site, axes: Axes) -> None:
+    x, y, z = axes
+    for water in site.waters:
+        if not isinstance(water.level, tuple):
+            z.mark(water.level)
+        x.mark(*(water.x or ()), edge=_fine(axes, x))
+        y.mark(*(water.y or ()), edge=_fine(axes, y))
+    for row in site.drains:
+        x.mark(row.x, edge=x.size / 2)
+        y.mark(*(geometry.hole_positions(row) if row.spacing >= y.size / y.refine else row.y))
+        z.mark(row.bottom, row.level, row.top or row.level)
+    for gallery in site.galleries:
+        for point in gallery.points:
+            for axis, position in zip(axes, point, strict=True):
+                axis.mark(position)
+    for well in site.wells:
+        edge = max(min(x.size, y.size) / 8, 10 * well.radius)
+        x.mark(well.x, edge=edge)
+        y.mark(well.y, edge=edge)
+        z.mark(*(well.z or ()), *(() if well.level is None else (well.level,)))
+
+
+def _mark_structures(site: Site, axes: Axes) -> None:
+    x, _, z = axes
+    if dam := site.dam:
+        x.mark(dam.x, dam.x + dam.base_width, edge=_fine(axes, x))
+        x.mark(dam.x + dam.crest_width)
+        z.mark(dam.base, edge=_fine(axes, z))
+        z.mark(dam.crest)
+    for curtain in site.curtains:
+        box = geometry.curtain_box(site, curtain)
+        for axis, span in zip(axes, (box[0], box[1], box[2][:1]), strict=True):
+            axis.mark(*span, edge=_fine(axes, axis))
+        z.mark(box[2][1])
+
+
+def column_planes(site: Site) -> tuple[Floats, Floats, Floats]:
+    """The planes along x, y and z. The last plane of z may lie a little below a peak of the ground."""
+    domain, settings = site.domain, site.mesh
+    sample = np.meshgrid(np.linspace(*domain.x, 65), np.linspace(*domain.y, 65))
+    heights = geometry.surface(site, *sample)
+    peaks = [z for x, z in domain.ground if geometry.within(x, domain.x)] if isinstance(domain.ground, tuple) else []
+    top = max(heights.max(), *peaks, site.dam.crest if site.dam else domain.bottom)
+    size = given_size(site) or _default_size(site, top - domain.bottom)
+    focus = settings.focus or Focus.model_construct()
+    axes = (
+        Axis(domain.x, size[0], settings.refine, focus.x),
+        Axis(domain.y, size[1], settings.refine, focus.y),
+        Axis((domain.bottom, top), size[2], settings.refine, focus.z),
+    )
+    for mark in (_mark_geology, _mark_waters, _mark_structures):
+        mark(site, axes)
+    filled = max((heights.mean() - domain.bottom) / (top - domain.bottom), 0.25)
+    check_size(np.prod([float(axis.count()) for axis in axes]) * filled)
+    return axes[0].planes(), axes[1].planes(), axes[2].planes()
