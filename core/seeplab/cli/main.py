@@ -2,30 +2,245 @@
 
 import os
 import sys
+from difflib import get_close_matches
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+from seeplab import __version__
+from seeplab.cli import answers
+from seeplab.cli.terminal import answer, run, watched
+from seeplab.errors import InputError, SeepLabError
+
+if TYPE_CHECKING:
+    from seeplab.study import Study
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    help="Groundwater seepage at dams and tunnels. `seeplab [PROJECT]` opens the dashboard.\n\n"
+    "PROJECT is a folder or its project.toml. A command runs whichever earlier steps it needs, and keeps every result "
+    "in the cache, which SEEPLAB_CACHE may name.",
+)
+
+ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder, or its file.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else, on standard output.")]
+Stage = Annotated[str, Option(metavar="NAME", help="One of the project's stages.")]
+Target = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", envvar="SEEPLAB_SCHEDULER", help="Run on this Dask scheduler's workers.")
+]
+
+
+class Export(StrEnum):
+    sample = "sample"
+    table = "table"
+    field = "field"
+
+
+def _open(project: Path, scheduler: str | None = None) -> "Study":
+    from seeplab.study import Study
+
+    return Study.open(project, scheduler=scheduler)
+
+
+def _writable(file: Path) -> None:
+    """Checked before the work, not after it."""
+    if file.is_dir() or not os.access(file.parent, os.W_OK):
+        raise InputError(f"{file} cannot be written: name a file in a folder that exists.")
 
 
 @app.command("open")
 def dashboard(
-    project: Annotated[Path | None, Argument()] = None,
-    port: Annotated[int | None, Option(min=1, max=65535)] = None,
-    browser: bool = True,
+    project: Annotated[Path | None, Argument(metavar="[PROJECT]", help="By default the reservoir example.")] = None,
+    port: Annotated[int | None, Option(min=1, max=65535, help="By default the first free one from 8501.")] = None,
+    browser: Annotated[bool, Option(help="Open a browser tab.")] = True,
+    scheduler: Scheduler = None,
 ) -> None:
+    """Open the dashboard, on this computer only. The word `open` may be left out."""
     from seeplab.cli.dashboard import serve
 
-    serve(project, port, browser, None)
+    serve(project, port, browser, scheduler)
 
 
 @app.command()
-def solve() -> None: ...
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    example: Annotated[str, Option(metavar="NAME", help="reservoir, tunnel or embankment.")] = "reservoir",
+    json: Json = False,
+) -> None:
+    """Copy an example, to start a project from."""
+    from seeplab.site import library
+
+    examples = library.examples()
+    if example not in examples:
+        raise InputError(f"There is no example '{example}': choose from {', '.join(examples)}.")
+    library.copy(examples[example], folder)
+    answer(json, {"project": str(folder)}, f"The {example} example is now in {folder}.")
 
 
-def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    app(["open", *sys.argv[1:]])
+@app.command()
+def solve(project: ProjectPath, stage: Stage = "Natural", json: Json = False) -> None:
+    """One finite-element solution: its water budget and borehole levels."""
+    study = _open(project)
+    if study.context.modelled.site(stage).transient:
+        answer(json, *answers.history(run(study.history(stage)), stage))
+    else:
+        answer(json, *answers.solution(run(study.solution(stage)), stage))
+
+
+@app.command("mesh-check")
+def mesh_check(project: ProjectPath, stage: Stage = "Natural", json: Json = False) -> None:
+    """Solve on three meshes, and estimate each output's error."""
+    answer(json, *answers.mesh_check(run(_open(project).mesh_check(stage))))
+
+
+@app.command()
+def sweep(project: ProjectPath, scheduler: Scheduler = None, json: Json = False) -> None:
+    """The sample's finite-element runs. An interrupted sweep resumes."""
+    answer(json, *answers.sweep(_open(project, scheduler)))
+
+
+@app.command()
+def effects(
+    project: ProjectPath,
+    output: Annotated[str | None, Option(metavar="NAME", help="By default the first main output.")] = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Which factor matters: range analysis and analysis of variance."""
+    answer(json, *answers.effects(run(_open(project, scheduler).effects(output))))
+
+
+@app.command()
+def compare(project: ProjectPath, scheduler: Scheduler = None, json: Json = False) -> None:
+    """Compare the surrogate models on runs that they have not seen."""
+    answer(json, *answers.comparison(_open(project, scheduler)))
+
+
+@app.command()
+def tune(
+    project: ProjectPath,
+    full: Annotated[bool, Option("--full", help="The published protocol: 200 candidates on 10 splits.")] = False,
+    candidates: Annotated[int | None, Option(help="Settings that each method tries on each split.")] = None,
+    splits: Annotated[int | None, Option(help="Hold-outs on which the methods are compared.")] = None,
+    method: Annotated[list[str] | None, Option(metavar="NAME", help="Repeat it for several; by default all.")] = None,
+    output: Annotated[str | None, Option(metavar="NAME", help="By default the first main output.")] = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Tune CatBoost by several methods at equal budgets. It resumes."""
+    from dataclasses import replace
+
+    from seeplab.surrogates.protocol import FULL, QUICK
+
+    given = {"candidates": candidates, "splits": splits, "methods": tuple(method) if method else None}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    protocol = replace(FULL if full else QUICK, **changes)
+    answer(json, *answers.tuning(run(_open(project, scheduler).tuning(protocol, output))))
+
+
+@app.command()
+def invert(project: ProjectPath, scheduler: Scheduler = None, json: Json = False) -> None:
+    """The conductivities that fit the readings, and how surely."""
+    answer(json, *answers.inversion(_open(project, scheduler)))
+
+
+@app.command()
+def study(project: ProjectPath, scheduler: Scheduler = None, json: Json = False) -> None:
+    """Every step that applies, tuning aside."""
+    answer(json, *answers.study(_open(project, scheduler)))
+
+
+@app.command()
+def report(
+    project: ProjectPath, output: Target = Path("report.html"), scheduler: Scheduler = None, json: Json = False
+) -> None:
+    """Write the study as one HTML file that opens offline."""
+    opened = _open(project, scheduler)
+    _writable(output)
+    from seeplab.report.document import write_report
+
+    with watched("Report") as progress:
+        write_report(opened, output, progress)
+    answer(json, {"file": str(output)}, f"The report is in {output}.")
+
+
+@app.command()
+def export(
+    project: ProjectPath,
+    what: Annotated[Export, Argument(help="The sample's cases, the runs' results, or a stage's solved field.")],
+    output: Target,
+    stage: Stage = "Natural",
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Write the sample or the table as CSV or XLSX, or a field as VTU."""
+    opened = _open(project, scheduler)
+    _writable(output)
+    answer(json, {"file": str(output)}, f"The {what} is in {output}.")
+
+
+@app.command()
+def verify(scheduler: Scheduler = None, json: Json = False) -> None:
+    """Solve the problems with known answers. Exits with 1 if any is missed."""
+    from seeplab.execution.workers import shared_workers
+    from seeplab.verification.run import verify as solve_all
+
+    with watched("Verification") as progress:
+        outcomes = solve_all(shared_workers(scheduler or ""), progress)
+    answer(json, *answers.verification(outcomes))
+    if missed := [outcome.name for outcome in outcomes if not outcome.passed]:
+        raise SeepLabError(f"Outside the tolerance: {'; '.join(missed)}.")
+
+
+@app.command()
+def cache(
+    clear: Annotated[bool, Option("--clear", help="Forget every result.")] = False,
+    limit: Annotated[float | None, Option(metavar="GB", help="Set the most that it may hold.")] = None,
+    json: Json = False,
+) -> None:
+    """Show the cache's folder and size, limit it, or clear it."""
+    from seeplab.execution.store import GB, Store, size_text
+
+    store = Store()
+    if limit is not None:
+        store.limit = limit * GB
+    if clear:
+        store.clear()
+    data = {"folder": str(store.folder), "size": store.size, "limit": store.limit}
+    answer(json, data, f"{store.folder} holds {size_text(store.size)} of at most {size_text(store.limit)}.")
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """`seeplab` and `seeplab PROJECT` mean `seeplab open`. A misspelt command is left for Typer to correct."""
+    commands = [info.name or info.callback.__name__ for info in app.registered_commands if info.callback]
+    first = arguments[0] if arguments else ""
+    misspelt = get_close_matches(first, commands, cutoff=0.75) and not Path(first).exists()
+    return arguments if first in (*commands, "-h", "--help") or misspelt else ["open", *arguments]
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments == ["--version"]:
+        print(f"seeplab {__version__}")
+        return
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only take cores from the workers
+    try:
+        app(_with_command(arguments), prog_name="seeplab")
+    except SeepLabError as error:
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        _fail(f"{error.filename or 'The system'}: {error.strerror or error}.", 1)
+    except MemoryError:
+        _fail("There is not enough memory for this: use a coarser mesh.", 1)
+
+
+def _fail(message: str, code: int) -> None:
+    print(f"seeplab: {message}", file=sys.stderr)
+    sys.exit(code)
