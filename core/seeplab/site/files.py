@@ -2,7 +2,6 @@
 
 import os
 import tomllib
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from seeplab.errors import InputError
+from seeplab.execution.atomic import write_atomically
 from seeplab.site.checks import check
 from seeplab.site.domain import Terrain
 from seeplab.site.imported import ImportedProject, ImportedSettings
@@ -97,20 +97,6 @@ def save_data(data: Data, path: str | Path, base: AnyProject | None = None) -> A
     """Like `save`, for a changed copy of `read_data`: the way to make a project name a table's file."""
     with _editing(path, base) as (file, text):
         return _commit(file, text, _parsed(text, file.name), data)
-
-
-def write_atomically(path: Path, raw: bytes) -> None:
-    """Whatever interrupts this, the file is either the old one or the new."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    with writing(path):
-        try:
-            with draft.open("wb") as stream:
-                stream.write(raw)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -5,13 +5,14 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from seeplab.errors import InputError
+from seeplab.execution.atomic import write_atomically
 from seeplab.site import files
 from seeplab.site.files import PROJECT_FILE, AnyProject
 from seeplab.site.readers.source import inside
@@ -63,12 +64,15 @@ def projects() -> list[Entry]:
     return sorted(found, key=lambda each: each.changed, reverse=True)
 
 
+def named_files(data: files.Data) -> list[str]:
+    ground = data["domain"].get("ground") if isinstance(data.get("domain"), dict) else None
+    return [name for name in (ground, *map(data.get, (*files.TABLES, "results"))) if isinstance(name, str)]
+
+
 def contents(path: str | Path) -> dict[str, Path]:
     """The files that make up a project, by their names in its folder: project.toml and those that it names."""
-    file, data = files.project_file(path), files.read_data(path)
-    ground = data["domain"].get("ground") if isinstance(data.get("domain"), dict) else None
-    names = [name for name in (ground, *map(data.get, (*files.TABLES, "results"))) if isinstance(name, str)]
-    named = [inside(file.parent, name) for name in names]
+    file = files.project_file(path)
+    named = [inside(file.parent, name) for name in named_files(files.read_data(path))]
     return {each.relative_to(file.parent.resolve()).as_posix(): each for each in named} | {PROJECT_FILE: file}
 
 
@@ -80,7 +84,7 @@ def copy(source: str | Path, target: str | Path) -> Path:
             raise InputError(f"{target} already holds a {taken}: choose a new or empty folder.")
         for name, path in parts.items():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
-            files.write_atomically(target / name, path.read_bytes())
+            write_atomically(target / name, path.read_bytes())
     return target
 
 
@@ -114,20 +118,30 @@ def draft() -> Iterator[Path]:
 def publish(folder: Path, project: AnyProject, name: str) -> Path:
     """Make the `project` in a draft folder one of the user's, all at once."""
     taken = {each.name for each in projects()}
-    name = next(each for each in _numbered(name.strip(), " ") if each not in taken)
+    name = next(each for each in _numbered(name.strip()[:190] or project.name[:190], " ") if each not in taken)
     if name != project.name:
         files.save_data(files.read_data(folder) | {"name": name}, folder, project)
     return _move_home(folder, name)
 
 
-def add_file(folder: Path, name: str, raw: bytes) -> str:
-    """Store an upload beside project.toml, never over another file, and give the name that it got."""
+@contextmanager
+def added_file(folder: Path, name: str, raw: bytes) -> Iterator[str]:
+    """Store an upload beside project.toml, never over another file, under the name given. A refusal removes it."""
     wanted = Path(name.replace("\\", "/"))
-    suffix = re.sub(r"[^.\w]", "", wanted.suffix.lower())[:10]
+    suffix = re.sub(r"[^.\w]", "", wanted.suffix.lower())[:10].replace(".toml", ".txt")
     paths = (folder / f"{stem}{suffix}" for stem in _numbered(_slug(wanted.stem), "-"))
-    path = next(each for each in paths if not each.exists() or each.read_bytes() == raw)
-    files.write_atomically(path, raw)
-    return path.name
+    with files.writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with _lock(folder):
+            path = next(each for each in paths if not each.exists() or (each.is_file() and each.read_bytes() == raw))
+            if new := not path.exists():
+                write_atomically(path, raw)
+            try:
+                yield path.name
+            except InputError:
+                if new:
+                    path.unlink()
+                raise
 
 
 def _numbered(name: str, gap: str) -> Iterator[str]:
@@ -141,8 +155,13 @@ def _slug(name: str) -> str:
     return f"project-{slug}".strip("-") if re.fullmatch(r"|con|prn|aux|nul|(com|lpt)\d", slug) else slug
 
 
-def _move_home(folder: Path, name: str) -> Path:
+def _lock(folder: Path) -> AbstractContextManager[object]:
+    """Held from choosing a free name in the folder to taking it."""
     from filelock import FileLock
 
-    with FileLock(home() / ".library.lock", timeout=30):
+    return FileLock(folder / ".names.lock", timeout=60)
+
+
+def _move_home(folder: Path, name: str) -> Path:
+    with _lock(home()):
         return folder.rename(next(path for each in _numbered(_slug(name), "-") if not (path := home() / each).exists()))

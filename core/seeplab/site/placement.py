@@ -9,7 +9,7 @@ from seeplab.site import geometry
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain, Terrain
 from seeplab.site.project import Project
-from seeplab.site.readers.terrain import corners
+from seeplab.site.structures import Tunnel
 
 Faults = Iterator[tuple[str, str]]
 """Each is a field and a sentence."""
@@ -53,19 +53,17 @@ def _ground_points(domain: Domain) -> tuple[Floats, Floats]:
 
 
 def _terrain(project: Project) -> Faults:
-    """Cells without data may cut the domain's corners off. So may the grid's own edge, but only under turned axes."""
+    """Under turned axes the grid's edge may cut off the domain's corners, as cells without data may anywhere."""
     domain, terrain = project.domain, project.domain.ground
     if not isinstance(terrain, Terrain):
         return
-    edges = [(1.5 * axis[0] - axis[1] / 2, 1.5 * axis[-1] - axis[-2] / 2) for axis in (terrain.x, terrain.y)]
-    middles = [(ends + np.roll(ends, 1)) / 2 for ends in corners(domain)]
-    reached = middles if domain.rotation % 90 else corners(domain)
-    if any(a.min() < low - 1e-3 or a.max() > high + 1e-3 for a, (low, high) in zip(reached, edges, strict=True)):
-        east, north = (_m(ends.min(), ends.max()) for ends in corners(domain))
+    east, north = ((1.5 * axis[0] - axis[1] / 2, 1.5 * axis[-1] - axis[-2] / 2) for axis in (terrain.x, terrain.y))
+    x, y = ((each.min(), each.max()) for each in domain.to_model(*np.meshgrid(east, north)))
+    if any(own[0] < reach[0] - 1e-3 or own[1] > reach[1] + 1e-3 for own, reach in ((domain.x, x), (domain.y, y))):
         yield (
             "domain.ground",
-            f"The terrain {terrain.name} (east {_m(*edges[0])}, north {_m(*edges[1])}) does not cover the domain "
-            f"(east {east}, north {north}): change the domain's x, y or origin.",
+            f"The terrain {terrain.name} (x = {_m(*x)}, y = {_m(*y)}) does not cover the domain ({_extent(domain)}): "
+            "change the domain's x, y or origin.",
         )
     if not _ground_points(domain)[0].size:
         yield "domain.ground", f"The terrain {terrain.name} has no data inside the domain: move the domain onto it."
@@ -92,11 +90,9 @@ def _ranges(project: Project) -> Faults:
                 given = getattr(part, axis)
                 if given is not None and _apart((np.min(given), np.max(given)), whole[axis]):
                     called = f"'{part.name}'" if kind != "zones" else i + 1
+                    subject = f"The {noun(kind)} {called} at {axis} = {_m(*np.ravel(given))}"
                     limits = _extent(domain) if axis != "z" else f"down to {_m(domain.bottom)}"
-                    yield (
-                        f"{kind}.{i}.{axis}",
-                        f"The {noun(kind)} {called} at {axis} = {_m(*np.ravel(given))} is outside the domain ({limits}).",
-                    )
+                    yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({limits})."
 
 
 def _lines(project: Project) -> Faults:
@@ -139,9 +135,12 @@ def _boreholes(project: Project) -> Faults:
                 f"The tip of borehole '{hole.name}' at {_m(hole.z)} is outside the domain, whose bottom is at "
                 f"{_m(bottom)}: give an elevation, not a depth.",
             )
-        if (tunnel := project.tunnel) and hole.z is not None and hole.x <= tunnel.face:
-            in_bore = np.hypot(hole.y - tunnel.y, hole.z - tunnel.z) < tunnel.radius - _SLACK
-            yield from [(f"boreholes.{i}.z", f"The tip of borehole '{hole.name}' is inside the tunnel.")] * int(in_bore)
+        if hole.z is not None and project.tunnel and _in_bore(project.tunnel, hole.x, hole.y, hole.z):
+            yield f"boreholes.{i}.z", f"The tip of borehole '{hole.name}' is inside the tunnel: move it into the rock."
+
+
+def _in_bore(tunnel: Tunnel, x: float, y: float, z: float) -> bool:
+    return x <= tunnel.face and np.hypot(y - tunnel.y, z - tunnel.z) < tunnel.radius - _SLACK
 
 
 def _levels(project: Project) -> Faults:

@@ -1,0 +1,165 @@
+"""The numbers, units and dates in a column, however they were typed. Nothing ambiguous is guessed."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from seeplab.site.readers.sheet import Cell, Sheet, text
+from seeplab.site.units import UNITS, size_of
+
+BLANK = frozenset({"", "-", "--", "–", "—", "/", "n/a", "#n/a", "na", "n.a.", "nan", "null", "none", "nd", "n.d."})
+DRY = frozenset({"dry", "dry hole", "干", "干孔", "无水"})
+LENGTHS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048, "feet": 0.3048, "yd": 0.9144, "米": 1.0}
+
+_NUMBER = re.compile(r"([-+]?(?:\d|[.,]\d)(?:[\d.,]|['’ ](?=\d{3}(?!\d)))*)(e[-+]?\d{1,3})?\s*([^\d.,].*)?", re.I)
+_GROUPED = {".": r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", ",": r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"}
+_PLAIN = {".": r"[-+]?\d*\.?\d*", ",": r"[-+]?\d*,?\d*"}
+_BRACKETS = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
+_SUFFIX = re.compile(
+    r"(?:\s+in\s+|\s*[/,_]\s*|\s+)([cmk]?m|ft|feet|m ?asl|[cm]{1,2}/[sd]|ft/d|l/s|m3/[sdh]|min)$", re.I
+)
+_NO_LENGTH = re.compile(r"°|deg|[km]?pa\b|bar\b|psi\b|inch|^in$|%")
+
+
+def split_header(header: str) -> tuple[str, str]:
+    """A header's name and its unit, as in "X (m)", "X [m]", "X/m" or "x_m"."""
+    header = header.replace("（", "(").replace("）", ")")
+    found = _BRACKETS.search(header) or _SUFFIX.search(header)
+    return (header[: found.start()], found[1].strip()) if found and found.start() else (header, "")
+
+
+def last_brackets(header: str) -> tuple[str, str]:
+    """A header's name and the unit in its closing brackets, as in "Inflow (left) (m³/(m·d))"."""
+    found = re.search(r"(?<=\S)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])$", header)
+    return (header[: found.start()], (found[1] or found[2] or "").strip()) if found else (header, "")
+
+
+def _match(cell: Cell) -> re.Match[str] | None:
+    if not isinstance(cell, str) or len(cell) > 60:
+        return None
+    plain = unicodedata.normalize("NFKC", cell).replace("−", "-").removeprefix("'")
+    return _NUMBER.fullmatch(re.sub(r"\s*[×x*]\s*10\^?(?=[-+]?\d)", "e", plain))
+
+
+def _values(found: re.Match[str]) -> dict[str, float]:
+    """What the digits mean under each decimal mark that they allow."""
+    digits = re.sub(r"['’ ]", "", found[1])
+    return {
+        mark: float(digits.replace(other, "").replace(mark, ".") + (found[2] or ""))
+        for mark, other in (".,", ",.")
+        if re.fullmatch(_PLAIN[mark], digits) or (not found[2] and re.fullmatch(_GROUPED[mark], digits))
+    }
+
+
+def _decimal_mark(cells: Iterable[Cell]) -> str | None:
+    """The mark that the unambiguous numbers among these cells agree on."""
+    readings = (_values(found) for found in map(_match, cells) if found and not found[3])
+    marks = {next(iter(values)) for values in readings if len(values) == 1}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def is_number(cell: Cell) -> bool:
+    return not isinstance(cell, str) or bool((found := _match(cell)) and not found[3] and _values(found))
+
+
+def unit_size(unit: str, si: str) -> float:
+    if si != "m":
+        return size_of(_usual_spelling(unit, si), si)
+    if _NO_LENGTH.search(unit.casefold()):
+        raise ValueError(f"'{unit}' is not a length in metres or feet, and must be converted")
+    words = (re.sub(r"(?<=[mt])(asl|amsl|aod|bgl|bgs|btoc)$", "", word) for word in re.findall(r"\w+", unit.casefold()))
+    return next((LENGTHS[word] for word in words if word in LENGTHS), 1.0)
+
+
+def _usual_spelling(unit: str, si: str) -> str:
+    """Headers come in any letter case, and "M/S" is no molarity."""
+    spelt = {unicodedata.normalize("NFKC", each).casefold(): each for each in UNITS[si]}
+    plain = unicodedata.normalize("NFKC", unit).casefold().replace("^", "")
+    return spelt.get(plain, plain)
+
+
+def numbers(
+    sheet: Sheet, column: int, si: str | None = None, unit: str = "", words: frozenset[str] = BLANK
+) -> list[float | None]:
+    """The column's numbers, None for any of `words`, and in the unit `si` if there is one.
+
+    A cell's own unit comes before the header's, and that before `unit`.
+    """
+    unit = split_header(sheet.headers[column])[1] or unit
+    cells = [row[column] for row in sheet.rows]
+    marks: list[str | None] = []
+
+    def decimal_mark() -> str | None:
+        if not marks:
+            marks.append(_decimal_mark(cells) or _decimal_mark(cell for row in sheet.rows[:2000] for cell in row))
+        return marks[0]
+
+    def value(cell: Cell) -> float:
+        if not isinstance(cell, str):
+            return _converted(cell, "", unit, si)
+        if not (found := _match(cell)) or not (values := _values(found)):
+            raise ValueError(f"'{cell[:40]}' is not a number")
+        if len(set(values.values())) > 1:
+            mark = decimal_mark() or ("." if "," not in found[1] and sheet.delimiter != ";" else None)
+            if mark is None:
+                either = " or ".join(f"{each:g}" for each in sorted(values.values()))
+                raise ValueError(f"'{cell}' could be {either}: add a decimal, or leave out the thousands separator")
+            values = {mark: values[mark]}
+        return _converted(next(iter(values.values())), found[3] or "", unit, si)
+
+    result = []
+    for row, cell in enumerate(cells):
+        try:
+            result.append(None if text(cell).casefold() in words else value(cell))
+        except ValueError as error:
+            raise sheet.fault(row, column, str(error)) from None
+    return result
+
+
+def _converted(value: float, own: str, unit: str, si: str | None) -> float:
+    if own and (si is None or (si == "m" and own.casefold() not in LENGTHS)):
+        raise ValueError(f"'{value:g} {own}' is not a plain number")
+    if si not in (None, "m") and not (own or unit):
+        raise ValueError(f"{value:g} needs its unit, in the cell or in brackets in the header, as in ({si})")
+    value *= unit_size(own or unit, si) if si else 1
+    if not math.isfinite(value):
+        raise ValueError("the number is too large")
+    return float(f"{value:.15g}")
+
+
+def dates(sheet: Sheet, column: int, rows: list[int], clock: int | None = None) -> list[datetime]:
+    """The dates in these rows, with the time of day from the column `clock`. All must put day and month one way."""
+    days, hours = sheet.texts(column), sheet.texts(clock) if clock is not None else [""] * len(sheet.rows)
+    ways = [[_date(days[row], hours[row], dayfirst) for row in rows] for dayfirst in (True, False)]
+    whole = [[date for date in way if date] for way in ways if all(way)]
+    if not whole:
+        row = rows[max(way.index(None) for way in ways)]
+        raise sheet.fault(row, column, f"'{days[row][:40]}' is not a date like the others: write it as 2024-03-15")
+    for row, one, other in zip(rows, whole[0], whole[-1], strict=True):
+        if one != other:
+            either = f"{one:%d %B} or {other:%d %B}"
+            raise sheet.fault(row, column, f"'{days[row]}' could be {either}: write the dates as 2024-03-15")
+    return whole[0]
+
+
+def _date(day: str, hour: str, dayfirst: bool) -> datetime | None:
+    from dateutil.parser import parse
+
+    if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", day):  # A spreadsheet's count of days.
+        day = str(datetime(1899, 12, 30) + timedelta(seconds=round(float(day.replace(",", ".")) * 86400)))
+    written = f"{day.removesuffix(' 00:00:00') if hour else day} {hour}".translate(str.maketrans("年月日", "-- "))
+    if short := re.match(r"(\d\d?)([-/.])(\d\d?)\2\d", written):
+        dayfirst = dayfirst or short[2] == "."
+        if int(short[3 if dayfirst else 1]) > 12:
+            return None
+    try:
+        # Two defaults show whether the text really gives its year, month and day.
+        one, other = (
+            parse(written, dayfirst=dayfirst and bool(short), default=default, ignoretz=True)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
+        )
+    except (ValueError, ArithmeticError):
+        return None
+    return one if one == other else None

@@ -1,0 +1,121 @@
+"""What the user's files do to a project: start one, or join one. A refused file leaves nothing behind."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from seeplab.columns import Column
+from seeplab.errors import InputError
+from seeplab.site import files, library
+from seeplab.site.domain import Terrain
+from seeplab.site.files import AnyProject, Data
+from seeplab.site.fitting import from_template
+from seeplab.site.imported import ImportedColumn
+from seeplab.site.project import Project
+from seeplab.site.readers.layouts import LAYOUTS, Mapping, relabelled
+from seeplab.site.readers.results import guess_columns
+from seeplab.site.readers.sheet import Sheet, read_sheet
+from seeplab.site.readers.site_tables import read_entries
+from seeplab.site.templates import TEMPLATES
+
+
+@dataclass(frozen=True)
+class Change:
+    """A checked change that is not yet saved: the new contents of project.toml, and the file that they will name."""
+
+    data: Data
+    project: Project
+    key: str
+    name: str
+    raw: bytes
+
+
+def new_project(template: str, name: str = "") -> Path:
+    """One of `TEMPLATES`, as a new project of the user's."""
+    data = from_template(TEMPLATES[template], name)
+    with library.draft() as folder:
+        if isinstance(terrain := data["domain"]["ground"], Terrain):
+            points = io.BytesIO()
+            np.savetxt(points, np.reshape([*np.meshgrid(terrain.x, terrain.y), terrain.z], (3, -1)).T, "%.10g")
+            (folder / terrain.name).write_bytes(points.getvalue())
+            data["domain"]["ground"] = terrain.name
+        project = files.save_data(data, folder)
+        return library.publish(folder, project, project.name)
+
+
+def terrain_in_place(path: Path, terrain: Terrain) -> tuple[Data, Project]:
+    """The project at `path` with only its ground replaced, as after a new survey of the same site."""
+    data = files.read_data(path)
+    data["domain"]["ground"] = terrain
+    return data, files.validate(data, files.project_file(path).parent)
+
+
+def table_change(path: Path, project: Project, kind: str, raw: bytes, sheet: Sheet, mapping: Mapping) -> Change:
+    """The project with the table as its boreholes, logs or readings. Logs replace the thicknesses that they give."""
+    entries = read_entries(kind, sheet, mapping, project)
+    data = files.read_data(path)
+    if kind == "logs":
+        logged = {material for log in entries for material in dict(log)["thickness"]}
+        data["layers"] = [
+            {"material": layer["material"]} if layer["material"] in logged else layer for layer in data["layers"]
+        ]
+    listed = [entry.model_dump(mode="json", exclude_defaults=True) for entry in entries]
+    changed = files.validate(data | {kind: listed}, files.project_file(path).parent)
+    if _recognised(kind, sheet) == mapping:
+        return Change(data, changed, kind, sheet.name, raw)
+    by_material = kind == "logs" and "material" not in mapping
+    return Change(data, changed, kind, f"{Path(sheet.name).stem}.csv", relabelled(sheet, mapping, by_material))
+
+
+def _recognised(kind: str, sheet: Sheet) -> Mapping | None:
+    try:
+        return LAYOUTS[kind].mapping(sheet)
+    except InputError:
+        return None
+
+
+def apply(change: Change, path: Path, base: Project) -> Path:
+    """Save the change to `base`, and give where it went: an example's goes to a copy."""
+    path = library.editable(path)
+    folder, data = files.project_file(path).parent, change.data
+    if change.key == "ground" and not isinstance(data["domain"]["ground"], Terrain):
+        files.save_data(data, path, base)  # A section keeps only a profile of the terrain.
+        return path
+    with library.added_file(folder, change.name, change.raw) as name:
+        named = {"domain": data["domain"] | {"ground": name}} if change.key == "ground" else {change.key: name}
+        files.save_data(data | named, path, base)
+    return path
+
+
+def import_results(
+    raw: bytes, name: str, folder: Path, columns: Sequence[ImportedColumn] = (), known: Sequence[Column] = ()
+) -> AnyProject:
+    """A project in `folder` for a table of runs. Without `columns` their roles are guessed, helped by `known` ones."""
+    columns = columns or guess_columns(read_sheet(raw, name), known)
+    with library.added_file(folder, name, raw) as stored:
+        head = {"format": files.FORMAT, "name": Path(name).stem[:190] or "Imported runs", "results": stored}
+        listed = [column.model_dump(exclude_defaults=True) for column in columns]
+        return files.save_data(head | {"columns": listed}, folder)
+
+
+def new_imported(
+    raw: bytes, name: str, columns: Sequence[ImportedColumn], title: str = "", readings: Sequence[Data] = ()
+) -> Path:
+    """The same, as a new project of the user's."""
+    with library.draft() as folder:
+        project = import_results(raw, name, folder, columns)
+        if readings:
+            project = files.save_data(files.read_data(folder) | {"readings": list(readings)}, folder, project)
+        return library.publish(folder, project, title)
+
+
+def measured_outputs(project: Project, columns: Sequence[ImportedColumn]) -> list[Data]:
+    """The site's borehole levels as readings of the imported outputs that bear their names."""
+    outputs = {column.name for column in columns if column.role == "output"}
+    if any(column.role in ("choice", "record") for column in columns):
+        return []  # Only the user knows how those inputs stood.
+    measured = (hole for hole in project.boreholes if hole.name in outputs and isinstance(hole.measured, float))
+    return [{"of": hole.name, "value": hole.measured, "sd": hole.sd} for hole in measured]

@@ -1,0 +1,56 @@
+"""The table and the readings of a project whose runs came from another solver."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from seeplab.columns import Column
+from seeplab.errors import InputError
+from seeplab.execution.progress import Progress
+from seeplab.execution.step import Step
+from seeplab.execution.store import key
+from seeplab.observation import Observation
+from seeplab.site.imported import ImportedProject
+from seeplab.site.readers.results import inputs_at
+from seeplab.steps.context import Context
+
+if TYPE_CHECKING:
+    from seeplab.table import Table
+
+VERSION = 1
+
+
+def _project(context: Context) -> ImportedProject:
+    if not isinstance(context.project, ImportedProject):
+        raise InputError("This project has a site of its own, and no table from another solver.")
+    return context.project
+
+
+def columns(context: Context) -> tuple[Column, ...]:
+    """The factors: the inputs that are constant within a case."""
+    return tuple(column for column in _project(context).records.columns if column.role in ("unknown", "choice"))
+
+
+def table(context: Context) -> Step["Table"]:
+    records = _project(context).records
+
+    def compute(progress: Progress) -> "Table":
+        import pandas as pd
+
+        from seeplab.table import Table
+
+        frame = pd.DataFrame(records.values, columns=[column.name for column in records.columns])
+        return Table(frame, records.columns, records.groups)
+
+    return Step("Imported runs", key("imported table", VERSION, records), context.store, compute)
+
+
+def observations(context: Context) -> tuple[Observation, ...]:
+    """Several readings of one output are told apart by a number."""
+    project = _project(context)
+    total, seen = Counter(reading.of for reading in project.readings), Counter[str]()
+    found = []
+    for reading in project.readings:
+        seen[reading.of] += 1
+        name = f"{reading.of} ({seen[reading.of]})" if total[reading.of] > 1 else reading.of
+        found.append(Observation(name, reading.of, reading.value, reading.sd, inputs_at(reading, project.records)))
+    return tuple(found)
