@@ -24,11 +24,9 @@ ACCENT, MUTED, GOOD, BAD = BLUE, GREY, GREEN, RED
 SEQUENTIAL, DIVERGING = "viridis", "blueorange"
 """Vega's colour-blind-safe schemes."""
 
-_KNOWN = {
-    **dict(zip(("RF", "CART", "BP", "SVR", "XGBoost", "CatBoost"), (GREEN, BROWN, PINK, VIOLET, RED, ORANGE), strict=True)),
-    **{"SVM": VIOLET, "GP": BLUE, "Gaussian process": BLUE},
-    **dict(zip(("SBOA", "PSO", "GWO", "SSA", "OOA", "DE"), (BLUE, ORANGE, GREEN, PINK, RED, GREY), strict=True)),
-}  # fmt: skip
+_MODELS = {"RF": GREEN, "CART": BROWN, "BP": PINK, "SVR": VIOLET, "XGBoost": RED, "CatBoost": ORANGE, "GP": BLUE}
+_OPTIMISERS = {"SBOA": BLUE, "PSO": ORANGE, "GWO": GREEN, "SSA": PINK, "OOA": RED, "DE": GREY}
+_KNOWN = {**_MODELS, "SVM": VIOLET, "Gaussian process": BLUE, **_OPTIMISERS}
 _LAYERS = ("#e8cf9a", "#c4a06f", "#8f9aa3", "#66737f", "#a9b98a", "#b08a7a", "#7c8f76", "#d9c3b4")
 _ZONES = ("#a8683f", "#f0e2a0", "#87a878", "#d79a6b", "#6f8fa8", "#b9a0c0")
 _FAULTS = ("#c8553d", "#e58f65", "#96382a")
@@ -139,7 +137,8 @@ PRINT_CONFIG: dict[str, Any] = {
 """Vega-Lite's `config` for a chart outside the app, where Streamlit's light or dark theme does not reach it."""
 
 
-def for_print(chart: "alt.TopLevelMixin") -> dict[str, Any]:
+def for_print(chart: "alt.TopLevelMixin | dict[str, Any]") -> dict[str, Any]:
     """The chart's Vega-Lite specification in the printed theme."""
-    spec = chart.to_dict(validate=False)
-    return {**spec, "config": PRINT_CONFIG}
+    spec = chart if isinstance(chart, dict) else chart.to_dict(validate=False)
+    own = spec.get("config", {}).get("legend", {})
+    return {**spec, "config": {**PRINT_CONFIG, "legend": PRINT_CONFIG["legend"] | own}}

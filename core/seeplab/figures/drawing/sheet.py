@@ -1,0 +1,220 @@
+"""A drawing as a Vega-Lite chart that keeps its proportions at any width.
+
+The specification is written directly: Altair's checks would take longer than everything else in a slider's move.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.figures.drawing.contours import Bands
+from seeplab.figures.drawing.shapes import INK, PAPER, Item, Label, Shape, Style, legend, rectangle
+from seeplab.figures.theme import MUTED
+from seeplab.site.base import Span
+
+Spec = dict[str, Any]
+_MAX_LABELS = 80
+_LEGEND = {"orient": "bottom", "direction": "horizontal", "labelFontSize": 12}
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    span: Span
+
+    @property
+    def length(self) -> float:
+        return self.span[1] - self.span[0]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The frame of a drawing."""
+
+    title: str
+    across: Axis
+    up: Axis
+    size: tuple[int, int]
+    """The most that it may take, in pixels. A page may give it another width."""
+    stretch: float | None = None
+    """How much the upright axis is exaggerated; by default only as much as a very flat drawing needs."""
+    turned: bool = False
+    """Turn it a quarter clockwise: the points' first coordinate runs down the page."""
+
+    @property
+    def exaggeration(self) -> float:
+        flatness = self.across.length / self.up.length
+        return self.stretch or next((m for m in (1, 2, 5, 10, 20, 50, 100, 200, 500) if flatness / m <= 7), 1000)
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self.across.length, self.up.length * self.exaggeration
+
+    @property
+    def scale(self) -> float:
+        """Pixels a metre, across."""
+        return min(self.size[0] / self.extent[0], self.size[1] / self.extent[1])
+
+    @property
+    def note(self) -> str:
+        name = self.up.title.removesuffix(" (m)")
+        return "True proportions" if self.exaggeration == 1 else f"{name} exaggerated {self.exaggeration:g} times"
+
+    def placed(self, points: Floats) -> Floats:
+        """Points as (across, up), held inside the frame and rounded to what a screen can show."""
+        low, high = np.transpose([self.across.span, self.up.span])
+        decimals = 4 - math.floor(math.log10(min(self.across.length, self.up.length)))
+        return np.clip(points[..., ::-1] if self.turned else points, low, high).round(decimals)
+
+    def pixels(self, points: Floats) -> Floats:
+        return (points - (self.across.span[0], self.up.span[0])) * (self.scale, self.scale * self.exaggeration)
+
+
+def chart(sheet: Sheet, items: list[Item], bands: Bands | None = None) -> Spec:
+    spans = (sheet.up.span, sheet.across.span) if sheet.turned else (sheet.across.span, sheet.up.span)
+    shapes = [rectangle(*spans, Style(fill=PAPER)), *(item for item in items if isinstance(item, Shape))]
+    position = _position(sheet)
+    layers = [
+        _paths(sheet, [shape for shape in shapes if not shape.style.symbol], position),
+        _symbols(sheet, [shape for shape in shapes if shape.style.symbol], position),
+        *_texts(sheet, [item for item in items if isinstance(item, Label)], position),
+        *([_colour_bar(bands, sheet)] if bands else []),
+        *([_key(styles, sheet)] if (styles := legend(items)) else []),
+    ]
+    return {
+        "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
+        "title": {"text": sheet.title, "subtitle": sheet.note, "subtitleColor": MUTED, "anchor": "start"},
+        "description": sheet.title,
+        "width": sheet.size[0],
+        "height": max(round(sheet.extent[1] * sheet.scale), 40),
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "layer": layers,
+        "resolve": {"scale": dict.fromkeys(("color", "fill", "stroke", "shape"), "independent")},
+        "config": {"legend": {"layout": {"bottom": {"direction": "vertical", "margin": 8}}}},
+    }
+
+
+def _position(sheet: Sheet) -> Spec:
+    """Scales whose ranges follow the chart's width, so that a metre keeps its length on both axes."""
+    wide, high = sheet.extent
+    scale = f"min(width / {wide}, height / {high})"
+    ranges = ["0", f"{wide} * {scale}"], ["height", f"height - {high} * {scale}"][:: -1 if sheet.turned else 1]
+
+    def channel(field: str, axis: Axis, ends: list[str], pixels: float, **extra: Any) -> Spec:
+        return {
+            "field": field,
+            "type": "quantitative",
+            "scale": {"domain": list(axis.span), "range": [{"expr": e} for e in ends], "nice": False, "zero": False},
+            "axis": {"title": axis.title, "grid": False, "ticks": True, "tickCount": max(pixels // 70, 2), **extra},
+        }
+
+    return {
+        "x": channel("u", sheet.across, ranges[0], wide * sheet.scale, labelOverlap=True),
+        "y": channel("v", sheet.up, ranges[1], high * sheet.scale),
+    }
+
+
+def _literal(*channels: str) -> Spec:
+    return {channel: {"field": channel, "type": "nominal", "scale": None} for channel in channels}
+
+
+def _rows(sheet: Sheet, shapes: list[Shape]) -> Spec:
+    """One row a shape, which the browser unrolls into its points."""
+    rows = []
+    for index, shape in enumerate(shapes):
+        u, v = sheet.placed(_thinned(shape)).T.tolist()
+        style = shape.style
+        look = {"fill": style.fill, "stroke": style.stroke, "strokeWidth": style.width, "opacity": style.opacity}
+        look |= {"dashed": style.dashed, "shape": style.symbol, "tip": shape.tip or style.name or None}
+        rows.append({"id": index, "u": u, "v": v, **look})
+    return {"data": {"values": rows}, "transform": [{"flatten": ["u", "v"]}]}
+
+
+def _thinned(shape: Shape) -> Floats:
+    """The shape's points, without those that lie straight between their neighbours."""
+    points = shape.points
+    if len(points) < 6 or shape.style.symbol:
+        return points
+    points = points[np.r_[True, np.diff(points, axis=0).any(axis=1)]]
+    heading = np.angle(np.diff(points, axis=0) @ (1, 1j))
+    return points[np.r_[True, abs(np.diff(heading)) > 1e-5, True][: len(points)]]
+
+
+def _paths(sheet: Sheet, shapes: list[Shape], position: Spec) -> Spec:
+    mark = {"type": "line", "order": False, "strokeJoin": "round", "invalid": None, "aria": False}
+    mark |= {"tooltip": {"expr": "datum.tip"}}
+    dash = {"field": "dashed", "scale": {"domain": [False, True], "range": [[1, 0], [5, 4]]}, "legend": None}
+    encoding = {**position, **_literal("fill", "stroke", "strokeWidth", "opacity"), "strokeDash": dash}
+    return {**_rows(sheet, shapes), "mark": mark, "encoding": {**encoding, "detail": {"field": "id"}}}
+
+
+def _symbols(sheet: Sheet, shapes: list[Shape], position: Spec) -> Spec:
+    mark = {"type": "point", "size": 80, "opacity": 1, "strokeWidth": 1.2, "tooltip": {"expr": "datum.tip"}}
+    return {**_rows(sheet, shapes), "mark": mark, "encoding": {**position, **_literal("fill", "stroke", "shape")}}
+
+
+def _legible(sheet: Sheet, labels: list[Label]) -> Iterator[Spec]:
+    """Labels that stay inside the frame and clear of each other. Names come first, and try below their point too."""
+    frame = np.multiply(sheet.extent, sheet.scale)
+    taken = np.empty((0, 4))
+    for label in sorted(labels, key=lambda label: label.minor):
+        text = label.text if len(label.text) <= 36 else label.text[:35] + "…"
+        at = sheet.placed(np.array(label.at, float))
+        x, y = sheet.pixels(at)
+        y, half = y if sheet.turned else frame[1] - y, 3.4 * len(text) + 3
+        dx = float(np.clip(x, half, max(frame[0] - half, half)) - x)
+        for dy in (0,) if label.minor else (-13, 14, -27):
+            box = np.array([x + dx - half, y + dy - 7, x + dx + half, y + dy + 7])
+            clear = not ((box[:2] < taken[:, 2:]) & (box[2:] > taken[:, :2])).all(axis=1).any()
+            if clear and box[1] >= 0 and box[3] <= frame[1] and len(taken) < _MAX_LABELS:
+                taken = np.vstack([taken, box])
+                yield {"u": float(at[0]), "v": float(at[1]), "text": text, "dx": dx, "dy": dy, "minor": label.minor}
+                break
+
+
+def _texts(sheet: Sheet, labels: list[Label], position: Spec) -> list[Spec]:
+    """The labels, twice: first as a pale halo."""
+    mark = {
+        "type": "text",
+        "dx": {"expr": "datum.dx"},
+        "dy": {"expr": "datum.dy"},
+        "fontSize": {"expr": "datum.minor ? 10 : 12"},
+        "fontWeight": {"expr": "datum.minor ? 400 : 600"},
+        "fill": INK,
+    }
+    halo = {"stroke": "white", "strokeWidth": 3, "strokeJoin": "round", "opacity": 0.75, "aria": False}
+    layer = {"data": {"values": list(_legible(sheet, labels))}, "encoding": {**position, "text": {"field": "text"}}}
+    return [{**layer, "mark": {**mark, **halo}}, {**layer, "mark": mark}]
+
+
+def _guide(encoding: Spec) -> Spec:
+    """A layer that draws nothing but its legend."""
+    return {"data": {"values": []}, "mark": {"type": "point", "filled": True, "opacity": 1}, "encoding": encoding}
+
+
+def _colour_bar(bands: Bands, sheet: Sheet) -> Spec:
+    scale = {"type": "quantize", "domain": bands.edges[[0, -1]].tolist(), "range": bands.colours, "nice": False}
+    look = {"gradientLength": min(sheet.size[0] - 120, 380), "gradientThickness": 10, "labelOverlap": "parity"}
+    guide = {**_LEGEND, **look, "title": bands.title, "titleLimit": 400, "format": ",.6~r", "labelSeparation": 6}
+    return _guide({"color": {"field": "u", "type": "quantitative", "scale": scale | {"zero": False}, "legend": guide}})
+
+
+def _key(styles: list[Style], sheet: Sheet) -> Spec:
+    names = [style.name for style in styles]
+    column = 7 * min(max(map(len, names)), 30) + 30
+    guide = {**_LEGEND, "title": None, "columns": max(sheet.size[0] // column, 1), "labelLimit": 210}
+    guide |= {"symbolSize": 150, "symbolStrokeWidth": 0.7, "symbolStrokeColor": MUTED}
+
+    def channel(values: list[str]) -> Spec:
+        return {"field": "name", "type": "nominal", "scale": {"domain": names, "range": values}, "legend": guide}
+
+    return _guide({"color": channel([s.colour for s in styles]), "shape": channel([_symbol(s) for s in styles])})
+
+
+def _symbol(style: Style) -> str:
+    bar = "M-1,-.2h.8v.4h-.8zM.2,-.2h.8v.4h-.8z" if style.dashed else "M-1,-.25h2v.5h-2z"
+    return style.symbol or ("square" if style.fill else bar)

@@ -1,0 +1,151 @@
+"""The 3-D picture of a site, as a page of HTML for a screen or a report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from typing import Literal
+
+import jinja2
+import numpy as np
+import pyvista as pv
+
+from seeplab.arrays import Floats
+from seeplab.figures import field as fields
+from seeplab.figures.drawing.contours import TERRAIN, Bands, tick_text
+from seeplab.figures.drawing.shapes import INK, PAPER, Label, Style, legend
+from seeplab.figures.field import Corner, Field
+from seeplab.figures.plan import Map, Top
+from seeplab.figures.scene import solids
+from seeplab.figures.scene.block import Block, Painted
+from seeplab.figures.scene.export import new_plotter, to_html
+from seeplab.figures.scene.solids import Solid
+from seeplab.figures.section import TITLES
+from seeplab.site.base import Span
+from seeplab.site.site import Site
+
+Look = Literal["geology", "head", "inside"]
+"""The block's walls show materials, or heads; or the ground turns to glass."""
+_HALF_ANGLE = np.radians(15)
+
+
+@dataclass(frozen=True)
+class Scene:
+    block: Block
+    parts: list[Painted | Solid | Label]
+    bands: Bands | None
+
+    @property
+    def legend(self) -> list[Style]:
+        """One entry for each kind of thing in the picture."""
+        painted = [style for part in self.parts if isinstance(part, Painted) for style in legend(part.items)]
+        standing = [part.style for part in self.parts if isinstance(part, Solid) and part.mesh.n_points]
+        return list({style.name: style for style in painted + standing if style.name}.values())
+
+
+def scene(
+    subject: Site | Field,
+    look: Look = "head",
+    *,
+    corner: Corner | None = None,
+    paths: Sequence[Floats] = (),
+    span: Span | None = None,
+) -> Scene:
+    """A site's geology, or a field's water in it. The ground beyond the `corner`'s x and before its y is cut away."""
+    site, field = fields.parts_of(subject)
+    block = Block(site, None if look == "inside" else corner or fields.default_corner(site))
+    ground, bands = (list(_glass(block)), None) if look == "inside" else _ground(block, field, look, span)
+    parts = [*ground, *solids.waters(block), *solids.lines(block), *solids.structures(block)]
+    if look == "inside":
+        parts += solids.faults(block, site.domain.x, site.domain.y)
+        parts += solids.water_table(field) if field else ()
+    elif site.tunnel and block.removed:
+        parts += solids.faults(block, *block.removed)
+    return Scene(block, [*parts, *solids.paths(block, paths), *_frame(block)], bands)
+
+
+def _ground(
+    block: Block, field: Field | None, look: Look, span: Span | None
+) -> tuple[list[Painted | Solid], Bands | None]:
+    faces, heads = block.faces(field), field is not None and look == "head"
+    values = Map.of_water(field) if field and heads and not block.site.saturated else None
+    top, bands = Top(block.site, values), None
+    if heads:
+        sampled = [face.heads.ravel() for face in faces] + ([top.sampled.ravel()] if values else [])
+        bands = Bands.over(TITLES["head"], span or np.concatenate(sampled))
+    walls = [wall for face in faces for wall in block.wall(face, bands)]
+    return [*walls, *block.top(top, bands if values else top.bands()), Solid(block.rim(), Style(fill="#9c9484"))], bands
+
+
+def _glass(block: Block) -> Iterator[Painted | Solid]:
+    for x, y in block.grids():
+        yield Solid(solids.sheet(x, y, fields.rock_top(block.site, x, y)), Style("Ground", TERRAIN[0], opacity=0.3))
+
+
+def _frame(block: Block) -> Iterator[Solid | Label]:
+    """The outline of the model's base, with its extent written along the near edges."""
+    (x0, x1), (y0, y1), z = block.site.domain.x, block.site.domain.y, block.site.domain.bottom
+    base = [(x0, y0, z), (x1, y0, z), (x1, y1, z), (x0, y1, z), (x0, y0, z)]
+    yield Solid(solids.tubes([base[i : i + 2] for i in range(4)], 0.0007 * block.size, 4), Style(stroke="#8a93a0"))
+    yield Label(f"x {tick_text(x0)} to {tick_text(x1)} m", ((x0 + x1) / 2, y0, z), minor=True)
+    yield Label(f"y {tick_text(y0)} to {tick_text(y1)} m", (x1, (y0 + y1) / 2, z), minor=True)
+
+
+def scene_html(scene: Scene, dark: bool = False) -> str:
+    """A page that stands alone and fills its frame, with the scene, its names and its legend."""
+    block, domain = scene.block, scene.block.site.domain
+    # The browser computes in single precision, in which survey coordinates would lose their metres.
+    centre = np.array([np.mean(domain.x), np.mean(domain.y), (domain.bottom + block.highest) / 2])
+    background, ink = ("#1b252f", "#e4eaf0") if dark else (PAPER, INK)
+    plotter = new_plotter()
+    try:
+        plotter.set_background(background)
+        plotter.add_light(pv.Light(position=(-0.4, 0.9, 0.8), light_type="camera light"))
+        points = [_add(plotter, p, centre) for p in scene.parts if not isinstance(p, Label) and p.mesh.n_points]
+        aspect = _aim(plotter, block.site, np.concatenate(points))
+        template = jinja2.Template(files(__package__).joinpath("overlay.html").read_text("utf-8"), autoescape=True)
+        labels = [part for part in scene.parts if isinstance(part, Label)][:300]
+        overlay = template.render(
+            labels=[replace(label, at=(label.at - centre).tolist()) for label in labels],
+            styles=scene.legend,
+            bands=scene.bands,
+            ends=[tick_text(end) for end in np.quantile(scene.bands.edges, [0, 0.5, 1])] if scene.bands else [],
+            note=f"True proportions. Base at {tick_text(domain.bottom)}\N{NO-BREAK SPACE}m.",
+            aspect=aspect,
+            background=background,
+            ink=ink,
+        )
+        return to_html(plotter, overlay)
+    finally:
+        plotter.close()
+
+
+def _add(plotter: pv.Plotter, part: Painted | Solid, centre: Floats) -> Floats:
+    """Adds the part, moved to the origin, and gives its points."""
+    mesh = part.mesh.copy()
+    mesh.points = (mesh.points - centre).astype(np.float32)
+    if isinstance(part, Painted):
+        texture = pv.Texture(np.asarray(part.image))
+        texture.interpolate = True
+        plotter.add_mesh(mesh, texture=texture, color="white", ambient=0.84, diffuse=0.2, render=False)
+    else:
+        mesh.clear_data()
+        look = {"color": part.style.colour, "opacity": part.style.opacity, "ambient": 0.55, "diffuse": 0.5}
+        plotter.add_mesh(mesh, render=False, **look)
+    return np.asarray(mesh.points)
+
+
+def _aim(plotter: pv.Plotter, site: Site, points: Floats) -> float:
+    """Looks into the cut from just far enough to fill the frame's height. Gives the width that this needs, in heights."""
+    slab = fields.slab_direction(site)
+    turn, rise = np.radians(
+        (-72, 14) if slab == "x" else (-18, 14) if slab else (-68, 20) if site.tunnel else (-36, 24)
+    )
+    back = np.array([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
+    right = np.array([-np.sin(turn), np.cos(turn), 0])
+    axes = np.array([right, np.cross(back, right), back])
+    seen, slope = points @ axes.T, np.tan(_HALF_ANGLE) / 1.14
+    top, foot = (seen[:, 1] + slope * seen[:, 2]).max(), (seen[:, 1] - slope * seen[:, 2]).min()
+    distance = max((top - foot) / 2 / slope, 1.6 * np.ptp(seen[:, 0]))
+    target = np.array([(seen[:, 0].min() + seen[:, 0].max()) / 2, (top + foot) / 2, 0])
+    plotter.camera_position = [target @ axes + distance * back, target @ axes, (0, 0, 1)]
+    return float((abs(seen[:, 0] - target[0]) / (distance - seen[:, 2])).max() / np.tan(_HALF_ANGLE) * 1.04)

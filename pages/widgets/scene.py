@@ -1,0 +1,61 @@
+"""The 3-D view on a page."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from seeplab.execution.store import key as digest
+from seeplab.figures.field import Field, parts_of
+from seeplab.site import geometry
+from seeplab.site.base import Span
+from seeplab.site.site import Site
+
+
+def show_scene(
+    subject: Site | Field,
+    key: str,
+    look: Any = "head",
+    corner: tuple[float, float] | None = None,
+    span: Span | None = None,
+    height: int = 480,
+) -> None:
+    """See `seeplab.figures.scene.view.scene`. The camera stays where the user put it until the picture changes."""
+    with st.container(height=height + 8, border=False), st.skeleton(height=height):
+        html = _html(fingerprint(subject), look, corner, span, st.context.theme.type == "dark", subject)
+        _component()(_frame(height), backend_kwargs={"html": html}, key=f"scene-{digest(key)}")
+
+
+def fingerprint(subject: Site | Field) -> str:
+    """Tells pictures apart without reading a whole mesh: by the site, and by the heads at a few hundred points."""
+    site, field = parts_of(subject)
+    if field is None:
+        return digest(site)
+    x, y = np.meshgrid(np.linspace(*site.domain.x, 9), np.linspace(*site.domain.y, 9))
+    z = np.linspace(site.domain.bottom, geometry.ground(site.domain, x, y), 6)
+    return digest(site, field.head_at(np.stack(np.broadcast_arrays(x, y, z), -1)))
+
+
+@st.cache_data(max_entries=24, show_spinner=False)
+def _html(identity: str, look: Any, corner: Any, span: Span | None, dark: bool, _subject: Any) -> str:
+    from seeplab.figures.paths import flow_paths
+    from seeplab.figures.scene.view import scene, scene_html
+
+    paths = flow_paths(_subject) if look == "inside" and hasattr(_subject, "flux_at") else ()
+    return scene_html(scene(_subject, look, corner=corner, paths=paths, span=span), dark)
+
+
+@st.cache_resource(show_spinner=False)
+def _frame(height: int) -> Any:
+    """An empty plotter, from which stpyvista takes only its frame's height."""
+    from seeplab.figures.scene.export import new_plotter
+
+    return new_plotter((900, height))
+
+
+def _component() -> Any:
+    """stpyvista, made to show a page that is already exported. It can be imported only inside a running app."""
+    import stpyvista
+
+    stpyvista._trame_html = lambda plotter, html: html
+    return stpyvista.stpyvista
