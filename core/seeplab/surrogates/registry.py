@@ -24,6 +24,8 @@ class Model:
     """A published model sees no derived input and learns each output as it is, never its logarithm."""
 
 
+VERSION = 1
+"""Part of every comparison key: raise it with any change to a model or to its validation."""
 FOREST, PROCESS = "RF", "GP"
 MODELS = {
     FOREST: Model("Random forest (RF)", learners.random_forest),

@@ -1,0 +1,199 @@
+"""Which surrogate is best, whether the difference is real, and whether it is good enough."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seeplab.arrays import Floats
+from seeplab.columns import Column
+from seeplab.surrogates.encoding import arguments, values
+from seeplab.surrogates.forest import ForestSettings
+from seeplab.surrogates.metrics import METRICS, PARTS, metric_label, position, spread_row
+from seeplab.surrogates.paired import Paired, against, in_words, paired_table
+from seeplab.surrogates.registry import FOREST, MODELS, PROCESS
+from seeplab.surrogates.splits import Split, case_shares
+from seeplab.surrogates.trials import Trial
+from seeplab.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Wherever `output` may be None, that stands for the mean over the main outputs."""
+
+    table: Table
+    splits: tuple[Split, ...]
+    forest: ForestSettings
+    trials: dict[str, tuple[Trial, ...]]
+    """For each model, one a split."""
+    flattered: dict[str, Floats]
+    """Each model's scores on ungrouped splits. Empty where a case has only one record."""
+    threshold: float | None = None
+
+    @property
+    def outputs(self) -> tuple[Column, ...]:
+        return self.table.main_outputs
+
+    @property
+    def cases(self) -> tuple[int, int]:
+        """How many train, and how many test."""
+        return case_shares(self.table)
+
+    def unit(self, output: str | None = None) -> str:
+        units = {self.outputs[i].unit for i in self._chosen(output)}
+        return units.pop() if len(units) == 1 else ""
+
+    @property
+    def criterion(self) -> str:
+        """The metric that ranks the models: errors in different units cannot be averaged."""
+        return "rmse" if len({column.unit for column in self.outputs}) == 1 else "r2"
+
+    def scores(self, name: str, output: str | None = None) -> Floats:
+        """By split, training or test, and metric."""
+        return np.array([trial.scores for trial in self.trials[name]])[..., self._chosen(output)].mean(axis=-1)
+
+    def test_scores(self, metric: str, output: str | None = None) -> dict[str, Floats]:
+        return {name: self.scores(name, output)[:, 1, position(metric)] for name in self.ranking}
+
+    def mean(self, name: str, metric: str, output: str | None = None) -> float:
+        return float(self.scores(name, output)[:, 1, position(metric)].mean())
+
+    @cached_property
+    def ranking(self) -> tuple[str, ...]:
+        """The best first. A tie goes to the model that knows its own error."""
+        sign = -1 if self.criterion == "r2" else 1
+        return tuple(sorted(self.trials, key=lambda name: (sign * self.mean(name, self.criterion), name != PROCESS)))
+
+    @property
+    def best(self) -> str:
+        return self.ranking[0]
+
+    def misses(self, name: str) -> bool:
+        return self.threshold is not None and self.mean(name, "rmse") > self.threshold
+
+    def _error_text(self, value: float) -> str:
+        return f"{np.format_float_positional(value, 3, fractional=False, trim='-')} {self.unit()}".rstrip()
+
+    @property
+    def summary(self) -> str:
+        best, figures = self.best, f"R² {self.mean(self.best, 'r2'):.3f}"
+        if self.criterion == "rmse":
+            figures += f" and RMSE {self._error_text(self.mean(best, 'rmse'))}"
+        if self.misses(best):
+            figures += f", which misses the threshold of {self._error_text(self.threshold or 0)}: add more runs"
+        elif best != FOREST and self.criterion == "rmse":
+            figures += f", against the random forest's {self._error_text(self.mean(FOREST, 'rmse'))}"
+        return f"{MODELS[best].title} predicts unseen cases best, with {figures}."
+
+    def paired(self, baseline: str, metric: str, output: str | None = None) -> dict[str, Paired]:
+        return against(self.test_scores(metric, output), baseline, metric, self.cases[1] / self.cases[0])
+
+    def verdict(self, baseline: str = FOREST, metric: str | None = None, output: str | None = None) -> str:
+        metric = metric or self.criterion
+        return in_words(self.paired(baseline, metric, output), baseline, metric)
+
+    def tests(self, baseline: str = FOREST, metric: str | None = None, output: str | None = None) -> pd.DataFrame:
+        metric = metric or self.criterion
+        return paired_table({metric: self.paired(baseline, metric, output)})
+
+    def score_table(self, output: str | None = None) -> pd.DataFrame:
+        """Mean ± standard deviation over the splits, the best model first."""
+        rows = []
+        for name in self.ranking:
+            for i, part in enumerate(PARTS):
+                row = spread_row(self.scores(name, output)[:, i], self.unit(output))
+                if self.threshold is not None and output is None:
+                    row["Threshold"] = "" if i == 0 else "Missed" if self.misses(name) else "Met"
+                rows.append({"Model": MODELS[name].title, "Data": part, **row})
+        return pd.DataFrame(rows)
+
+    def output_table(self, name: str) -> pd.DataFrame:
+        """One model's mean scores for each main output."""
+        means = np.mean([trial.scores for trial in self.trials[name]], axis=0)
+        headers = [metric_label(metric, self.unit()) for metric in METRICS]
+        return pd.DataFrame(
+            {"Output": column.name, "Data": part, **dict(zip(headers, means[i, :, j], strict=True))}
+            for j, column in enumerate(self.outputs)
+            for i, part in enumerate(PARTS)
+        )
+
+    def predictions(self, name: str, split: int, output: str) -> pd.DataFrame:
+        """Every record as one split's model predicts it, in the output's unit. Splits count from 1."""
+        trial, [j] = self.trials[name][split - 1], self._chosen(output)
+        true, predicted = self.table.frame[output].to_numpy(float), trial.predicted[:, j]
+        part = np.array(PARTS)[self.splits[split - 1].tested.astype(int)]
+        shown = {"Case": self.table.groups, "Data": part, "Computed": true, "Predicted": predicted}
+        ends = {"Low": trial.interval[0][:, j], "High": trial.interval[1][:, j]} if trial.interval else {}
+        return pd.DataFrame({**shown, "Residual": predicted - true, **ends})
+
+    def importance(self, name: str, output: str | None = None) -> pd.DataFrame:
+        """Each input's share of the error that shuffling the inputs one at a time adds on test cases."""
+        harm = np.maximum(np.mean([trial.harm for trial in self.trials[name]], axis=0), 0)[:, self._chosen(output)]
+        shares = np.divide(harm, harm.sum(axis=0), out=np.zeros_like(harm), where=harm > 0).mean(axis=1)
+        seen = self.table.inputs if MODELS[name].published else arguments(self.table)
+        frame = pd.DataFrame({"Input": [column.name for column in seen], "Importance (%)": 100 * shares[: len(seen)]})
+        return frame.sort_values("Importance (%)", ascending=False, ignore_index=True)
+
+    @cached_property
+    def _intervals(self) -> Floats:
+        """True value, low end and high end, by test record of any split and by output."""
+        true = values(self.table, self.outputs)
+        pairs = zip(self.trials[PROCESS], self.splits, strict=True)
+        return np.concatenate([np.array([true, *trial.interval])[:, s.test] for trial, s in pairs if trial.interval], 1)
+
+    def coverage(self, output: str | None = None) -> float:
+        """The share of test records that the Gaussian process's 95% intervals hold."""
+        true, low, high = self._intervals[..., self._chosen(output)]
+        slack = 1e-12 * abs(true)  # a constant output has an interval of no width
+        return float(np.mean((low - slack <= true) & (true <= high + slack)))
+
+    def coverage_table(self) -> pd.DataFrame:
+        _, low, high = self._intervals
+        return pd.DataFrame(
+            {"Output": column.label, "Held (%)": 100 * self.coverage(column.name), "Median half-width": half}
+            for column, half in zip(self.outputs, np.median(high - low, axis=0) / 2, strict=True)
+        )
+
+    def seeming(self, name: str, metric: str) -> float:
+        """The mean test score that an ungrouped split would claim."""
+        return float(self.flattered[name][:, 1, position(metric)].mean())
+
+    def flattery(self) -> pd.DataFrame:
+        """Test scores as they are, and as they would seem if the records of a case could lie on both sides."""
+        rows = []
+        for name in self.ranking if self.flattered else ():
+            row: dict[str, Any] = {"Model": name}
+            for metric in ("r2", "rmse", "mape"):
+                label = metric_label(metric, self.unit())
+                row[f"Grouped {label}"] = self.mean(name, metric)
+                row[f"Ungrouped {label}"] = self.seeming(name, metric)
+            rows.append(row)
+        return pd.DataFrame(rows)
+
+    @property
+    def flattery_summary(self) -> str:
+        name = max(self.flattered, key=lambda name: self.seeming(name, "r2") - self.mean(name, "r2"))
+        return (
+            f"With records of one case on both sides of the split, {name} would seem to reach an R² of "
+            f"{self.seeming(name, 'r2'):.3f}; on unseen cases it reaches {self.mean(name, 'r2'):.3f}."
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "summary": self.summary,
+            "best": self.best,
+            "models": {name: {metric: self.mean(name, metric) for metric in METRICS} for name in self.ranking},
+            "outputs": [column.name for column in self.outputs],
+            "splits": len(self.splits),
+            "cases": dict(zip(("training", "test"), self.cases, strict=True)),
+            "forest": {"ntree": self.forest.ntree, "mtry": self.forest.mtry},
+            "verdict": self.verdict(),
+            "coverage": self.coverage(),
+            "threshold": self.threshold,
+            "misses_threshold": self.misses(self.best),
+        }
+
+    def _chosen(self, output: str | None) -> list[int]:
+        return [i for i, column in enumerate(self.outputs) if output in (None, column.name)]

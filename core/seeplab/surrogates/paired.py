@@ -1,0 +1,126 @@
+"""Paired t-tests between models that were scored on the same splits.
+
+The splits overlap, so the plain test is overconfident. The verdict uses Nadeau and Bengio's variance of the mean,
+
+    s² (1/k + tested/trained)    in place of    s²/k    over k splits,
+
+and Holm's correction for testing several models against one baseline.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from seeplab.arrays import Floats
+from seeplab.surrogates.metrics import METRICS
+
+SIGNIFICANCE = 0.05
+BETTER, WORSE, UNCLEAR = "Better", "Worse", "No clear difference"
+
+
+@dataclass(frozen=True)
+class TTest:
+    low: float
+    high: float
+    p: float
+
+
+@dataclass(frozen=True)
+class Paired:
+    """A model against a baseline. A positive improvement favours the model, whichever way the metric runs."""
+
+    improvement: float
+    dz: float
+    relative: float
+    """In per cent of the baseline's mean."""
+    wins: int
+    splits: int
+    plain: TTest
+    corrected: TTest
+
+    @property
+    def verdict(self) -> str:
+        if self.corrected.p >= SIGNIFICANCE:
+            return UNCLEAR
+        return BETTER if self.improvement > 0 else WORSE
+
+
+def _t_test(mean: float, error: float, splits: int) -> TTest:
+    from scipy.special import stdtr, stdtrit
+
+    half = float(stdtrit(splits - 1, 1 - SIGNIFICANCE / 2)) * error
+    p = 2 * float(stdtr(splits - 1, -abs(mean) / error)) if error else float(mean == 0)
+    return TTest(mean - half, mean + half, p)
+
+
+def paired(model: Floats, baseline: Floats, metric: str, test_ratio: float) -> Paired:
+    """From each one's score on each split. `test_ratio` is the cases tested over the cases trained on."""
+    gains = model - baseline if metric == "r2" else baseline - model
+    mean, sd, k = float(gains.mean()), float(gains.std(ddof=1)), len(gains)
+    scale = abs(float(baseline.mean()))
+    return Paired(
+        improvement=mean,
+        dz=mean / sd if sd else np.nan,
+        relative=100 * mean / scale if scale else np.nan,
+        wins=int(np.count_nonzero(gains > 0)),
+        splits=k,
+        plain=_t_test(mean, sd / k**0.5, k),
+        corrected=_t_test(mean, sd * (1 / k + test_ratio) ** 0.5, k),
+    )
+
+
+def holm(p: Sequence[float]) -> Floats:
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(np.sort(p) * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def against(scores: Mapping[str, Floats], baseline: str, metric: str, test_ratio: float) -> dict[str, Paired]:
+    """Every other model against the baseline, with Holm's correction in each corrected p."""
+    tests = {name: paired(s, scores[baseline], metric, test_ratio) for name, s in scores.items() if name != baseline}
+    adjusted = holm([test.corrected.p for test in tests.values()])
+    return {
+        name: replace(test, corrected=replace(test.corrected, p=float(p)))
+        for (name, test), p in zip(tests.items(), adjusted, strict=True)
+    }
+
+
+def paired_table(tests: Mapping[str, Mapping[str, Paired]]) -> pd.DataFrame:
+    """One row for each metric and model of `tests`."""
+    return pd.DataFrame(
+        {
+            "Metric": METRICS[metric],
+            "Model": name,
+            "Verdict": test.verdict,
+            "Mean improvement": test.improvement,
+            "95% interval": f"{test.plain.low:.3g} to {test.plain.high:.3g}",
+            "Cohen's dz": test.dz,
+            "Relative (%)": test.relative,
+            "Wins": f"{test.wins} of {test.splits}",
+            "p": test.plain.p,
+            "Corrected interval": f"{test.corrected.low:.3g} to {test.corrected.high:.3g}",
+            "Corrected p": test.corrected.p,
+        }
+        for metric, models in tests.items()
+        for name, test in models.items()
+    )
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def in_words(tests: Mapping[str, Paired], baseline: str, metric: str) -> str:
+    """As in "By test RMSE, GP is better than RF; CART and SVR show no clear difference from it."."""
+    phrases = {
+        BETTER: ("is better than", "are better than"),
+        WORSE: ("is worse than", "are worse than"),
+        UNCLEAR: ("shows no clear difference from", "show no clear difference from"),
+    }
+    clauses: list[str] = []
+    for verdict, (one, several) in phrases.items():
+        if names := [name for name, test in tests.items() if test.verdict == verdict]:
+            clauses.append(f"{listed(names)} {several if names[1:] else one} {'it' if clauses else baseline}")
+    return f"By test {METRICS[metric]}, {'; '.join(clauses)}."

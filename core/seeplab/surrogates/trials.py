@@ -1,0 +1,79 @@
+"""What a worker does for the comparison: one model on one split, or one Mtry through cross-validation."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.surrogates.encoding import arguments, values
+from seeplab.surrogates.forest import NTREE, Forest, ForestSettings
+from seeplab.surrogates.learners import learnable
+from seeplab.surrogates.metrics import scores
+from seeplab.surrogates.registry import Surrogate, encoders, fit
+from seeplab.surrogates.splits import Split, folds
+from seeplab.table import Table
+
+FOREST_FOLDS = 10
+_SHUFFLED_ROWS = 200
+
+
+class Task(NamedTuple):
+    table: Table
+    name: str
+    split: Split
+    seed: int
+    forest: ForestSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A model that has learnt a split's training rows. The last axis of every array is the main output."""
+
+    predicted: Floats
+    """At every row of the table."""
+    interval: tuple[Floats, Floats] | None
+    """The ends of the 95% interval at every row, from a model that gives one."""
+    scores: Floats
+    """Training and test, by metric."""
+    harm: Floats
+    """By argument, the mean square by which shuffling it among the test rows adds to the error."""
+
+
+def run_trial(task: Task) -> Trial:
+    table, split = task.table, task.split
+    surrogate = fit(task.name, table.take(split.train), seed=task.seed, forest=task.forest)
+    x, y = values(table, surrogate.arguments), values(table, surrogate.outputs)
+    predicted = surrogate.predict_array(x)
+    return Trial(
+        predicted,
+        surrogate.interval(x) if surrogate.has_sd else None,
+        np.array([scores(y[rows], predicted[rows]) for rows in (split.train, split.test)]),
+        _harm(surrogate, x[split.test], y[split.test], task.seed),
+    )
+
+
+def _harm(surrogate: Surrogate, x: Floats, y: Floats, seed: int) -> Floats:
+    random = np.random.default_rng(seed)
+    rows, donors = random.integers(len(x), size=(2, _SHUFFLED_ROWS))
+
+    def error(shuffled: int | None) -> Floats:
+        points = np.where(np.arange(x.shape[1]) == shuffled, x[donors], x[rows])
+        return np.mean((surrogate.predict_array(points) - y[rows]) ** 2, axis=0)
+
+    return np.array([error(argument) for argument in range(x.shape[1])]) - error(None)
+
+
+def forest_errors(task: tuple[Table, int]) -> Floats:
+    """The cross-validated RMSE of one Mtry at each of `NTREE`, in standard deviations of the outputs.
+
+    A smaller forest is the first trees of the largest, so each fold is grown only once.
+    """
+    table, mtry = task
+    features, targets = encoders(table, table.main_outputs)
+    x, y = features(values(table, arguments(table))), targets(values(table, table.main_outputs))
+    squares = np.zeros(len(NTREE))
+    for fold in folds(table, FOREST_FOLDS, seed=1) if learnable(x, y) else ():
+        forest = Forest.fit(x[fold.train], y[fold.train], ForestSettings(max(NTREE), mtry), seed=1)
+        squares += [np.sum((forest.predict(x[fold.test], slice(n)) - y[fold.test]) ** 2) / y.size for n in NTREE]
+    return np.sqrt(squares)

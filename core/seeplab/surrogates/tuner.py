@@ -1,0 +1,112 @@
+"""Runs a tuning protocol.
+
+The searches run side by side in threads that only wait, while the workers fit. Each candidate's score is stored as it
+arrives. A search depends on nothing but its seed and those scores, so after an interruption it replays to where it was.
+"""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.errors import InputError
+from seeplab.execution.progress import SILENT, Cancelled, Progress
+from seeplab.execution.store import Store, key
+from seeplab.execution.workers import Workers, cached_map
+from seeplab.surrogates.candidates import Candidate, Problem, cross_validate, final_test
+from seeplab.surrogates.protocol import UNTUNED, VERSION, Protocol
+from seeplab.surrogates.searches import Settings, search
+from seeplab.surrogates.splits import case_shares, require_cases
+from seeplab.surrogates.tuning import Outcome, Tuning
+from seeplab.table import Table
+
+_FEWEST_CASES = 6
+Job = tuple[str, int]
+"""A method, and the seed of a hold-out."""
+
+
+def tune(
+    table: Table,
+    protocol: Protocol,
+    store: Store,
+    workers: Workers,
+    progress: Progress = SILENT,
+    output: str | None = None,
+) -> Tuning:
+    """CatBoost for one output, by default the first main one: untuned, and tuned by each method."""
+    require_cases(table, _FEWEST_CASES, "Tuning")
+    output = table.main_outputs[0].name if output is None else output
+    if output not in (names := [column.name for column in table.outputs]):
+        raise InputError(f"The table has no output called '{output}': choose from {', '.join(names)}.", "output")
+    problems = {seed: Problem.of(table, output, seed) for seed in protocol.seeds}
+    outcomes = _Tuner(problems, protocol, store, workers, progress).run()
+    by_method = {m: tuple(outcomes[m, seed] for seed in protocol.seeds) for m in (UNTUNED, *protocol.methods)}
+    return Tuning(table.column(output), protocol, case_shares(table), by_method)
+
+
+@dataclass
+class _Tuner:
+    problems: dict[int, Problem]
+    protocol: Protocol
+    store: Store
+    workers: Workers
+    progress: Progress
+    done: dict[Job, float] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    stopped: bool = False
+
+    def run(self) -> dict[Job, Outcome]:
+        jobs = [(method, seed) for seed in self.problems for method in (UNTUNED, *self.protocol.methods)]
+        outcomes = {job: found for job in jobs if (found := self.store.get(self._key(job)))}
+        self.done = {job: len(outcome.history) for job, outcome in outcomes.items()}
+        threads = ThreadPoolExecutor(2 * self.workers.count - 1, thread_name_prefix="search")
+        try:
+            running = {threads.submit(self._outcome, job): job for job in jobs if job not in outcomes}
+            return outcomes | {running[future]: future.result() for future in as_completed(running)}
+        finally:
+            self.stopped = True
+            threads.shutdown(cancel_futures=True)
+
+    def _key(self, job: Job) -> str:
+        return key("search", VERSION, self.problems[job[1]].key, job[0], self.protocol.candidates)
+
+    def _report(self, job: Job, tried: float) -> None:
+        if self.stopped:
+            raise Cancelled
+        with self.lock:
+            self.done[job] = tried
+            self.progress(sum(self.done.values()), self.protocol.evaluations, "Candidates tried")
+
+    def _outcome(self, job: Job) -> Outcome:
+        tried, history, seconds = ([], [], 0.0) if job[0] == UNTUNED else self._search(job)
+        chosen = Candidate(self.problems[job[1]], tried[np.argmax(history)] if tried else {})
+        [(scores, last)] = cached_map(self.store, self.workers, final_test, [chosen], [chosen.key("test")])
+        outcome = Outcome(chosen.settings, np.array(history), scores, seconds + last)
+        self.store.put(self._key(job), outcome)
+        return outcome
+
+    def _search(self, job: Job) -> tuple[list[Settings], list[float], float]:
+        """Every candidate in turn, its score, and the processor seconds of the distinct ones."""
+        method, seed = job
+        tried: list[Settings] = []
+        history: list[float] = []
+        seconds: dict[str, float] = {}
+
+        def report(done: float, total: float, note: str = "") -> None:
+            self._report(job, len(tried) + done)
+
+        def score(batch: list[Settings]) -> Floats:
+            candidates = [Candidate(self.problems[seed], settings) for settings in batch]
+            keys = [candidate.key("folds") for candidate in candidates]
+            r2, spent = zip(
+                *cached_map(self.store, self.workers, cross_validate, candidates, keys, report), strict=True
+            )
+            tried.extend(batch)
+            history.extend(r2)
+            seconds.update(zip(keys, spent, strict=True))
+            return np.array(r2)
+
+        search(method, score, self.protocol, seed)
+        return tried, history, sum(seconds.values())

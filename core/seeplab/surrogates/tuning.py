@@ -1,0 +1,122 @@
+"""What tuning found: the tunnel paper's Tables 9 and 10 for this table, and the verdict."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seeplab.arrays import Floats
+from seeplab.columns import Column
+from seeplab.surrogates.metrics import METRICS, PARTS, position, spread_row
+from seeplab.surrogates.paired import BETTER, Paired, against, in_words, listed, paired_table
+from seeplab.surrogates.protocol import SPACE, UNTUNED, Protocol
+
+TESTED = ("r2", "mae", "rmse", "mape")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One method on one hold-out."""
+
+    settings: dict[str, float]
+    history: Floats
+    """The cross-validated R² of each candidate, in the order tried."""
+    scores: Floats
+    """Training and test, by metric."""
+    seconds: float
+    """Processor time of its fits. A candidate that it tried twice was fitted once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    output: Column
+    protocol: Protocol
+    cases: tuple[int, int]
+    """How many train, and how many test."""
+    outcomes: dict[str, tuple[Outcome, ...]]
+    """For untuned CatBoost and each method, one a split."""
+
+    def scores(self, method: str) -> Floats:
+        """By split, training or test, and metric."""
+        return np.array([outcome.scores for outcome in self.outcomes[method]])
+
+    def test_scores(self, metric: str) -> dict[str, Floats]:
+        return {method: self.scores(method)[:, 1, position(metric)] for method in self.outcomes}
+
+    def mean(self, method: str, metric: str = "r2") -> float:
+        return float(self.test_scores(metric)[method].mean())
+
+    def seconds(self, method: str) -> Floats:
+        return np.array([outcome.seconds for outcome in self.outcomes[method]])
+
+    def best_so_far(self, method: str) -> Floats:
+        """By split and candidate."""
+        return np.maximum.accumulate([outcome.history for outcome in self.outcomes[method]], axis=1)
+
+    @property
+    def best(self) -> str:
+        """The method with the highest mean test R²."""
+        return max(self.protocol.methods, key=self.mean)
+
+    def paired(self, metric: str = "r2", baseline: str = UNTUNED) -> dict[str, Paired]:
+        return against(self.test_scores(metric), baseline, metric, self.cases[1] / self.cases[0])
+
+    def verdict(self, metric: str = "r2", baseline: str = UNTUNED) -> str:
+        return in_words(self.paired(metric, baseline), "untuned CatBoost" if baseline == UNTUNED else baseline, metric)
+
+    @property
+    def summary(self) -> str:
+        winners = [method for method, test in self.paired().items() if test.verdict == BETTER]
+        tuned, untuned = self.mean(self.best), self.mean(UNTUNED)
+        figures = f"test R² is {untuned:.3f} untuned and {tuned:.3f} with the best method, {self.best}"
+        if winners:
+            return f"Tuning by {listed(winners)} helps CatBoost beyond chance: {figures}."
+        if tuned <= untuned:
+            return f"Tuning does not help CatBoost: {figures}."
+        return f"Tuning brings no clear gain: {figures}, which chance can explain over {self.protocol.splits} splits."
+
+    def performance(self) -> pd.DataFrame:
+        """Mean ± standard deviation over the splits, as in the paper's Table 9."""
+        rows = []
+        for method in self.outcomes:
+            seconds = self.seconds(method)
+            for i, part in enumerate(PARTS):
+                time = "" if i else f"{seconds.mean():.2f} ± {seconds.std(ddof=1):.2f}"
+                scores = spread_row(self.scores(method)[:, i], self.output.unit)
+                rows.append({"Method": method, "Data": part, **scores, "Processor time (s)": time})
+        return pd.DataFrame(rows)
+
+    def tests(self, baseline: str = UNTUNED) -> pd.DataFrame:
+        """Each method against the baseline, as in the paper's Table 10."""
+        tests = {metric: self.paired(metric, baseline) for metric in TESTED}
+        return paired_table(tests).rename(columns={"Model": "Method"})
+
+    def parameters(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "Method": method,
+                "Split": seed,
+                **{span.title: outcome.settings[name] for name, span in SPACE.items()},
+                "Cross-validated R²": outcome.history.max(),
+                "Test R²": outcome.scores[1, position("r2")],
+            }
+            for method in self.protocol.methods
+            for seed, outcome in enumerate(self.outcomes[method], 1)
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        methods: dict[str, dict[str, Any]] = {
+            method: {**{m: self.mean(method, m) for m in METRICS}, "seconds": float(self.seconds(method).mean())}
+            for method in self.outcomes
+        }
+        for method, test in self.paired().items():
+            methods[method] |= {
+                "parameters": [outcome.settings for outcome in self.outcomes[method]],
+                "improvement": test.improvement,
+                "p": test.plain.p,
+                "corrected_p": test.corrected.p,
+                "verdict": test.verdict,
+            }
+        protocol = {**asdict(self.protocol), "methods": methods}
+        return {"summary": self.summary, "output": self.output.name, "best": self.best, **protocol}

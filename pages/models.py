@@ -1,0 +1,121 @@
+"""Which surrogate is best, and is the difference real?"""
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.steps import require
+from pages.widgets.surrogates import PAIRED_NOTE, SCORES_NOTE, show_paired, threshold_form, threshold_notice
+from pages.widgets.tables import download_table, show_table
+from pages.widgets.text import plain
+from pages.widgets.units import display_units
+from seeplab.figures import models as figures
+from seeplab.figures.theme import number
+from seeplab.steps import models, records
+from seeplab.surrogates.comparison import Comparison
+from seeplab.surrogates.metrics import METRICS, metric_unit
+from seeplab.surrogates.registry import FOREST, MODELS, PROCESS
+
+
+def pick_model(label: str, found: Comparison, default: str, key: str) -> str:
+    return st.selectbox(
+        label, found.ranking, found.ranking.index(default), lambda name: MODELS[name].title, key=key, width=280
+    )
+
+
+def pick_output(found: Comparison, key: str, mean: bool = True) -> str | None:
+    names = [column.name for column in found.outputs]
+    if len(names) == 1:
+        return None if mean else names[0]
+    options = [None, *names] if mean else names
+    return st.selectbox("Output", options, format_func=lambda name: name or "Mean of all", key=key, width=240)
+
+
+def headline(found: Comparison) -> None:
+    st.markdown(f"**{plain(found.summary)}**")
+    with st.container(horizontal=True):
+        st.metric("Test R²", f"{found.mean(found.best, 'r2'):.3f}", border=True)
+        for metric in ("rmse", "mape"):
+            value = number(found.mean(found.best, metric), metric_unit(metric, found.unit()))
+            st.metric(f"Test {METRICS[metric]}", plain(value), border=True)
+        meaning = "The share of unseen records that lie within the Gaussian process's 95% prediction intervals."
+        st.metric("95% intervals hold", f"{found.coverage():.0%}", help=meaning, border=True)
+
+
+def scores(found: Comparison) -> None:
+    output = pick_output(found, "scores output")
+    show_table(found.score_table(output), "Model scores", height="content")
+    st.caption(
+        f"{SCORES_NOTE} The forest has {found.forest.ntree} trees (Ntree) and tries {found.forest.mtry} "
+        "inputs at each branch (Mtry), chosen by ten-fold cross-validation on the first training set."
+    )
+
+
+def differences(found: Comparison) -> None:
+    with st.container(horizontal=True):
+        baseline = pick_model("Compared with", found, FOREST, "baseline")
+        metric = st.selectbox("By", METRICS, list(METRICS).index(found.criterion), METRICS.__getitem__, width=140)
+        output = pick_output(found, "paired output")
+    st.markdown(plain(found.verdict(baseline, metric, output)))
+    show_paired(found.tests(baseline, metric, output).drop(columns="Metric"), "Paired tests")
+    st.caption(PAIRED_NOTE)
+
+
+def predictions(found: Comparison) -> None:
+    with st.container(horizontal=True):
+        name = pick_model("Model", found, found.best, "parity model")
+        split = st.selectbox("Split", range(1, len(found.splits) + 1), width=140)
+        output = pick_output(found, "parity output", mean=False) or ""
+    left, right = st.columns(2, gap="large")
+    shown = (found, name, split, output, display_units())
+    left.altair_chart(figures.parity_chart(*shown), alt="Predicted against computed values")
+    right.altair_chart(figures.residual_chart(*shown), alt="The error of each prediction")
+    download_table(found.predictions(name, split, output), "Predictions")
+    st.markdown("**Each output, as the mean over the splits**")
+    show_table(found.output_table(name), "Scores by output", formats={"R²": "%.4f"}, convert=False)
+    if name == PROCESS:
+        st.markdown("**95% prediction intervals, the bars above, on the test records of all splits**")
+        show_table(found.coverage_table(), "Coverage of the intervals", formats={"Median half-width": "%.3g"})
+
+
+def importance(found: Comparison) -> None:
+    with st.container(horizontal=True):
+        name = pick_model("Model", found, found.best, "importance model")
+        output = pick_output(found, "importance output")
+    st.altair_chart(figures.importance_chart(found, name, output), alt="How much the model relies on each input")
+    st.caption(
+        "Each input's share of the error that is added when the inputs are shuffled, one at a time, in the test "
+        "cases. Inputs that say the same thing share their importance."
+    )
+    download_table(found.importance(name, output), "Importance")
+
+
+def flattery(found: Comparison) -> None:
+    st.markdown(plain(found.flattery_summary))
+    st.altair_chart(figures.flattery_chart(found), alt="Test errors with grouped and with ungrouped splits")
+    show_table(found.flattery(), "Grouped and ungrouped scores", convert=False)
+
+
+st.title("Models")
+context = session.current().context
+found = require(
+    models.comparison(context),
+    "Compare the models",
+    auto=records.table(context).ready,
+    hint="Seven surrogates learn from the FE runs, and are tested on cases that they have not seen.",
+)
+headline(found)
+threshold_notice(found)
+st.altair_chart(figures.score_chart(found), alt="The test score of each model, the best first")
+st.caption(
+    f"Each dot is one of {len(found.splits)} splits into {found.cases[0]} training and {found.cases[1]} test cases"
+    f"{', with all the records of a case on one side' if found.table.grouped else ''}. {plain(found.verdict())}"
+)
+
+views = {"Scores": scores, "Is the difference real?": differences, "Predictions": predictions, "Importance": importance}
+if found.flattered:
+    views["Ungrouped split"] = flattery
+for tab, view in zip(st.tabs(list(views), key="models view", on_change="rerun"), views.values(), strict=True):
+    if tab.open:
+        with tab:
+            view(found)
+threshold_form(found)

@@ -1,0 +1,107 @@
+"""Does tuning help?"""
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.steps import require
+from pages.widgets.surrogates import PAIRED_NOTE, SCORES_NOTE, show_paired
+from pages.widgets.tables import show_table
+from pages.widgets.text import plain
+from seeplab.execution.progress import duration
+from seeplab.figures import tuning as figures
+from seeplab.steps import records, tuning
+from seeplab.surrogates.protocol import CANDIDATES, FOLDS, FULL, QUICK, SPLITS, UNTUNED, Protocol
+from seeplab.surrogates.tuning import Tuning
+from seeplab.table import Table
+
+BUDGETS = {"Quick": QUICK, "Full protocol": FULL, "Custom": None}
+METHODS_NOTE = (
+    "TPE is Optuna's tree-structured Parzen estimator; OOA, GWO and SBOA are the osprey, grey wolf and secretary bird "
+    "optimisers."
+)
+
+
+def choose(table: Table) -> tuple[Protocol, str | None]:
+    """The budget, and the output if it is not the first. They outlast a visit to another screen, as the run does."""
+    names = [column.name for column in table.main_outputs]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        budget = st.segmented_control(
+            "Budget", list(BUDGETS), default="Quick", required=True, key="budget", persist_state="session"
+        )
+        protocol = BUDGETS[budget] or Protocol(
+            st.number_input("Candidates", *CANDIDATES, 50, 10, key="candidates", width=160, persist_state="session"),
+            st.number_input("Splits", *SPLITS, QUICK.splits, key="splits", width=160, persist_state="session"),
+        )
+        if len(names) == 1:
+            return protocol, None
+        output = st.selectbox("Output", names, key="tuned output", width=240, persist_state="session")
+    return protocol, None if output == names[0] else output
+
+
+def headline(found: Tuning) -> None:
+    st.markdown(f"**{plain(found.summary)}**")
+    with st.container(horizontal=True):
+        st.metric("Test R², untuned", f"{found.mean(UNTUNED):.3f}", border=True)
+        st.metric(f"Test R², {found.best}", f"{found.mean(found.best):.3f}", border=True)
+        test = found.paired()[found.best]
+        st.metric("Splits on which it wins", f"{test.wins} of {test.splits}", border=True)
+        st.metric("Processor time", duration(sum(found.seconds(m).sum() for m in found.outcomes)), border=True)
+
+
+def pictures(found: Tuning) -> None:
+    left, right = st.columns(2, gap="large")
+    left.markdown("**The searches, as the mean over the splits**")
+    left.altair_chart(figures.convergence_chart(found), alt="The best score so far of each method")
+    right.markdown("**The result on unseen cases**")
+    right.altair_chart(figures.outcome_chart(found).properties(height=320), alt="Test R² of each method on each split")
+    st.caption(
+        f"Each method tried {found.protocol.candidates} candidates on each of {found.protocol.splits} splits, scored "
+        f"by {FOLDS}-fold cross-validation among the {found.cases[0]} training cases. {METHODS_NOTE}"
+    )
+
+
+def performance(found: Tuning) -> None:
+    show_table(found.performance(), "Tuned and untuned scores", height="content")
+    st.caption(SCORES_NOTE)
+
+
+def differences(found: Tuning) -> None:
+    baseline = st.selectbox("Compared with", found.outcomes, width=240)
+    st.markdown(plain(found.verdict(baseline=baseline)))
+    show_paired(found.tests(baseline), "Paired tests of tuning")
+    st.caption(PAIRED_NOTE)
+
+
+def parameters(found: Tuning) -> None:
+    show_table(found.parameters(), "Chosen parameters")
+
+
+def times(found: Tuning) -> None:
+    st.altair_chart(figures.time_chart(found), alt="Processor time of each method")
+    st.caption("The budgets are equal in candidates. A method that favours many deep trees takes longer over them.")
+
+
+st.title("Tuning")
+context = session.current().context
+table = require(
+    records.table(context), "Start the FE runs", hint="Tuning learns from the FE runs, which are not done yet."
+)
+answer = st.container()
+protocol, output = choose(table)
+found = require(
+    tuning.tuning(context, protocol, output),
+    "Tune CatBoost",
+    hint=(
+        f"Does tuning improve CatBoost? {len(protocol.methods)} methods will each try {protocol.candidates} settings on "
+        f"{protocol.splits} splits, in about {duration(protocol.expected_seconds(table, context.workers.count))}. "
+        "The work goes on in the background, and resumes if it is interrupted."
+    ),
+)
+with answer:
+    headline(found)
+pictures(found)
+views = {"Scores": performance, "Is the difference real?": differences, "Chosen parameters": parameters, "Times": times}
+for tab, view in zip(st.tabs(list(views), key="tuning view", on_change="rerun"), views.values(), strict=True):
+    if tab.open:
+        with tab:
+            view(found)
