@@ -48,11 +48,13 @@ def multigrid(matrix: sp.csr_array) -> Inverse:
     from pyamg.classical.split import RS
     from pyamg.strength import classical_strength_of_connection
 
-    strong = classical_strength_of_connection(matrix, theta=0.25, norm="min")
+    # Falling water makes the columns sum to zero rather than the rows, so it is the transpose that interpolates well.
+    transpose = matrix.T.tocsr()
+    strong = classical_strength_of_connection(transpose, theta=0.25, norm="min")
     splitting = RS(strong)
     if not 0 < splitting.sum() < 0.9 * len(splitting):
         return factorise(matrix)
-    prolong = direct_interpolation(matrix, strong, splitting)
+    prolong = direct_interpolation(transpose, strong, splitting)
     return Level(matrix, prolong, multigrid(prolong.T.tocsr() @ (matrix @ prolong)))
 
 
