@@ -82,8 +82,13 @@ class Cluster(Workers):
 
     def _client(self) -> Any:
         with self._lock:
-            if self._connection is None or self._connection.status != "running":
+            if self._connection is None:
                 self._connection = _connect(self.address)
+            elif self._connection.status != "running":
+                try:
+                    self._connection = _connect(self.address)
+                except InputError:
+                    raise self._lost() from None
             return self._connection
 
 
