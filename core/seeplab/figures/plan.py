@@ -69,7 +69,7 @@ def plan(
     spots: Sequence[tuple[str, float, float]] = (),
     size: tuple[int, int] = (860, 420),
 ) -> Spec:
-    """A site's terrain, a field's water table, or other `values`. `spots` are (name, x, y); `span` fixes the colours."""
+    """A site's terrain, a field's water table, or other `values`. `spots` are (name, x, y); `span` fixes colours."""
     site, field = fields.parts_of(subject)
     top = Top(site, values or (Map.of_water(field) if field else None))
     bands = top.bands(span)

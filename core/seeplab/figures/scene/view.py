@@ -99,7 +99,7 @@ def scene_html(scene: Scene, dark: bool = False) -> str:
     plotter = new_plotter()
     try:
         plotter.set_background(background)
-        plotter.add_light(pv.Light(position=(-0.4, 0.9, 0.8), light_type="camera light"))
+        plotter.add_light(pv.Light(position=(0.35, 0.7, 0.9), light_type="camera light"))
         points = [_add(plotter, p, centre) for p in scene.parts if not isinstance(p, Label) and p.mesh.n_points]
         aspect = _aim(plotter, block.site, np.concatenate(points))
         template = jinja2.Template(files(__package__).joinpath("overlay.html").read_text("utf-8"), autoescape=True)
@@ -135,7 +135,7 @@ def _add(plotter: pv.Plotter, part: Painted | Solid, centre: Floats) -> Floats:
 
 
 def _aim(plotter: pv.Plotter, site: Site, points: Floats) -> float:
-    """Looks into the cut from just far enough to fill the frame's height. Gives the width that this needs, in heights."""
+    """Looks into the cut from just far enough to fill the frame. Gives the width that this needs, in heights."""
     slab = fields.slab_direction(site)
     turn, rise = np.radians(
         (-72, 14) if slab == "x" else (-18, 14) if slab else (-68, 20) if site.tunnel else (-36, 24)

@@ -1,0 +1,104 @@
+"""What the project's schema says about each key, and how a value is typed into one box."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel
+
+Kind = Literal["text", "lines", "flag", "choice", "numbers", "group", "groups", "keyed"]
+
+
+@dataclass(frozen=True)
+class Key:
+    owner: str
+    name: str
+    kind: Kind
+    required: bool
+    default: Any
+    model: type[BaseModel] | None = None
+    """That of a group, or of each of several."""
+    choices: tuple[str, ...] = ()
+    depths: frozenset[int] = frozenset()
+    """The forms that its numbers may take: 0 for one, 1 for a list, 2 for rows."""
+
+
+def _forms(annotation: Any) -> Iterator[Any]:
+    """The types that an annotation allows, without their constraints."""
+    if get_origin(annotation) is Annotated:
+        yield from _forms(get_args(annotation)[0])
+    elif get_origin(annotation) in (Union, UnionType):
+        for form in get_args(annotation):
+            yield from _forms(form)
+    elif annotation is not NoneType:
+        yield annotation
+
+
+def _members(form: Any) -> list[Any]:
+    """The types of what a tuple or a dictionary holds."""
+    return list(_forms(get_args(form)[get_origin(form) is dict]))
+
+
+def _depth(form: Any) -> int:
+    return 1 + max(map(_depth, _members(form))) if get_origin(form) is tuple else 0
+
+
+def _is_model(form: Any) -> bool:
+    return isinstance(form, type) and issubclass(form, BaseModel)
+
+
+def _meaning(forms: list[Any]) -> dict[str, Any]:
+    first = forms[0]
+    members = _members(first) if get_origin(first) in (tuple, dict) else [None]
+    if _is_model(first):
+        return {"kind": "group", "model": first}
+    if _is_model(members[0]):
+        return {"kind": "groups", "model": members[0]}
+    if get_origin(first) is dict:
+        return {"kind": "keyed", "depths": frozenset(map(_depth, members))}
+    if get_origin(first) is Literal:
+        return {"kind": "choice", "choices": get_args(first)}
+    if first in (str, bool) or members[0] is str:
+        return {"kind": "text" if first is str else "flag" if first is bool else "lines"}
+    return {"kind": "numbers", "depths": frozenset(map(_depth, forms))}
+
+
+@cache
+def keys(model: type[BaseModel]) -> dict[str, Key]:
+    found = {}
+    for name, field in model.model_fields.items():
+        default = None if field.is_required() or field.default_factory else field.default
+        meaning = _meaning(list(_forms(field.annotation)))
+        found[name] = Key(model.__name__, name, required=field.is_required(), default=default, **meaning)
+    return found
+
+
+def as_text(value: Any) -> str:
+    """Commas between the entries of a list, and a line for each row."""
+    if isinstance(value, list | tuple):
+        return ("\n" if any(isinstance(entry, list | tuple) for entry in value) else ", ").join(map(as_text, value))
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def from_text(text: str, depths: frozenset[int]) -> Any:
+    """The inverse of `as_text`. What is not a number stays text, for the schema to accept or to explain."""
+    cells = ([cell.strip() for cell in re.split(r"[,\t]", line)] for line in re.split(r"[\n;]", text))
+    rows = [[_number(cell) for cell in row if cell] for row in cells if any(row)]
+    entries = [entry for row in rows for entry in row]
+    if len(entries) == 1 and 0 in depths:
+        return entries[0]
+    if depths == {0}:
+        return text.strip() or None
+    return (rows if 2 in depths else entries) or None
+
+
+def _number(text: str) -> float | str:
+    try:
+        value = float(text.replace("−", "-"))
+    except ValueError:
+        return text
+    return value if math.isfinite(value) else text

@@ -1,0 +1,158 @@
+"""The editor's words for the project's keys."""
+
+from dataclasses import dataclass
+
+from pages.widgets.editors.schema import Key
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    about: str
+    noun: str = ""
+    """What one of its entries is called."""
+
+
+PARTS = {
+    "materials": Part("Materials", "A material with a range is an unknown, for readings to calibrate.", "material"),
+    "layers": Part("Layers", "From the ground down. The last has no thickness: it reaches the bottom.", "layer"),
+    "logs": Part("Borehole logs", "They give the thickness of each layer that has none of its own.", "log"),
+    "zones": Part("Zones", "Boxes of another material. A later one wins.", "zone"),
+    "faults": Part("Faults", "Planar sheets at any dip, as conductors or barriers.", "fault"),
+    "conduits": Part("Karst conduits", "Filled with a material, or else an open pipe with a roughness.", "conduit"),
+    "waters": Part("Rivers and reservoirs", "A fixed head up to the level. A later one wins.", "water"),
+    "boreholes": Part("Boreholes", "Where the water table or a piezometer is read.", "borehole"),
+    "readings": Part("Other readings", "Levels and flows in any stage, beside the boreholes' own.", "reading"),
+    "dam": Part("Concrete dam", "Across the x axis, with the reservoir at lower x.", "concrete dam"),
+    "curtains": Part("Grout curtains", "Upright sheets across the x axis; a cutoff wall is one too.", "curtain"),
+    "drains": Part("Drain holes", "Rows of upright holes, along y, that overflow at a level.", "row of drains"),
+    "galleries": Part("Galleries", "Drainage galleries, at zero pressure.", "gallery"),
+    "wells": Part("Wells", "Pumped at a rate, or else held at a level.", "well"),
+    "tunnel": Part("Tunnel", "A circular bore along x, dug from the lowest x up to its face.", "tunnel"),
+    "sections": Part("Flow sections", "Upright rectangles through which the flow is reported.", "section"),
+    "stages": Part("Stages", "Situations after the natural one, which use its calibrated values.", "stage"),
+    "transient": Part("Natural stage in time", "For readings in time, such as a pumping test.", "run in time"),
+    "factors": Part("Other factors", "Any number of the site that the sample should vary.", "factor"),
+    "domain": Part("Extent and terrain", "The block of ground that is modelled. z is up."),
+    "mesh": Part("Mesh", "It is finer near structures by itself."),
+    "": Part("Name and assumptions", "What the Overview and the report say about the site."),
+}
+
+_ROWS = "One line a point."
+_WORDS = {
+    "x": "x (m)",
+    "y": "y (m)",
+    "z": "z (m)",
+    "natural": "Exists in the natural stage | Otherwise it is there only in the later stages.",
+    "points": f"Points: x, y, z (m) | {_ROWS}",
+    "strike": "Strike (°) | Anticlockwise from the x axis. The plane dips to the right of it.",
+    "dip": "Dip (°)",
+    "sd": "Standard deviation of a level (m)",
+    "assumptions": "What is assumed | One sentence a line.",
+    "Domain.x": "x: from, to (m)",
+    "Domain.y": "y: from, to (m)",
+    "Domain.ground": "Ground | A level; lines of x, z; or the name of a terrain file, uploaded on the Projects screen.",
+    "Domain.recharge": "Recharge | With its unit, as in 120 mm/year.",
+    "Domain.recharge_range": "Recharge range | Two values with their units. It makes the recharge an unknown.",
+    "Domain.confined": "Confined | The ground is sealed except under a water, and saturated throughout.",
+    "Domain.origin": "Survey origin: east, north (m) | Where the model's x and y are zero.",
+    "Domain.rotation": "Rotation (°) | Of the model's x axis, anticlockwise from east.",
+    "MeshSettings.size": "Typical edge (m) | One length, or three: along x, y and z. Empty leaves it to the mesher.",
+    "MeshSettings.refine": "Refinement | Divides every edge: 2 halves them, 0.5 doubles them.",
+    "Material.k": "Conductivity | With its unit: m/s, cm/s, m/d, ft/d or Lu. Three values, separated by commas, lie "
+    "along the strike, down the dip and across; with no strike and dip, along x, y and z.",
+    "Material.range": "Range: lowest, highest | With units. It makes the conductivity an unknown.",
+    "Material.levels": "Levels to sample | Conductivities with their units, in place of a range.",
+    "Material.specific_storage": "Specific storage | With its unit, as in 1e-5 1/m.",
+    "Material.storage_range": "Storage range | Two values with their units. It makes the storage an unknown.",
+    "Material.specific_yield": "Specific yield | From 0 to 1.",
+    "Material.forchheimer": "Forchheimer b (s²/m²) | In J = v/k + b v². Zero is Darcy's law.",
+    "Layer.thickness": "Thickness (m) | Empty for the last layer, and for one that the logs give.",
+    "Log.thickness": "Thickness (m) | Zero is a pinch-out. Empty means that it was not drilled through.",
+    "Zone.x": "x: from, to (m) | Empty spans the domain.",
+    "Zone.y": "y: from, to (m) | Empty spans the domain.",
+    "Zone.z": "z: from, to (m) | Empty spans the domain.",
+    "Fault.point": "A point on it: x, y, z (m)",
+    "Conduit.material": "Filling | None for an open pipe.",
+    "Conduit.roughness": "Wall roughness (m) | Only for an open pipe.",
+    "Water.face": "Lies on",
+    "Water.level": "Level (m) | One level; or, for a river that falls, lines of distance, level.",
+    "Water.along": "Falls along",
+    "Water.x": "Only over x: from, to (m)",
+    "Water.y": "Only over y: from, to (m)",
+    "Borehole.z": "Piezometer tip (m) | An elevation. Empty reads the water table.",
+    "Borehole.bottom": "Foot of the hole (m) | It is dry when the water table lies lower.",
+    "Borehole.measured": "Measured level (m) | An elevation, or the word dry.",
+    "Reading.of": "Taken at",
+    "Reading.level": "Level (m) | At a borehole: an elevation, or the word dry.",
+    "Reading.flow": "Flow | Out of the ground, with its unit, as in 40 m³/d or 2 L/s.",
+    "Reading.flow_sd": "Standard deviation of a flow | With its unit. Empty is a tenth of the flow.",
+    "Reading.time": "Time | In a stage that runs in time, with its unit, as in 3 d.",
+    "Reading.face": "Tunnel face at x (m)",
+    "Reading.synthetic": "Synthetic | It was made up, and is labelled so.",
+    "Dam.x": "Upstream face at x (m)",
+    "Dam.embedment": "Embedment (m) | How deep the concrete is let into the ground.",
+    "Curtain.depth": "Depth (m) | Below the dam's base. Without a dam: below its top, or else the lowest ground.",
+    "Curtain.reach": "Reach into the banks (m) | One length, or two: right, left, looking downstream.",
+    "Curtain.y": "y: from, to (m) | Empty is the dam's crest, or without a dam the whole domain.",
+    "Curtain.riverbed": "Riverbed y: from, to (m) | For the leakage table. Empty is the lowest fifth of the valley.",
+    "DrainRow.y": "y: from, to (m)",
+    "DrainRow.level": "Overflow level (m)",
+    "Well.z": "Screen z: from, to (m) | Empty is all the way down.",
+    "Well.rate": "Pumping rate | Out of the ground, with its unit, as in 500 m³/d.",
+    "Well.level": "Held level (m) | In place of a rate.",
+    "Tunnel.y": "Axis y (m)",
+    "Tunnel.z": "Axis z (m)",
+    "Tunnel.face": "Face at x (m)",
+    "Tunnel.grout": "Grout ring",
+    "Tunnel.step": "Step of the face (m) | Gives each case one record for every step through the grouted reach.",
+    "Grout.x": "Grouted x: from, to (m) | In place of a fault and an advance. All empty grouts the whole tunnel.",
+    "Grout.fault": "Round the fault",
+    "Grout.advance": "Advance (m) | How far before and behind the fault the ring reaches.",
+    "Section.line": "Ends: x, y (m) | Two lines. Flow counts as positive from the line's left to its right.",
+    "Section.z": "z: from, to (m) | Empty is the whole depth.",
+    "Stage.levels": "Level (m) | Empty keeps the water's own.",
+    "Stage.without": "Leave out",
+    "Stage.transient": "Follow it in time",
+    "Transient.duration": "Duration | With its unit: s, min, h or d.",
+    "Transient.levels": "Time, level (m) | One line a point, as in 10 d, 925. Straight between the points.",
+    "Transient.rates": "Time, pumping rate | One line a point, as in 2 h, 500 m³/d.",
+    "Transient.initial": "Starting water table (m) | A level, or lines of x, level. Empty starts from steady flow.",
+    "FactorSpec.target": "Varies",
+    "FactorSpec.role": "Role | Readings calibrate an unknown. A choice is the engineer's, and is held as built.",
+    "FactorSpec.levels": "Levels | In metres, seconds and their combinations, separated by commas.",
+    "FactorSpec.range": "Range: lowest, highest | In place of levels.",
+}
+_LENGTHS = "bottom top base crest base_width crest_width thickness width diameter radius spacing"
+_WORDS |= {name: name.replace("_", " ").capitalize() + " (m)" for name in _LENGTHS.split()}
+
+_EXPERT = {
+    "Domain": ("confined", "origin", "rotation"),
+    "Material": ("levels", "strike", "dip", "specific_storage", "storage_range", "specific_yield", "forchheimer"),
+    "Water": ("along", "x", "y"),
+    "Borehole": ("z", "bottom", "sd"),
+    "Reading": ("sd", "flow_sd", "time", "face", "synthetic"),
+    "Curtain": ("y", "top", "riverbed"),
+    "DrainRow": ("top",),
+    "Transient": ("initial",),
+}
+
+CHOICES = {
+    "ground": "The ground",
+    "bottom": "The bottom",
+    "xmin": "The side at lowest x",
+    "xmax": "The side at highest x",
+    "ymin": "The side at lowest y",
+    "ymax": "The side at highest y",
+}
+
+
+def words(key: Key) -> tuple[str, str | None]:
+    """The key's label, and its help if it needs any."""
+    text = _WORDS.get(f"{key.owner}.{key.name}") or _WORDS.get(key.name) or key.name.replace("_", " ").capitalize()
+    label, _, explanation = text.partition(" | ")
+    return label, explanation or None
+
+
+def is_expert(key: Key) -> bool:
+    return key.name in _EXPERT.get(key.owner, ())
