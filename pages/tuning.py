@@ -83,17 +83,15 @@ def times(found: Tuning) -> None:
 
 st.title("Tuning")
 context = session.current().context
-table = require(
-    records.table(context), "Start the FE runs", hint="Tuning learns from the FE runs, which are not done yet."
-)
+table = require(records.table(context), "Start the FE runs", hint="Tuning needs the FE runs first.")
 answer = st.container()
 protocol, output = choose(table)
 found = require(
     tuning.tuning(context, protocol, output),
     "Tune CatBoost",
     hint=(
-        f"Does tuning improve CatBoost? {len(protocol.methods)} methods will each try {protocol.candidates} settings on "
-        f"{protocol.splits} splits, in about {duration(protocol.expected_seconds(table, context.workers.count))}. "
+        f"Does tuning improve CatBoost? {len(protocol.methods)} methods will each try {protocol.candidates} settings "
+        f"on {protocol.splits} splits, in about {duration(protocol.expected_seconds(table, context.workers.count))}. "
         "The work goes on in the background, and resumes if it is interrupted."
     ),
 )

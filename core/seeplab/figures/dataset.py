@@ -45,7 +45,7 @@ def record_chart(
     fields = {"x": along, "y": output, "shade": shade}
     frame = pd.DataFrame({field: units.convert(table.frame[c.name], c.unit) for field, c in fields.items()})
     frame = frame.assign(Case=table.groups).loc[observed(table, output).index].head(_MOST_POINTS)
-    colours = alt.Scale(type="log" if shade.log else "linear", scheme=alt.SchemeParams(SEQUENTIAL, extent=[0.15, 0.95]))
+    colours = alt.Scale(type="log" if shade.log else "linear", scheme={"name": SEQUENTIAL, "extent": [0.15, 0.95]})
     legend = alt.Legend(orient="top", format=".2~g", titleLimit=320, gradientLength=220, gradientThickness=8)
     return (
         alt.Chart(frame, height=300)
@@ -70,7 +70,7 @@ def correlation_chart(found: Correlations) -> alt.LayerChart:
         alt.X("column:O", title=None, axis=alt.Axis(labelAngle=0)),
         alt.Y("row:N", title=None, sort=names, axis=alt.Axis(labelLimit=260)),
     )
-    fill = alt.Color("r:Q", scale=alt.Scale(scheme=DIVERGING, domain=[-1, 1]), legend=None)
+    fill = alt.Color("r:Q", scale=alt.Scale(scheme={"name": DIVERGING}, domain=[-1, 1]), legend=None)
     ink = alt.when("abs(datum.r) > 0.7").then(alt.value("white")).otherwise(alt.value("#1b2733"))
     text = base.mark_text(fontSize=11).encode(alt.Text("r:Q", format=".2f"), color=ink)
     return alt.LayerChart(layer=[base.mark_rect().encode(fill), text], height=60 + 34 * len(names))

@@ -53,7 +53,7 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """Each output, or its logarithm, with a mean of 0 and a standard deviation of 1. A constant one comes back exact."""
+    """Each output, or its logarithm, with mean 0 and standard deviation 1. A constant one comes back exact."""
 
     logged: Mask
     mean: Floats

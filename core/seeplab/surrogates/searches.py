@@ -40,7 +40,7 @@ def _by_parzen_estimator(score: Score, budget: int, seed: int) -> None:
     from optuna.distributions import FloatDistribution, IntDistribution
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    space = {
+    space: dict[str, optuna.distributions.BaseDistribution] = {
         name: IntDistribution(int(span.low), int(span.high)) if span.whole else FloatDistribution(span.low, span.high)
         for name, span in SPACE.items()
     }

@@ -1,0 +1,88 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from seeplab.columns import Column
+from seeplab.errors import InputError
+from seeplab.execution.workers import InProcess
+from seeplab.figures import dataset as dataset_figures
+from seeplab.figures import models as figures
+from seeplab.surrogates.dataset import correlations
+from seeplab.surrogates.forest import DEFAULT_FOREST, ForestSettings
+from seeplab.surrogates.registry import NAMES, fit
+from seeplab.surrogates.splits import hold_out
+from seeplab.surrogates.trials import Task, run_trial
+from seeplab.surrogates.validation import choose_forest, compare
+
+
+def test_the_process_wins_on_a_smooth_law(compared):
+    result = json.loads(json.dumps(compared.as_json(), allow_nan=False))
+    assert set(result["models"]) == set(NAMES)
+    assert result["best"] == "GP"
+    assert result["models"]["GP"]["rmse"] < result["models"]["RF"]["rmse"] / 2
+    assert result["cases"] == {"training": 18, "test": 7}
+
+
+def test_a_score_is_that_of_a_fresh_fit_on_unseen_cases(compared, drives):
+    split = hold_out(drives, 2)
+    tested = drives.take(split.test).frame
+    errors = fit("RF", drives.take(split.train), seed=2, forest=compared.forest).predict(tested)[:, 0] - tested["Flow"]
+    assert compared.test_scores("mae")["RF"][1] == pytest.approx(errors.abs().mean())
+
+
+def test_an_ungrouped_split_flatters_the_trees(compared):
+    row = compared.flattery().set_index("Model").loc["CART"]
+    assert row["Ungrouped RMSE (m³/d)"] < row["Grouped RMSE (m³/d)"] / 2
+
+
+def test_coverage_counts_test_records_only(compared):
+    shown = [compared.predictions("GP", split, "Flow").query("Data == 'Test'") for split in (1, 2, 3, 4)]
+    held = np.concatenate([rows["Computed"].between(rows["Low"], rows["High"]) for rows in shown])
+    assert compared.coverage() == pytest.approx(held.mean())
+    assert compared.coverage() > 0.8
+
+
+def test_a_missed_threshold_is_said(compared):
+    error = compared.mean("GP", "rmse")
+    assert "misses the threshold" in replace(compared, threshold=error / 2).summary
+    met = replace(compared, threshold=error * 1.01)
+    assert "misses" not in met.summary
+    assert met.score_table().query("Data == 'Test'")["Threshold"].tolist() == ["Met", *["Missed"] * 6]
+
+
+def test_an_idle_input_has_no_importance(mounds):
+    harm = run_trial(Task(mounds, "GP", hold_out(mounds, 1), 1, DEFAULT_FOREST)).harm
+    assert (harm[0] > harm[1]).all()
+    assert (abs(harm[2]) < 1e-3 * harm[1]).all()
+
+
+def test_the_forest_tries_every_input_where_one_dominates(mounds, store):
+    table = replace(mounds, frame=mounds.frame.assign(B1=mounds.frame["rock"], B2=0.0))
+    chosen = choose_forest(table.take(np.arange(40)), store, InProcess())
+    assert chosen == ForestSettings(chosen.ntree, 3)
+
+
+def test_too_few_cases_are_refused(mounds, store):
+    with pytest.raises(InputError, match="at least 4 cases"):
+        compare(mounds.take(np.arange(3)), store, InProcess())
+
+
+def test_a_tiny_table_with_a_zero_output_and_odd_names_is_compared_and_drawn(mounds, store):
+    names = {"rock": "datum.x']", "B1": "Case", "B2": "a.b[0]"}
+    columns = (replace(mounds.columns[0], name=names["rock"]), Column("Case", "m"), Column("a.b[0]", "m³/d"))
+    table = replace(mounds, frame=mounds.frame.assign(B2=0.0).rename(columns=names), columns=columns).take(np.arange(4))
+    found = compare(table, store, InProcess(), seeds=(1, 2))
+    json.dumps(found.as_json(), allow_nan=False)
+    assert found.criterion == "r2"
+    assert found.mean("RF", "rmse", "a.b[0]") == 0
+    assert found.coverage("a.b[0]") == 1
+    charts = [figures.score_chart(found), figures.importance_chart(found, "GP")]
+    for column in table.outputs:
+        charts += [draw(found, "GP", 1, column.name) for draw in (figures.parity_chart, figures.residual_chart)]
+        charts += [dataset_figures.distribution_chart(table, column)]
+    related = correlations(table, columns[1])
+    for chart in [*charts, dataset_figures.correlation_chart(related), dataset_figures.cluster_chart(related)]:
+        assert '"field": "datum' not in chart.to_json()
+        assert '"field": "a.b' not in chart.to_json()

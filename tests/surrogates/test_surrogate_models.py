@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from catboost import CatBoostRegressor
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+
+from seeplab.errors import InputError
+from seeplab.surrogates.boosting import boost, quantised
+from seeplab.surrogates.encoding import Features, arguments, values
+from seeplab.surrogates.forest import Forest, ForestSettings
+from seeplab.surrogates.gaussian import Kernel, Posterior, surprise
+from seeplab.surrogates.metrics import Z95, scores
+from seeplab.surrogates.registry import NAMES, fit
+from seeplab.surrogates.splits import hold_out
+
+RANDOM = np.random.default_rng(3)
+X = RANDOM.random((60, 3))
+Y = np.sin(4 * X[:, :1]) + X[:, 1:2] ** 2
+ELSEWHERE = RANDOM.random((40, 3))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_model_learns_and_keeps_a_constant_output_exact(name, mounds):
+    table = replace(mounds, frame=mounds.frame.assign(B2=912.3))
+    split = hold_out(table, 1)
+    tested = table.take(split.test)
+    predicted = fit(name, table.take(split.train)).predict(tested.frame)
+    assert scores(values(tested, table.outputs), predicted)[0, 0] > 0.8
+    assert (predicted[:, 1] == 912.3).all()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_with_nothing_to_learn_from_a_model_gives_the_mean(name, mounds):
+    same_inputs = replace(mounds, frame=mounds.frame.assign(rock=1e-7, Recharge=100.0, idle=1e-7))
+    assert fit(name, same_inputs).predict(mounds.frame)[0] == pytest.approx(mounds.frame[["B1", "B2"]].mean().tolist())
+
+
+def test_an_unknown_model_is_refused(mounds):
+    with pytest.raises(InputError, match="choose from RF"):
+        fit("Kriging", mounds)
+
+
+def test_features_are_scaled_by_the_training_rows_and_categories_are_one_hot(drives):
+    training = drives.take(np.flatnonzero(drives.frame["rock"] < 5e-7))
+    x = Features.of(training, derived=False)(values(drives, arguments(drives)))
+    assert np.unique(x[:, 0].round(9)).tolist() == [0, 0.5, 1, 1.5, 2]
+    assert (x[:, 3:] == np.eye(3)[drives.frame["Zone"].astype(int) - 1]).all()
+
+
+def test_only_the_gaussian_process_sees_derived_inputs(drives):
+    moved = drives.frame.assign(Beyond=drives.frame["Beyond"] + 30)
+    for name, sees in (("SVR", False), ("GP", True)):
+        surrogate = fit(name, drives)
+        assert (surrogate.predict(moved) != surrogate.predict(drives.frame)).any() == sees
+
+
+def test_the_process_agrees_with_scikit_learn():
+    logs = np.log([0.7, 1.5, 3.0, 0.8, 0.3, 1e-3])
+    field = kernels.ConstantKernel(0.8) * kernels.Matern([0.7, 1.5, 3.0], nu=2.5)
+    kernel = field + kernels.ConstantKernel(0.3) * kernels.DotProduct(1, "fixed") + kernels.WhiteKernel(1e-3)
+    reference = GaussianProcessRegressor(kernel, alpha=0, optimizer=None).fit(X, Y[:, 0])
+    likelihood, slope = reference.log_marginal_likelihood(kernel.theta, eval_gradient=True)
+    value, gradient = surprise(logs, X, Y[:, 0])
+    assert -value - len(X) / 2 * np.log(2 * np.pi) == pytest.approx(likelihood)
+    assert -gradient == pytest.approx(slope[[1, 2, 3, 0, 4, 5]])
+
+    posterior = Posterior.of(Kernel.of(logs), X, Y[:, 0], np.arange(len(X)))
+    covariance = posterior.kernel.between(ELSEWHERE, X)
+    mean, sd = reference.predict(ELSEWHERE, return_std=True)
+    assert covariance @ posterior.weights == pytest.approx(mean)
+    assert posterior.sd(ELSEWHERE, covariance) / posterior.widening == pytest.approx(sd)
+
+
+def test_an_overconfident_process_is_widened_until_it_holds_the_cases_left_out():
+    kernel, groups, y = Kernel.of(np.log([5, 5, 5, 0.1, 0.1, 1e-5])), np.arange(60) // 3, Y[:, 0]
+    widening, errors = Posterior.of(kernel, X, y, groups).widening, []
+    for out in groups == np.unique(groups)[:, None]:
+        rest = replace(Posterior.of(kernel, X[~out], y[~out], groups[~out]), widening=widening)
+        covariance = kernel.between(X[out], X[~out])
+        errors += list(abs(covariance @ rest.weights - y[out]) / rest.sd(X[out], covariance))
+    assert widening > 2
+    assert 0.95 <= np.mean(np.array(errors) <= Z95 * 1.0001) < 1
+
+
+def test_the_sd_of_a_log_output_is_in_its_unit(drives):
+    surrogate = fit("GP", drives.take(hold_out(drives, 1).train))
+    x = surrogate.matrix(drives.frame)
+    (mean, sd), (low, high) = surrogate.predict_with_sd(x), surrogate.interval(x)
+    assert mean == pytest.approx(surrogate.predict_array(x))
+    assert high - low == pytest.approx(2 * Z95 * sd, rel=0.01)
+
+
+def test_the_forest_agrees_with_scikit_learn():
+    forest = Forest.fit(X, Y, ForestSettings(250, 2), seed=1)
+    reference = RandomForestRegressor(250, max_features=2, random_state=1).fit(X, Y[:, 0])
+    assert np.std(forest.predict(ELSEWHERE)[:, 0] - reference.predict(ELSEWHERE)) < 0.06 * Y.std()
+    assert (forest.predict(X, slice(50)) == Forest.fit(X, Y, ForestSettings(50, 2), seed=1).predict(X)).all()
+
+
+def test_the_cheap_catboost_fit_is_the_plain_one_and_feels_its_temperature():
+    settings = {"iterations": 100, "depth": 4, "learning_rate": 0.1, "l2_leaf_reg": 3, "bagging_temperature": 0.8}
+    plain = CatBoostRegressor(
+        **settings, bootstrap_type="Bayesian", random_seed=42, thread_count=1, silent=True, allow_writing_files=False
+    )
+    pool = quantised(X, Y)
+    cold = boost(pool, 1, settings | {"bagging_temperature": 0}).predict(ELSEWHERE)
+    warm = boost(pool, 1, settings).predict(ELSEWHERE)
+    assert warm == pytest.approx(plain.fit(X, Y[:, 0]).predict(ELSEWHERE))
+    assert warm != pytest.approx(cold)
