@@ -64,7 +64,15 @@ def length(span: Span) -> float:
 def slab_direction(site: Site) -> Direction | None:
     """The long axis of a thin slab, which stands for a two-dimensional problem."""
     x, y = length(site.domain.x), length(site.domain.y)
-    return None if site.tunnel or min(x, y) > max(x, y) / 6 else "x" if x > y else "y"
+    return None if site.tunnel or min(x, y) > max(x, y) / 4 else "x" if x > y else "y"
+
+
+def floor(site: Site) -> float:
+    """How far down the pictures go. A tunnel's model is deep only to keep its bottom from mattering."""
+    if site.tunnel is None:
+        return site.domain.bottom
+    cover = float(geometry.ground(site.domain, site.tunnel.face, site.tunnel.y)) - site.tunnel.z
+    return max(site.domain.bottom, float(np.floor(site.tunnel.z - max(cover, 8 * site.tunnel.radius))))
 
 
 def focus(site: Site) -> tuple[float, float]:
@@ -197,7 +205,7 @@ def drain_ends(site: Site, row: DrainRow, y: float) -> Span:
 def hole_ends(site: Site, x: float, y: float, bottom: float | None, top: float | None) -> Span:
     """The foot and head of an upright hole, which by default runs from the surface to the bottom of the model."""
     surface = float(geometry.surface(site, x, y))
-    return site.domain.bottom if bottom is None else bottom, surface if top is None else min(top, surface)
+    return floor(site) if bottom is None else bottom, surface if top is None else min(top, surface)
 
 
 def material_styles(site: Site) -> dict[str, Style]:

@@ -40,7 +40,9 @@ def _seeds(flow: Flow) -> Floats:
         return np.stack([x, tunnel.y + radius * np.sin(angle), tunnel.z + radius * np.cos(angle)], -1).reshape(-1, 3)
     inner = (np.arange(12) + 0.5) / 12
     if slab := fields.slab_direction(site):
-        x, y = fields.default_cut(site, slab).plan(np.array([fields.focus(site)[slab == "y"]]))
+        # A little upstream of a cutoff, in which the paths would be too crowded to start from.
+        upstream = fields.focus(site)[slab == "y"] - 0.06 * fields.length(getattr(site.domain, slab))
+        x, y = fields.default_cut(site, slab).plan(np.array([upstream]))
         shares = inner
     elif site.dam or site.curtains:
         x, y = Cut("y", fields.focus(site)[0]).plan(np.interp(inner, (0, 1), fields.dam_span(site)))

@@ -43,7 +43,7 @@ class Map:
             return cls("Water table (m)", field.water_table, HEADS)
         middle = (site.domain.bottom + geometry.lowest_ground(site, fields.focus(site)[0])[1]) / 2
         z = round(site.tunnel.z + 1.05 * site.tunnel.radius if site.tunnel else middle, 2)
-        title = f"Total head at elevation {tick_text(z)} m (m)"
+        title = f"Total head (m) at elevation {tick_text(z)} m"
         return cls(title, lambda x, y: field.head_at(np.stack([x, y, np.full(x.shape, z)], -1)), HEADS)
 
     @classmethod
@@ -79,7 +79,7 @@ def plan(
     for name, x, y in spots:
         items += [polyline(x, y, _SPOT, name), Label(name, (x, y))]
     axes = Axis("x (m)", site.domain.x), Axis("y (m)", site.domain.y)
-    turned = axes[1].length > 1.2 * axes[0].length
+    turned = axes[1].length > 1.2 * axes[0].length and not site.tunnel
     return chart(Sheet("Plan", axes[turned], axes[not turned], size, turned=turned), items, bands)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -78,9 +78,9 @@ class Face:
     def xy(self) -> tuple[Floats, Floats]:
         return self.cut.plan(self.s)
 
-    @property
+    @cached_property
     def bottom(self) -> float:
-        return self.site.domain.bottom
+        return fields.floor(self.site)
 
     @cached_property
     def rock(self) -> Floats:
@@ -127,7 +127,7 @@ class Face:
     def contours(self, z: Floats, values: Floats) -> Contours:
         return Contours(np.broadcast_to(self.s, z.shape), z, values)
 
-    def near(self, across: float) -> bool:
+    def near(self, across: Any) -> Any:
         """Whether something beside the cut is close enough to be drawn on it."""
         return abs(across - self.cut.at) <= 0.1 * max(
             fields.length(self.site.domain.x), fields.length(self.site.domain.y)
@@ -146,7 +146,7 @@ class Face:
     def ground(self, show: Show, bands: Bands | None) -> Iterator[Item]:
         """Everything that lies in the plane of the cut, from back to front."""
         yield from between(self.s, self.surface, self.surface + self.depth * (self.depth > SHALLOWEST), shapes.WATER)
-        geology = list(_geology(self))
+        geology = list(_geology(self, self.wet if bands else self.bottom))
         if bands:
             yield from self._water(show, bands, geology)
         else:
@@ -173,12 +173,17 @@ class Face:
             yield from self.contours(self.z, self.heads - self.z).region(-np.inf, -0.1, _SUCTION)
 
 
-def _geology(face: Face) -> Iterator[shapes.Shape]:
+def _geology(face: Face, above: Floats | float) -> Iterator[shapes.Shape]:
+    """Layers, faults and zones, of which only what is `above` will be seen."""
     site, styles = face.site, fields.material_styles(face.site)
     contacts = np.clip(geometry.contacts(site, *face.xy).T, face.bottom, face.rock)
     limits = [face.rock, *contacts, np.full(face.s.shape, face.bottom)]
     for layer, top, base in zip(site.layers, limits, limits[1:], strict=False):
-        yield from between(face.s, base, top, styles[layer.material])
+        # A layer that zones hide altogether stays out of the legend.
+        inner = face.points(np.linspace(np.fmax(base, above), top, 12)[1:-1])[:, top > np.fmax(base, above)]
+        seen = (geometry.zone_at(site, inner) < 0).any()
+        style = styles[layer.material]
+        yield from between(face.s, base, top, style if seen else replace(style, name=""), layer.material)
     z = np.stack([limits[-1], np.fmax(face.rock, face.bottom)])
     for fault in site.faults:
         offset = np.where(np.isnan(face.rock), np.nan, geometry.fault_offset(fault, face.points(z)))
@@ -230,15 +235,19 @@ def _side_waters(face: Face) -> Iterator[Item]:
 
 
 def _lines(face: Face) -> Iterator[Item]:
-    """Conduits and galleries, projected onto the cut, and the drain holes and wells near it."""
+    """The conduits, galleries, drain holes and wells near the cut, projected onto it."""
     site, cut = face.site, face.cut
     routes = [(c, fields.conduit_style(site, c)) for c in site.conduits] + [(g, shapes.GALLERY) for g in site.galleries]
     for route, style in routes:
-        x, y, z = np.transpose(route.points)
+        ends = np.array(route.points, float)
+        x, y, z = np.linspace(ends[:-1], ends[1:], 24, axis=1).reshape(-1, 3).T
+        along, across = cut.split(x, y)
+        shown = face.near(across) & (z <= np.interp(along, face.s, face.surface))
         projected = replace(style, name=f"{style.name} (projected)", opacity=0.85)
-        along = cut.split(x, y)[0]
-        end_on = replace(projected, fill=style.stroke, symbol="circle")
-        yield polyline(along, z, projected if np.ptp(along) else end_on, route.name)
+        if np.ptp(along):
+            yield from curve(along, np.where(shown, z, np.nan), projected, route.name)
+        elif shown.any():
+            yield polyline(along[shown], z[shown], replace(projected, fill=style.stroke, symbol="circle"), route.name)
     for row in site.drains:
         holes = fields.drawn_holes(row) if cut.along == "y" else np.clip([cut.at], *row.y)
         for y in holes:

@@ -16,7 +16,7 @@ from seeplab.figures.drawing.shapes import Item, Label, Shape, Style
 
 # Lightness changes steadily along each ramp, or each half of it, so none depends on telling hues apart.
 Ramp = tuple[str, ...]
-HEADS: Ramp = ("#f3fae6", "#c2e7c0", "#82cfc4", "#47a8cc", "#2b74b8")
+HEADS: Ramp = ("#f6fbe9", "#cbeac4", "#90d4c5", "#57b4d0", "#3a88c8")
 HEAT: Ramp = ("#fff8dc", "#fed98e", "#fe9f43", "#e0601a", "#a63a0a")
 CHANGE: Ramp = ("#c4600a", "#f7b866", "#f7f7f7", "#92c5de", "#2b74b8")
 TERRAIN: Ramp = ("#a3bd8c", "#c3d0a0", "#e0dcb8", "#efe6d2")
@@ -67,6 +67,7 @@ class Contours:
 
     def __init__(self, u: Floats, v: Floats, values: Floats) -> None:
         self._generator: Any = contour_generator(u, v, values, fill_type="OuterOffset", line_type="Separate")
+        self._size = np.array([np.ptp(u), np.ptp(v)])
 
     def region(self, low: float, high: float, style: Style, tip: str = "") -> Iterator[Shape]:
         """Where the values lie above `low` and up to `high`."""
@@ -84,11 +85,17 @@ class Contours:
             tip = f"{bands.title}: {tick_text(edges[0])} to {tick_text(edges[1])}"
             yield from self.region(low, high, Style(fill=colour), tip)
 
+    def _has_room(self, line: Shape) -> bool:
+        """A label on a small loop would hide the drain or the bore that the loop surrounds."""
+        shares = np.ptp(line.points, axis=0) / self._size
+        return bool(shares.min() > 0.12 or shares.max() > 0.45)
+
     def labelled(self, levels: Floats, style: Style) -> Iterator[Item]:
         for index, level in enumerate(levels):
             lines = self.lines(level, style)
             yield from lines
-            for line in sorted(lines, key=lambda line: -len(line.points))[:2]:
+            roomy = filter(self._has_room, lines)
+            for line in sorted(roomy, key=lambda line: -len(line.points))[:2]:
                 # Staggered, so that the labels of close contours do not all land on each other.
                 at = line.points[int(len(line.points) * (0.3, 0.5, 0.7)[index % 3])]
                 yield Label(tick_text(level), tuple(at), minor=True)

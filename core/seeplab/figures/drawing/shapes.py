@@ -47,7 +47,7 @@ class Label:
 Item = Shape | Label
 
 INK, PAPER = "#22303c", "#f4f7fa"
-WATER = Style("Open water", "#8fc4ee", "#3f8fd0", 0.8)
+WATER = Style("Open water", "#b3d9f7", "#3f8fd0", 0.8)
 WATER_TABLE = Style("Water table", stroke="#0a46c8", width=2.2)
 SIDE_WATER = Style("Water level held at a side", stroke="#3f8fd0", width=4)
 OUTLINE = Style(stroke=INK, width=1.2)

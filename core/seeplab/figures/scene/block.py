@@ -58,7 +58,7 @@ class Block:
     @cached_property
     def size(self) -> float:
         domain = self.site.domain
-        return max(fields.length(domain.x), fields.length(domain.y), self.highest - domain.bottom)
+        return max(fields.length(domain.x), fields.length(domain.y), self.highest - fields.floor(self.site))
 
     @cached_property
     def highest(self) -> float:
@@ -139,7 +139,7 @@ class Block:
             ends = np.asarray(edges.points)[edges.lines.reshape(-1, 3)[:, 1:]]
             sides = [(ends[..., i] == limit).all(axis=1) for i, a in enumerate((x, y)) for limit in (a.min(), a.max())]
             ends = ends[~np.any(sides, axis=0)]
-            feet = np.concatenate([ends[:, ::-1, :2], np.full((len(ends), 2, 1), self.site.domain.bottom)], -1)
+            feet = np.concatenate([ends[:, ::-1, :2], np.full((len(ends), 2, 1), fields.floor(self.site))], -1)
             corners = np.concatenate([ends, feet], 1).reshape(-1, 3)
             if len(corners):
                 walls.append(pv.PolyData.from_regular_faces(corners, np.arange(len(corners)).reshape(-1, 4)))

@@ -106,7 +106,7 @@ def faults(block: Block, x: Span, y: Span) -> Iterator[Part]:
     if not site.faults:
         return
     grid = np.meshgrid(np.linspace(*x, 24), np.linspace(*y, 24))
-    ground = _body(grid[0], grid[1], site.domain.bottom, fields.rock_top(site, grid[0], grid[1]))
+    ground = _body(grid[0], grid[1], fields.floor(site), fields.rock_top(site, grid[0], grid[1]))
     for fault in site.faults:
         slab = ground
         for side in (-1, 1):

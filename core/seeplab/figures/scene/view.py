@@ -58,9 +58,9 @@ def scene(
     if look == "inside":
         parts += solids.faults(block, site.domain.x, site.domain.y)
         parts += solids.water_table(field) if field else ()
-    elif site.tunnel and block.removed:
+    elif site.tunnel and block.removed and bands is None:
         parts += solids.faults(block, *block.removed)
-    return Scene(block, [*parts, *solids.paths(block, paths), *_frame(block)], bands)
+    return Scene(block, [*parts, *solids.paths(block, paths), *_corners(block)], bands)
 
 
 def _ground(
@@ -79,22 +79,30 @@ def _ground(
 def _glass(block: Block) -> Iterator[Painted | Solid]:
     for x, y in block.grids():
         yield Solid(solids.sheet(x, y, fields.rock_top(block.site, x, y)), Style("Ground", TERRAIN[0], opacity=0.3))
-
-
-def _frame(block: Block) -> Iterator[Solid | Label]:
-    """The outline of the model's base, with its extent written along the near edges."""
-    (x0, x1), (y0, y1), z = block.site.domain.x, block.site.domain.y, block.site.domain.bottom
+    (x0, x1), (y0, y1), z = block.site.domain.x, block.site.domain.y, fields.floor(block.site)
     base = [(x0, y0, z), (x1, y0, z), (x1, y1, z), (x0, y1, z), (x0, y0, z)]
     yield Solid(solids.tubes([base[i : i + 2] for i in range(4)], 0.0007 * block.size, 4), Style(stroke="#8a93a0"))
-    yield Label(f"x {tick_text(x0)} to {tick_text(x1)} m", ((x0 + x1) / 2, y0, z), minor=True)
-    yield Label(f"y {tick_text(y0)} to {tick_text(y1)} m", (x1, (y0 + y1) / 2, z), minor=True)
+
+
+def _corners(block: Block) -> Iterator[Label]:
+    """The coordinates of the two corners at the sides of the picture, to find one's way by."""
+    (x0, x1), (y0, y1) = block.site.domain.x, block.site.domain.y
+    near = block.removed[1][1] if block.removed and block.removed[0][0] == x0 else y0
+    for x, y in ((x0, near), (x1, y1)):
+        yield Label(f"x {tick_text(x)} m, y {tick_text(round(y, 1))} m", (x, y, fields.floor(block.site)), minor=True)
+
+
+def _note(site: Site) -> str:
+    floor, bottom = (f"{tick_text(z)}\N{NO-BREAK SPACE}m" for z in (fields.floor(site), site.domain.bottom))
+    base = f"Base at {bottom}." if floor == bottom else f"Drawn down to {floor}; the model goes on to {bottom}."
+    return f"True proportions. {base}"
 
 
 def scene_html(scene: Scene, dark: bool = False) -> str:
     """A page that stands alone and fills its frame, with the scene, its names and its legend."""
     block, domain = scene.block, scene.block.site.domain
     # The browser computes in single precision, in which survey coordinates would lose their metres.
-    centre = np.array([np.mean(domain.x), np.mean(domain.y), (domain.bottom + block.highest) / 2])
+    centre = np.array([np.mean(domain.x), np.mean(domain.y), (fields.floor(block.site) + block.highest) / 2])
     background, ink = ("#1b252f", "#e4eaf0") if dark else (PAPER, INK)
     plotter = new_plotter()
     try:
@@ -109,7 +117,7 @@ def scene_html(scene: Scene, dark: bool = False) -> str:
             styles=scene.legend,
             bands=scene.bands,
             ends=[tick_text(end) for end in np.quantile(scene.bands.edges, [0, 0.5, 1])] if scene.bands else [],
-            note=f"True proportions. Base at {tick_text(domain.bottom)}\N{NO-BREAK SPACE}m.",
+            note=_note(block.site),
             aspect=aspect,
             background=background,
             ink=ink,
