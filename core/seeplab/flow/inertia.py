@@ -1,12 +1,17 @@
 """How much open pipes and Forchheimer ground slow the flow, at given drops in head."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.flow import pipes
 from seeplab.flow.assembly import slot_conductivities
 from seeplab.mesh.elements import CORNER_SLOTS, Mesh
+from seeplab.site.geology import Material
 from seeplab.site.site import Site
+
+AnySite = TypeVar("AnySite", bound=Site)
 
 
 def is_darcy(site: Site) -> bool:
@@ -42,3 +47,16 @@ def slowing(site: Site, mesh: Mesh, drops: Floats) -> Floats:
             equivalent = pipes.open_pipe(conduit.diameter, conduit.roughness or 0.0, gradient)
             in_lines[line.edges] = equivalent / pipes.laminar(conduit.diameter)
     return np.r_[_in_cells(site, mesh, drops), in_lines[len(mesh.stretch) :]]
+
+
+def laminar(site: AnySite) -> AnySite:
+    """The site with Darcy's law throughout: each open pipe becomes a fill with its laminar conductivity."""
+    materials = {name: each.model_copy(update={"forchheimer": 0.0}) for name, each in site.materials.items()}
+    conduits = []
+    for conduit in site.conduits:
+        if conduit.material is None:
+            name = f"{conduit.name} (laminar pipe)"
+            materials[name] = Material.model_construct(k=pipes.laminar(conduit.diameter))
+            conduit = conduit.model_copy(update={"material": name, "roughness": None})
+        conduits.append(conduit)
+    return site.model_copy(update={"materials": materials, "conduits": tuple(conduits)})

@@ -60,14 +60,14 @@ class Solution:
         return -self.equations.conductance.flows(self.drops)
 
     @cached_property
-    def _need(self) -> Floats:
+    def need(self) -> Floats:
         return self.equations.need(self.state, self.roles)
 
     @cached_property
     def inflows(self) -> Floats:
         """Into the ground at each node, recharge aside. They are reactions, so they conserve water exactly."""
         limits = self.equations.boundary
-        return np.where(limits.fixed | self.roles.seeping, self._need, 0) - limits.pumped
+        return np.where(limits.fixed | self.roles.seeping, self.need, 0) - limits.pumped
 
     @cached_property
     def released(self) -> Floats:
@@ -96,15 +96,19 @@ class Solution:
         terms = (self.inflows, self.released, self.equations.boundary.rain)
         return float(sum(np.maximum(term, 0).sum() for term in terms))
 
-    @cached_property
+    @property
+    def budget_scale(self) -> float:
+        """The inflow, with a floor for a site at rest."""
+        return self.copies * max(self.throughflow, 1e5 * self._noise)
+
+    @property
     def balance_error(self) -> float:
-        """What the budget fails to close by, over the inflow. At rest, rounding takes the inflow's place."""
-        return abs(sum(self.flows.values())) / self.copies / max(self.throughflow, 1e5 * self._noise)
+        return abs(sum(self.flows.values())) / self.budget_scale
 
     @property
     def balanced(self) -> bool:
         """Whether water is conserved node by node, not just in the sum."""
-        misfit = self._need[self.roles.pressed | self.roles.dry]
+        misfit = self.need[self.roles.pressed | self.roles.dry]
         allowed = BALANCE_TOLERANCE * self.throughflow
         return bool(np.linalg.norm(misfit) <= allowed + 10 * self._noise and abs(misfit.sum()) <= allowed + self._noise)
 
@@ -130,7 +134,11 @@ class Solution:
         pressed = np.maximum(lower, 0) + np.maximum(u, 0)
         wet = np.divide(pressed, abs(lower) + abs(u), out=np.ones(ground), where=(lower < 0) | (u < 0))
         # Water that stands on a seepage face has no pressure to show how high it stands.
-        wet = np.where((u < 0) & np.roll(equations.boundary.exposed[:ground], 1), (lower >= 0) * (1 + u / (drop + (drop == 0))), wet)
+        wet = np.where(
+            (u < 0) & np.roll(equations.boundary.exposed[:ground], 1),
+            (lower >= 0) * (1 + u / (drop + (drop == 0))),
+            wet,
+        )
         wet = np.clip(wet, 0, 1)
         base = grid.base[grid.present]
         column = np.cumsum(drop == 0) - 1
@@ -213,4 +221,6 @@ def dry_below(site: Site, hole: Borehole) -> float:
     """The level at or below which a borehole holds no water. A tip on the water table, at zero pressure, still reads."""
     if hole.z is not None:
         return -np.inf if site.domain.confined else hole.z - DAMP
-    return -np.inf if site.saturated else max(site.domain.bottom, -np.inf if hole.bottom is None else hole.bottom) + DAMP
+    return (
+        -np.inf if site.saturated else max(site.domain.bottom, -np.inf if hole.bottom is None else hole.bottom) + DAMP
+    )

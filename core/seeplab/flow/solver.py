@@ -22,38 +22,45 @@ TRACE = False
 
 
 def equations_of(site: Site) -> Equations:
+    """With Darcy's law throughout."""
     mesh = build_mesh(site)
     return Equations(mesh, boundary(site, mesh), assemble(site, mesh), site.saturated)
 
 
+def at_state(site: Site, equations: Equations, u: Floats) -> Equations:
+    """The equations with the conductances that pipes and Forchheimer ground have at the state `u`."""
+    if inertia.is_darcy(site):
+        return equations
+    slowing = inertia.slowing(site, equations.mesh, Solution(site, equations, u).drops)
+    return replace(equations, conductance=assemble(site, equations.mesh, slowing))
+
+
+def restore(site: Site, state: Floats) -> Solution:
+    """The solution whose `state` was kept."""
+    return Solution(site, at_state(site, equations_of(site), state), state)
+
+
 def settle(site: Site, equations: Equations, u: Floats) -> Solution:
     """Solve from the state `u`."""
-    mesh = equations.mesh
-    tolerance = HEAD_TOLERANCE * np.ptp(mesh.points[:, 2])
+    tolerance = HEAD_TOLERANCE * np.ptp(equations.mesh.points[:, 2])
     switches = equations.drains | (equations.boundary.exposed & equations.free)
     wet, jacobian, reduction = u >= 0, None, 1e-2
     darcy = inertia.is_darcy(site)
     for it in range(MAX_ITERATIONS):
         roles = equations.roles(wet)
-        if not darcy:
-            slowing = inertia.slowing(site, mesh, equations.drops(*equations.split(u, roles)))
-            equations, jacobian = replace(equations, conductance=assemble(site, mesh, slowing)), None
         jacobian = jacobian or Jacobian(equations, roles)
         step = jacobian.solve(-equations.need(u, roles), reduction)
-        u = u + step
-        need = equations.need(u, roles)
-        u = np.where(roles.seeping, -need / equations.diagonal, u)
+        u = np.where(roles.seeping, -equations.need(u + step, roles) / equations.diagonal, u + step) * equations.free
         flips = switches & np.where(wet, u < 0, u > 0)
         error = max(abs(step).max() * (reduction if darcy else 1), abs(u[flips]).max(initial=0))
         if TRACE:
             print(it, flips.sum(), abs(step).max(), error, reduction)
-        if error <= tolerance:
-            solution = Solution(site, equations, u * equations.free)
-            if solution.balanced:
-                return solution
-        if flips.any():
+        equations = at_state(site, equations, u)
+        if error <= tolerance and (solution := Solution(site, equations, u)).balanced:
+            return solution.checked()
+        if flips.any() or not darcy:
             wet, jacobian = wet ^ flips, None
-        reduction = 1e-2 if flips.sum() > 20 else 1e-4
+        reduction = 1e-2 if flips.sum() > 20 or not darcy else 1e-4
     raise SolveError(f"The flow did not settle in {MAX_ITERATIONS} iterations: try another mesh size.")
 
 
@@ -63,4 +70,6 @@ def solve(site: Site, start: Floats | None = None) -> Solution:
     limits = equations.boundary
     if not limits.fixed.any() and not (limits.rain.sum() > limits.pumped.sum() and limits.exposed.any()):
         raise InputError("No water covers any part of the model, so nothing sets its heads: raise a level.", "waters")
-    return settle(site, equations, np.zeros(len(limits.fixed)) if start is None else start).checked()
+    if start is None:
+        return settle(site, equations, np.zeros(len(limits.fixed)))
+    return settle(site, at_state(site, equations, start), start)

@@ -142,7 +142,9 @@ def _edges(quads: Ints, nodes: int, stations: int) -> tuple[Ints, Ints, Ints]:
 def bore_mesh(site: Site, tunnel: Tunnel) -> Mesh:
     domain = site.domain
     ground = geometry.ground(domain, np.linspace(*domain.x, 201), tunnel.y)
-    size = np.array(given_size(site) or [np.ptp(domain.x) / 16, np.ptp(domain.y) / 8, (ground.max() - domain.bottom) / 5])
+    size = np.array(
+        given_size(site) or [np.ptp(domain.x) / 16, np.ptp(domain.y) / 8, (ground.max() - domain.bottom) / 5]
+    )
     axis = _stations(site, tunnel, size[0])
     across = np.ptp(domain.y) / size[1] * (ground.max() - domain.bottom) / size[2]
     check_size(axis.count() * max(across, 600) * site.mesh.refine**2)

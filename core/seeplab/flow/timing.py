@@ -1,0 +1,77 @@
+"""Series in time, and the time steps that follow them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.errors import InputError
+from seeplab.site.site import Site, Transient
+
+Series = Sequence[tuple[float, float]]
+MAX_STEPS = 20_000
+
+
+def value_before(series: Series, time: float) -> float:
+    """The value as `time` is approached, so that a step which ends at a jump does not feel it."""
+    times, values = np.transpose(series)
+    after = int(np.searchsorted(times, time))
+    if after in (0, len(times)):
+        return float(values[min(after, len(times) - 1)])
+    return float(np.interp(time, times[after - 1 : after + 1], values[after - 1 : after + 1]))
+
+
+def site_at(site: Site, time: float) -> Site:
+    """The site with its levels and rates at `time`. Up to time zero they are its own steady ones."""
+    if site.transient is None or time <= 0:
+        return site
+    levels, rates = (
+        {name: value_before(series, time) for name, series in each.items()}
+        for each in (site.transient.levels, site.transient.rates)
+    )
+    waters = tuple(water.model_copy(update={"level": levels.get(water.name, water.level)}) for water in site.waters)
+    wells = tuple(
+        well.model_copy(update={"rate": rates.get(well.name, well.rate), "level": levels.get(well.name, well.level)})
+        for well in site.wells
+    )
+    return site.model_copy(update={"waters": waters, "wells": wells})
+
+
+def _jumps(site: Site, transient: Transient) -> set[float]:
+    """The times at which a level or a rate changes at once."""
+    steady = {part.name: part.level for part in (*site.waters, *site.wells)}
+    named = [(steady.get(name), series) for name, series in transient.levels.items()]
+    named += [(well.rate, transient.rates[well.name]) for well in site.wells if well.name in transient.rates]
+    jumps = {a[0] for _, series in named for a, b in pairwise(series) if a[0] == b[0] and a[1] != b[1]}
+    starts = transient.initial is not None or any(before != series[0][1] for before, series in named)
+    return jumps | {0.0} if starts else jumps
+
+
+def time_steps(site: Site, transient: Transient) -> tuple[Floats, set[float]]:
+    """The times, and those from which the stepping starts afresh.
+
+    A disturbance spreads as the root of its age, so steps that grow in proportion to that age are equally accurate at
+    every scale. They do not depend on the materials, which keeps results smooth for an inversion.
+    """
+    refine, duration, jumps = site.mesh.refine, transient.duration, _jumps(site, transient)
+    series = [*transient.levels.values(), *transient.rates.values()]
+    breaks = sorted({0.0, duration, *(time for each in series for time, _ in each if time < duration)})
+    times, step, growth = [0.0], np.inf, 1.0
+    for start, end in pairwise(breaks):
+        longest = duration / 20
+        for each in series:  # no step crosses more than a tenth of a series' range
+            if change := abs(value_before(each, end) - value_before(each, (start + end) / 2)):
+                longest = min(longest, (end - start) / 2 / change * np.ptp([value for _, value in each]) / 10)
+        longest = min(longest, end - start) / refine
+        if start in jumps:
+            step, growth = 1e-6 * duration, 1 + 0.2 / max(refine, 0.5)
+        elif step >= longest / 4 or start == 0:
+            step, growth = longest / (4 if len(breaks) < 30 else 1), 1 + 0.5 / max(refine, 0.5)
+        while times[-1] < end and len(times) <= MAX_STEPS:
+            left = end - times[-1]
+            times.append(end if left < 1.1 * step else times[-1] + min(step, left / 2))
+            step = min(step * growth, longest)
+    if len(times) > MAX_STEPS:
+        raise InputError(f"The series need more than {MAX_STEPS:,} time steps: give them fewer points.", "transient")
+    return np.array(times), jumps

@@ -1,0 +1,161 @@
+"""Flow in time: the steady equations with storage, stepped by second-order backward differences.
+
+A node holds  Ss V p + Sy V' χ,  where V is its share of the ground and V' the ground between it and the node below.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.errors import InputError
+from seeplab.flow.boundary import STORAGE, boundary
+from seeplab.flow.equations import Equations, Storage
+from seeplab.flow.solution import Solution
+from seeplab.flow.solver import at_state, equations_of, settle, solve
+from seeplab.flow.timing import site_at, time_steps
+from seeplab.mesh.elements import locate
+from seeplab.site.geometry import along
+from seeplab.site.site import Site
+
+MAX_VALUES = 2e8
+"""Nodes times steps, all of which are kept."""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    site: Site
+    states: Floats
+    """One row for each of `times`."""
+    _recent: dict[int, Floats] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def _steps(self) -> tuple[Floats, set[float]]:
+        assert self.site.transient
+        return time_steps(self.site, self.site.transient)
+
+    @property
+    def times(self) -> Floats:
+        return self._steps[0]
+
+    @cached_property
+    def _steady(self) -> Equations:
+        return equations_of(self.site)
+
+    @cached_property
+    def _capacity(self) -> tuple[Floats, Floats]:
+        """The water that each node takes up for a metre of pressure, and when it turns from dry to wet."""
+        mesh, materials = self._steady.mesh, self.site.materials.values()
+        edges = np.flatnonzero(mesh.rise[: len(mesh.stretch)] > 0)
+
+        def held_by(ends: np.ndarray, values: list[float]) -> Floats:
+            return np.bincount(ends[edges], mesh.volumes(np.array(values)[mesh.fill.material])[edges], len(mesh.points))
+
+        storage = [material.specific_storage / 2 for material in materials]
+        pores = held_by(mesh.head, [material.specific_yield * (not self.site.saturated) for material in materials])
+        return held_by(mesh.head, storage) + held_by(mesh.tail, storage), pores
+
+    def _weights(self, step: int) -> tuple[float, float]:
+        """dV/dt = (V - V₁ - carry (V₁ - V₂)) / span, with V₁ and V₂ one and two steps back."""
+        times, jumps = self._steps
+        length = times[step] - times[step - 1]
+        ratio = 0 if step == 1 or times[step - 1] in jumps else length / (times[step - 1] - times[step - 2])
+        ratio = 0 if ratio > 2.4 else ratio  # past 1 + √2 the second-order rule is unstable
+        return ratio**2 / (1 + 2 * ratio), length * (1 + ratio) / (1 + 2 * ratio)
+
+    def _without_storage(self, step: int) -> tuple[Site, Equations]:
+        site = site_at(self.site, self.times[step])
+        return site, replace(self._steady, boundary=boundary(site, self._steady.mesh))
+
+    def _water(self, step: int) -> Floats:
+        if (water := self._recent.get(step)) is None:
+            p, chi = Solution(*self._without_storage(step), self.states[step]).fields
+            water = self._recent[step] = self._capacity[0] * p + self._capacity[1] * chi
+            for old in list(self._recent)[:-3]:
+                self._recent.pop(old, None)
+        return water
+
+    def problem(self, step: int, state: Floats) -> tuple[Site, Equations]:
+        """The site and the equations of one step, given the steps before it, with the conductances of `state`."""
+        site, equations = self._without_storage(step)
+        if step:
+            carry, span = self._weights(step)
+            before = (1 + carry) * self._water(step - 1) - carry * self._water(max(step - 2, 0))
+            storage = Storage(self._capacity[0] / span, self._capacity[1] / span, before / span)
+            equations = replace(equations, storage=storage)
+        return site, at_state(site, equations, state)
+
+    def solution(self, step: int) -> Solution:
+        return Solution(*self.problem(step, self.states[step]), self.states[step])
+
+    def at(self, time: float) -> Solution:
+        """At the step nearest to `time`."""
+        return self.solution(int(abs(self.times - time).argmin()))
+
+    def around(self, time: float | None) -> list[tuple[Solution, float]]:
+        """The steps on either side of `time`, or of the end, with the weights that interpolate between them."""
+        steps, share = locate(self.times, np.array([self.times[-1] if time is None else time]))
+        weights = {int(steps[0]): 1 - float(share[0]), int(steps[0]) + 1: float(share[0])}
+        return [(self.solution(step), weight) for step, weight in weights.items() if weight]
+
+    @cached_property
+    def _series(self) -> tuple[list[dict[str, float]], list[dict[str, float | None]], Floats]:
+        rows = [(s.flows, s.levels, s.budget_scale) for s in map(self.solution, range(len(self.times)))]
+        flows, levels, scales = map(list, zip(*rows, strict=True))
+        # A water table that was given is no solution, and has no budget of its own.
+        flows[0] = (
+            flows[1] if self.site.transient and self.site.transient.initial is not None else flows[0] | {STORAGE: 0}
+        )
+        return flows, levels, np.array(scales)
+
+    @cached_property
+    def flows(self) -> dict[str, Floats]:
+        """Net m³/s into the ground at each time; `storage` is what the ground gives up."""
+        return {name: np.array([row[name] for row in self._series[0]]) for name in self._series[0][-1]}
+
+    @cached_property
+    def levels(self) -> dict[str, Floats]:
+        """NaN while a borehole is dry."""
+        return {name: np.array([row[name] for row in self._series[1]], float) for name in self._series[1][0]}
+
+    def volume(self, flow: Floats) -> float:
+        """A flow's integral over the run, by the rule that the steps obey."""
+        total = gain = 0.0
+        for step in range(1, len(self.times)):
+            carry, span = self._weights(step)
+            gain = carry * gain + span * flow[step]
+            total += gain
+        return total
+
+    @cached_property
+    def balance_error(self) -> float:
+        """The water that came in over the run, less what the ground gained from start to end, over the inflow."""
+        entered = sum(self.volume(flow) for name, flow in self.flows.items() if name != STORAGE)
+        gained = (self._water(len(self.times) - 1) - self._water(0)).sum()
+        return float(abs(entered - gained) / self.volume(self._series[2]))
+
+
+def _initial_state(site: Site) -> Floats:
+    if site.transient is None or site.transient.initial is None:
+        return solve(site).state
+    equations = equations_of(site)
+    x, _, z = equations.mesh.points.T
+    u = along(site.transient.initial, x) - z
+    return np.where(equations.drains, np.maximum(u, -equations.mesh.drop), u if site.saturated else np.maximum(u, 0))
+
+
+def simulate(site: Site, progress: Callable[[int, int], None] = lambda done, total: None) -> History:
+    if site.transient is None:
+        raise InputError("This stage is steady: give it a transient table to follow it in time.", "transient")
+    steps = len(time_steps(site, site.transient)[0])
+    if steps * len(equations_of(site).free) > MAX_VALUES:
+        raise InputError(f"{steps:,} time steps on this mesh are too many to keep: choose a larger mesh size.", "mesh")
+    state = _initial_state(site)
+    history = History(site, np.empty((steps, len(state))))
+    history.states[0] = state
+    for step in range(1, steps):
+        progress(step, steps)
+        state = history.states[step] = settle(*history.problem(step, state), state).state
+    return history

@@ -1,0 +1,109 @@
+"""What is recorded of each case, and the project's readings in the same terms."""
+
+from collections import Counter
+from dataclasses import replace
+
+from seeplab.columns import Column
+from seeplab.errors import InputError
+from seeplab.flow.outputs import outflow_name, readers
+from seeplab.observation import Observation, Probe
+from seeplab.site import geometry
+from seeplab.site.factors import factors
+from seeplab.site.plan import NATURAL, Reading
+from seeplab.site.project import Project
+from seeplab.site.site import Site
+from seeplab.site.units import DAY
+
+_CONSEQUENCES = ("Leakage", "Curtain gradient", "Inflow", "Inflow of the grouted reach")
+
+
+def site_for(project: Project, stage: str, face: float | None = None) -> Site:
+    site = project.site(stage)
+    if face is None or site.tunnel is None:
+        return site
+    return site.model_copy(update={"tunnel": site.tunnel.model_copy(update={"face": face})})
+
+
+def faces(project: Project) -> tuple[float | None, ...]:
+    """The face position of each record of a case: the tunnel's steps, or else wherever it stood at a reading."""
+    if project.tunnel is None:
+        return (None,)
+    read_at = {reading.face for reading in project.readings if reading.face is not None}
+    return geometry.face_steps(project) or tuple(sorted({project.tunnel.face, *read_at}))
+
+
+def record_inputs(project: Project, face: float | None) -> dict[Column, float]:
+    """What tells the records of one case apart."""
+    if project.tunnel is None or len(faces(project)) < 2:
+        return {}
+    face = project.tunnel.face if face is None else face
+    reach = geometry.grouted_reach(project)
+    name, start = ("Face past the ring's start", reach[0]) if reach else ("Length dug", project.domain.x[0])
+    inputs = {Column(name, "m", "record", "length"): face - start}
+    named = project.tunnel.grout and project.tunnel.grout.fault
+    crossings = [geometry.fault_crossing(project, fault) for fault in project.faults if named in (None, fault.name)]
+    if fault := next(filter(None, crossings), None):
+        zones = ("Before the fault", "In the fault", "Behind the fault")
+        inputs[Column("Face zone", "", "record", categories=zones)] = 1 + (face >= fault[0]) + (face > fault[1])
+        inputs[Column("Face past the fault's start", "m", "derived", "length")] = face - fault[0]
+    return inputs
+
+
+def column_of(project: Project, probe: Probe) -> Column:
+    """The table's column for a probe. Away from the natural stage, its name says where and when."""
+    found = {column.name: column for column in readers(project.site(probe.stage))}
+    if probe.output not in found:
+        raise InputError(f"The stage '{probe.stage}' has no '{probe.output}' to compare a reading with.", "readings")
+    notes = [probe.stage] * (probe.stage != NATURAL) + ([] if probe.time is None else [f"{probe.time / DAY:.6g} d"])
+    return replace(found[probe.output], name=", ".join([probe.output, *notes]))
+
+
+def all_readings(project: Project) -> list[Reading]:
+    measured = [hole for hole in project.boreholes if hole.measured is not None]
+    return [
+        *(Reading.model_construct(of=hole.name, level=hole.measured, sd=hole.sd) for hole in measured),
+        *project.readings,
+    ]
+
+
+def probe_of(reading: Reading) -> Probe:
+    return Probe(
+        reading.of if reading.flow is None else outflow_name(reading.of), reading.stage, reading.face, reading.time
+    )
+
+
+def recorded(project: Project) -> dict[Column, Probe]:
+    """Every output of the natural stage, and whatever else was read."""
+    natural = [Probe(column.name, NATURAL) for column in readers(project.site())]
+    read = [replace(probe_of(reading), face=None) for reading in project.readings]
+    return {column_of(project, probe): probe for probe in dict.fromkeys(natural + read)}
+
+
+def observations(project: Project) -> tuple[Observation, ...]:
+    built = {factor.name: factor.value_in(project) for factor in factors(project) if factor.column.role == "choice"}
+    found, seen = [], Counter[str]()
+    for reading in all_readings(project):
+        probe = probe_of(reading)
+        column = column_of(project, probe)
+        if reading.flow is not None:
+            value, sd = reading.flow * DAY, (reading.flow_sd or abs(reading.flow) / 10) * DAY
+        elif isinstance(reading.level, float | int):
+            value, sd = reading.level, reading.sd
+        else:
+            value, sd = project.domain.bottom if column.dry_below is None else column.dry_below, reading.sd
+        name = column.name if reading.face is None else f"{column.name}, face at {reading.face:g} m"
+        seen[name] += 1
+        inputs = built | {own.name: number for own, number in record_inputs(project, reading.face).items()}
+        name += f" ({seen[name]})" if seen[name] > 1 else ""
+        found.append(
+            Observation(name, column.name, value, sd, inputs, reading.level == "dry", reading.synthetic, probe)
+        )
+    return tuple(found)
+
+
+def predictions(project: Project) -> tuple[tuple[Column, Probe], ...]:
+    """What an inversion's uncertainty is carried to. A site with no structure has its first outflow instead."""
+    columns = readers(project.site(project.design_stage))
+    chosen = [column for column in columns if column.name in _CONSEQUENCES]
+    chosen = chosen or [column for column in columns if column.kind == "flow"][:1]
+    return tuple((column, Probe(column.name, project.design_stage)) for column in chosen)

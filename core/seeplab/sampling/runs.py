@@ -1,0 +1,93 @@
+"""One FE run: the sites of a case solved, or restored from their kept states, and then read."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.flow import advance
+from seeplab.flow.outputs import outputs
+from seeplab.flow.solution import Solution
+from seeplab.flow.solver import restore
+from seeplab.flow.transient import History, simulate
+from seeplab.flow.warm import solve_warm
+from seeplab.observation import Probe
+from seeplab.sampling.records import site_for
+from seeplab.site.project import Project
+from seeplab.site.site import Site
+
+Situation = tuple[str, float | None]
+"""A stage and a face position."""
+Result = Solution | History
+
+
+def situations(project: Project, probes: Iterable[Probe]) -> dict[Situation, Site]:
+    return {each: site_for(project, *each) for each in dict.fromkeys((probe.stage, probe.face) for probe in probes)}
+
+
+def by_stage(sites: Iterable[Situation]) -> list[list[Situation]]:
+    stages = defaultdict(list)
+    for situation in sites:
+        stages[situation[0]].append(situation)
+    return list(stages.values())
+
+
+def state_of(result: Result) -> Floats:
+    return result.states if isinstance(result, History) else result.state
+
+
+def restored(site: Site, state: Floats) -> Result:
+    return History(site, state) if site.transient else restore(site, state)
+
+
+def _one_stage(sites: Sequence[Site], states: Sequence[Floats | None]) -> Sequence[Result]:
+    if advance.pays(sites):
+        kept = [state for state in states if state is not None]
+        if len(kept) < len(sites):
+            return advance.solve_faces(sites)
+        return list(map(Solution, sites, advance.equations_for(sites), kept))
+    return [
+        restored(site, state) if state is not None else simulate(site) if site.transient else solve_warm(site)
+        for site, state in zip(sites, states, strict=True)
+    ]
+
+
+def results(sites: dict[Situation, Site], kept: dict[Situation, Floats]) -> dict[Situation, Result]:
+    found: dict[Situation, Result] = {}
+    for stage in by_stage(sites):
+        found |= zip(
+            stage, _one_stage([sites[each] for each in stage], [kept.get(each) for each in stage]), strict=True
+        )
+    return found
+
+
+def read(found: dict[Situation, Result], probes: Sequence[Probe]) -> Floats:
+    """Each probe's value, in its column's unit. Without a time, a transient stage is read at its end."""
+    wanted = defaultdict(list)
+    for probe in probes:
+        wanted[probe.stage, probe.face, probe.time].append(probe.output)
+    values = {}
+    for (stage, face, time), names in wanted.items():
+        result = found[stage, face]
+        steps = result.around(time) if isinstance(result, History) else [(result, 1.0)]
+        rows = [(outputs(solution, tuple(names)), weight) for solution, weight in steps]
+        for column in rows[0][0]:
+            values[Probe(column.name, stage, face, time)] = sum(row[column] * weight for row, weight in rows)
+    return np.array([values[probe] for probe in probes])
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """All that a worker needs, so that it shares no disk with the caller."""
+
+    sites: dict[Situation, Site]
+    kept: dict[Situation, Floats]
+    probes: tuple[Probe, ...]
+
+
+def execute(run: Run) -> tuple[dict[Situation, Floats], Floats]:
+    """The states that were not known before, and the probes' values."""
+    found = results(run.sites, run.kept)
+    return {each: state_of(result) for each, result in found.items() if each not in run.kept}, read(found, run.probes)

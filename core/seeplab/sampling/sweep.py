@@ -1,0 +1,102 @@
+"""Many FE runs, cached at two levels.
+
+A flow field is kept under its site's fingerprint, and what was read from it under the names and boreholes as well. So a
+new borehole or a new name reads the kept fields again, and solves nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import overload
+
+from seeplab.arrays import Floats
+from seeplab.execution.progress import SILENT, Progress
+from seeplab.execution.store import Store, key
+from seeplab.execution.workers import Workers
+from seeplab.flow.fingerprint import fingerprint
+from seeplab.observation import Probe
+from seeplab.sampling.runs import Run, Situation, execute, situations
+from seeplab.site.project import Project
+from seeplab.site.site import Site
+
+OUTPUTS_VERSION = 1
+
+
+def state_key(site: Site) -> str:
+    return key("state", fingerprint(site))
+
+
+def view_key(project: Project) -> str:
+    """What decides how a field is read, beside the field."""
+    named = (*project.waters, *project.drains, *project.galleries, *project.wells, *project.conduits)
+    holes = [(hole.name, hole.x, hole.y, hole.z, hole.bottom) for hole in project.boreholes]
+    return key(OUTPUTS_VERSION, [part.name for part in named], holes)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    project: Project
+    probes: tuple[Probe, ...]
+
+    @cached_property
+    def sites(self) -> dict[Situation, Site]:
+        return situations(self.project, self.probes)
+
+    @cached_property
+    def state_keys(self) -> dict[Situation, str]:
+        return {situation: state_key(site) for situation, site in self.sites.items()}
+
+    @cached_property
+    def key(self) -> str:
+        return key("case", list(self.state_keys.values()), view_key(self.project), self.probes)
+
+    def kept(self, store: Store) -> dict[Situation, Floats]:
+        states = {situation: store.get(own) for situation, own in self.state_keys.items()}
+        return {situation: state for situation, state in states.items() if state is not None}
+
+    def keep(self, store: Store, states: dict[Situation, Floats]) -> None:
+        for situation, state in states.items():
+            store.put(self.state_keys[situation], state)
+
+    def is_solved(self, store: Store) -> bool:
+        return self.key in store or all(own in store for own in self.state_keys.values())
+
+
+@dataclass(frozen=True)
+class _Runs(Sequence[Run]):
+    """Made as they are handed out, so that the kept states of a whole sweep are never in memory together."""
+
+    cases: Sequence[Case]
+    store: Store
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    @overload
+    def __getitem__(self, index: int) -> Run: ...
+    @overload
+    def __getitem__(self, index: slice) -> "_Runs": ...
+    def __getitem__(self, index: int | slice) -> "Run | _Runs":
+        if isinstance(index, slice):
+            return _Runs(self.cases[index], self.store)
+        case = self.cases[index]
+        return Run(case.sites, case.kept(self.store), case.probes)
+
+
+def run_cases(
+    cases: Sequence[Case], store: Store, workers: Workers, progress: Progress = SILENT
+) -> tuple[list[Floats], set[int]]:
+    """Each case's values, and which cases had to be solved. Each is stored as it ends, so a sweep resumes."""
+    values = {case.key: store.get(case.key) for case in cases}
+    missing = {case.key: index for index, case in reversed(list(enumerate(cases))) if values[case.key] is None}
+    done, solved = len(cases) - len(missing), set()
+    progress(done, len(cases))
+    for index, (states, read) in workers.map_some(execute, _Runs(cases, store), sorted(missing.values())):
+        case = cases[index]
+        case.keep(store, states)
+        store.put(case.key, read)
+        values[case.key] = read
+        solved |= {index} if states else set()
+        done += 1
+        progress(done, len(cases))
+    return [values[case.key] for case in cases], solved

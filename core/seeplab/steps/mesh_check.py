@@ -1,0 +1,111 @@
+"""How far the results are from those of an infinitely fine mesh."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.columns import Column
+from seeplab.execution.progress import Progress
+from seeplab.execution.step import Step
+from seeplab.execution.store import key
+from seeplab.flow import tunnels
+from seeplab.flow.outputs import outputs
+from seeplab.sampling.sweep import state_key, view_key
+from seeplab.site.plan import NATURAL
+from seeplab.site.units import DAY
+from seeplab.steps.context import Context
+from seeplab.steps.solving import solution
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RATIO = 1.5
+DENSITIES = {"Coarser": 1 / RATIO, "This mesh": 1.0, "Finer": RATIO}
+
+
+def converged(coarse: float, middle: float, fine: float) -> float:
+    """Richardson's limit, with the order that the three values show held between 1 (a corner) and 2 (smooth flow)."""
+    shrinks = (middle - coarse) / (fine - middle) if fine != middle else np.inf
+    return fine + (fine - middle) / (float(np.clip(abs(shrinks), RATIO, RATIO**2)) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class MeshCheck:
+    nodes: dict[str, int]
+    values: dict[Column, tuple[float, ...]]
+    """On each mesh, from coarse to fine."""
+    crown: dict[str, tuple[Floats, Floats]]
+    """For a tunnel: x and the pressure above the crown, on each mesh."""
+
+    @property
+    def errors(self) -> dict[Column, float]:
+        """Of the project's mesh: in metres for a level, and otherwise as a part of the converged value."""
+        limits = {column: converged(*values) for column, values in self.values.items()}
+        return {
+            column: abs(self.values[column][1] - limit) / (1 if column.kind == "level" else max(abs(limit), 1e-30))
+            for column, limit in limits.items()
+        }
+
+    @property
+    def outputs(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        errors = self.errors
+        rows = [
+            (column.label, *values, converged(*values), _error_text(column, errors[column]))
+            for column, values in self.values.items()
+        ]
+        return pd.DataFrame(rows, columns=["Output", *DENSITIES, "Converged (estimate)", "Error of this mesh"])
+
+    @property
+    def summary(self) -> str:
+        errors = self.errors
+        levels = [error for column, error in errors.items() if column.kind == "level"]
+        flows = [column for column in errors if column.kind == "flow"]
+        parts = [f"{max(levels):.2f} m in borehole levels"] if levels else []
+        if flows:
+            main = max(flows, key=lambda column: (column.name in ("Leakage", "Inflow"), abs(self.values[column][1])))
+            parts.append(f"{errors[main]:.1%} in {'the largest flow' if 'outflow' in main.name else main.name.lower()}")
+        nodes = self.nodes["This mesh"]
+        return f"On {nodes:,} nodes the mesh's estimated error is {' and '.join(parts) or 'nil: the site is at rest'}."
+
+    def as_json(self) -> dict[str, Any]:
+        errors = self.errors
+        found = {
+            column.name: {"unit": column.unit, "values": list(values), "error": errors[column]}
+            for column, values in self.values.items()
+        }
+        return {"nodes": list(self.nodes.values()), "outputs": found}
+
+
+def _error_text(column: Column, error: float) -> str:
+    return f"{error:.2f} m" if column.kind == "level" else f"{error:.1%}"
+
+
+def mesh_check(context: Context, stage: str = NATURAL) -> Step[MeshCheck]:
+    project = context.modelled
+
+    def compute(progress: Progress) -> MeshCheck:
+        nodes, rows, crown = {}, [], {}
+        for name, density in DENSITIES.items():
+            progress(len(rows), len(DENSITIES))
+            solved = solution(context, stage, project.with_values({"mesh.refine": project.mesh.refine * density})).run()
+            nodes[name] = solved.nodes
+            rows.append(outputs(solved))
+            if project.tunnel:
+                crown[name] = tunnels.inflow(solved).x, tunnels.inflow(solved).crown
+        values = {column: tuple(row[column] for row in rows) for column in rows[0]}
+        floor = 1e-6 * solved.budget_scale * DAY
+        telling = {
+            column: own
+            for column, own in values.items()
+            if (column.dry_below is None or min(own) > column.dry_below)
+            and (column.kind == "level" or max(map(abs, own)) > (floor if column.unit == "m³/d" else 0))
+        }
+        return MeshCheck(nodes, telling, crown)
+
+    return Step(
+        "Mesh check", key("mesh check", 1, state_key(project.site(stage)), view_key(project)), context.store, compute
+    )

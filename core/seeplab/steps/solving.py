@@ -1,0 +1,59 @@
+"""Single FE solutions."""
+
+import threading
+from typing import Any
+
+from cachetools import LRUCache
+
+from seeplab.arrays import Floats
+from seeplab.errors import InputError
+from seeplab.execution.progress import Progress
+from seeplab.execution.step import Step
+from seeplab.execution.store import key
+from seeplab.flow import inertia
+from seeplab.flow.solution import Solution
+from seeplab.flow.transient import History, simulate
+from seeplab.flow.warm import solve_warm
+from seeplab.sampling.runs import Result, restored
+from seeplab.sampling.sweep import state_key
+from seeplab.site.plan import NATURAL
+from seeplab.site.project import Project
+from seeplab.site.site import Site
+from seeplab.steps.context import Context
+
+# A screen asks for the same few solutions on every rerun, and each keeps what it has worked out.
+_restored: LRUCache[str, Result] = LRUCache(4)
+_lock = threading.Lock()
+
+
+def _result(context: Context, site: Site, title: str) -> Step[Result]:
+    def compute(progress: Progress) -> Floats:
+        return simulate(site, progress).states if site.transient else solve_warm(site).state
+
+    def view(state: Floats) -> Result:
+        with _lock:
+            own = key(site)
+            if own not in _restored:
+                _restored[own] = restored(site, state)
+            return _restored[own]
+
+    return Step(title, state_key(site), context.store, compute).map(view)
+
+
+def solution(context: Context, stage: str = NATURAL, project: Project | None = None) -> Step[Solution]:
+    """Of the context's project, or of a variant of it. A transient stage gives its last moment."""
+    step = _result(context, (project or context.modelled).site(stage), "FE solution")
+    return step.map(lambda result: result.at(result.times[-1]) if isinstance(result, History) else result)
+
+
+def history(context: Context, stage: str = NATURAL, project: Project | None = None) -> Step[History]:
+    site = (project or context.modelled).site(stage)
+    if site.transient is None:
+        raise InputError(f"The stage '{stage}' is steady: give it a transient table to follow it in time.", "stages")
+    step: Step[Any] = _result(context, site, "Time steps")
+    return step
+
+
+def darcy(context: Context, stage: str = NATURAL, project: Project | None = None) -> Step[Solution]:
+    """The solution as it would be if all flow stayed laminar."""
+    return solution(context, stage, inertia.laminar(project or context.modelled))
