@@ -24,13 +24,15 @@ class Search:
     """The least value so far after each evaluation: as many entries as the budget."""
 
 
-def check(name: str, budget: int, population: int = MIN_POPULATION) -> None:
+def check(name: str, budget: int, population: int = MIN_POPULATION, seed: int = 0) -> None:
     if name not in OPTIMIZERS:
         raise InputError(f"There is no optimiser called '{name}': choose from {', '.join(OPTIMIZERS)}.")
     if not 1 <= budget <= MAX_BUDGET:
         raise InputError(f"The budget is {budget:,} evaluations: give from 1 to {MAX_BUDGET:,}.")
     if population < MIN_POPULATION:
         raise InputError(f"The population is {population}: give at least {MIN_POPULATION}.")
+    if seed < 0:
+        raise InputError(f"The seed is {seed}: give 0 or more.")
 
 
 def minimize(
@@ -40,7 +42,7 @@ def minimize(
 
     With one seed and population, all optimisers start from the same points.
     """
-    check(name, budget, population)
+    check(name, budget, population, seed)
     low, high = np.asarray(lower, float), np.asarray(upper, float)
 
     def placed(cube: Floats) -> Floats:

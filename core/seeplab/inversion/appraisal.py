@@ -1,0 +1,55 @@
+"""From a fit to an inversion: its uncertainty, its checks and its consequences."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from seeplab.columns import Column
+from seeplab.execution.progress import SILENT, Progress
+from seeplab.inversion import checks
+from seeplab.inversion.consequences import consequences
+from seeplab.inversion.drilling import Spots, drilling
+from seeplab.inversion.fit import Fit
+from seeplab.inversion.identifiability import Evidence
+from seeplab.inversion.posterior import posterior
+from seeplab.inversion.problem import Forward, Problem
+from seeplab.inversion.result import Inversion
+from seeplab.observation import Probe
+
+_USUAL_SD = 0.1
+
+
+def appraise(
+    fit: Fit,
+    forward: Forward | None,
+    predictions: Sequence[tuple[Column, Probe]] = (),
+    spots: Spots | None = None,
+    progress: Progress = SILENT,
+) -> Inversion:
+    widening = checks.widening(fit)
+    found = posterior(fit, fit.noise * widening if widening > 1 else fit.problem.sd, forward, progress)
+    likelihood = found.likelihood
+    evidence = Evidence(fit, likelihood.slopes, found.draws)
+    estimates, left_out = evidence.estimates(), checks.left_out(fit, likelihood.emulator)
+    progress(0, 0, "Carrying the uncertainty to the predictions")
+    followed = consequences(fit, found.draws, forward, predictions) if forward else ()
+    targets = {each.column.name: each.slopes for each in followed}
+    targets |= dict(zip(fit.problem.space.names, np.eye(len(estimates)), strict=True))
+    return Inversion(
+        fit,
+        estimates,
+        found.draws,
+        found.chains,
+        checks.checks(fit, estimates, left_out, found.chains),
+        left_out,
+        checks.unexplained(fit, likelihood.emulator),
+        widening,
+        evidence.scale_advice(),
+        followed,
+        spots and drilling(spots, likelihood.covariance, targets, _level_sd(fit.problem)),
+    )
+
+
+def _level_sd(problem: Problem) -> float:
+    """A new borehole is taken to be read as well as the present ones."""
+    return float(np.median(problem.sd[problem.levels])) if problem.levels.any() else _USUAL_SD

@@ -1,0 +1,89 @@
+"""The optimisers on one surrogate, at an equal budget, over several seeds."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from seeplab.arrays import Floats, Ints
+from seeplab.execution.progress import SILENT, Progress
+from seeplab.inversion.fit import Method
+from seeplab.inversion.problem import Forward, Problem
+from seeplab.optimizers import OPTIMIZERS
+from seeplab.surrogates.registry import Surrogate
+
+SEEDS = 5
+_CURVE_POINTS = 80
+_WITHIN_NOISE = 1.0  # in χ²
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    curves: Floats
+    """χ² of the best point so far, by seed and stop."""
+    seconds: float
+    max_error: float | None
+    """Of the median seed's answer, by the full model."""
+
+    @property
+    def median(self) -> float:
+        return float(np.median(self.curves[:, -1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    method: Method
+    readings: int
+    stops: Ints
+    entries: dict[str, Entry]
+    """The best first."""
+
+    @property
+    def summary(self) -> str:
+        (best, first), *others = self.entries.items()
+        level = [name for name, entry in others if entry.median - first.median < _WITHIN_NOISE]
+        lead = f"With {self.method.budget:,} evaluations and {SEEDS} seeds each, {best} has the least median misfit"
+        if not level:
+            return f"{lead}, by more than the readings' noise."
+        return f"{lead}, but {len(level)} of the other {len(others)} differ from it by less than the readings' noise."
+
+    def table(self) -> pd.DataFrame:
+        rows = [
+            (f"{OPTIMIZERS[name]} ({name})", *self._spread(entry)[:, -1], entry.max_error, entry.seconds)
+            for name, entry in self.entries.items()
+        ]
+        headers = ["Optimiser", "Median misfit", "Best", "Worst", "Largest FE error (m)", "Processor time (s)"]
+        return pd.DataFrame(rows, columns=headers).dropna(axis=1, how="all")
+
+    def curves(self) -> pd.DataFrame:
+        frames = [
+            pd.DataFrame(self._spread(entry).T, columns=["Misfit", "Best", "Worst"]).assign(
+                Optimiser=name, Evaluations=self.stops
+            )
+            for name, entry in self.entries.items()
+        ]
+        return pd.concat(frames, ignore_index=True)
+
+    def _spread(self, entry: Entry) -> Floats:
+        """The median, least and greatest root mean square error, in standard deviations."""
+        return np.sqrt(np.quantile(entry.curves, [0.5, 0, 1], axis=0) / self.readings)
+
+
+def contest(
+    problem: Problem, method: Method, surrogate: Surrogate, forward: Forward | None, progress: Progress = SILENT
+) -> Contest:
+    from seeplab.inversion.fitting import search
+
+    stops = np.unique(np.linspace(1, method.budget, _CURVE_POINTS).astype(int))
+    entries = {}
+    for done, name in enumerate(OPTIMIZERS):
+        progress(done, len(OPTIMIZERS))
+        start = time.thread_time()
+        runs = [search(problem, surrogate, replace(method, optimizer=name, seed=method.seed + i)) for i in range(SEEDS)]
+        seconds, error = (time.thread_time() - start) / SEEDS, None
+        if forward and problem.levels.any():
+            typical = sorted(runs, key=lambda run: run.value)[SEEDS // 2]
+            error = problem.max_error(forward.evaluate(problem.space.named(typical.x), problem.probes))
+        entries[name] = Entry(np.array([run.history[stops - 1] for run in runs]), seconds, error)
+    return Contest(method, len(problem.sd), stops, dict(sorted(entries.items(), key=lambda item: item[1].median)))

@@ -1,0 +1,129 @@
+"""The parts of an inversion's result. They are plain data, so that a cached result loads without the sampler."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.columns import Column
+
+MIXED, ENOUGH_DRAWS, SMALL_SHARE = 1.05, 1000, 0.1
+"""What is asked of the chains' R-hat and effective size, and of the surrogate's share in the variance."""
+_CLASSES = ("Extremely low", "Very low", "Low", "Moderate", "High", "Extremely high")
+_CLASS_LIMITS = (1e-8, 1e-7, 1e-6, 1e-4, 1e-2)  # m/s
+
+
+class Status(StrEnum):
+    DETERMINED = "Determined"
+    RATIO = "Only in a ratio"
+    LOOSE = "Loosely known"
+    UNFELT = "Not felt"
+    PRESSED = "At its bound"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An unknown's best fit and 95% interval, in its column's unit."""
+
+    column: Column
+    value: float
+    low: float
+    high: float
+    status: Status
+    meaning: str
+
+    @property
+    def identifiable(self) -> bool:
+        return self.status is Status.DETERMINED
+
+    @property
+    def permeability(self) -> str:
+        """A conductivity's class, or all those that its interval reaches unless it is determined."""
+        if self.column.kind != "conductivity" or self.column.unit != "m/s":
+            return ""
+        ends = (self.value,) if self.identifiable else (self.low, self.high)
+        names = dict.fromkeys(_CLASSES[np.searchsorted(_CLASS_LIMITS, end, side="right")] for end in ends)
+        return " to ".join(names).capitalize()
+
+
+@dataclass(frozen=True)
+class Chains:
+    r_hat: float
+    effective_draws: float
+    error_share: float
+    """The largest share of an unknown's variance that is the surrogate's remaining error."""
+    runs: int
+    """Of the full model, beyond those of the refinement."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    value: str
+    criterion: str
+    passed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class LeftOut:
+    """The error with which the other boreholes predict each reading, and the standard deviation to expect of it."""
+
+    errors: Floats
+    sd: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Consequence:
+    column: Column
+    stage: str
+    value: float
+    """By the full model, at the best fit."""
+    draws: Floats
+    """One for each of the posterior's draws."""
+    slopes: Floats
+    """Its derivatives by u at the best fit."""
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return interval(self.draws, self.value)
+
+
+@dataclass(frozen=True, eq=False)
+class Drilling:
+    """For each prediction or unknown, the share by which a borehole at (x, y) would narrow its interval."""
+
+    x: Floats
+    y: Floats
+    gains: dict[str, Floats]
+    """By y and x, and NaN where none can be drilled."""
+    sd: float
+    tip: float | None
+    """The elevation of the piezometer, unless the borehole reads the water table."""
+
+    def best(self, target: str) -> tuple[float, float, float]:
+        """x, y and the gain."""
+        gains = np.nan_to_num(self.gains[target], nan=-1)
+        row, column = np.unravel_index(gains.argmax(), gains.shape)
+        return float(self.x[column]), float(self.y[row]), max(float(gains[row, column]), 0.0)
+
+    def summary(self, target: str) -> str:
+        x, y, gain = self.best(target)
+        if gain < 0.05:
+            return f"No further borehole would narrow the interval of {target} by even 5%: measure a flow instead."
+        kind = "borehole" if self.tip is None else f"piezometer with its tip at z = {self.tip:,.0f} m,"
+        return (
+            f"One more {kind} at x = {x:,.4g} m, y = {y:,.4g} m, read to {self.sd:.2g} m, "
+            f"would narrow the interval of {target} by about {min(gain, 0.99):.0%}."
+        )
+
+
+def interval(draws: Floats, best: float) -> tuple[float, float]:
+    """The middle 95% of the draws, reaching out to the best fit if that lies on a bound."""
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return float(min(low, best)), float(max(high, best))
+
+
+def listed(names: list[str], most: int = 4) -> str:
+    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,129 @@
+"""Draws from the posterior, by emcee, and the further runs of the full model that sharpen it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import emcee
+import numpy as np
+from scipy.stats import multivariate_t
+
+from seeplab.arrays import Floats
+from seeplab.errors import SolveError
+from seeplab.execution.progress import SILENT, Progress
+from seeplab.inversion.findings import ENOUGH_DRAWS, MIXED, SMALL_SHARE, Chains
+from seeplab.inversion.fit import Fit
+from seeplab.inversion.likelihood import Likelihood
+from seeplab.inversion.problem import Anchor, Forward, anchor
+
+DRAWS = 4000
+_ROUNDS, _RUNS_A_ROUND = 3, 2
+_WALKERS, _WARM_UP, _STEPS, _EXTENSIONS = 64, 40, 200, 10
+_CANDIDATES, _HOPELESS = 1000, 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    likelihood: Likelihood
+    draws: Floats
+    """Points of the cube."""
+    chains: Chains
+
+
+def posterior(fit: Fit, sd: Floats, forward: Forward | None, progress: Progress = SILENT) -> Posterior:
+    """While the emulator's error still matters, the full model is run where a short chain finds it most in doubt."""
+    rng, problem = np.random.default_rng(fit.method.seed), fit.problem
+    more: list[Anchor] = []
+    for round_ in range(_ROUNDS + 1):
+        progress(0, 0, "Sampling the uncertainty")
+        likelihood = Likelihood(fit, fit.emulator(*more), sd)
+        sampler = _warmed(likelihood, rng)
+        pilot = _thinned(sampler.get_blobs(), 300)
+        points = likelihood.emulator.most_telling(pilot, _RUNS_A_ROUND)
+        if forward is None or round_ == _ROUNDS or not points or (more and likelihood.error_share(pilot) < SMALL_SHARE):
+            break
+        for u in points:
+            progress(0, 0, "Checking the uncertainty on the finite-element model")
+            more.append(anchor(forward, problem.space, problem.probes, u))
+    chain, mixing, effective = _converged(likelihood, sampler, rng, progress)
+    draws = _thinned(chain, DRAWS)
+    return Posterior(likelihood, draws, Chains(mixing, effective, likelihood.error_share(draws), len(more)))
+
+
+def _warmed(likelihood: Likelihood, rng: np.random.Generator) -> emcee.EnsembleSampler:
+    walkers = _start(likelihood, rng)
+    first = _run(likelihood, walkers, [(emcee.moves.DEMove(), 1)], _WARM_UP, rng)
+    return _continued(likelihood, first, _WARM_UP, rng)
+
+
+def _converged(
+    likelihood: Likelihood, sampler: emcee.EnsembleSampler, rng: np.random.Generator, progress: Progress
+) -> tuple[Floats, float, float]:
+    """The chain of u by step and walker, its R-hat and its effective size. A longer chain drops its first third."""
+    parts = []
+    for count in range(1, _EXTENSIONS + 1):
+        progress(0, 0, "Sampling the uncertainty")
+        sampler = _continued(likelihood, sampler, _STEPS, rng)
+        parts.append(sampler.get_blobs().reshape(_STEPS, sampler.nwalkers, -1))
+        chain = np.concatenate(parts[count // 3 :])
+        mixing, memory = r_hat(chain), emcee.autocorr.integrated_time(chain, tol=0).max()
+        effective = float(chain[..., 0].size / max(memory, 1))
+        if mixing <= MIXED and effective >= ENOUGH_DRAWS:
+            break
+    if not mixing <= _HOPELESS:
+        raise SolveError(
+            f"The sampler's chains disagree (R-hat {mixing:.2f}), so no interval can be given: "
+            "check the readings' standard deviations, or add runs to the sample."
+        )
+    return chain, mixing, effective
+
+
+def r_hat(chain: Floats) -> float:
+    """Gelman and Rubin's ratio of the whole spread to that within half a walker's chain, for the worst unknown."""
+    halves = np.concatenate(np.split(chain, 2), axis=1)
+    return float(np.sqrt(1 + halves.mean(axis=0).var(axis=0, ddof=1) / halves.var(axis=0, ddof=1).mean(axis=0)).max())
+
+
+def _start(likelihood: Likelihood, rng: np.random.Generator) -> Floats:
+    """Likely points, chosen from candidates all over the cube and at many distances from the fit."""
+    best = likelihood.fit.best.u
+    spread = rng.standard_normal((_CANDIDATES, len(best))) @ np.linalg.cholesky(likelihood.covariance).T
+    shrunk = np.minimum(10 ** rng.uniform(-4, 4, (_CANDIDATES, 1)), 1)
+    near = 1 - abs(1 - abs(best + spread * shrunk))
+    u = np.vstack([near, rng.random((_CANDIDATES // 2, len(best)))])
+    points = likelihood.coordinates(u, rng.standard_normal((len(u), len(likelihood.held))))
+    luck = likelihood(points)[:, 0] + rng.gumbel(size=len(points))
+    return points[np.argsort(-luck)[: max(_WALKERS, 6 * len(best))]]
+
+
+def _continued(
+    likelihood: Likelihood, before: emcee.EnsembleSampler, steps: int, rng: np.random.Generator
+) -> emcee.EnsembleSampler:
+    """Differential-evolution moves, and leaps to points of a heavy-tailed fit to the chain before."""
+    seen = before.get_chain(discard=before.iteration // 2, flat=True)
+    moves = [(emcee.moves.DEMove(), 0.35), (emcee.moves.MHMove(_leap(seen)), 0.65)]
+    return _run(likelihood, before.get_last_sample().coords, moves, steps, rng)
+
+
+def _leap(seen: Floats) -> Callable[[Floats, np.random.RandomState], tuple[Floats, Floats]]:
+    centre, factor = seen.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(seen.T)))
+    shape, whitener = multivariate_t(np.zeros(len(centre)), df=6), np.linalg.inv(factor)
+
+    def propose(points: Floats, random: np.random.RandomState) -> tuple[Floats, Floats]:
+        new = shape.rvs(len(points), random_state=random).reshape(points.shape)
+        return centre + new @ factor.T, shape.logpdf((points - centre) @ whitener.T) - shape.logpdf(new)
+
+    return propose
+
+
+def _run(
+    likelihood: Likelihood, walkers: Floats, moves: list, steps: int, rng: np.random.Generator
+) -> emcee.EnsembleSampler:
+    sampler = emcee.EnsembleSampler(*walkers.shape, likelihood, moves=moves, vectorize=True)
+    state = emcee.State(walkers, random_state=np.random.RandomState(rng.integers(2**32)).get_state())
+    sampler.run_mcmc(state, steps, skip_initial_state_check=True)
+    return sampler
+
+
+def _thinned(chain: Floats, count: int) -> Floats:
+    flat = chain.reshape(chain.shape[0] * chain.shape[1], -1)
+    return flat[np.random.default_rng(0).permutation(len(flat))[:count]]

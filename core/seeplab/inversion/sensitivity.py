@@ -1,0 +1,56 @@
+"""Sobol indices: how much of each output's variance, over the ranges, is due to each unknown."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from seeplab.arrays import Floats
+from seeplab.inversion.problem import Space, to_scale
+from seeplab.inversion.trend import arguments
+from seeplab.surrogates.registry import Surrogate
+
+_POINTS = 2048
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity:
+    outputs: tuple[str, ...]
+    unknowns: tuple[str, ...]
+    alone: Floats
+    """First-order indices, by output and unknown. Those of an output that does not vary are zero."""
+    total: Floats
+    """The same with every interaction that the unknown takes part in."""
+
+    @property
+    def summary(self) -> str:
+        if not self.total.any():
+            return "No output changes with the unknowns."
+        leads = np.bincount(self.total[self.total.any(axis=1)].argmax(axis=1))
+        return f"{self.unknowns[leads.argmax()]} matters most to {leads.max()} of the {len(self.outputs)} outputs."
+
+    def table(self) -> pd.DataFrame:
+        index = pd.MultiIndex.from_product([self.outputs, self.unknowns], names=["Output", "Unknown"])
+        shares = {"Alone (%)": 100 * self.alone.ravel(), "With interactions (%)": 100 * self.total.ravel()}
+        return pd.DataFrame(shares, index).reset_index()
+
+
+def sensitivity(process: Surrogate, space: Space, held: Mapping[str, float]) -> Sensitivity:
+    """Of the outputs of `process`, each on its own scale, with the inputs that are not unknown `held`."""
+    from scipy.stats import sobol_indices, uniform
+
+    logged = np.array([column.log for column in process.outputs])
+
+    def outputs(u: Floats) -> Floats:
+        values = to_scale(process.predict_array(arguments(process, space, u.T, held)), logged)
+        varies = np.ptp(values, axis=0) > _ROUNDING * abs(values).max(axis=0)
+        return np.vstack([(values * varies).T, u[0]])  # SciPy fails on one output of one unknown, so there is a spare
+
+    with np.errstate(invalid="ignore"):
+        found = sobol_indices(func=outputs, n=_POINTS, dists=[uniform()] * len(space), rng=np.random.default_rng(1))
+    alone, total = (
+        np.clip(indices.reshape(-1, len(space))[:-1], 0, 1) for indices in (found.first_order, found.total_order)
+    )
+    return Sensitivity(tuple(column.name for column in process.outputs), tuple(space.names), alone, total)

@@ -1,0 +1,102 @@
+"""A surrogate's view of the readings, as a function of the unknowns alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from math import comb
+from typing import Self
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebvander
+
+from seeplab.arrays import Floats, Ints
+from seeplab.inversion.problem import Problem, Space, to_scale
+from seeplab.surrogates.registry import Surrogate
+
+_MAX_TERMS, _MAX_DEGREE = 260, 12
+_POINTS_A_TERM, _ERROR_POINTS = 6, 128
+_OWN_ERROR = 0.1  # the share of the surrogate's error variance at a reading that no other reading has
+
+
+def arguments(surrogate: Surrogate, space: Space, u: Floats, held: Mapping[str, float]) -> Floats:
+    return surrogate.matrix({**held, **dict(zip(space.names, space.values(u).T, strict=True))})
+
+
+class Readings:
+    """u -> what a surrogate predicts for each observation. Those with the same inputs share one prediction."""
+
+    def __init__(self, surrogate: Surrogate, problem: Problem) -> None:
+        self.surrogate, self.space = surrogate, problem.space
+        inputs = [tuple(sorted(each.inputs.items())) for each in problem.observations]
+        self.settings = list(dict.fromkeys(inputs))
+        outputs = [column.name for column in surrogate.outputs]
+        self.setting = np.array([self.settings.index(each) for each in inputs])
+        self.output = np.array([outputs.index(each.output) for each in problem.observations])
+
+    def __call__(self, u: Floats) -> Floats:
+        return self._picked(self.surrogate.predict_array(self._arguments(u)))
+
+    def sd(self, u: Floats) -> Floats:
+        return self._picked(self.surrogate.predict_with_sd(self._arguments(u))[1])
+
+    def _arguments(self, u: Floats) -> Floats:
+        return np.vstack([arguments(self.surrogate, self.space, u, dict(held)) for held in self.settings])
+
+    def _picked(self, predicted: Floats) -> Floats:
+        return predicted.reshape(len(self.settings), -1, predicted.shape[1])[self.setting, :, self.output].T
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """A Chebyshev series in u for each output, or for its logarithm. All share their terms, so 200 cost as much as one."""
+
+    powers: Ints
+    coefficients: Floats
+    covariance: Floats
+    """Of its errors, from output to output."""
+
+    def __call__(self, u: Floats) -> Floats:
+        return _terms(u, self.powers) @ self.coefficients
+
+    @classmethod
+    def of(cls, process: Surrogate, problem: Problem) -> Self:
+        """The series that follows a Gaussian process, with the process's own error and what the series misses of it."""
+        readings, size, rng = Readings(process, problem), len(problem.space), np.random.default_rng(0)
+        degrees = [degree for degree in range(2, _MAX_DEGREE + 1) if comb(size + degree, size) <= _MAX_TERMS]
+        powers = _powers(size, max(degrees, default=2))
+        u = rng.beta(0.6, 0.6, (max(_POINTS_A_TERM * len(powers), 400), size))  # denser at the ends, where series swing
+        scaled, terms = to_scale(readings(u), problem.logged), _terms(u, powers)
+        coefficients = np.linalg.solve(terms.T @ terms, terms.T @ scaled)
+        probe = rng.random((_ERROR_POINTS, size))
+        predicted = readings(probe)
+        missed = _terms(probe, powers) @ coefficients - to_scale(predicted, problem.logged)
+        sd = np.sqrt(np.square(readings.sd(probe) / np.where(problem.logged, predicted, 1)).mean(axis=0))
+        alike = _alike(coefficients[powers.sum(axis=1) > 1])
+        return cls(powers, coefficients, alike * np.outer(sd, sd) + missed.T @ missed / len(probe))
+
+    @classmethod
+    def plane(cls, u: Floats, values: Floats, slopes: Floats) -> Self:
+        """The tangent at `u`, with no claim about its error."""
+        coefficients = np.vstack([values + slopes @ (0.5 - u), slopes.T / 2])
+        return cls(_powers(len(u), 1), coefficients, np.zeros((len(values), len(values))))
+
+
+def _alike(curvature: Floats) -> Floats:
+    """A correlation of errors. A surrogate errs where an output bends, so outputs that bend alike err alike."""
+    unit = curvature / np.maximum(np.linalg.norm(curvature, axis=0), 1e-300)
+    correlation = (1 - _OWN_ERROR) * unit.T @ unit
+    np.fill_diagonal(correlation, 1)
+    return correlation
+
+
+def _powers(size: int, degree: int) -> Ints:
+    picks = combinations_with_replacement(range(size + 1), degree)
+    return np.array([np.bincount(pick, minlength=size + 1)[1:] for pick in picks])
+
+
+def _terms(u: Floats, powers: Ints) -> Floats:
+    single = np.moveaxis(chebvander(2 * u.T - 1, int(powers.max())), -1, 1)
+    terms = single[0][powers[:, 0]]
+    for values, power in zip(single[1:], powers.T[1:], strict=True):
+        terms *= values[power]
+    return terms.T
