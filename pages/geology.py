@@ -11,11 +11,12 @@ from seeplab.errors import InputError
 from seeplab.figures import story
 from seeplab.site import library
 
-st.title("Geology")
+heading = st.container(horizontal=True, vertical_alignment="center")
+heading.title("Geology", width="stretch")
 draft = current_draft(session.modelled())
+st.markdown(plain(story.description(draft.valid)))
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.markdown(plain(story.description(draft.valid)), width="stretch")
+with heading:
     if draft.changed:
         st.badge("Not saved", icon=":material/edit:", color="orange")
     st.button("Discard", on_click=session.reload, disabled=not draft.changed, icon=":material/undo:")
@@ -41,7 +42,7 @@ with editor:
 with picture:
     project = draft.valid
     stage = stage if stage in project.stage_names else None
-    show_field(project.site(stage) if stage else story.as_built(project), "geology", size=(660, 470))
+    show_field(project.site(stage) if stage else story.as_built(project), "geology", size=(640, 490))
     if draft.error:
         st.caption("The picture shows the site as it last was without an error.")
     elif stage:

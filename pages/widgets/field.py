@@ -34,7 +34,7 @@ def show_field(
     controls = st.container(horizontal=True, vertical_alignment="center")
     with controls:
         view = _choice("View", dict(zip(VIEWS, VIEWS, strict=True)), f"{key} view", opening)
-    flat = (size[0], size[1] - 110)
+    flat = (size[0] - 80, size[1] - 110)  # axes and legend take the rest
     if view == "Plan":
         show_drawing(plan(subject, span=span, size=flat))
     elif view == "Section":
@@ -52,7 +52,7 @@ def show_field(
 
 def show_drawing(spec: Spec) -> None:
     """A plan or a section."""
-    st.vega_lite_chart(spec=spec, width="stretch", alt=spec["description"])
+    st.vega_lite_chart(spec=spec, width="stretch")
 
 
 def _choice(label: str, options: dict[str, str], key: str, default: str | None = None) -> Any:

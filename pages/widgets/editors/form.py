@@ -32,7 +32,9 @@ class Form:
 
     def explain(self, address: Address) -> None:
         if self.at_fault(address) and not self.explained:
-            st.error(plain(self.draft.error), icon=":material/error:")
+            # Beside its field, a message need not begin with the field's address.
+            message = str(self.draft.error)
+            st.error(plain(message.partition(f".{address[-1]}: ")[2] or message), icon=":material/error:")
             self.explained = True
 
     def show(self, address: Address, shown: Iterable[Key]) -> None:

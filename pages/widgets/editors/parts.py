@@ -76,7 +76,7 @@ def _choose_entry(form: Form, part: str) -> Entry:
     entry = entry if entry in entries else next(iter(entries), None)
 
     def button(label: str, icon: str, action: Any, **options: Any) -> None:
-        st.button(label, icon=f":material/{icon}:", key=f"geology {icon}", on_click=action, **options)
+        st.button(label, icon=f":material/{icon}:", key=f"geology {icon}", on_click=action, type="tertiary", **options)
 
     def move_up() -> None:
         draft.move_up(part, entry)
@@ -88,13 +88,13 @@ def _choose_entry(form: Form, part: str) -> Entry:
         label = f"{noun.capitalize()} ({len(entries)} in all)"
         chosen = lambda: _select(part, st.session_state[state])  # noqa: E731
         st.selectbox(label, entries, entries.index(entry), titles.__getitem__, key=state, on_change=chosen)
-    with st.container(horizontal=True, gap="small"):
+    with st.container(horizontal=True, gap="medium"):
         button("Add" if entries else f"Add a {noun}", "add", lambda: _select(part, draft.add(part)))
         if entries:
             last = len(entries) == 1 and keys(Project)[part].required
             button("Remove", "delete", lambda: draft.remove(part, entry), disabled=last)
         if entries and part in _ORDERED:
-            button("Move up", "arrow_upward", move_up, disabled=entry == 0)
+            button("Up", "arrow_upward", move_up, disabled=entry == 0)
     return entry
 
 

@@ -59,7 +59,8 @@ def scene(
         parts += solids.faults(block, site.domain.x, site.domain.y)
         parts += solids.water_table(field) if field else ()
     elif site.tunnel and block.removed and bands is None:
-        parts += solids.faults(block, *block.removed)
+        x, (start, end) = block.removed
+        parts += solids.faults(block, x, (max(start, end - 12 * site.tunnel.radius), end))
     return Scene(block, [*parts, *solids.paths(block, paths), *_corners(block)], bands)
 
 

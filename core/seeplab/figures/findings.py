@@ -1,0 +1,263 @@
+"""What a solved stage says to an engineer: one sentence, a few figures, and tables. Screens and report share them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number
+from seeplab.flow import conduits, dams, tunnels
+from seeplab.flow.solution import Solution
+from seeplab.flow.transient import History
+from seeplab.site.units import DAY, SIZE
+
+FLOW = "Flow (m³/d)"
+_BUDGET_NAMES = {
+    "recharge": "Recharge",
+    "seepage": "Seepage at the surface",
+    "tunnel": "Tunnel",
+    "storage": "Released from storage",
+}
+
+
+class KeyFigure(NamedTuple):
+    label: str
+    value: str
+    help: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Each table is None where it does not apply. Flows are in m³/d."""
+
+    solution: Solution
+
+    @cached_property
+    def leakage(self) -> dams.Leakage | None:
+        return dams.leakage(self.solution)
+
+    @cached_property
+    def gradients(self) -> dict[str, float]:
+        return dams.curtain_gradients(self.solution)
+
+    @cached_property
+    def exit(self) -> dams.ExitGradient | None:
+        return dams.exit_gradient(self.solution)
+
+    @cached_property
+    def uplift(self) -> dams.Uplift | None:
+        return dams.uplift(self.solution)
+
+    @cached_property
+    def inflow(self) -> tunnels.TunnelInflow | None:
+        return tunnels.inflow(self.solution) if self.solution.site.tunnel else None
+
+    @property
+    def throughflow(self) -> float:
+        return sum(flow for flow in self.solution.flows.values() if flow > 0)
+
+    def summary(self, units: DisplayUnits = DEFAULT_UNITS) -> str:
+        if inflow := self.inflow:
+            each = number(inflow.per_metre * DAY, "m³/(m·d)")
+            return f"The tunnel takes in {units.text(inflow.total, 'm³/s')}, or {each} over the length dug."
+        if leakage := self.leakage:
+            passing = f"{units.text(leakage.total, 'm³/s')} passes the line of the dam"
+            drained = sum(leakage.drains.values())
+            return f"{passing}, and the drains take {units.text(drained, 'm³/s')}." if leakage.drains else f"{passing}."
+        flows = self.solution.flows
+        if not self.throughflow or min(flows.values()) >= 0:
+            return "The water is at rest: nothing enters or leaves the ground."
+        source, outlet = (budget_name(pick(flows, key=flows.__getitem__)) for pick in (max, min))
+        moving = units.text(self.throughflow, "m³/s")
+        return f"{moving} moves through the ground; the largest source is “{source}” and the largest outlet “{outlet}”."
+
+    def key_figures(self, units: DisplayUnits = DEFAULT_UNITS) -> list[KeyFigure]:
+        """The most telling first."""
+        return [*self._tunnel_figures(units), *self._dam_figures(units), *self._general_figures(units)]
+
+    def _tunnel_figures(self, units: DisplayUnits) -> Iterator[KeyFigure]:
+        if (inflow := self.inflow) is None:
+            return
+        yield KeyFigure("Inflow", units.text(inflow.total, "m³/s"), "Through the wall and the face.")
+        yield KeyFigure("Per metre dug", number(inflow.per_metre * DAY, "m³/(m·d)"))
+        if inflow.grouted is not None:
+            yield KeyFigure("In the grouted reach", number(inflow.grouted * DAY, "m³/(m·d)"), "Per metre of it dug.")
+        yield KeyFigure("Near the face", units.text(inflow.near_face, "m³/s"), "The face and the last 10 m of wall.")
+        if np.isfinite(inflow.ring).any():
+            yield KeyFigure("Pressure on the ring", number(np.nanmax(inflow.ring), "m"), "The highest pressure head.")
+
+    def _dam_figures(self, units: DisplayUnits) -> Iterator[KeyFigure]:
+        if self.leakage:
+            yield KeyFigure("Leakage", units.text(self.leakage.total, "m³/s"), "All that passes the line of the dam.")
+        if self.gradients:
+            about = "The highest of the mean gradients across the curtain, in the banks and the riverbed."
+            yield KeyFigure("Curtain gradient", number(max(self.gradients.values())), about)
+        if self.exit:
+            about = f"Where water leaves the ground, averaged over {number(self.exit.length, 'm', 2)}."
+            yield KeyFigure("Exit gradient", number(self.exit.value), about)
+        if self.uplift:
+            yield KeyFigure("Uplift", number(self.uplift.force, "kN/m"), "On the dam's base, per metre of dam.")
+
+    def _general_figures(self, units: DisplayUnits) -> Iterator[KeyFigure]:
+        yield KeyFigure("Flow through the site", units.text(self.throughflow, "m³/s"), "The budget's net inflows.")
+        imbalance = 100 * self.solution.balance_error
+        closing = "under 0.001%" if imbalance < 1e-3 else f"{number(imbalance, digits=2)}%"
+        yield KeyFigure("Budget error", closing, "What inflow and outflow differ by, as a share of the inflow.")
+        yield KeyFigure("Mesh", f"{self.solution.nodes:,} nodes")
+
+    def budget(self) -> pd.DataFrame:
+        flows = {name: flow * DAY for name, flow in self.solution.flows.items() if flow}
+        rows = [(budget_name(name), max(flow, 0.0), max(-flow, 0.0)) for name, flow in flows.items()]
+        rows.append(("Total", sum(row[1] for row in rows) + 0.0, sum(row[2] for row in rows) + 0.0))
+        return pd.DataFrame(rows, columns=["Where", "Into the ground (m³/d)", "Out of the ground (m³/d)"])
+
+    def levels(self, measured: bool = False) -> pd.DataFrame | None:
+        """The boreholes. Their `measured` levels belong beside those of the natural stage only."""
+        holes = self.solution.site.boreholes
+        computed = [self.solution.levels[hole.name] for hole in holes]
+        frame = pd.DataFrame({"Borehole": [hole.name for hole in holes], "Level (m)": np.array(computed, float)})
+        if measured and any(isinstance(hole.measured, float) for hole in holes):
+            frame["Measured (m)"] = [hole.measured if isinstance(hole.measured, float) else np.nan for hole in holes]
+            frame["Difference (m)"] = frame["Level (m)"] - frame["Measured (m)"]
+        if None in computed:
+            frame["Note"] = ["Dry" if value is None else "" for value in computed]
+        return frame if holes else None
+
+    def leakage_parts(self) -> pd.DataFrame | None:
+        """Through and past the curtain in each bank and the riverbed, with the total."""
+        if (leakage := self.leakage) is None:
+            return None
+        rows = [
+            (bank, path, flow * DAY, self.gradients.get(bank, np.nan) if path == dams.CURTAIN else np.nan)
+            for (bank, path), flow in leakage.parts.items()
+        ]
+        rows.append(("Total", "", leakage.total * DAY, np.nan))
+        frame = pd.DataFrame(rows, columns=["Part", "Through", FLOW, "Mean gradient"])
+        frame.insert(3, "Share (%)", 100 * frame[FLOW] / (leakage.total * DAY) if leakage.total else np.nan)
+        return frame.dropna(axis="columns", how="all")
+
+    def leakage_sources(self) -> pd.DataFrame | None:
+        """The budget of the ground upstream of the dam's line, whose sum is the leakage."""
+        if (leakage := self.leakage) is None:
+            return None
+        rows = [(budget_name(name), flow * DAY) for name, flow in leakage.upstream.items() if flow]
+        total = ("Total", sum(leakage.upstream.values()) * DAY)
+        return pd.DataFrame([*rows, total], columns=["Upstream of the dam", "Net inflow (m³/d)"])
+
+    def drains(self) -> pd.DataFrame | None:
+        return _flows("Drain", self.leakage.drains if self.leakage else {})
+
+    @cached_property
+    def sections(self) -> pd.DataFrame | None:
+        return _flows("Section", dams.section_flows(self.solution))
+
+    def conduits(self, darcy: Solution | None = None) -> pd.DataFrame | None:
+        """With `darcy`, the same stage under laminar flow only, also how far each conduit is from that."""
+        found = conduits.conduit_flows(self.solution)
+        frame = pd.DataFrame(
+            [
+                (each.name, each.flow * DAY, each.discharge * DAY, each.reynolds, each.regime.capitalize())
+                for each in found
+            ],
+            columns=["Conduit", "Largest flow (m³/d)", "Discharge at the surface (m³/d)", "Reynolds number", "Regime"],
+        )
+        if darcy and found:
+            laminar = pd.Series([each.flow * DAY for each in conduits.conduit_flows(darcy)])
+            frame["By Darcy's law (m³/d)"] = laminar
+            frame["Difference (%)"] = 100 * (frame["Largest flow (m³/d)"] / laminar.where(laminar != 0) - 1)
+        return frame if found else None
+
+    @property
+    def is_darcian(self) -> bool:
+        """Whether the model holds nothing that can depart from Darcy's law."""
+        site = self.solution.site
+        open_pipes = any(conduit.material is None for conduit in site.conduits)
+        return not open_pipes and not any(site.materials[name].forchheimer for name in site.used_materials)
+
+    def departure(self, darcy: Solution, units: DisplayUnits = DEFAULT_UNITS) -> str:
+        """How far the whole result is from Darcy's."""
+        flows = (units.text(each.throughflow, "m³/s") for each in (Findings(darcy), self))
+        shift = level(float(abs(self.solution.head - darcy.head).max()))
+        return "Darcy's law alone would send {} through the site instead of {}, ".format(*flows) + (
+            f"with heads up to {shift} different."
+        )
+
+    def closed_form(self) -> pd.DataFrame | None:
+        if (inflow := self.inflow) is None:
+            return None
+        totals = np.array([inflow.total, inflow.closed_form], float) * DAY
+        frame = {"Method": ["Finite elements", "Closed form, summed along the axis"], "Inflow (m³/d)": totals}
+        return pd.DataFrame(
+            frame | {"Difference (%)": [np.nan, 100 * (totals[1] / totals[0] - 1) if totals[0] else np.nan]}
+        )
+
+    def along_tunnel(self) -> pd.DataFrame | None:
+        if (inflow := self.inflow) is None:
+            return None
+        profile = {"x (m)": inflow.x, "Inflow (m³/(m·d))": inflow.profile * DAY}
+        pressures = {"Pressure head above the crown (m)": inflow.crown, "Pressure head on the ring (m)": inflow.ring}
+        return pd.DataFrame(profile | pressures).dropna(axis="columns", how="all")
+
+    def suction(self) -> str | None:
+        """A warning, where the assumption of saturated ground fails."""
+        if self.inflow is None or self.inflow.suction > -0.1:
+            return None
+        return (
+            f"The pressure head falls to {level(self.inflow.suction, 1)}. Real ground would drain there, whereas the "
+            "model keeps it saturated, so the inflow is overstated. Sections show the zone of suction in orange."
+        )
+
+    def under_dam(self) -> pd.DataFrame | None:
+        if (uplift := self.uplift) is None:
+            return None
+        return pd.DataFrame({"x (m)": uplift.x, "Pressure head (m)": uplift.pressure})
+
+
+def budget_name(name: str) -> str:
+    return _BUDGET_NAMES.get(name, name)
+
+
+def _flows(subject: str, flows: dict[str, float]) -> pd.DataFrame | None:
+    return pd.DataFrame({subject: list(flows), FLOW: np.array(list(flows.values())) * DAY}) if flows else None
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """A stage that runs in time. Each table has the time first, then one column a series."""
+
+    history: History
+
+    @property
+    def time_unit(self) -> str:
+        return next((unit for unit in ("d", "h", "min") if self.history.times[-1] >= 3 * SIZE[unit]), "s")
+
+    @property
+    def times(self) -> np.ndarray:
+        return np.asarray(self.history.times) / SIZE[self.time_unit]
+
+    def _table(self, series: dict[str, np.ndarray], unit: str) -> pd.DataFrame | None:
+        columns = {f"{name} ({unit})": values for name, values in series.items()}
+        return pd.DataFrame({f"Elapsed time ({self.time_unit})": self.times} | columns) if series else None
+
+    def hydrographs(self) -> pd.DataFrame | None:
+        return self._table(self.history.levels, "m")
+
+    def flows(self) -> pd.DataFrame | None:
+        flows = {budget_name(name): flow * DAY for name, flow in self.history.flows.items() if np.any(flow)}
+        return self._table(flows, "m³/d")
+
+    @cached_property
+    def leakage(self) -> pd.DataFrame | None:
+        found = [dams.leakage(self.history.at(time)) for time in self.history.times]
+        totals = np.array([np.nan if each is None else each.total * DAY for each in found])
+        return self._table({"Leakage": totals} if np.isfinite(totals).any() else {}, "m³/d")
+
+    @cached_property
+    def head_span(self) -> tuple[float, float]:
+        """The heads of the saturated ground over the whole run, for one colour scale."""
+        moments = [self.history.at(time) for time in np.linspace(0, self.history.times[-1], 7)]
+        heads = np.concatenate([each.head[each.site.saturated | (each.pressure >= 0)] for each in moments])
+        return (float(heads.min()), float(heads.max())) if heads.size else (0.0, 1.0)

@@ -1,0 +1,126 @@
+"""Charts of a solved stage: the leakage, the uplift diagram, the tunnel's profiles, and series in time."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from seeplab.figures.findings import FLOW, Findings
+from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, DisplayUnits, colour_scale, material_colours, number
+from seeplab.site import geometry
+from seeplab.site.site import Site
+
+_HEIGHT = 280
+_MOST_SERIES = 10
+
+
+def _legend() -> alt.Legend:
+    return alt.Legend(title=None, orient="bottom", columns=3, labelLimit=240)
+
+
+def leakage_chart(parts: pd.DataFrame, units: DisplayUnits = DEFAULT_UNITS) -> alt.Chart:
+    """Of `Findings.leakage_parts`."""
+    rows = parts.iloc[:-1]
+    data = pd.DataFrame({"part": rows["Part"], "through": rows["Through"], "flow": units.convert(rows[FLOW], "m³/d")})
+    title = f"Flow ({units.flow})"
+    return (
+        alt.Chart(data, title="Where the leakage passes", height=_HEIGHT)
+        .mark_bar()
+        .encode(
+            x=alt.X("flow:Q", title=title),
+            y=alt.Y("part:N", title=None, sort=None),
+            color=alt.Color("through:N", scale=colour_scale(data["through"]), legend=_legend()),
+            tooltip=[alt.Tooltip("through:N", title="Through"), alt.Tooltip("flow:Q", title=title, format=".3~r")],
+        )
+    )
+
+
+def uplift_chart(findings: Findings) -> Any:
+    """Pressure on the base, drawn downwards as on a dam's drawings, against a straight fall from heel to toe."""
+    if (uplift := findings.uplift) is None:
+        return None
+    names = ["Computed", "Straight from heel to toe"]
+    straight = pd.DataFrame({"x": uplift.x[[0, -1]], "p": [uplift.pressure[0], uplift.tailwater], "line": names[1]})
+    computed = pd.DataFrame({"x": uplift.x, "p": uplift.pressure, "line": names[0]})
+    x = alt.X("x:Q", title="x (m)", scale=alt.Scale(zero=False, nice=False))
+    y = alt.Y("p:Q", title="Pressure head (m)", scale=alt.Scale(reverse=True))
+    colour = alt.Color("line:N", scale=alt.Scale(domain=names, range=[ACCENT, MUTED]), legend=_legend())
+    site = findings.solution.site
+    marks = {each.name: each.x for each in (*site.curtains, *site.drains) if uplift.x[0] <= each.x <= uplift.x[-1]}
+    return alt.layer(
+        alt.Chart(computed).mark_area(opacity=0.25, color=ACCENT).encode(x, y),
+        alt.Chart(computed).mark_line().encode(x, y, colour),
+        alt.Chart(straight).mark_line(strokeDash=[5, 4]).encode(x, y, colour),
+        *_rules(marks),
+        title=f"Uplift at y = {number(uplift.y, 'm', 2)}: {number(uplift.force, 'kN/m')}",
+        height=_HEIGHT,
+    )
+
+
+def _rules(marks: dict[str, float]) -> list[alt.Chart]:
+    base = alt.Chart(pd.DataFrame({"x": list(marks.values()), "name": list(marks)})).encode(x="x:Q")
+    text = base.mark_text(color=MUTED, angle=270, align="left", baseline="top", dx=4, dy=3, limit=170, y="height")
+    return [base.mark_rule(color=MUTED, strokeDash=[2, 3]), text.encode(text="name:N")] if marks else []
+
+
+def _reaches(site: Site) -> alt.Chart:
+    """The faults and the grouted reach, as tints behind a profile along the tunnel."""
+    colours = material_colours(site)
+    spans = {fault.name: (geometry.fault_crossing(site, fault), colours[fault.material]) for fault in site.faults}
+    if site.tunnel and site.tunnel.grout:
+        spans = {"Grouted reach": (geometry.grouted_reach(site), colours[site.tunnel.grout.material])} | spans
+    rows = [(name, *span, colour) for name, (span, colour) in spans.items() if span]
+    data = pd.DataFrame(rows, columns=["name", "x", "end", "colour"])
+    scale = alt.Scale(domain=list(data["name"]), range=list(data["colour"]))
+    fill = alt.Fill("name:N", scale=scale, legend=_legend())
+    return alt.Chart(data).mark_rect(opacity=0.16, clip=True).encode(x="x:Q", x2="end:Q", fill=fill)
+
+
+def tunnel_charts(findings: Findings) -> list[Any]:
+    """The inflow, and the water pressures, along the axis."""
+    if (table := findings.along_tunnel()) is None:
+        return []
+    site = findings.solution.site
+    face = _rules({"Face": site.tunnel.face} if site.tunnel else {})
+    plots = [
+        ("Inflow along the tunnel", "Inflow (m³/(m·d))", table.iloc[:, :2]),
+        ("Water pressure along the tunnel", "Pressure head (m)", table.drop(columns=table.columns[1])),
+    ]
+    return [
+        alt.layer(
+            _reaches(site), _lines(frame, axis, zero=True, domain=site.domain.x), *face, title=title, height=_HEIGHT
+        )
+        for title, axis, frame in plots
+    ]
+
+
+def _lines(table: pd.DataFrame, title: str, zero: bool, domain: Any = alt.Undefined) -> Any:
+    """The first column against each of the others, whose headers end with their unit."""
+    names = [header.rpartition(" (")[0] for header in table.columns[1 : _MOST_SERIES + 1]]
+    rows = table.iloc[:: -(-len(table) // 450)]
+    data = pd.concat(
+        pd.DataFrame({"x": rows.iloc[:, 0], "value": rows.iloc[:, i], "name": name}) for i, name in enumerate(names, 1)
+    )
+    return (
+        alt.Chart(data)
+        .mark_line()
+        .encode(
+            x=alt.X("x:Q", title=table.columns[0], scale=alt.Scale(domain=domain, nice=False, zero=False)),
+            y=alt.Y("value:Q", title=title, scale=alt.Scale(zero=zero)),
+            color=alt.Color(
+                "name:N", scale=colour_scale(names), legend=_legend() if names != [title.rpartition(" (")[0]] else None
+            ),
+            tooltip=[alt.Tooltip("name:N", title="Series"), alt.Tooltip("value:Q", title=title, format=",.5~r")],
+        )
+    )
+
+
+def series_chart(table: pd.DataFrame, title: str, now: float | None = None, units: DisplayUnits = DEFAULT_UNITS) -> Any:
+    """One of the tables of a `Course`, with a rule at the time `now`."""
+    unit = table.columns[1].rpartition(" (")[2].removesuffix(")")
+    shown = pd.concat([table.iloc[:, :1], units.convert(table.iloc[:, 1:], unit)], axis="columns")
+    quantity = "Level" if unit == "m" else table.columns[1].rpartition(" (")[0] if table.shape[1] == 2 else "Flow"
+    if (count := table.shape[1] - 1) > _MOST_SERIES:
+        title += f" (the first {_MOST_SERIES} of {count})"
+    lines = _lines(shown, f"{quantity} ({units.unit_for(unit)})", zero=unit != "m")
+    return alt.layer(lines, *_rules({} if now is None else {"": now}), title=title, height=_HEIGHT)

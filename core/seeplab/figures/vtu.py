@@ -1,0 +1,35 @@
+"""A solution as a file for ParaView."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from seeplab.flow.solution import Solution
+from seeplab.site import geometry
+
+
+def to_vtu(solution: Solution) -> bytes:
+    """The whole mesh in model coordinates, with heads and fluxes at its nodes and a material number in each cell.
+
+    The numbers count the project's materials from zero. A tunnel that was solved as one half is written whole.
+    """
+    import pyvista as pv
+
+    mesh, site = solution.mesh, solution.site
+    grid = pv.UnstructuredGrid({pv.CellType.HEXAHEDRON: mesh.cells}, np.asarray(mesh.points, float))
+    grid.point_data["Total head (m)"] = solution.head
+    grid.point_data["Pressure head (m)"] = solution.pressure
+    grid.point_data["Darcy flux (m/s)"] = solution.flux_at(mesh.points)
+    centres = mesh.points[mesh.cells].mean(axis=1)
+    grout = geometry.grout_at(site, centres)
+    grid.cell_data["Material"] = np.where(grout >= 0, grout, geometry.material_at(site, centres))
+    if mesh.mirror is not None:
+        other = grid.reflect((0, 1, 0), point=(0, mesh.mirror, 0), transform_all_input_vectors=True)
+        # A reflection turns each cell inside out.
+        other.cell_connectivity = other.cell_connectivity.reshape(-1, 8)[:, [4, 5, 6, 7, 0, 1, 2, 3]].ravel()
+        grid = grid.merge(other, merge_points=False)
+    grid.set_active_scalars("Total head (m)")
+    with TemporaryDirectory() as folder:
+        grid.save(path := Path(folder) / "field.vtu")
+        return path.read_bytes()
