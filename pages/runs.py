@@ -1,6 +1,139 @@
+"""FE runs: what is solved, what does one run look like, and which factor matters?"""
+
+from typing import Any
+
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.dataset import show_dataset
+from pages.widgets.field import show_field
+from pages.widgets.machine import show_machine
+from pages.widgets.steps import offer
+from pages.widgets.tables import show_table
+from pages.widgets.text import plain
+from pages.widgets.units import display_units
+from seeplab.errors import InputError
+from seeplab.execution.store import size_text
+from seeplab.figures.samples import crown_chart, effects_chart, mesh_chart
+from seeplab.sampling.records import faces
+from seeplab.site.imported import NOT_CHECKED
+from seeplab.site.project import Project
+from seeplab.table import Table
 
-st.title("Samples")
-st.write(session.current().project.name)
+FACTORS, RUN, DATA, MESH = "Factors", "One run", "Data set", "Mesh check"
+INLINE: dict[str, Any] = {"label_visibility": "collapsed", "width": 200}
+
+
+def sweep_status() -> Table | None:
+    if not study.factors():
+        st.info("There is nothing to sweep. On the Geology screen, give a material's conductivity a range.")
+        return None
+    try:
+        step = study.table()
+    except InputError as error:
+        st.error(f"{plain(error)} The Samples screen has these settings.")
+        return None
+    if step.ready:
+        return offer(step)
+    solved = study.cached_cases()
+    hint = f"{sum(solved):,} of the sample's {len(solved):,} cases are solved. The others run in the background."
+    return offer(step, f"Run {solved.count(False):,} cases" if not all(solved) else "Collect the results", hint=hint)
+
+
+def show_headline(table: Table) -> None:
+    cases, store = len(set(table.groups)), study.context.store
+    state = f"All {cases:,} cases are solved." if site else f"The table holds {cases:,} cases from another solver."
+    st.markdown(f"**{state} {plain(study.effects(chosen_output(table)).run().summary)}**")
+    with st.container(horizontal=True):
+        st.metric("Cases", f"{cases:,}", border=True)
+        if table.grouped:
+            st.metric("Records", f"{len(table):,}", help="A case has several, such as face positions.", border=True)
+        st.metric("Factors", len(table.factors), border=True)
+        st.metric("Outputs", len(table.outputs), border=True)
+        st.metric("Cache in use", f"{size_text(store.size)} of {size_text(store.limit)}", border=True)
+
+
+def chosen_output(table: Table) -> str:
+    names = [column.name for column in table.outputs]
+    return name if (name := st.session_state.get(f"{key} output")) in names else table.main_outputs[0].name
+
+
+def show_effects(table: Table) -> None:
+    names = [column.name for column in table.outputs]
+    name = controls.selectbox("Output", names, names.index(table.main_outputs[0].name), key=f"{key} output", **INLINE)
+    analysis = study.effects(name).run()
+    if not analysis.effects:
+        return
+    st.altair_chart(effects_chart(analysis, display_units()), width="content", alt=analysis.summary)
+    st.caption(f"Main effects: the mean of {plain(name)} at each level of each factor. Dashed: the mean of all runs.")
+    st.subheader("Range analysis")
+    show_table(analysis.ranges(), "Range analysis")
+    st.subheader("Analysis of variance")
+    show_table(analysis.anova(), "Analysis of variance", formats={"Share of variance (%)": "%.1f", "p": "%.2g"})
+    st.caption(" ".join(analysis.notes))
+    with st.expander("The mean at each level"):
+        show_table(analysis.level_means(), "Level means", formats={"Value": "%.3g"})
+
+
+def show_run(project: Project) -> None:
+    sampled = study.sample()
+    number = controls.selectbox("Case", range(1, sampled.runs + 1), 0, "Case {}".format, f"{key} case", **INLINE)
+    stage = choose_stage(project)
+    run = study.case(number)
+    positions = faces(run.context.modelled)
+    if len(positions) > 1:
+        face = controls.selectbox("Face", positions, len(positions) // 2, "Face at {:g} m".format, **INLINE)
+        run = run.variant(run.context.modelled.with_values({"tunnel.face": face}))
+    values = zip(sampled.columns, sampled.values[number - 1], strict=True)
+    st.caption(plain(" · ".join(f"{c.name} {display_units().text(value, c.unit)}" for c, value in values)))
+    if solved := offer(run.solution(stage), "Solve this run", auto=not project.site(stage).transient):
+        show_field(solved, "run")
+
+
+def show_mesh_check(project: Project) -> None:
+    hint = "The check solves the site on a coarser and a finer mesh too, and estimates each output's error."
+    if check := offer(study.mesh_check(choose_stage(project)), "Check the mesh", hint=hint):
+        st.markdown(f"**{plain(check.summary)}**")
+        kinds = sorted({column.kind == "level" for column in check.values}, reverse=True)
+        charts = [mesh_chart(check.nodes, check.values, levels) for levels in kinds]
+        charts += [crown_chart(check.crown)] if check.crown else []
+        for area, chart in zip(st.columns(len(charts) or 1, gap="large"), charts, strict=False):
+            area.altair_chart(chart, alt="The results on three meshes")
+        digits = dict.fromkeys(check.outputs.columns[1:-1], "%.5g")
+        show_table(check.outputs, "Mesh check", formats=digits, height="content")
+
+
+def choose_stage(project: Project) -> str:
+    names = project.stage_names
+    return controls.selectbox("Stage", names, key=f"{key} stage", **INLINE) if len(names) > 1 else names[0]
+
+
+st.title("FE runs", help="FE stands for finite elements: each run is one solution of the seepage model.")
+study, key = session.current(), f"runs {session.folder()}"
+site = study.project if isinstance(study.project, Project) else None
+table = sweep_status() if site else study.table().run()
+if table is not None:
+    show_headline(table)
+if not site:
+    st.caption(NOT_CHECKED)
+if study.context.store.trouble:
+    st.warning(plain(study.context.store.trouble))
+
+views = [FACTORS, RUN, DATA, MESH] if site else [FACTORS, DATA]
+controls = st.container(horizontal=True, vertical_alignment="center")
+view = controls.segmented_control(
+    "View", views, default=FACTORS, required=True, key=f"{key} view", label_visibility="collapsed"
+)
+if site and view == MESH:
+    show_mesh_check(site)
+elif site and view == RUN and study.factors():
+    show_run(site)
+elif table is None:
+    st.caption("This appears once the sample's cases are solved.")
+elif view == DATA:
+    show_dataset(table)
+    st.subheader("Records")
+    show_table(table.shown(), "Data set")
+else:
+    show_effects(table)
+show_machine(study.context.store)

@@ -3,12 +3,12 @@
 import io
 import math
 import re
+from collections.abc import Callable
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seeplab.errors import InputError
-from seeplab.execution.atomic import write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,11 +43,11 @@ def to_xlsx(frame: "pd.DataFrame") -> bytes:
 FORMATS = {".csv": to_csv, ".xlsx": to_xlsx}
 
 
-def write_table(frame: "pd.DataFrame", path: Path) -> None:
-    """Write CSV or XLSX, as the file's name says."""
+def encoder(path: Path) -> Callable[["pd.DataFrame"], bytes]:
+    """CSV or XLSX, as the file's name says."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"A table cannot be written as '{path.name}': end the name with .csv or .xlsx.")
-    write_atomically(path, FORMATS[path.suffix.lower()](frame))
+    return FORMATS[path.suffix.lower()]
 
 
 def file_stem(name: str) -> str:

@@ -72,8 +72,13 @@ def save(project: AnyProject) -> None:
     st.session_state["open project"] = _Open(path, saved, "", _stamp(path), uuid4().hex)
 
 
+def path() -> Path:
+    """The folder or the file, as it was opened."""
+    return _opened().path
+
+
 def folder() -> Path:
-    return files.project_file(_opened().path).parent
+    return files.project_file(path()).parent
 
 
 def revision() -> str:

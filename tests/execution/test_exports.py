@@ -6,7 +6,7 @@ import pytest
 from openpyxl import load_workbook
 
 from seeplab.errors import InputError
-from seeplab.exports import to_csv, to_xlsx, write_table
+from seeplab.exports import encoder, to_csv, to_xlsx
 
 NAMES = ["=1+1", "{=A1}", "+x", "-x", "@x", " =x", "<b>井</b>"]
 FRAME = pd.DataFrame({"=Name": NAMES, "k (m/s)": [-1.5, 1.23456789e-9, np.nan, np.inf, 0, 1, 2]})
@@ -26,4 +26,4 @@ def test_csv_marks_text_that_starts_like_a_formula_and_leaves_numbers():
 
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"\.csv or \.xlsx"):
-        write_table(FRAME, tmp_path / "table.doc")
+        encoder(tmp_path / "table.doc")

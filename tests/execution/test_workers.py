@@ -160,7 +160,7 @@ def test_a_step_that_two_jobs_need_is_computed_once(store):
 def test_cancelling_a_step_stops_the_sequence_that_holds_it(store):
     gate = Gate()
     first, second = Step("First", "1", store, gate), Step("Second", "2", store, lambda _: 2)
-    job = jobs.start(sequence("Both", store, [first, second]))
+    job = jobs.start(sequence("Both", store, lambda: [first, second]))
     assert gate.entered.wait(60)
     assert jobs.meter(second) is job.meter
     jobs.meter(first).cancel()

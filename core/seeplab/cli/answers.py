@@ -1,1 +1,137 @@
-"""x"""
+"""What each command prints: the object for --json, then the paragraphs for a person."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from seeplab.cli.terminal import Answer, grid
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from seeplab.flow.solution import Solution
+    from seeplab.flow.transient import History
+    from seeplab.inversion.result import Inversion
+    from seeplab.inversion.sensitivity import Sensitivity
+    from seeplab.sampling.analysis import Analysis
+    from seeplab.site.imported import ImportedProject
+    from seeplab.steps.mesh_check import MeshCheck
+    from seeplab.steps.records import Sweep
+    from seeplab.surrogates.comparison import Comparison
+    from seeplab.surrogates.tuning import Tuning
+
+
+def solution(solved: Solution) -> Answer:
+    from seeplab.flow.outputs import outputs
+    from seeplab.site.units import DAY
+
+    results = {column: value for column, value in outputs(solved).items() if column.kind != "level"}
+    data = {
+        "nodes": solved.nodes,
+        "flows": solved.flows,
+        "levels": solved.levels,
+        "balance_error": solved.balance_error,
+        "results": {column.name: {"value": value, "unit": column.unit} for column, value in results.items()},
+    }
+    levels = [(name, "dry" if level is None else f"{level:.2f}") for name, level in solved.levels.items()]
+    details = [
+        grid(["Into the ground", "m³/s", "m³/d"], [(name, q, q * DAY) for name, q in solved.flows.items()]),
+        grid(["Borehole", "Level (m)"], levels),
+        grid(["Result", "Value"], [(column.label, value) for column, value in results.items()]),
+    ]
+    summary = f"Solved on {solved.nodes:,} nodes. The water budget closes to {solved.balance_error:.0e} of the inflow."
+    return Answer(data, summary, details)
+
+
+def history(run: History) -> Answer:
+    """Like a solution, at the last moment, but with the budget of the whole run and every step's values."""
+    from seeplab.site.units import DAY
+
+    last = solution(run.at(run.times[-1]))
+    series = {"times": run.times, "flows": run.flows, "levels": run.levels}
+    summary = (
+        f"Solved {len(run.times) - 1} time steps on {last.data['nodes']:,} nodes. The water budget of the run closes "
+        f"to {run.balance_error:.0e} of the inflow. At the end, after {run.times[-1] / DAY:.4g} days:"
+    )
+    return Answer({**last.data, "balance_error": run.balance_error, "history": series}, summary, last.details)
+
+
+def mesh_check(check: MeshCheck) -> Answer:
+    return Answer(check.as_json(), check.summary, [_frame(check.outputs)])
+
+
+def sweep(swept: Sweep) -> Answer:
+    return Answer(swept.as_json(), swept.summary)
+
+
+def effects(analysis: Analysis) -> Answer:
+    tables = [_frame(analysis.ranges()), _frame(analysis.anova())]
+    return Answer(analysis.as_json(), analysis.summary, [*tables, *analysis.notes])
+
+
+def comparison(found: Comparison) -> Answer:
+    return Answer(found.as_json(), found.summary, [_frame(found.score_table()), found.verdict()])
+
+
+def tuning(found: Tuning) -> Answer:
+    return Answer(found.as_json(), found.summary, [_frame(found.performance()), _frame(found.tests())])
+
+
+def inversion(found: Inversion) -> Answer:
+    rows = [
+        (each.column.label, f"{each.value:.2g}" if each.identifiable else "–", f"{each.low:.2g} to {each.high:.2g}")
+        for each in found.estimates
+    ]
+    meanings = "\n".join(f"{each.column.name}: {each.meaning}" for each in found.estimates)
+    follows = [(f"{each.column.label}, {each.stage}", each.value, *each.interval) for each in found.consequences]
+    details = [
+        grid(["Unknown", "Best fit", "95% interval"], rows),
+        meanings,
+        grid(["Consequence", "Best fit", "95% from", "to"], follows),
+        _frame(found.check_table()),
+    ]
+    return Answer(found.as_json(), " ".join([found.summary, *found.warnings]), details)
+
+
+def sensitivity(found: Sensitivity) -> Answer:
+    totals = {
+        output: dict(zip(found.unknowns, shares, strict=True))
+        for output, shares in zip(found.outputs, found.total, strict=True)
+    }
+    return Answer({"total_indices": totals}, found.summary)
+
+
+def study(results: Mapping[str, Any]) -> Answer:
+    """From the results of `Study.steps`, by name."""
+    parts: dict[str, tuple[str, Any]] = {
+        "solve": ("Natural stage", solution),
+        "sweep": ("FE runs", sweep),
+        "compare": ("Models", comparison),
+        "invert": ("Inversion", inversion),
+        "sensitivity": ("Sensitivity", sensitivity),
+        "design_stage": ("Design stage", solution),
+    }
+    answers: dict[str, Answer] = {name: parts[name][1](result) for name, result in results.items()}
+    summary = "\n".join(f"{parts[name][0]}: {each.summary}" for name, each in answers.items())
+    details = answers["invert"].details[:3] if "invert" in answers else ()
+    return Answer({name: each.data for name, each in answers.items()}, summary, details)
+
+
+def verification(outcomes: Sequence[Any]) -> Answer:
+    cases = [{name: getattr(each, name) for name in ("name", "error", "tolerance", "passed")} for each in outcomes]
+    rows = [(each.name, each.error, each.tolerance, "pass" if each.passed else "FAIL") for each in outcomes]
+    summary = f"{sum(each.passed for each in outcomes)} of {len(outcomes)} cases are inside their tolerance."
+    return Answer({"cases": cases}, summary, [grid(["Case", "Error", "Tolerance", "Verdict"], rows)])
+
+
+def imported(project: ImportedProject, folder: str) -> Answer:
+    roles = {column.name: column.role for column in project.columns}
+    records = len(project.records.values)
+    advice = "Check these roles under [[columns]] in its project.toml. To invert, add [[readings]] there."
+    data = {"project": folder, "rows": records, "columns": roles}
+    return Answer(data, f"{folder} now holds {records:,} records.", [grid(["Column", "Role"], roles.items()), advice])
+
+
+def _frame(frame: pd.DataFrame) -> str:
+    return grid(list(frame.columns), frame.itertuples(index=False))

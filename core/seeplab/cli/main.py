@@ -1,21 +1,23 @@
 """The commands. Bad input exits with 2 and a failed computation with 1, each with one sentence."""
 
+import io
 import os
 import sys
 from difflib import get_close_matches
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 from typer import Argument, Option
 
 from seeplab import __version__
 from seeplab.cli import answers
-from seeplab.cli.terminal import answer, run, watched
+from seeplab.cli.terminal import Answer, run, tell, watched
 from seeplab.errors import InputError, SeepLabError
 
 if TYPE_CHECKING:
+    from seeplab.site.imported import ImportedProject
     from seeplab.study import Study
 
 app = typer.Typer(
@@ -31,6 +33,7 @@ app = typer.Typer(
 ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder, or its file.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else, on standard output.")]
 Stage = Annotated[str, Option(metavar="NAME", help="One of the project's stages.")]
+Fitted = Annotated[bool, Option("--calibrated", help="With the unknowns that the inversion fits.")]
 Target = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", envvar="SEEPLAB_SCHEDULER", help="Run on this Dask scheduler's workers.")
@@ -47,6 +50,11 @@ def _open(project: Path, scheduler: str | None = None) -> "Study":
     from seeplab.study import Study
 
     return Study.open(project, scheduler=scheduler)
+
+
+def _calibrated(study: "Study") -> "Study":
+    run(study.fit())
+    return study.calibrated()
 
 
 def _writable(file: Path) -> None:
@@ -81,29 +89,29 @@ def init(
     if example not in examples:
         raise InputError(f"There is no example '{example}': choose from {', '.join(examples)}.")
     library.copy(examples[example], folder)
-    answer(json, {"project": str(folder)}, f"The {example} example is now in {folder}.")
+    tell(Answer({"project": str(folder)}, f"The {example} example is now in {folder}."), json)
 
 
 @app.command()
-def solve(project: ProjectPath, stage: Stage = "Natural", json: Json = False) -> None:
-    """One finite-element solution: its water budget and borehole levels."""
-    study = _open(project)
+def solve(project: ProjectPath, stage: Stage = "Natural", calibrated: Fitted = False, json: Json = False) -> None:
+    """One solution: its water budget and borehole levels."""
+    study = _calibrated(_open(project)) if calibrated else _open(project)
     if study.context.modelled.site(stage).transient:
-        answer(json, *answers.history(run(study.history(stage)), stage))
+        tell(answers.history(run(study.history(stage))), json)
     else:
-        answer(json, *answers.solution(run(study.solution(stage)), stage))
+        tell(answers.solution(run(study.solution(stage))), json)
 
 
 @app.command("mesh-check")
 def mesh_check(project: ProjectPath, stage: Stage = "Natural", json: Json = False) -> None:
     """Solve on three meshes, and estimate each output's error."""
-    answer(json, *answers.mesh_check(run(_open(project).mesh_check(stage))))
+    tell(answers.mesh_check(run(_open(project).mesh_check(stage))), json)
 
 
 @app.command()
 def sweep(project: ProjectPath, scheduler: Scheduler = None, json: Json = False) -> None:
     """The sample's finite-element runs. An interrupted sweep resumes."""
-    answer(json, *answers.sweep(_open(project, scheduler)))
+    tell(answers.sweep(run(_open(project, scheduler).sweep())), json)
 
 
 @app.command()
@@ -114,13 +122,13 @@ def effects(
     json: Json = False,
 ) -> None:
     """Which factor matters: range analysis and analysis of variance."""
-    answer(json, *answers.effects(run(_open(project, scheduler).effects(output))))
+    tell(answers.effects(run(_open(project, scheduler).effects(output))), json)
 
 
 @app.command()
 def compare(project: ProjectPath, scheduler: Scheduler = None, json: Json = False) -> None:
     """Compare the surrogate models on runs that they have not seen."""
-    answer(json, *answers.comparison(_open(project, scheduler)))
+    tell(answers.comparison(run(_open(project, scheduler).comparison())), json)
 
 
 @app.command()
@@ -142,24 +150,34 @@ def tune(
     given = {"candidates": candidates, "splits": splits, "methods": tuple(method) if method else None}
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     protocol = replace(FULL if full else QUICK, **changes)
-    answer(json, *answers.tuning(run(_open(project, scheduler).tuning(protocol, output))))
+    tell(answers.tuning(run(_open(project, scheduler).tuning(protocol, output))), json)
 
 
 @app.command()
-def invert(project: ProjectPath, scheduler: Scheduler = None, json: Json = False) -> None:
+def invert(
+    project: ProjectPath,
+    surrogate: Annotated[str | None, Option(metavar="NAME", help="Such as RF or GP; by default the best.")] = None,
+    optimizer: Annotated[str, Option(metavar="NAME", help="SBOA, PSO, GWO, SSA, OOA or DE.")] = "SBOA",
+    seed: Annotated[int, Option(help="Of the search.")] = 1,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
     """The conductivities that fit the readings, and how surely."""
-    answer(json, *answers.inversion(_open(project, scheduler)))
+    from seeplab.inversion.fit import Method
+
+    tell(answers.inversion(run(_open(project, scheduler).inversion(Method(surrogate, optimizer, seed=seed)))), json)
 
 
 @app.command()
 def study(project: ProjectPath, scheduler: Scheduler = None, json: Json = False) -> None:
     """Every step that applies, tuning aside."""
-    answer(json, *answers.study(_open(project, scheduler)))
+    tell(answers.study({name: run(step) for name, step in _open(project, scheduler).steps()}), json)
 
 
 @app.command()
 def report(
-    project: ProjectPath, output: Target = Path("report.html"), scheduler: Scheduler = None, json: Json = False
+    project: ProjectPath, output: Fitted = Annotated[bool, Option("--calibrated", help="With the unknowns that the inversion fits.")]
+Target = Path("report.html"), scheduler: Scheduler = None, json: Json = False
 ) -> None:
     """Write the study as one HTML file that opens offline."""
     opened = _open(project, scheduler)
@@ -168,7 +186,7 @@ def report(
 
     with watched("Report") as progress:
         write_report(opened, output, progress)
-    answer(json, {"file": str(output)}, f"The report is in {output}.")
+    tell(Answer({"file": str(output)}, f"The report is in {output}."), json)
 
 
 @app.command()
@@ -177,13 +195,42 @@ def export(
     what: Annotated[Export, Argument(help="The sample's cases, the runs' results, or a stage's solved field.")],
     output: Target,
     stage: Stage = "Natural",
+    calibrated: Fitted = False,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
-    """Write the sample or the table as CSV or XLSX, or a field as VTU."""
+    """Write a table (CSV, XLSX) or a field (VTU)."""
+    from seeplab.execution.atomic import write_atomically
+    from seeplab.exports import encoder
+
     opened = _open(project, scheduler)
     _writable(output)
-    answer(json, {"file": str(output)}, f"The {what} is in {output}.")
+    if what is Export.field:
+        from seeplab.figures.vtu import to_vtu
+
+        if output.suffix.lower() != ".vtu":
+            raise InputError(f"A field cannot be written as '{output.name}': end the name with .vtu.")
+        contents = to_vtu(run((_calibrated(opened) if calibrated else opened).solution(stage)))
+    else:
+        contents = encoder(output)(opened.sample().cases() if what is Export.sample else run(opened.table()).shown())
+    write_atomically(output, contents)
+    tell(Answer({"file": str(output)}, f"The {what} is in {output}."), json)
+
+
+@app.command("import")
+def import_table(
+    table: Annotated[Path, Argument(metavar="TABLE", help="Inputs and outputs, a run a row, as CSV or XLSX.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    like: Annotated[Path | None, Option(metavar="PROJECT", help="The project whose sample was run.")] = None,
+    json: Json = False,
+) -> None:
+    """Make a project of another solver's results."""
+    from seeplab.site.readers.source import MAX_TABLE_BYTES, read_bytes
+    from seeplab.site.uploads import import_results
+
+    known = _open(like).factors() if like else ()
+    made = import_results(read_bytes(table, MAX_TABLE_BYTES), table.name, folder, known=known)
+    tell(answers.imported(cast("ImportedProject", made), str(folder)), json)
 
 
 @app.command()
@@ -194,7 +241,7 @@ def verify(scheduler: Scheduler = None, json: Json = False) -> None:
 
     with watched("Verification") as progress:
         outcomes = solve_all(shared_workers(scheduler or ""), progress)
-    answer(json, *answers.verification(outcomes))
+    tell(answers.verification(outcomes), json)
     if missed := [outcome.name for outcome in outcomes if not outcome.passed]:
         raise SeepLabError(f"Outside the tolerance: {'; '.join(missed)}.")
 
@@ -214,7 +261,7 @@ def cache(
     if clear:
         store.clear()
     data = {"folder": str(store.folder), "size": store.size, "limit": store.limit}
-    answer(json, data, f"{store.folder} holds {size_text(store.size)} of at most {size_text(store.limit)}.")
+    tell(Answer(data, f"{store.folder} holds {size_text(store.size)} of at most {size_text(store.limit)}."), json)
 
 
 def _with_command(arguments: list[str]) -> list[str]:
@@ -231,6 +278,8 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"seeplab {__version__}")
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only take cores from the workers
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console that has no ³ or ± should still show the numbers
     try:
         app(_with_command(arguments), prog_name="seeplab")
     except SeepLabError as error:
@@ -239,6 +288,10 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(f"{error.filename or 'The system'}: {error.strerror or error}.", 1)
     except MemoryError:
         _fail("There is not enough memory for this: use a coarser mesh.", 1)
+    except Exception as error:
+        if os.environ.get("SEEPLAB_DEBUG"):
+            raise
+        _fail(f"This failed unexpectedly ({type(error).__name__}: {error}). SEEPLAB_DEBUG=1 shows where.", 1)
 
 
 def _fail(message: str, code: int) -> None:

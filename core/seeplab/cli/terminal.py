@@ -4,9 +4,9 @@ import json
 import math
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from seeplab.execution.progress import Meter, Progress
 
@@ -43,18 +43,28 @@ def watched(title: str) -> Iterator[Progress]:
             print(" " * width, end="\r", file=sys.stderr)
 
 
-def answer(as_json: bool, data: Mapping[str, Any], *text: str) -> None:
-    """Print the data for a script, or the paragraphs of text for a person."""
-    print(json.dumps(_strict(data), indent=2, allow_nan=False) if as_json else "\n\n".join(filter(None, text)))
+class Answer(NamedTuple):
+    data: Mapping[str, Any]
+    """For a script."""
+    summary: str
+    details: Sequence[str] = ()
 
 
-def grid(headers: list[str], rows: list[list[str]]) -> str:
+def tell(answer: Answer, as_json: bool) -> None:
+    paragraphs = filter(None, (answer.summary, *answer.details))
+    print(json.dumps(_strict(answer.data), indent=2, allow_nan=False) if as_json else "\n\n".join(paragraphs))
+
+
+def grid(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A table with its first column to the left and the others to the right; nothing if it has no rows."""
-    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
-    lines = (
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]) for first, *others in (headers, *rows)
-    )
-    return "\n".join(lines) if rows else ""
+    cells = [[_cell(value) for value in row] for row in (headers, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]) for first, *others in cells)
+    return "\n".join(lines) if len(cells) > 1 else ""
+
+
+def _cell(value: object) -> str:
+    return ("–" if math.isnan(value) else f"{value:.5g}") if isinstance(value, float) else str(value)
 
 
 def _strict(value: Any) -> Any:

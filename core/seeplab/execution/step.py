@@ -1,7 +1,7 @@
 """A step of a study: a result that has a key before it is computed, and is computed only once."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -86,14 +86,14 @@ class Step(Generic[T]):
                 _changed.notify_all()
 
 
-def sequence(title: str, store: Store, steps: Sequence[Step[Any]]) -> Step[bool]:
-    """Several steps, one after the other, as one."""
+def sequence(title: str, store: Store, steps: Callable[[], Iterable[Step[Any]]]) -> Step[bool]:
+    """Several steps as one. They are drawn afresh when it runs, so a generator may build each on those before it."""
 
     def compute(progress: Progress) -> bool:
-        for step in steps:
+        for step in steps():
             if not step.ready:
                 step.run(progress)
         return True
 
-    keys = [step.key for step in steps]
+    keys = [step.key for step in steps()]
     return Step(title, key("sequence", keys), store, compute, parts=frozenset(keys))
