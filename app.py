@@ -42,7 +42,7 @@ def main() -> None:
         for group, members in SCREENS.items()
     }
     page = st.navigation(screens, expanded=True)
-    st.set_page_config(f"{page.title} · SeepLab", ":material/water_drop:", layout="wide")
+    st.set_page_config(f"{page.title} · SeepLab", ":material/water_drop:", layout="wide", initial_sidebar_state=230)
     try:
         sidebar.show_sidebar()
         sidebar.start_example()

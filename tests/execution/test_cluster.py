@@ -38,7 +38,7 @@ def cluster(tmp_path, free_port):
 
 
 def test_a_sweep_survives_a_killed_worker_and_gives_the_local_result(cluster, small_site, tmp_path):
-    address, (scheduler, first, second) = cluster
+    address, (_, first, second) = cluster
     remote = Study.open(small_site, tmp_path / "remote", address)
     workers = remote.context.workers
     assert {pid for _, pid in workers.map(lambda _: psutil.Process().pid, range(20))} == {first.pid, second.pid}
@@ -71,10 +71,10 @@ def test_an_address_where_no_scheduler_answers_is_bad_input(free_port, monkeypat
     monkeypatch.setattr("seeplab.execution.cluster._CONNECT_SECONDS", 0.2)
     for address in (f"tcp://127.0.0.1:{free_port()}", "nonsense://127.0.0.1", "tcp://127.0.0.1:port"):
         with pytest.raises(InputError, match="No Dask scheduler answers"):
-            Cluster(address).count
+            list(Cluster(address).map(abs, [1]))
 
 
 def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"pip install \"\.\[dask\]\""):
-        Cluster("tcp://127.0.0.1:1").count
+        list(Cluster("tcp://127.0.0.1").map(abs, [1]))

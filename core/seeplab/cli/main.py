@@ -176,8 +176,7 @@ def study(project: ProjectPath, scheduler: Scheduler = None, json: Json = False)
 
 @app.command()
 def report(
-    project: ProjectPath, output: Fitted = Annotated[bool, Option("--calibrated", help="With the unknowns that the inversion fits.")]
-Target = Path("report.html"), scheduler: Scheduler = None, json: Json = False
+    project: ProjectPath, output: Target = Path("report.html"), scheduler: Scheduler = None, json: Json = False
 ) -> None:
     """Write the study as one HTML file that opens offline."""
     opened = _open(project, scheduler)
