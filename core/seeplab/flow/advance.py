@@ -39,7 +39,9 @@ def equations_for(sites: Sequence[Site]) -> list[Equations]:
     return [replace(first, boundary=boundary(site, first.mesh)) for site in sites]
 
 
-def _cholesky(block: Floats) -> Floats:
+def _cholesky(block: Floats, own: sp.csr_array) -> Floats:
+    """Of the sum of the two, in the place of the first."""
+    block[own.tocoo().coords] += own.data
     factor, failed = lapack.dpotrf(block, lower=1, overwrite_a=1, clean=1)
     if failed:
         raise SolveError("The tunnel's equations are singular: check the contrast between its conductivities.")
@@ -54,47 +56,37 @@ class _Chain:
         self.links: list[sp.csr_array] = []
         self.inverses: list[Floats] = []
         for station, own in enumerate(nodes):
+            rows = matrix[own]
             if station:
-                self.links.append(matrix[own][:, nodes[station - 1]])
-            self.inverses.append(lapack.dpotri(_cholesky(self.schur(station, own)), lower=1, overwrite_c=1)[0])
+                self.links.append(rows[:, nodes[station - 1]])
+            block = self.fill(station - 1, self.links[-1]) if station else np.zeros((len(own),) * 2, order="F")
+            self.inverses.append(lapack.dpotri(_cholesky(block, rows[:, own]), lower=1, overwrite_c=1)[0])
 
-    def fill(self, station: int, onto: Ints) -> Floats:
-        """What eliminating the stations up to this one takes from the block of the nodes next to it."""
-        link, inverse = self.matrix[onto][:, self.nodes[station]], self.inverses[station]
-        if (np.diff(link.indptr) <= 1).all():  # straight across: a scaling, and the triangle stays the lower one
-            source, scale = np.zeros(len(onto), int), np.zeros(len(onto))
-            linked = np.diff(link.indptr) == 1
-            source[linked], scale[linked] = link.indices, link.data
-            same = np.array_equal(source, np.arange(len(inverse)))
-            return (inverse if same else inverse.T[np.ix_(source, source)].T) * scale[:, None] * scale
-        return link @ (link @ (inverse + np.tril(inverse, -1).T)).T
-
-    def schur(self, station: int, own: Ints) -> Floats:
-        block = self.matrix[own][:, own].toarray(order="F")
-        if station:
-            block -= self.fill(station - 1, own)
-        return block
+    def fill(self, station: int, link: sp.csr_array) -> Floats:
+        """What eliminating the stations up to this one adds to the block of the nodes that `link` joins to it."""
+        inverse = self.inverses[station]
+        if link.shape == inverse.shape and link.nnz == np.count_nonzero(scale := link.diagonal()):
+            block = inverse * scale
+            block *= -scale[:, None]
+            return block
+        return -(link @ (link @ (inverse + np.tril(inverse, -1).T)).T).T
 
     def apply(self, station: int, rhs: Floats) -> Floats:
         return blas.dsymm(1.0, self.inverses[station], rhs, lower=1)
 
     def reduce(self, rhs: Floats) -> list[Floats]:
-        """Each station's right-hand sides, once those before it are eliminated."""
-        reduced: list[Floats] = []
+        """Each station's solution, given those before it and as if the next one were held at zero."""
+        partial: list[Floats] = []
         for station, own in enumerate(self.nodes):
-            carried = self.links[station - 1] @ self.apply(station - 1, reduced[-1]) if station else 0
-            reduced.append(rhs[own] - carried)
-        return reduced
+            partial.append(self.apply(station, rhs[own] - (self.links[station - 1] @ partial[-1] if station else 0)))
+        return partial
 
-    def substitute(self, reduced: list[Floats], solution: Floats, joins: Ints) -> None:
+    def substitute(self, partial: list[Floats], solution: Floats, joins: Ints) -> None:
         """Fill in each column of `solution` at the stations before its join."""
         for station in reversed(range(len(self.nodes))):
             wanted, own = np.flatnonzero(joins > station), self.nodes[station]
-            if len(wanted):
-                rows = self.matrix[own]
-                touched = np.unique(rows.indices)
-                known = rows[:, touched] @ solution[np.ix_(touched, wanted)]
-                solution[np.ix_(own, wanted)] = self.apply(station, reduced[station][:, wanted] - known)
+            known = (self.matrix[own] @ solution)[:, wanted]
+            solution[np.ix_(own, wanted)] = partial[station][:, wanted] - self.apply(station, known)
 
 
 class Advance:
@@ -104,7 +96,6 @@ class Advance:
         grid = equations[0].mesh.grid
         assert isinstance(grid, Extrusion)
         self.faces = np.array([abs(grid.stations - site.tunnel.face).argmin() for site in sites if site.tunnel])
-        self.last = len(grid.stations) - 1
 
         def free_nodes(position: np.intp) -> list[Ints]:
             free = equations[position].free.reshape(len(grid.stations), -1)
@@ -112,30 +103,34 @@ class Advance:
 
         dug, undug = free_nodes(self.faces.argmax()), free_nodes(self.faces.argmin())
         self.matrix = equations[0].stiffness
-        self.dug = _Chain(self.matrix, dug[: self.faces.max()])
-        self.undug = _Chain(self.matrix, undug[: self.faces.min() : -1])
-        self.joins = [(dug[face], self._join(face, dug[face])) for face in self.faces]
+        self.sides = (
+            (_Chain(self.matrix, dug[: self.faces.max()]), self.faces),
+            (_Chain(self.matrix, undug[: self.faces.min() : -1]), len(grid.stations) - 1 - self.faces),
+        )
+        self.joins = [self._join(position, dug[face]) for position, face in enumerate(self.faces)]
 
-    def _join(self, face: int, own: Ints) -> Floats:
-        block = self.dug.schur(face, own)
-        if face < self.last:
-            block -= self.undug.fill(self.last - face - 1, own)
-        return _cholesky(block)
+    def _join(self, position: int, own: Ints) -> tuple[Ints, list[sp.csr_array | None], Floats]:
+        """The nodes of the face's station, their link to each chain, and their factorised block."""
+        rows, links, block = self.matrix[own], [], np.zeros((len(own),) * 2, order="F")
+        for chain, joins in self.sides:
+            before = joins[position] - 1
+            links.append(rows[:, chain.nodes[before]] if before >= 0 else None)
+            if before >= 0:
+                block += chain.fill(before, links[-1])
+        return own, links, _cholesky(block, rows[:, own])
 
     def solve(self, rhs: Floats) -> Floats:
         """One column for each face position."""
-        sides = [(self.dug, self.faces), (self.undug, self.last - self.faces)]
-        reduced = [chain.reduce(rhs) for chain, _ in sides]
+        partials = [chain.reduce(rhs) for chain, _ in self.sides]
         solution = np.zeros(rhs.shape)
-        for column, (own, factor) in enumerate(self.joins):
-            left = rhs[own, column]
-            for (chain, joins), sums in zip(sides, reduced, strict=True):
-                if (before := joins[column] - 1) >= 0:
-                    beside = chain.apply(before, sums[before][:, [column]])[:, 0]
-                    left = left - self.matrix[own][:, chain.nodes[before]] @ beside
-            solution[own, column] = lapack.dpotrs(factor, left, lower=1)[0]
-        for (chain, joins), sums in zip(sides, reduced, strict=True):
-            chain.substitute(sums, solution, joins)
+        for position, (own, links, factor) in enumerate(self.joins):
+            left = rhs[own, position]
+            for (_, joins), partial, link in zip(self.sides, partials, links, strict=True):
+                if link is not None:
+                    left -= link @ partial[joins[position] - 1][:, position]
+            solution[own, position] = lapack.dpotrs(factor, left, lower=1)[0]
+        for (chain, joins), partial in zip(self.sides, partials, strict=True):
+            chain.substitute(partial, solution, joins)
         return solution
 
 

@@ -16,7 +16,7 @@ from seeplab.site import geometry
 from seeplab.site.site import Site
 from seeplab.site.structures import Tunnel
 
-SEGMENTS = 48
+SEGMENTS = 40
 """Round the whole wall: enough for inflows within 1%."""
 
 
@@ -76,6 +76,25 @@ def _stations(site: Site, tunnel: Tunnel, size: float) -> Axis:
     return axis
 
 
+def _faces(site: Site, top: float) -> tuple[list[float], list[float]]:
+    """The y and the z of the contacts and box faces that run along the tunnel."""
+    contacts = top - np.cumsum([layer.thickness or np.nan for layer in site.layers[:-1]])
+    across = [y for part in (*site.zones, *site.waters) for y in part.y or ()]
+    return across, [*contacts[np.isfinite(contacts)], *(z for zone in site.zones for z in zone.z or ())]
+
+
+def _half_side(site: Site, tunnel: Tunnel, ground: Floats) -> float:
+    """Of the square. Rings suit radial flow best, so they go on to the first face that the mesh can follow."""
+    domain, outer = site.domain, tunnel.radius + (tunnel.grout.thickness if tunnel.grout else 0)
+    room = min(*abs(np.subtract(domain.y, tunnel.y)), tunnel.z - domain.bottom, ground.min() - tunnel.z)
+    if room <= 1.01 * outer:
+        raise InputError("The tunnel and its ring must lie inside the ground, clear of its boundaries.", "tunnel")
+    across, levels = _faces(site, ground.max())
+    distances = abs(np.r_[np.subtract(across, tunnel.y), np.subtract(levels, tunnel.z)])
+    nearest = np.clip(distances, 1.05 * outer, None).min(initial=np.inf)
+    return float(min(nearest, room if np.ptp(ground) == 0 else (room + outer) / 2))
+
+
 def _outer_planes(axis: Axis, square: Floats, marks: list[float]) -> Floats:
     """The square's own planes, and graded ones from it out to the boundary."""
     axis.mark(square[0], square[-1], edge=(square[-1] - square[-2]) * axis.refine)
@@ -104,11 +123,9 @@ def _section(site: Site, tunnel: Tunnel, top: float, half: float, size: Floats, 
     eighth = max(round(SEGMENTS / 8 * refine), 2)
     step = np.pi / 4 / eighth
     side = half * np.tan(step * np.arange(-eighth, eighth + 1))
-    depths = top - np.cumsum([layer.thickness or np.nan for layer in site.layers[:-1]])
-    across = [y for part in (*site.zones, *site.waters) for y in part.y or ()]
-    y = _outer_planes(Axis(domain.y, size[1], refine), tunnel.y + side, across)
-    levels = [*depths, *(z for zone in site.zones for z in zone.z or ())]
-    z = _outer_planes(Axis((domain.bottom, top), size[2], refine), tunnel.z + side, levels)
+    across, levels = _faces(site, top)
+    y = _outer_planes(Axis(domain.y, size[1], refine, growth=0.25), tunnel.y + side, across)
+    z = _outer_planes(Axis((domain.bottom, top), size[2], refine, growth=0.25), tunnel.z + side, levels)
     points = np.stack(np.meshgrid(y, z, indexing="ij"), -1).reshape(-1, 2)
     quads = _quads(np.arange(len(points)).reshape(len(y), len(z)))
 
@@ -150,11 +167,7 @@ def bore_mesh(site: Site, tunnel: Tunnel) -> Mesh:
     check_size(axis.count() * max(across, 600) * site.mesh.refine**2)
     stations = axis.planes()
     ground = geometry.ground(domain, stations, tunnel.y)
-    outer = tunnel.radius + (tunnel.grout.thickness if tunnel.grout else 0)
-    room = min(*abs(np.subtract(domain.y, tunnel.y)), tunnel.z - domain.bottom, ground.min() - tunnel.z)
-    if room <= 1.01 * outer:
-        raise InputError("The tunnel and its ring must lie inside the ground, clear of its boundaries.", "tunnel")
-    half = min(1.5 * outer, room if np.ptp(ground) == 0 else (room + outer) / 2)
+    half = _half_side(site, tunnel, ground)
     mirror = tunnel.y if _is_symmetric(site, tunnel) else None
     section, quads = _section(site, tunnel, ground.max(), half, size, mirror is not None)
 
