@@ -1,1 +1,1 @@
-"""From readings to parameters and their uncertainty. It sees a table, observations and a forward model, never a site."""
+"""From readings to parameters and their uncertainty. It sees a table and a forward model, never a site."""

@@ -71,7 +71,7 @@ def _misfit_without(fit: Fit, emulator: Emulator, without: Mask) -> float:
 
 
 def left_out(fit: Fit, emulator: Emulator) -> LeftOut:
-    """Each borehole or gauge, with all its readings, predicted by a fit to the others. If there is one, each reading."""
+    """Each borehole or gauge, predicted by a fit to the others. Where there is only one, each of its readings."""
     problem = fit.problem
     places = np.array([each.probe.output if each.probe else each.output for each in problem.observations])
     groups = places if len(set(places)) > 1 else np.arange(len(places))

@@ -145,7 +145,7 @@ def _whitener(centres: Floats, length: float) -> Floats:
 
 
 def _evidence(centres: Floats, length: float, errors: Floats, claimed: Floats) -> float:
-    """The log probability of a length, with each output's variance integrated out, and a prior around the middle one."""
+    """The log probability of a length, with each output's variance integrated out, under a broad prior."""
     whitener = _whitener(centres, length)
     squares = np.square(whitener @ errors).sum(axis=0) + _CLAIM * claimed
     erring = squares > 1e-12 * squares.max()

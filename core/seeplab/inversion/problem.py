@@ -16,6 +16,8 @@ from seeplab.errors import InputError
 from seeplab.observation import Observation, Probe
 from seeplab.table import Table
 
+NO_UNKNOWNS = "Nothing is unknown, so there is nothing to invert: give a conductivity a range."
+NO_READINGS = "There are no readings to invert: give a borehole a measured level, or add a reading."
 PRIOR_PRECISION = 12.0
 """One over the variance of a coordinate that is uniform on the cube."""
 _DIFFERENCE = 0.005
@@ -44,7 +46,7 @@ class Space:
                 raise InputError(f"The unknown '{column.name}' has one value in every run: give it a range.")
             columns.append(replace(column, bounds=(float(low), float(high))))
         if not columns:
-            raise InputError("Nothing is unknown, so there is nothing to invert: give a conductivity a range.")
+            raise InputError(NO_UNKNOWNS)
         return cls(tuple(columns))
 
     def __len__(self) -> int:
@@ -93,7 +95,7 @@ class Anchor:
 
 
 def anchor(forward: Forward, space: Space, probes: Sequence[Probe], u: Floats) -> Anchor:
-    """Derivatives are exact for unknowns on a log scale. The others may move the mesh or pass zero: they are differenced."""
+    """Unknowns that are not on a log scale may move the mesh or pass through zero, so they are differenced."""
     named = space.named(u)
     values, jacobian = forward.evaluate(named, probes), np.empty((len(probes), len(space)))
     if logs := [column.name for column in space.columns if column.log]:
@@ -121,7 +123,7 @@ class Problem:
     def of(cls, table: Table, observations: Sequence[Observation]) -> Self:
         space = Space.of(table)
         if not observations:
-            raise InputError("There are no readings to invert: give a borehole a measured level, or add a reading.")
+            raise InputError(NO_READINGS)
         return cls(space, tuple(observations), tuple(table.column(each.output) for each in observations))
 
     @property

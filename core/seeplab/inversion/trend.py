@@ -48,7 +48,7 @@ class Readings:
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """A Chebyshev series in u for each output, or for its logarithm. All share their terms, so 200 cost as much as one."""
+    """A Chebyshev series in u for each output, or for its logarithm. All share their terms, so many cost little."""
 
     powers: Ints
     coefficients: Floats

@@ -12,13 +12,13 @@ from seeplab.inversion.problem import nudged
 from seeplab.site import geometry
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
-from seeplab.steps.solving import FiniteElements
+from seeplab.steps.forward import FiniteElements
 
 _SPOTS, _FEWEST = 2400, 4
 
 
 def spots(project: Project, model: FiniteElements, fit: Fit) -> Spots:
-    """Boreholes on land in the natural stage. Over a tunnel the water table is fixed, so they are piezometers near it."""
+    """Boreholes on land in the natural stage. A tunnel's water table is fixed, so it gets piezometers."""
     site, space, tip = project.site(), fit.problem.space, _tip(project)
     x, y = _grid(project)
     east, north = np.meshgrid(x, y)

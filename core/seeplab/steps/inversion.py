@@ -13,7 +13,7 @@ from seeplab.execution.store import key
 from seeplab.inversion import contest as contests
 from seeplab.inversion import sensitivity as sobol
 from seeplab.inversion.fit import Fit, Method
-from seeplab.inversion.problem import Problem, Space
+from seeplab.inversion.problem import NO_READINGS, NO_UNKNOWNS, Problem, Space
 from seeplab.inversion.result import Inversion
 from seeplab.inversion.trend import Readings
 from seeplab.inversion.twins import BlindTest, twin
@@ -23,6 +23,7 @@ from seeplab.site.project import Project
 from seeplab.steps import models, records, solving
 from seeplab.steps.boreholes import spots
 from seeplab.steps.context import Context
+from seeplab.steps.forward import FiniteElements
 from seeplab.surrogates import registry
 from seeplab.surrogates.registry import FOREST, PROCESS, Surrogate
 
@@ -31,13 +32,15 @@ DEFAULT = Method()
 T = TypeVar("T")
 
 
+def has_unknowns(context: Context) -> bool:
+    return any(column.role == "unknown" for column in records.columns(context))
+
+
 def obstacle(context: Context) -> str:
     """Why the project cannot be inverted, or nothing."""
-    if not any(column.role == "unknown" for column in records.columns(context)):
-        return "Nothing is unknown, so there is nothing to invert: give a conductivity a range."
-    if not records.observations(context):
-        return "There are no readings to invert: give a borehole a measured level, or add a reading."
-    return ""
+    if not has_unknowns(context):
+        return NO_UNKNOWNS
+    return "" if records.observations(context) else NO_READINGS
 
 
 def fit(context: Context, method: Method = DEFAULT) -> Step[Fit]:
@@ -52,7 +55,7 @@ def fit(context: Context, method: Method = DEFAULT) -> Step[Fit]:
 def inversion(context: Context, method: Method = DEFAULT) -> Step[Inversion]:
     """The fit with its uncertainty, checks, consequences and the best place for one more borehole."""
     fitted = fit(context, method)
-    predictions = records.predictions(context) if isinstance(context.project, Project) else ()
+    predictions = records.predictions(context)
 
     def compute(progress: Progress) -> Inversion:
         from seeplab.inversion.appraisal import appraise
@@ -140,8 +143,8 @@ def _stage_keys(context: Context, stages: Sequence[str]) -> list[str]:
     return [solving.solution(context, stage, project).key for stage in dict.fromkeys(stages)]
 
 
-def _forward(context: Context) -> solving.FiniteElements | None:
-    return solving.FiniteElements(context) if isinstance(context.project, Project) else None
+def _forward(context: Context) -> FiniteElements | None:
+    return FiniteElements(context) if isinstance(context.project, Project) else None
 
 
 def _problem(context: Context, progress: Progress) -> Problem:

@@ -1,0 +1,82 @@
+"""The parts of the Inversion screen that show the uncertainty, and what would reduce it."""
+
+import secrets
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.field import show_drawing
+from pages.widgets.inversion_fit import show_intervals
+from pages.widgets.steps import offer
+from pages.widgets.tables import download_table, show_table
+from pages.widgets.text import plain
+from pages.widgets.units import display_units
+from seeplab.figures import inversion_spread as figures
+from seeplab.figures import inversion_tables as tables
+from seeplab.inversion.fit import Method
+from seeplab.inversion.result import Inversion
+from seeplab.steps import inversion, records
+from seeplab.steps.context import Context
+
+
+def uncertainty(result: Inversion) -> None:
+    names, most = result.fit.problem.space.names, figures.MOST_IN_CORNER
+    chosen = st.multiselect("Unknowns", names, names[:most], max_selections=most) if len(names) > most else names
+    corner = figures.corner_chart(result, chosen, display_units())
+    st.vega_lite_chart(spec=corner, width="content", alt=corner["description"])
+    st.caption(
+        "Every dot fits the readings, and the cross is the best fit. A slanted cloud means that two unknowns can "
+        f"stand in for each other. The sampler's chains hold about {result.chains.effective_draws:,.0f} independent "
+        f"draws (R-hat {result.chains.r_hat:.2f})."
+    )
+    download_table(tables.draws_table(result), "Posterior draws")
+    if len(names) > 1:
+        st.markdown("**Correlations**")
+        st.altair_chart(figures.correlation_chart(result), alt="The correlation of each pair of unknowns")
+        download_table(result.correlations().reset_index(names="Correlation of"), "Correlations")
+
+
+def consequences(result: Inversion) -> None:
+    for column, each in zip(st.columns(len(result.consequences), gap="large"), result.consequences, strict=True):
+        column.altair_chart(figures.consequence_chart(each, display_units()), alt="A prediction's spread")
+    show_table(tables.consequence_table(result, display_units()), "Consequences")
+    st.caption(
+        "The line is the best fit. The intervals carry the uncertainty of the unknowns alone: the geology, the "
+        "structures and every value without a range are taken as known."
+    )
+
+
+def drilling(context: Context, result: Inversion) -> None:
+    if (found := result.drilling) is None:
+        return
+    target = st.selectbox("To narrow", list(found.gains), width=320)
+    st.markdown(plain(found.summary(target)))
+    show_drawing(figures.drilling_map(context.modelled.site(), found, target))
+    table = tables.drilling_table(result)
+    show_table(table, "Best new boreholes", formats={"x (m)": "%.4g", "y (m)": "%.4g", "Narrower by (%)": "%.0f"})
+
+
+def sensitivity(context: Context) -> None:
+    hint = "Sobol indices say how much of each output's variation is due to each unknown. They need the FE runs."
+    step = inversion.sensitivity(context)
+    if found := offer(step, "Compute the Sobol indices", auto=records.table(context).ready, hint=hint):
+        st.markdown(plain(found.summary))
+        total = st.toggle("With interactions", value=True, help="Total Sobol indices. Without: first-order ones.")
+        st.altair_chart(figures.sensitivity_chart(found, total), alt="Each unknown's share in each output's variance")
+        st.caption("Sobol indices: each unknown's share in an output's variance over the whole ranges.")
+        download_table(found.table(), "Sobol indices")
+
+
+def blind_test(context: Context, method: Method) -> None:
+    st.markdown("Hide a random truth, make noisy readings of it, invert them, and see whether the intervals hold it.")
+    key = f"blind test {session.revision()}"
+    if st.button("Run a blind test", type="primary", icon=":material/casino:"):
+        st.session_state[key] = secrets.randbelow(1_000_000)
+    if key not in st.session_state:
+        return
+    if test := offer(inversion.blind_test(context, st.session_state[key], method), "Try again", auto=True):
+        st.markdown(f"**{plain(test.summary)}** {plain(test.inversion.summary)}")
+        show_intervals(context, test.inversion, test.truth)
+        show_table(tables.blind_table(test, display_units()), "Blind test", height="content")
+        source = "FE model" if test.inversion.fit.checked else "surrogate itself, so this tests only the sampler"
+        st.caption(f"The readings are synthetic, from the {source}. Seed {st.session_state[key]}.")
