@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from seeplab.arrays import Floats
+from seeplab.figures.story import KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number
-from seeplab.flow import conduits, dams, tunnels
+from seeplab.flow import conduits, dams, sections, tunnels
 from seeplab.flow.solution import Solution
 from seeplab.flow.transient import History
 from seeplab.site.units import DAY, SIZE
@@ -21,12 +22,6 @@ _BUDGET_NAMES = {
     "tunnel": "Tunnel",
     "storage": "Released from storage",
 }
-
-
-class KeyFigure(NamedTuple):
-    label: str
-    value: str
-    help: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +54,10 @@ class Findings:
     def throughflow(self) -> float:
         return sum(flow for flow in self.solution.flows.values() if flow > 0)
 
+    @property
+    def closure(self) -> str:
+        return _percent(self.solution.balance_error)
+
     def summary(self, units: DisplayUnits = DEFAULT_UNITS) -> str:
         if inflow := self.inflow:
             each = number(inflow.per_metre * DAY, "m³/(m·d)")
@@ -68,7 +67,7 @@ class Findings:
             drained = sum(leakage.drains.values())
             return f"{passing}, and the drains take {units.text(drained, 'm³/s')}." if leakage.drains else f"{passing}."
         flows = self.solution.flows
-        if not self.throughflow or min(flows.values()) >= 0:
+        if self.throughflow <= 1e-4 * self.solution.budget_scale:
             return "The water is at rest: nothing enters or leaves the ground."
         source, outlet = (budget_name(pick(flows, key=flows.__getitem__)) for pick in (max, min))
         moving = units.text(self.throughflow, "m³/s")
@@ -82,18 +81,23 @@ class Findings:
         if (inflow := self.inflow) is None:
             return
         yield KeyFigure("Inflow", units.text(inflow.total, "m³/s"), "Through the wall and the face.")
-        yield KeyFigure("Per metre dug", number(inflow.per_metre * DAY, "m³/(m·d)"))
+        yield KeyFigure("Inflow per metre dug", number(inflow.per_metre * DAY, "m³/(m·d)"))
         if inflow.grouted is not None:
-            yield KeyFigure("In the grouted reach", number(inflow.grouted * DAY, "m³/(m·d)"), "Per metre of it dug.")
-        yield KeyFigure("Near the face", units.text(inflow.near_face, "m³/s"), "The face and the last 10 m of wall.")
-        if np.isfinite(inflow.ring).any():
-            yield KeyFigure("Pressure on the ring", number(np.nanmax(inflow.ring), "m"), "The highest pressure head.")
+            yield KeyFigure(
+                "Inflow of the grouted reach", number(inflow.grouted * DAY, "m³/(m·d)"), "Per metre of it dug."
+            )
+        yield KeyFigure(
+            "Inflow near the face", units.text(inflow.near_face, "m³/s"), "The face and the last 10 m of wall."
+        )
+        if inflow.ring_pressure is not None:
+            about = "The highest pressure head on its outer face, along the length dug."
+            yield KeyFigure("Pressure on the ring", number(inflow.ring_pressure, "m"), about)
 
     def _dam_figures(self, units: DisplayUnits) -> Iterator[KeyFigure]:
         if self.leakage:
             yield KeyFigure("Leakage", units.text(self.leakage.total, "m³/s"), "All that passes the line of the dam.")
         if self.gradients:
-            about = "The highest of the mean gradients across the curtain, in the banks and the riverbed."
+            about = "The mean through the curtain's thickness, where that is steepest."
             yield KeyFigure("Curtain gradient", number(max(self.gradients.values())), about)
         if self.exit:
             about = f"Where water leaves the ground, averaged over {number(self.exit.length, 'm', 2)}."
@@ -103,9 +107,7 @@ class Findings:
 
     def _general_figures(self, units: DisplayUnits) -> Iterator[KeyFigure]:
         yield KeyFigure("Flow through the site", units.text(self.throughflow, "m³/s"), "The budget's net inflows.")
-        imbalance = 100 * self.solution.balance_error
-        closing = "under 0.001%" if imbalance < 1e-3 else f"{number(imbalance, digits=2)}%"
-        yield KeyFigure("Budget error", closing, "What inflow and outflow differ by, as a share of the inflow.")
+        yield KeyFigure("Budget error", self.closure, "What inflow and outflow differ by, as a share of the inflow.")
         yield KeyFigure("Mesh", f"{self.solution.nodes:,} nodes")
 
     def budget(self) -> pd.DataFrame:
@@ -131,11 +133,11 @@ class Findings:
         if (leakage := self.leakage) is None:
             return None
         rows = [
-            (bank, path, flow * DAY, self.gradients.get(bank, np.nan) if path == dams.CURTAIN else np.nan)
+            (bank, path, flow * DAY, self.gradients.get(bank, np.nan) if path == dams.PATHS[0] else np.nan)
             for (bank, path), flow in leakage.parts.items()
         ]
         rows.append(("Total", "", leakage.total * DAY, np.nan))
-        frame = pd.DataFrame(rows, columns=["Part", "Through", FLOW, "Mean gradient"])
+        frame = pd.DataFrame(rows, columns=["Part", "Through", FLOW, "Curtain gradient"])
         frame.insert(3, "Share (%)", 100 * frame[FLOW] / (leakage.total * DAY) if leakage.total else np.nan)
         return frame.dropna(axis="columns", how="all")
 
@@ -152,7 +154,7 @@ class Findings:
 
     @cached_property
     def sections(self) -> pd.DataFrame | None:
-        return _flows("Section", dams.section_flows(self.solution))
+        return _flows("Section", sections.section_flows(self.solution))
 
     def conduits(self, darcy: Solution | None = None) -> pd.DataFrame | None:
         """With `darcy`, the same stage under laminar flow only, also how far each conduit is from that."""
@@ -179,11 +181,9 @@ class Findings:
 
     def departure(self, darcy: Solution, units: DisplayUnits = DEFAULT_UNITS) -> str:
         """How far the whole result is from Darcy's."""
-        flows = (units.text(each.throughflow, "m³/s") for each in (Findings(darcy), self))
+        laminar, real = (units.text(each.throughflow, "m³/s") for each in (Findings(darcy), self))
         shift = level(float(abs(self.solution.head - darcy.head).max()))
-        return "Darcy's law alone would send {} through the site instead of {}, ".format(*flows) + (
-            f"with heads up to {shift} different."
-        )
+        return f"By Darcy's law alone {laminar} would pass instead of {real}, and heads would differ by up to {shift}."
 
     def closed_form(self) -> pd.DataFrame | None:
         if (inflow := self.inflow) is None:
@@ -203,10 +203,10 @@ class Findings:
 
     def suction(self) -> str | None:
         """A warning, where the assumption of saturated ground fails."""
-        if self.inflow is None or self.inflow.suction > -0.1:
+        if self.inflow is None or self.inflow.suction == 0:
             return None
         return (
-            f"The pressure head falls to {level(self.inflow.suction, 1)}. Real ground would drain there, whereas the "
+            f"The pressure head falls to {level(self.inflow.suction)}. Real ground would drain there, whereas the "
             "model keeps it saturated, so the inflow is overstated. Sections show the zone of suction in orange."
         )
 
@@ -214,6 +214,10 @@ class Findings:
         if (uplift := self.uplift) is None:
             return None
         return pd.DataFrame({"x (m)": uplift.x, "Pressure head (m)": uplift.pressure})
+
+
+def _percent(error: float) -> str:
+    return "under 0.001%" if error < 1e-5 else f"{number(100 * error, digits=2)}%"
 
 
 def budget_name(name: str) -> str:
@@ -235,10 +239,14 @@ class Course:
         return next((unit for unit in ("d", "h", "min") if self.history.times[-1] >= 3 * SIZE[unit]), "s")
 
     @property
-    def times(self) -> np.ndarray:
+    def times(self) -> Floats:
         return np.asarray(self.history.times) / SIZE[self.time_unit]
 
-    def _table(self, series: dict[str, np.ndarray], unit: str) -> pd.DataFrame | None:
+    @property
+    def closure(self) -> str:
+        return _percent(self.history.balance_error)
+
+    def _table(self, series: dict[str, Floats], unit: str) -> pd.DataFrame | None:
         columns = {f"{name} ({unit})": values for name, values in series.items()}
         return pd.DataFrame({f"Elapsed time ({self.time_unit})": self.times} | columns) if series else None
 
@@ -251,7 +259,7 @@ class Course:
 
     @cached_property
     def leakage(self) -> pd.DataFrame | None:
-        found = [dams.leakage(self.history.at(time)) for time in self.history.times]
+        found = [dams.leakage(self.history.solution(step)) for step in range(len(self.times))]
         totals = np.array([np.nan if each is None else each.total * DAY for each in found])
         return self._table({"Leakage": totals} if np.isfinite(totals).any() else {}, "m³/d")
 

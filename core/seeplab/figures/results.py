@@ -3,8 +3,10 @@
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
+from seeplab.arrays import Floats
 from seeplab.figures.findings import FLOW, Findings
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, DisplayUnits, colour_scale, material_colours, number
 from seeplab.site import geometry
@@ -124,3 +126,10 @@ def series_chart(table: pd.DataFrame, title: str, now: float | None = None, unit
         title += f" (the first {_MOST_SERIES} of {count})"
     lines = _lines(shown, f"{quantity} ({units.unit_for(unit)})", zero=unit != "m")
     return alt.layer(lines, *_rules({} if now is None else {"": now}), title=title, height=_HEIGHT)
+
+
+def crown_chart(crown: dict[str, tuple[Floats, Floats]]) -> Any:
+    """The pressure above a tunnel's crown on each mesh of a mesh check."""
+    x = np.unique(np.concatenate([stations for stations, _ in crown.values()]))
+    table = pd.DataFrame({"x (m)": x} | {f"{mesh} (m)": np.interp(x, *profile) for mesh, profile in crown.items()})
+    return _lines(table, "Pressure head (m)", zero=True).properties(title="Pressure above the crown", height=_HEIGHT)

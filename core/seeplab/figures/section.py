@@ -170,7 +170,7 @@ class Face:
             outline = Style(shape.style.name, stroke=shape.style.fill, width=1.8)
             yield replace(shape, style=outline if shape.style.name in faults else shapes.CONTACT)
         if self.site.saturated:
-            yield from self.contours(self.z, self.heads - self.z).region(-np.inf, -0.1, _SUCTION)
+            yield from self.contours(self.z, self.heads - self.z).region(-np.inf, -0.01, _SUCTION)
 
 
 def _geology(face: Face, above: Floats | float) -> Iterator[shapes.Shape]:

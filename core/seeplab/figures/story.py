@@ -1,12 +1,28 @@
 """A site in words and tables."""
 
+from typing import TYPE_CHECKING, Any, NamedTuple
+
 import pandas as pd
 
 from seeplab.figures.field import length
-from seeplab.figures.theme import number
+from seeplab.figures.theme import DisplayUnits, level, number
+from seeplab.inversion.findings import listed
+from seeplab.site.files import AnyProject
+from seeplab.site.imported import Records
 from seeplab.site.project import Project
 from seeplab.site.site import Site
+from seeplab.table import Table
 
+if TYPE_CHECKING:
+    from seeplab.inversion.result import Inversion
+
+_ROLES = {
+    "unknown": "Unknown, to calibrate",
+    "choice": "Design choice",
+    "record": "Varies within a case",
+    "derived": "Derived input",
+    "output": "Output",
+}
 _COUNTED = {
     "layers": ("layer", "layers"),
     "zones": ("zone", "zones"),
@@ -20,13 +36,17 @@ _COUNTED = {
 }
 
 
+class KeyFigure(NamedTuple):
+    label: str
+    value: str
+    help: str | None = None
+    note: str | None = None
+    """A few words under the value."""
+
+
 def as_built(project: Project) -> Site:
     """The site with every feature of every stage, and nothing of its study."""
     return Site.model_construct(**{field: getattr(project, field) for field in Site.model_fields})
-
-
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def description(site: Site) -> str:
@@ -38,7 +58,7 @@ def description(site: Site) -> str:
         ring = " with a grout ring" if site.tunnel.grout else ""
         parts.insert(0, f"a tunnel {2 * site.tunnel.radius:.4g} m across{ring}")
     x, y = (number(length(span), digits=2) for span in (site.domain.x, site.domain.y))
-    return f"The model covers {x} × {y} m and holds {listed(parts)}."
+    return f"The model covers {x} × {y} m and holds {listed(parts, len(parts))}."
 
 
 def materials(site: Site) -> pd.DataFrame:
@@ -61,3 +81,61 @@ def materials(site: Site) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows).dropna(axis="columns", how="all")
+
+
+def site_figures(project: AnyProject, unknowns: int, readings: int) -> list[KeyFigure]:
+    """What there is to say before anything has been computed."""
+    counts = [
+        KeyFigure("Unknowns", str(unknowns), "For the readings to calibrate."),
+        KeyFigure("Readings", f"{readings:,}"),
+    ]
+    if not isinstance(project, Project):
+        outputs = sum(column.role == "output" for column in project.records.columns)
+        return [KeyFigure("Records", f"{len(project.records.values):,}"), KeyFigure("Outputs", str(outputs)), *counts]
+    figures = [KeyFigure("Dam height", number(project.dam.crest - project.dam.base, "m", 2))] if project.dam else []
+    if tunnel := project.tunnel:
+        figures.append(KeyFigure("Length dug", number(tunnel.face - project.domain.x[0], "m", 2)))
+    return [
+        *figures,
+        KeyFigure("Materials", str(len(project.materials))),
+        *counts,
+        KeyFigure("Stages", str(len(project.stage_names))),
+    ]
+
+
+def inversion_figures(inversion: "Inversion") -> list[KeyFigure]:
+    determined = sum(each.identifiable for each in inversion.estimates)
+    about = "Those that the readings, not the ranges, hold within a factor of 2."
+    figures = [KeyFigure("Unknowns determined", f"{determined} of {len(inversion.estimates)}", about)]
+    if inversion.max_error is not None:
+        note = "by finite elements" if inversion.fit.checked else "by the surrogate"
+        figures.append(KeyFigure("Largest misfit", level(inversion.max_error), "Of a computed level.", note))
+    return figures
+
+
+def with_intervals(
+    figures: list[KeyFigure], inversion: "Inversion", stage: str, units: DisplayUnits
+) -> list[KeyFigure]:
+    """The figures of a stage, each with its 95% interval where the inversion gives one."""
+    notes = {}
+    for each in inversion.consequences:
+        low, high = (number(units.convert(end, each.column.unit)) for end in each.interval)
+        notes[each.column.name, each.stage] = f"95%: {low} to {high}"
+    return [figure._replace(note=notes.get((figure.label, stage))) for figure in figures]
+
+
+def outcome(result: Any) -> str:
+    """A finished step of the study in one sentence, and nothing for one that is not finished."""
+    if isinstance(result, Table):
+        cases = len(set(result.groups))
+        return f"{cases:,} cases" + (f" gave {len(result):,} records." if result.grouped else ".")
+    return "" if result is None else str(result.summary)
+
+
+def table_columns(records: Records) -> pd.DataFrame:
+    """What an imported table holds."""
+    rows = [
+        (column.label, _ROLES[column.role], number(values.min()), number(values.max()))
+        for column, values in zip(records.columns, records.values.T, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["Column", "Role", "Lowest", "Highest"])

@@ -1,0 +1,106 @@
+"""What is this site, how far has the study come, and what did it find?"""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.results import show_figures
+from pages.widgets.scene import show_scene
+from pages.widgets.steps import offer
+from pages.widgets.tables import show_table
+from pages.widgets.text import plain
+from pages.widgets.units import display_units
+from seeplab.execution import jobs
+from seeplab.execution.step import Step
+from seeplab.figures import story
+from seeplab.figures.findings import Findings
+from seeplab.site.imported import NOT_CHECKED
+from seeplab.site.project import Project
+from seeplab.steps import inversion, models, records, solving
+
+Milestone = tuple[str, str, Step[Any] | None, str]
+"""A screen's file and title; its step; and what it does, or else why it does not apply."""
+
+
+def show_milestones(milestones: list[Milestone]) -> None:
+    for screen, title, step, about in milestones:
+        done = step.peek() if step else None
+        icon = "remove" if step is None else "check_circle" if done is not None else "radio_button_unchecked"
+        state = "" if step is None else ": done" if done is not None else ": running" if step.meter else ": to do"
+        with st.container(gap=None):
+            st.page_link(
+                Path(__file__).with_name(f"{screen}.py"), label=f"**{title}**{state}", icon=f":material/{icon}:"
+            )
+            st.caption(plain(story.outcome(done) or about))
+
+
+study, units = session.current(), display_units()
+project, context = study.project, study.context
+modelled = project if isinstance(project, Project) else None
+columns, obstacle = records.columns(context), inversion.obstacle(context)
+inverting = None if obstacle else inversion.inversion(context)
+inverted = inverting.peek() if inverting else None
+
+st.title(plain(project.name))
+st.markdown(plain(project.description or (story.description(modelled) if modelled else NOT_CHECKED)))
+answer, figures_row = st.container(), st.container()
+picture, progress = st.columns([7, 3], gap="medium") if modelled else (st.container(), st.container())
+
+with progress:
+    st.subheader("The study so far")
+    if columns:
+        everything = study.everything()
+        milestones: list[Milestone] = [
+            ("runs", "FE runs", records.table(context), "Finite-element (FE) runs over the ranges of the factors."),
+            ("models", "Models", models.comparison(context), "Fast surrogates of those runs, compared."),
+            ("inversion", "Inversion", inverting, obstacle or "The values that explain the readings, and how surely."),
+        ]
+        st.fragment(show_milestones, run_every=2 if jobs.meter(everything) else None)(milestones)
+        if any(step and not step.ready for _, _, step, _ in milestones):
+            offer(everything, "Run the study", hint="It runs in the background, and keeps each result.")
+    else:
+        st.caption("Nothing is varied yet. Give a material a range on the Geology screen to begin a study.")
+
+    # Until the calibration is in, a solve would only be made twice, and would take a core from the study.
+    solution = None
+    if modelled and (inverted or obstacle):
+        stage = modelled.design_stage
+        solution = offer(solving.solution(context, stage, inversion.calibrated(context)), "Solve", auto=True)
+
+unknowns = sum(column.role == "unknown" for column in columns)
+figures = story.inversion_figures(inverted) if inverted else []
+if modelled and solution:
+    findings = Findings(solution)
+    basis = "calibrated" if inverted else "not calibrated"
+    answer.markdown(f"**{plain(stage)} stage, {basis}: {plain(findings.summary(units))}**")
+    solved = findings.key_figures(units)[: 5 - len(figures)]
+    figures = [*(story.with_intervals(solved, inverted, stage, units) if inverted else solved), *figures]
+elif inverted:
+    answer.markdown(f"**{plain(inverted.summary)}**")
+if not solution:
+    figures = [*figures, *story.site_figures(project, unknowns, len(records.observations(context)))]
+with figures_row:
+    show_figures(figures[:5])
+
+if inverted:
+    from seeplab.figures.inversion_tables import parameter_table
+
+    st.subheader("What the readings say")
+    for warning in inverted.warnings:
+        st.warning(plain(warning), icon=":material/warning:")
+    show_table(parameter_table(inverted, units), "Calibrated values")
+if not isinstance(project, Project):
+    st.subheader("The table's columns")
+    if project.description and not inverted:
+        st.caption(NOT_CHECKED)
+    show_table(story.table_columns(project.records), "Columns")
+if project.assumptions:
+    st.subheader("What is assumed")
+    st.markdown("\n".join(f"- {plain(' '.join(sentence.split()))}" for sentence in project.assumptions))
+
+# Last, because its libraries load slowly and the rest of the first screen need not wait for them.
+if modelled:
+    with picture:
+        show_scene(solution or story.as_built(modelled), "overview", "geology", height=440)

@@ -1,0 +1,85 @@
+"""Where does the water go? Each stage's solved field, and what an engineer reads from it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from pages.widgets import results, session
+from pages.widgets.field import show_field
+from pages.widgets.steps import require
+from pages.widgets.text import plain
+from pages.widgets.units import display_units
+from seeplab.execution.store import key
+from seeplab.exports import file_stem
+from seeplab.figures.findings import Course, Findings
+from seeplab.figures.theme import number
+from seeplab.figures.vtu import to_vtu
+from seeplab.site.plan import NATURAL
+from seeplab.steps import inversion, mesh_check, solving
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def course_of(identity: str, _run: Course) -> Course:
+    """A run keeps the series that it has worked out, so that the time slider does not wait for them again."""
+    return _run
+
+
+heading = st.container(horizontal=True, vertical_alignment="center")
+heading.title("Seepage", width="stretch")
+own = session.modelled()
+context = session.current().context
+project = inversion.calibrated(context)
+units = display_units()
+
+stage = own.design_stage
+if own.stages:
+    names = own.stage_names
+    options = {"key": f"stage {session.revision()}", "width": 240, "label_visibility": "collapsed"}
+    stage = heading.selectbox("Stage", names, names.index(stage), "Stage: {}".format, **options)
+site = project.site(stage)
+
+run, now = None, 0.0
+if site.transient:
+    run = course_of(key(site), Course(require(solving.history(context, stage, project), "Solve", auto=True)))
+    end = float(run.times[-1])
+    chosen = st.slider(f"Time ({run.time_unit})", 0.0, end, end, end / 120, "%.4g", key=f"time {stage} {end}")
+    step = int(abs(run.times - chosen).argmin())
+    solution, now = run.history.solution(step), float(run.times[step])
+else:
+    solution = require(solving.solution(context, stage, project), "Solve", auto=True)
+
+findings = Findings(solution)
+moment = f"After {number(now, run.time_unit)}: " if run else ""
+st.markdown(f"**{moment}{plain(findings.summary(units))}**")
+if project is own:
+    st.caption("Solved with the values on the Geology screen, which no inversion has calibrated.")
+else:
+    st.caption("Solved with the calibrated values: the best fit of the Inversion screen's default method.")
+results.show_figures(findings.key_figures(units)[:5])
+if warning := findings.suction():
+    st.warning(warning, icon=":material/warning:")
+
+show_field(solution, "seepage", view="Section" if run else None, span=run.head_span if run else None)
+
+darcy = None if run else solving.darcy(context, stage, project)
+topics: list[tuple[str, object, Callable[[], None]]] = [
+    ("In time", run, lambda: results.course(run, now) if run else None),
+    ("Tunnel", site.tunnel, partial(results.tunnel, findings)),
+    ("Leakage", findings.leakage, partial(results.leakage, findings)),
+    ("Uplift", findings.uplift, partial(results.uplift, findings)),
+    ("Budget and levels", True, partial(results.budget, findings, measured=stage == NATURAL and not run)),
+    ("Karst and fast flow", site.conduits or not findings.is_darcian, partial(results.karst, findings, darcy)),
+    ("Mesh check", True, partial(results.mesh, mesh_check.mesh_check(replace(context, project=project), stage))),
+]
+results.show_topics({title: show for title, applies, show in topics if applies})
+
+heading.download_button(
+    "VTU",
+    partial(to_vtu, solution),
+    f"{file_stem(f'{own.name} {stage}')}.vtu",
+    help=f"The field on all {solution.nodes:,} nodes, for ParaView.",
+    on_click="ignore",
+    icon=":material/download:",
+)

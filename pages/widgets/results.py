@@ -1,0 +1,133 @@
+"""The engineering results of a solved stage, one topic a tab."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.steps import offer
+from pages.widgets.tables import download_table, show_table
+from pages.widgets.text import plain
+from pages.widgets.units import display_units
+from seeplab.execution.step import Step
+from seeplab.figures.findings import Course, Findings
+from seeplab.figures.story import KeyFigure
+from seeplab.figures.theme import number
+
+
+def show_figures(figures: Sequence[KeyFigure]) -> None:
+    """A row of cards of one size."""
+    for column, figure in zip(st.columns(len(figures)), figures, strict=True):
+        options: dict[str, Any] = {"delta_color": "off", "delta_arrow": "off", "border": True, "height": "stretch"}
+        column.metric(figure.label, plain(figure.value), figure.note, help=figure.help, **options)
+
+
+def _table(frame: pd.DataFrame | None, name: str, about: str = "", **options: Any) -> None:
+    if frame is not None:
+        st.markdown(f"**{name}**")
+        if about:
+            st.caption(about)
+        show_table(frame, name, **options)
+
+
+def _charts() -> Any:
+    """Loaded late, since Altair takes longer to import than the rest of the screen takes to draw."""
+    from seeplab.figures import results
+
+    return results
+
+
+def show_topics(topics: dict[str, Callable[[], None]]) -> None:
+    """Only the open tab is computed."""
+    tabs = st.tabs(list(topics), key=f"topics {list(topics)}", on_change="rerun")
+    for tab, show in zip(tabs, topics.values(), strict=True):
+        if tab.open:
+            with tab:
+                show()
+
+
+def leakage(findings: Findings) -> None:
+    parts = findings.leakage_parts()
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        about = "Across the dam's axis. Left and right are as seen looking downstream."
+        _table(parts, "Leakage by bank and path", about, height="content")
+    with right:
+        st.altair_chart(_charts().leakage_chart(parts, display_units()))
+    left, right = st.columns(2, gap="large")
+    with left:
+        _table(
+            findings.leakage_sources(), "The same total, from the budget", "What enters upstream must cross the axis."
+        )
+    with right:
+        _table(findings.drains(), "Drains and galleries", "What they take, from either side of the axis.")
+        if (exit := findings.exit) and exit.value > 0:
+            x, y, z = (number(value, digits=2) for value in exit.point)
+            st.markdown(
+                f"The **exit gradient** is steepest at x = {x}, y = {y}, z = {z} m: {number(exit.value)}, "
+                f"as a mean over {number(exit.length, 'm', 2)}."
+            )
+
+
+def uplift(findings: Findings) -> None:
+    left, right = st.columns([5, 2], gap="large")
+    left.altair_chart(_charts().uplift_chart(findings))
+    with right:
+        _table(findings.under_dam(), "Pressure under the dam", height=250)
+
+
+def tunnel(findings: Findings) -> None:
+    for column, chart in zip(st.columns(2, gap="large"), _charts().tunnel_charts(findings), strict=True):
+        column.altair_chart(chart)
+    left, right = st.columns(2, gap="large")
+    with left:
+        about = "The formula takes each metre as part of an endless tunnel in the ground at its axis, without a face."
+        _table(findings.closed_form(), "Beside the closed form", about)
+        if findings.suction() is None:
+            st.caption("There is no zone of suction: the pressure is nowhere below zero.")
+    with right:
+        _table(findings.along_tunnel(), "Along the tunnel", height=250)
+
+
+def karst(findings: Findings, darcy: Step[Any] | None) -> None:
+    """`darcy` is the same stage with laminar flow only, where it can be compared."""
+    laminar = None if findings.is_darcian or darcy is None else offer(darcy, auto=True)
+    if laminar:
+        st.markdown(plain(findings.departure(laminar, display_units())))
+    elif findings.is_darcian:
+        st.markdown(
+            "All flow here follows Darcy's law: no conduit is an open pipe and no material has a Forchheimer b."
+        )
+    _table(findings.conduits(laminar), "Conduits")
+
+
+def budget(findings: Findings, measured: bool) -> None:
+    left, right = st.columns(2, gap="large")
+    with left:
+        _table(findings.budget(), "Water budget", f"Net flows. The budget's error is {findings.closure}.")
+    with right:
+        _table(findings.levels(measured), "Borehole levels", "The water table, or the head at a piezometer's tip.")
+        _table(findings.sections, "Flow through sections", "Positive from each line's left to its right.")
+
+
+def course(run: Course, now: float) -> None:
+    tables = {"Borehole levels": run.hydrographs(), "Leakage": run.leakage, "Flows into the ground": run.flows()}
+    tables = {title: table for title, table in tables.items() if table is not None}
+    columns = st.columns(2, gap="large")
+    for index, (title, table) in enumerate(tables.items()):
+        with columns[index % 2]:
+            st.altair_chart(_charts().series_chart(table, title, now, display_units()))
+            download_table(table, f"{title} in time")
+    st.caption(f"Over the whole run, in {len(run.times) - 1} steps, the budget's error is {run.closure}.")
+
+
+def mesh(step: Step[Any]) -> None:
+    hint = "The check solves this stage on a coarser and on a finer mesh, and estimates the error of this one."
+    if check := offer(step, "Check the mesh", hint=hint):
+        st.markdown(plain(check.summary))
+        if check.crown:
+            st.altair_chart(_charts().crown_chart(check.crown))
+        sizes = ", ".join(f"{nodes:,}" for nodes in check.nodes.values())
+        outputs = check.outputs
+        _table(outputs, "Mesh check", f"On {sizes} nodes.", formats=dict.fromkeys(outputs.columns[1:-1], "%.5g"))
