@@ -207,9 +207,7 @@ def _moment(site: Site, reading: Reading, field: str, subject: str) -> Faults:
 
 def _factors(project: Project) -> Faults:
     for i, spec in enumerate(project.factors):
-        try:
-            value_at(project, spec.target)
-        except InputError:
+        if not _is_site_number(project, spec.target):
             yield (
                 f"factors.{i}.target",
                 f"Factor '{spec.name}' aims at '{spec.target}', which is no number of the site.",
@@ -227,3 +225,11 @@ def _factors(project: Project) -> Faults:
         yield "factors", f"Two factors vary '{target}': remove one of them."
     if project.sample.runs + project.sample.extra > MAX_RUNS and project.sample.method != "orthogonal":
         yield "sample.extra", f"The sample and its extra runs together are over the limit of {MAX_RUNS:,} runs."
+
+
+def _is_site_number(project: Project, target: str) -> bool:
+    try:
+        value_at(project, target)
+    except InputError:
+        return False
+    return target.partition(".")[0] in (*Site.model_fields, "stages")

@@ -1,6 +1,7 @@
 """Reading and saving a project: a folder with a project.toml, and the files that it names."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,6 +58,8 @@ def validate(data: Data, folder: str | Path) -> Project:
     given = {key: value for key, value in data.items() if key not in tables}
     if isinstance(domain := data.get("domain"), dict) and isinstance(domain.get("ground"), str):
         with _about("domain.ground"):
+            if re.fullmatch(r"[-+]?\d+\.?\d* ?m?", domain["ground"]):
+                raise InputError(f"domain.ground: write the level '{domain['ground']}' without quotes or a unit.")
             given["domain"] = domain | {"ground": terrain_in(Path(folder), domain["ground"])}
     project = _validated(Project, given)
     if isinstance(project.domain.ground, Terrain):
@@ -68,7 +71,22 @@ def validate(data: Data, folder: str | Path) -> Project:
         with _about(key):
             project = project.model_copy(update={key: table_in(Path(folder), name, key, project)})
     check(project)
+    _check_extremes(project)
     return project
+
+
+def _check_extremes(project: Project) -> None:
+    """A factor may set any number, so the site must still be sound at both ends of its range."""
+    for i, spec in enumerate(project.factors):
+        for value in (min(spec.range or spec.levels), max(spec.range or spec.levels)):
+            varied = project.with_values({spec.target: value}).model_copy(update={"readings": ()})
+            data = as_data(varied)
+            if isinstance(varied.domain.ground, Terrain):
+                data["domain"]["ground"] = varied.domain.ground
+            try:
+                check(_validated(Project, data))
+            except InputError as error:
+                raise InputError(f"At {spec.name} = {value:g}: {error}", f"factors.{i}") from None
 
 
 def as_data(project: AnyProject) -> Data:
@@ -86,11 +104,17 @@ def save(project: AnyProject, path: str | Path, base: AnyProject | None = None) 
         saved = _built(new, file.parent)
         if base is None:
             return _commit(file, text, {}, new)
-        old, written = as_data(base), _parsed(text, file.name)
-        if isinstance(base, Project) and isinstance(saved, Project) and _axes(base) != _axes(saved):
-            # Under other axes the same table would put its boreholes elsewhere.
-            old |= {key: written[key] for key in ("boreholes", "logs") if isinstance(written.get(key), str)}
-        return _commit(file, text, old, new, saved)
+        named = {key: name for key, name in _parsed(text, file.name).items() if key in TABLES and isinstance(name, str)}
+        kept = {key: name for key, name in named.items() if _gives(new | {key: name}, file.parent, saved)}
+        return _commit(file, text, as_data(base) | named, new | kept)
+
+
+def _gives(data: Data, folder: Path, project: AnyProject) -> bool:
+    """A table's file is outdated by an edit of its entries, and also of the axes or layers that it is read with."""
+    try:
+        return _built(data, folder) == project
+    except InputError:
+        return False
 
 
 def save_data(data: Data, path: str | Path, base: AnyProject | None = None) -> AnyProject:
@@ -127,21 +151,13 @@ def _editing(path: str | Path, base: AnyProject | None) -> Iterator[tuple[Path, 
             yield file, "" if base is None else _text(file)
 
 
-def _commit(file: Path, text: str, old: Data, new: Data, meant: AnyProject | None = None) -> AnyProject:
+def _commit(file: Path, text: str, old: Data, new: Data) -> AnyProject:
     from seeplab.site.document import patched
 
     text = patched(text, old, new)
     saved = _built(_parsed(text, file.name), file.parent)
-    if meant is not None and saved != meant:
-        # The edit changed how a table's file reads, as a new layer does for the logs.
-        text = patched(text, old | dict.fromkeys(TABLES, ""), new)
-        saved = _built(_parsed(text, file.name), file.parent)
     write_atomically(file, text.encode())
     return saved
-
-
-def _axes(project: Project) -> tuple[object, ...]:
-    return project.domain.origin, project.domain.rotation
 
 
 def _text(file: Path) -> str:

@@ -46,13 +46,7 @@ def from_template(template: Template, name: str) -> Data:
     laid = template.lay_out(relief(template.terrain(), 0.0))
     head = {"format": files.FORMAT, "name": name.strip() or template.title, "assumptions": [PLACEHOLDERS]}
     domain = laid["domain"] | template.geology.get("domain", {})
-    return (
-        head
-        | {"domain": domain}
-        | {key: template.geology[key] for key in ("materials", "layers")}
-        | laid
-        | {"domain": domain}
-    )
+    return head | {"domain": domain} | {key: part for key, part in (template.geology | laid).items() if key != "domain"}
 
 
 def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, window: Window | None = None) -> Fit:
@@ -69,6 +63,13 @@ def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, wind
     moved = _surveyed(written, "boreholes", project, land.domain)
     lost = ["boreholes"] if moved and data["boreholes"] != moved else []
     return Fit(data, files.validate(data, folder), (*lost, *unplaced))
+
+
+def resurveyed(path: Path, terrain: Terrain) -> Fit:
+    """The project stored at `path` with only its ground replaced, as after a new survey of the same site."""
+    data = files.read_data(path)
+    data["domain"]["ground"] = terrain
+    return Fit(data, files.validate(data, files.project_file(path).parent))
 
 
 def _laid_out(written: Data, project: Project, land: Relief) -> Data:

@@ -17,6 +17,7 @@ from seeplab.site import files
 from seeplab.site.files import PROJECT_FILE, AnyProject
 from seeplab.site.readers.source import inside
 
+UNREADABLE = "Unreadable"
 _EXAMPLES = ("reservoir", "tunnel", "embankment")
 
 
@@ -24,10 +25,14 @@ _EXAMPLES = ("reservoir", "tunnel", "embankment")
 class Entry:
     """A project as a list shows it, without the cost of loading it."""
 
-    folder: Path
+    file: Path
     name: str
     kind: str
     changed: datetime
+
+    @property
+    def folder(self) -> Path:
+        return self.file.parent
 
 
 def home() -> Path:
@@ -52,10 +57,9 @@ def entry(path: Path) -> Entry:
     except InputError:
         data = {}
     kinds = {"tunnel": "Tunnel", "dam": "Dam site", "domain": "Site", "results": "Imported runs"}
-    kind = next((kind for key, kind in kinds.items() if key in data), "Unreadable")
-    return Entry(
-        file.parent, str(data.get("name", file.parent.name)), kind, datetime.fromtimestamp(file.stat().st_mtime)
-    )
+    kind = next((kind for key, kind in kinds.items() if key in data), UNREADABLE)
+    changed = datetime.fromtimestamp(file.stat().st_mtime) if data else datetime.min
+    return Entry(file, str(data.get("name", file.parent.name)), kind, changed)
 
 
 def projects() -> list[Entry]:

@@ -85,8 +85,10 @@ def relief(terrain: Terrain, rotation: float, window: Window | None = None) -> R
     turned = Domain.model_construct(rotation=rotation, origin=(float(east.min()), float(north.min())))
     x, y = turned.to_model(east, north)
     origin = tuple(round(float(each), 3) for each in turned.to_survey(x.min(), y.min()))
-    spans = {axis: (0.0, max(round(float(np.ptp(each)), 2), 0.01)) for axis, each in (("x", x), ("y", y))}
-    domain = Domain.model_construct(ground=terrain, bottom=float(z.min()), origin=origin, rotation=rotation, **spans)
+    along, across = ((0.0, max(np.floor(100 * np.ptp(each) + 1e-4).item() / 100, 0.01)) for each in (x, y))
+    domain = Domain.model_construct(
+        ground=terrain, bottom=float(z.min()), origin=origin, rotation=rotation, x=along, y=across
+    )
     x, y = np.linspace(*domain.x, _STATIONS), np.linspace(*domain.y, 4 * _STATIONS - 3)
     z = np.where(geometry.covered(domain, x[:, None], y), geometry.ground(domain, x[:, None], y), np.nan)
     if np.isfinite(z).mean() < 0.01:

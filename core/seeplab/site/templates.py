@@ -39,7 +39,7 @@ def _unknown(k: float) -> Data:
     return {"k": f"{k:g} m/s", "range": [f"{k / 10:g} m/s", f"{k * 10:g} m/s"]}
 
 
-def _proposed(points: list[tuple[float, ...]]) -> list[Data]:
+def _proposed(points: list[tuple[Any, ...]]) -> list[Data]:
     return [{"name": f"B{i}", **dict(zip("xyz", _r(*point), strict=False))} for i, point in enumerate(points, 1)]
 
 

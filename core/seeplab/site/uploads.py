@@ -13,7 +13,7 @@ from seeplab.site import files, library
 from seeplab.site.domain import Terrain
 from seeplab.site.files import AnyProject, Data
 from seeplab.site.fitting import from_template
-from seeplab.site.imported import ImportedColumn
+from seeplab.site.imported import ImportedColumn, ImportedProject, ImportedReading
 from seeplab.site.project import Project
 from seeplab.site.readers.layouts import LAYOUTS, Mapping, relabelled
 from seeplab.site.readers.results import guess_columns
@@ -44,13 +44,6 @@ def new_project(template: str, name: str = "") -> Path:
             data["domain"]["ground"] = terrain.name
         project = files.save_data(data, folder)
         return library.publish(folder, project, project.name)
-
-
-def terrain_in_place(path: Path, terrain: Terrain) -> tuple[Data, Project]:
-    """The project at `path` with only its ground replaced, as after a new survey of the same site."""
-    data = files.read_data(path)
-    data["domain"]["ground"] = terrain
-    return data, files.validate(data, files.project_file(path).parent)
 
 
 def table_change(path: Path, project: Project, kind: str, raw: bytes, sheet: Sheet, mapping: Mapping) -> Change:
@@ -101,15 +94,22 @@ def import_results(
         return files.save_data(head | {"columns": listed}, folder)
 
 
-def new_imported(
-    raw: bytes, name: str, columns: Sequence[ImportedColumn], title: str = "", readings: Sequence[Data] = ()
-) -> Path:
+def new_imported(raw: bytes, name: str, columns: Sequence[ImportedColumn], readings: Sequence[Data] = ()) -> Path:
     """The same, as a new project of the user's."""
     with library.draft() as folder:
         project = import_results(raw, name, folder, columns)
         if readings:
             project = files.save_data(files.read_data(folder) | {"readings": list(readings)}, folder, project)
-        return library.publish(folder, project, title)
+        return library.publish(folder, project, project.name)
+
+
+def with_readings(project: ImportedProject, rows: Sequence[Data]) -> ImportedProject:
+    """The project with these readings, each with the keys of an `ImportedReading`."""
+    for number, row in enumerate(rows, 1):
+        if row["of"] is None or row["value"] is None or not (row["sd"] or 0) > 0:
+            raise InputError(f"Reading {number} needs its output, its value and a standard deviation above zero.")
+    given = [row | {"inputs": {k: v for k, v in row["inputs"].items() if v is not None}} for row in rows]
+    return project.model_copy(update={"readings": tuple(map(ImportedReading.model_validate, given))})
 
 
 def measured_outputs(project: Project, columns: Sequence[ImportedColumn]) -> list[Data]:

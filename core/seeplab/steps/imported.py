@@ -9,11 +9,15 @@ from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.observation import Observation
+from seeplab.sampling.samples import sample
+from seeplab.site.factors import factors
 from seeplab.site.imported import ImportedProject
 from seeplab.site.readers.results import inputs_at
 from seeplab.steps.context import Context
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from seeplab.table import Table
 
 VERSION = 1
@@ -54,3 +58,14 @@ def observations(context: Context) -> tuple[Observation, ...]:
         name = f"{reading.of} ({seen[reading.of]})" if total[reading.of] > 1 else reading.of
         found.append(Observation(name, reading.of, reading.value, reading.sd, inputs_at(reading, project.records)))
     return tuple(found)
+
+
+def blank_results(context: Context) -> "pd.DataFrame":
+    """A site's sample for another solver to run: one row a case, and an empty column for each borehole's level."""
+    import pandas as pd
+
+    project = context.modelled
+    varied = [factor.column for factor in factors(project)]
+    cases = pd.DataFrame(sample(varied, project.sample), columns=[column.label for column in varied])
+    cases.insert(0, "Case", cases.index + 1)
+    return cases.reindex(columns=[*cases.columns, *(f"{hole.name} (m)" for hole in project.boreholes)])

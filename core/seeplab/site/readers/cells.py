@@ -60,8 +60,9 @@ def _decimal_mark(cells: Iterable[Cell]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def is_number(cell: Cell) -> bool:
-    return not isinstance(cell, str) or bool((found := _match(cell)) and not found[3] and _values(found))
+def is_number(cell: Cell, unit: str = "") -> bool:
+    """Whether the cell holds a number, alone or with this unit."""
+    return not isinstance(cell, str) or bool((found := _match(cell)) and found[3] in (None, unit) and _values(found))
 
 
 def unit_size(unit: str, si: str) -> float:
@@ -119,7 +120,7 @@ def numbers(
 
 
 def _converted(value: float, own: str, unit: str, si: str | None) -> float:
-    if own and (si is None or (si == "m" and own.casefold() not in LENGTHS)):
+    if own and own != unit and (si is None or (si == "m" and own.casefold() not in LENGTHS)):
         raise ValueError(f"'{value:g} {own}' is not a plain number")
     if si not in (None, "m") and not (own or unit):
         raise ValueError(f"{value:g} needs its unit, in the cell or in brackets in the header, as in ({si})")

@@ -79,7 +79,7 @@ def _word(header: str) -> str:
     header = unicodedata.normalize("NFKC", header).casefold()
     name, unit = split_header(header)
     word = re.sub(r"[\W_]", "", name)
-    level = re.search(r"water|level|swl|^g?wl|measured|reading|水位", word) and not re.search(r"ground(?!water)", word)
+    level = re.search(r"water|level|swl|^g?wl|measured|reading|水位", word) and not re.match(r"ground(?!water)", word)
     return "depthtowater" if _BELOW.search(f"{name} {unit.replace('.', '')}") and (level or "swl" in word) else word
 
 

@@ -51,7 +51,7 @@ def _kind(unit: str) -> Kind:
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, unit.casefold())), "other")
 
 
-def _names(sheet: Sheet) -> list[str]:
+def column_names(sheet: Sheet) -> list[str]:
     """Each header without its unit, unless only the brackets tell it from another."""
     short = [cells.last_brackets(header)[0] for header in sheet.headers]
     return [name if short.count(name) == 1 else header for name, header in zip(short, sheet.headers, strict=True)]
@@ -62,15 +62,17 @@ def guess_columns(sheet: Sheet, known: Sequence[Column] = ()) -> list[ImportedCo
     if not any(sheet.headers):
         raise InputError(f"{sheet.name} has no header row: name each column, with its unit in brackets.")
     factors, guessed = {bare(column.name): column for column in known}, []
-    for i, name in enumerate(_names(sheet)):
+    for i, name in enumerate(column_names(sheet)):
         if not 0 < len(name) <= 200 or set(sheet.texts(i)) <= cells.BLANK:
             continue
-        numeric, distinct = all(cells.is_number(row[i]) or not row[i] for row in sheet.rows), len(set(sheet.texts(i)))
+        # A column of numbers with a stray word in it is kept, so that reading it names the cell.
+        unit, distinct = cells.last_brackets(sheet.headers[i])[1], len(set(sheet.texts(i)))
+        numeric = any(cells.is_number(row[i], unit) for row in sheet.rows)
         if factor := factors.get(bare(name)):
             guessed.append({"name": name, "role": factor.role, "log": factor.log})
         elif _GROUP.fullmatch(bare(name)) and all(each["role"] != "group" for each in guessed):
             guessed.append({"name": name, "role": "group"})
-        elif _kind(cells.last_brackets(sheet.headers[i])[1]) in ("conductivity", "recharge", "storage") and numeric:
+        elif _kind(unit) in ("conductivity", "recharge", "storage") and numeric:
             guessed.append({"name": name, "role": "unknown" if distinct > 1 else "choice"})
         elif 1 < distinct <= min(len(sheet.rows) / 3, MAX_CATEGORIES) and i < len(sheet.headers) - 1:
             guessed.append({"name": name, "role": "choice"})
@@ -104,7 +106,7 @@ def _check_roles(sheet: Sheet, specs: Sequence[ImportedColumn]) -> None:
 
 
 def _position(sheet: Sheet, spec: ImportedColumn) -> int:
-    names = _names(sheet)
+    names = column_names(sheet)
     for spelling in (str, bare):
         found = [
             i
@@ -136,7 +138,7 @@ def _column(sheet: Sheet, spec: ImportedColumn, groups: Ints, none_main: bool) -
     unit = cells.last_brackets(sheet.headers[at])[1] if spec.unit is None else spec.unit
     kind = _kind(unit)
     categories: tuple[str, ...] = ()
-    if spec.role in ("choice", "record") and not any(cells.is_number(row[at]) for row in sheet.rows):
+    if spec.role in ("choice", "record") and not any(cells.is_number(row[at], unit) for row in sheet.rows):
         categories, codes = _codes(sheet, at)
         values: Floats = codes.astype(float)
         if len(categories) > MAX_CATEGORIES:

@@ -9,6 +9,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
+
+import numpy as np
 
 from seeplab.errors import InputError
 from seeplab.site.readers.source import MAX_TABLE_BYTES, refuse_over, text_of
@@ -24,8 +27,10 @@ Row = tuple[int, list[Cell]]
 """Its number in the file, and its cells up to the last that is not empty."""
 Recogniser = Callable[[str], bool]
 
-_NUMERIC = re.compile(r"[-+−]?[\d.,'’\s]*\d[\d.,'’\s]*(?:e[-+]?\d+)?", re.I)
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d(?:[\d.,]|['’ ](?=\d{3}(?!\d)))*(?:e[-+]?\d+)?", re.I)
 _WORD = re.compile(r'"([^"]*)"|(\S+(?: [(\[][^)\]]*[)\]])?)')
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\0"))
+_BRACKETS = str.maketrans("（）", "()")
 _UNIT_ALONE = re.compile(r"[(\[].*[)\]]|-|[cmk]?m|ft|m ?a\.?s\.?l\.?|s|min|h|d|days?|lu|\S{1,4}/\S{1,6}", re.I)
 
 
@@ -42,8 +47,9 @@ class Sheet:
     def title(self, column: int) -> str:
         return f"'{self.headers[column][:60]}'" if self.headers[column] else str(column + 1)
 
-    def fault(self, row: int, column: int, problem: str) -> InputError:
-        return InputError(f"{self.name}, row {self.lines[row]}, column {self.title(column)}: {problem}.")
+    def fault(self, row: int | np.integer[Any], column: int, problem: str) -> InputError:
+        end = problem if problem.endswith((".", "?")) else f"{problem}."
+        return InputError(f"{self.name}, row {self.lines[row]}, column {self.title(column)}: {end}")
 
     def texts(self, column: int) -> list[str]:
         return [text(row[column]) for row in self.rows]
@@ -85,7 +91,7 @@ def _split(content: str, delimiter: str, strict: bool = False) -> Iterator[list[
         return
     for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t"):
         # A quotation mark that is never closed would swallow the rows below it.
-        if strict and any(cell.count("\n") and cell.count(delimiter) >= 2 * len(cells) - 2 > 0 for cell in cells):
+        if strict and any(cell.count("\n") and cell.count(delimiter) >= max(2 * len(cells) - 2, 2) for cell in cells):
             raise csv.Error("a quoted cell runs over several rows")
         yield cells
 
@@ -98,7 +104,7 @@ def _delimiter(head: str, name: str) -> str:
         if delimiter == " ":
             usual = Counter(map(len, rows)).most_common(1)
             rows = [cells for cells in rows if len(cells) == usual[0][0] and not text(cells[0]).endswith(",")]
-        return sum(is_numeric(cell) and "\t" not in text(cell) for cells in rows for cell in cells), len(rows)
+        return sum(is_numeric(cell) for cells in rows for cell in cells), len(rows)
 
     best = max("\t;|,", key=score)
     spaced = score(best)[0] == 0 or (best == "," and not re.search(r"[^\d\s],|,[^\d]", head))
@@ -106,7 +112,8 @@ def _delimiter(head: str, name: str) -> str:
 
 
 def _rows(lines: Iterable[Iterable[object]], name: str) -> list[Row]:
-    rows, total = [], 0
+    rows: list[Row] = []
+    total = 0
     for number, values in enumerate(lines, 1):
         cells = list(map(_cell, values))
         while cells and cells[-1] == "":
@@ -123,7 +130,7 @@ def _rows(lines: Iterable[Iterable[object]], name: str) -> list[Row]:
 def _cell(value: object) -> Cell:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)
-    return "" if value is None else str(value).replace("\u200b", "").replace("\ufeff", "").strip()
+    return "" if value is None else " ".join(str(value).translate(_INVISIBLE).split())
 
 
 def _worksheets(raw: bytes, name: str) -> dict[str, list[Row]]:
@@ -163,10 +170,10 @@ def _sheet(rows: list[Row], name: str, delimiter: str, known: Recogniser) -> She
     at = _header(rows, known)[1]
     header = [] if at is None else rows[at][1]
     body = [row for row in rows[0 if at is None else at + 1 :] if row[1] != header]
-    headers = [" ".join(text(cell).lstrip("%#").split()) for cell in header]
+    headers = [text(cell).translate(_BRACKETS).lstrip("%# ") for cell in header]
     if header and body and all(_UNIT_ALONE.fullmatch(text(cell)) for cell in body[0][1] if cell != ""):
         for i, unit in enumerate(text(cell).strip("()[]-") for cell in body.pop(0)[1][: len(headers)]):
-            headers[i] += f" ({unit})" if unit else ""
+            headers[i] += f" ({unit})" if unit and not headers[i].endswith((")", "]")) else ""
     body = [row for row in body if not _is_note(row[1], len(headers))]
     if not body:
         raise InputError(f"{name} has no rows of data.")

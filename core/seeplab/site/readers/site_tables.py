@@ -1,6 +1,7 @@
 """Boreholes, logs and readings from tables in survey coordinates, as entries of a project."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ class Columns:
         exact = list(known)
         spelt = {bare(name): name for name in exact} | {name: name for name in exact}
         for row in (row for row, name in enumerate(names) if bare(name) not in spelt):
-            raise self.fault(row, key, f"there is no {kind} '{names[row][:60]}': {nearest(names[row], exact)}"[:-1])
+            raise self.fault(row, key, f"there is no {kind} '{names[row][:60]}': {nearest(names[row], exact)}")
         return [spelt.get(name) or spelt[bare(name)] for name in names]
 
     def entry(self, model: type[Model], row: int, **values: Any) -> Model:
@@ -76,7 +77,7 @@ class Columns:
 
 
 def bare(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.casefold())
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def table_in(folder: Path, name: str, kind: str, project: Project) -> tuple[BaseModel, ...]:
@@ -213,7 +214,7 @@ def _readings(table: Columns, project: Project) -> Iterable[Reading]:
     levels, flows = _water_levels(table, "level"), table.numbers("flow", "m³/s")
     if not {"level", "depth to water", "flow"} & table.mapping.keys():
         raise InputError(f"{table.sheet.name} has no column 'level', 'depth to water' or 'flow'.")
-    outlets = (*project.waters, *project.drains, *project.galleries, *project.wells, *project.conduits)
+    outlets: tuple[Any, ...] = (*project.waters, *project.drains, *project.galleries, *project.wells, *project.conduits)
     known = [part.name for part in (*outlets, *project.boreholes)] + (["tunnel"] if project.tunnel else [])
     names = table.among("of", table.names("of"), known, "borehole or outlet")
     stages = table.among("stage", [name or NATURAL for name in table.texts("stage")], project.stage_names, "stage")

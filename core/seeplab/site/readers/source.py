@@ -41,7 +41,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def text_of(raw: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]).best()
+    # A table of numbers is not prose: at the default threshold, a few accents in one make UTF-8 look wrong.
+    best = from_bytes(raw, threshold=1, cp_isolation=["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]).best()
     if best is None:
         raise InputError(f"{name} is not text that SeepLab can read: save it as UTF-8.")
     return str(best)

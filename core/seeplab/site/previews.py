@@ -1,0 +1,104 @@
+"""What was read from the user's files, in words and rows, for them to check before it is used."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from seeplab.site import geometry
+from seeplab.site.domain import Terrain
+from seeplab.site.files import AnyProject
+from seeplab.site.imported import ImportedProject
+from seeplab.site.project import Project
+from seeplab.site.readers.packer import Suggestion
+from seeplab.site.readers.sheet import Sheet
+from seeplab.site.units import DAY, LUGEON
+
+Rows = list[dict[str, Any]]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}" if number else f"no {noun}s"
+
+
+def reading_count(project: AnyProject) -> int:
+    holes = project.boreholes if isinstance(project, Project) else ()
+    return len(project.readings) + sum(hole.measured is not None for hole in holes)
+
+
+def project_summary(project: AnyProject) -> str:
+    """What the project holds, as the end of a sentence."""
+    readings = counted(reading_count(project), "reading")
+    if isinstance(project, ImportedProject):
+        return f"{counted(len(project.records.values), 'row')} from another solver, and {readings}"
+    return f"{counted(len(project.boreholes), 'borehole')}, {counted(len(project.logs), 'log')} and {readings}"
+
+
+def terrain_summary(terrain: Terrain) -> str:
+    width, height, gaps = np.ptp(terrain.x), np.ptp(terrain.y), np.isnan(terrain.z).mean()
+    return (
+        f"{terrain.name} covers {width:,.0f} m by {height:,.0f} m in cells of {terrain.x[1] - terrain.x[0]:.3g} m, "
+        f"at elevations from {np.nanmin(terrain.z):,.1f} m to {np.nanmax(terrain.z):,.1f} m."
+        + (f" The {gaps:.0%} of it without data is left out of the model." if gaps >= 0.005 else "")
+    )
+
+
+def column_titles(sheet: Sheet) -> list[str]:
+    """Distinct, even where headers repeat or are missing."""
+    headers = sheet.headers
+    return [
+        each if each and headers.count(each) == 1 else f"{each or 'Column'} #{i}" for i, each in enumerate(headers, 1)
+    ]
+
+
+def sheet_rows(sheet: Sheet, most: int = 8) -> Rows:
+    columns = [sheet.texts(column)[:most] for column in range(len(sheet.headers))]
+    return [dict(zip(column_titles(sheet), row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def entry_rows(project: Project, kind: str) -> Rows:
+    """The project's boreholes, logs or readings, without the columns that none of them uses."""
+    rows = list({"boreholes": _boreholes, "logs": _logs, "readings": _readings}[kind](project))
+    used = [key for key in (rows[0] if rows else ()) if any(row[key] is not None for row in rows)]
+    return [{key: row[key] for key in used} for row in rows]
+
+
+def _level(value: float | str | None) -> dict[str, Any]:
+    return {"Water level (m)": None if value == "dry" else value, "Dry": "dry" if value == "dry" else None}
+
+
+def _boreholes(project: Project) -> Iterable[dict[str, Any]]:
+    holes = project.boreholes
+    tops = geometry.ground(project.domain, [hole.x for hole in holes], [hole.y for hole in holes])
+    for hole, top in zip(holes, tops.tolist(), strict=True):
+        place = {"Borehole": hole.name, "Model x (m)": hole.x, "Model y (m)": hole.y, "Ground (m)": top}
+        depth = top - hole.measured if isinstance(hole.measured, float) else None
+        yield place | _level(hole.measured) | {"Depth to water (m)": depth, "Piezometer tip (m)": hole.z}
+
+
+def _logs(project: Project) -> Iterable[dict[str, Any]]:
+    for log in project.logs:
+        place = {"Borehole": log.name, "Model x (m)": log.x, "Model y (m)": log.y}
+        yield place | {f"{each.material}, thickness (m)": log.thickness.get(each.material) for each in project.layers}
+
+
+def _readings(project: Project) -> Iterable[dict[str, Any]]:
+    for reading in project.readings:
+        flow = None if reading.flow is None else reading.flow * DAY
+        days = None if reading.time is None else reading.time / DAY
+        when = {"Stage": reading.stage, "Time (d)": days, "Face (m)": reading.face}
+        yield {"Of": reading.of} | _level(reading.level) | {"Flow (m³/d)": flow} | when
+
+
+def suggestion_rows(suggested: Sequence[Suggestion]) -> Rows:
+    return [
+        {
+            "Material": each.material,
+            "Tests": each.tests,
+            "Geometric mean, Lugeon": each.k / LUGEON,
+            "Conductivity (m/s)": each.k,
+            "Range from (m/s)": each.low,
+            "Range to (m/s)": each.high,
+        }
+        for each in suggested
+    ]

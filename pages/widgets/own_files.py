@@ -1,0 +1,114 @@
+"""Terrain and tables for the open project: upload, see what was read, then use it."""
+
+import numpy as np
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.field import show_drawing
+from pages.widgets.own_tables import show_table_upload
+from pages.widgets.project_list import finish, refusals
+from pages.widgets.text import plain
+from seeplab.arrays import Floats
+from seeplab.figures.field import slab_direction
+from seeplab.figures.plan import plan
+from seeplab.figures.section import section
+from seeplab.site import fitting, previews, uploads
+from seeplab.site.domain import Terrain
+from seeplab.site.files import AnyProject
+from seeplab.site.project import Project
+from seeplab.site.readers.layouts import LAYOUTS
+from seeplab.site.readers.source import MAX_TERRAIN_BYTES, MB
+from seeplab.site.readers.terrain import read_terrain
+from seeplab.site.relief import Window
+
+_PARTS = {"terrain": "Terrain"} | {kind: layout.title for kind, layout in LAYOUTS.items()}
+_PICTURE = (560, 330)
+
+
+def show_own_files(project: AnyProject | None) -> None:
+    if not isinstance(project, Project):
+        st.info("Terrain and boreholes belong to a site: open one, or make one from a template, under All projects.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        kind = st.segmented_control(
+            "File",
+            list(_PARTS),
+            default="terrain",
+            required=True,
+            format_func=_PARTS.__getitem__,
+            key="own file kind",
+            label_visibility="collapsed",
+        )
+        st.space("stretch")
+        st.page_link("pages/geology.py", label="Edit the geology", icon=":material/landscape:")
+        if previews.reading_count(project):
+            st.page_link("pages/inversion.py", label="Go to the inversion", icon=":material/target:")
+    inputs, picture = st.columns([2, 3], gap="large")
+    below = st.container()
+    shown = project
+    with inputs, refusals():
+        shown = _terrain(project) if kind == "terrain" else show_table_upload(project, kind, below)
+    with picture:
+        drawn = shown.site(shown.design_stage)
+        layered = kind in ("logs", "packer") or slab_direction(drawn) or (drawn.tunnel and kind == "terrain")
+        show_drawing(section(drawn, size=_PICTURE) if layered else plan(drawn, size=_PICTURE))
+        st.caption("The site as it is saved." if shown is project else "The site with this file. Nothing is saved yet.")
+
+
+def _terrain(project: Project) -> Project:
+    """The project as it would be with the uploaded terrain."""
+    upload = st.file_uploader(
+        "An ESRI ASCII grid, a GeoTIFF or XYZ points, in metres",
+        key=f"terrain upload {session.revision()}",
+        max_upload_size=MAX_TERRAIN_BYTES // MB,
+    )
+    if upload is None:
+        ground = project.domain.ground
+        now = previews.terrain_summary(ground) if isinstance(ground, Terrain) else "The ground is a level or a profile."
+        st.caption(
+            f"{plain(now)} An upload turns the model's axes to the river and places its features on the terrain."
+        )
+        return project
+    terrain = _read(upload.file_id, upload.name, upload.getvalue())
+    st.caption(plain(previews.terrain_summary(terrain)))
+    action = st.container()
+    fit = _fit(project, terrain, upload.file_id)
+    if fit.dropped:
+        action.warning(
+            f"These parts of the project have no place on the new ground and will go: {', '.join(fit.dropped)}."
+        )
+    if action.button("Use this terrain", type="primary"):
+        change = uploads.Change(fit.data, fit.project, "ground", upload.name, upload.getvalue())
+        finish(uploads.apply(change, session.path(), project), "The terrain is saved.")
+    return fit.project
+
+
+@st.cache_resource(max_entries=2, ttl="1h", show_spinner="Reading the terrain")
+def _read(upload: str, name: str, _raw: bytes) -> Terrain:
+    return read_terrain(_raw, name)
+
+
+def _fit(project: Project, terrain: Terrain, key: str) -> fitting.Fit:
+    with st.expander("Direction and extent"):
+        if st.toggle("Replace only the ground", help="For a new survey of the same site: nothing else moves."):
+            return fitting.resurveyed(session.path(), terrain)
+        window = _window(terrain, key)
+        rotation = st.number_input(
+            "Direction of the x axis (° anticlockwise from east)",
+            -360.0,
+            360.0,
+            fitting.suggested_rotation(project, terrain, window),
+            step=5.0,
+            format="%.1f",
+            key=f"rotation {key} {window}",
+            help="Downstream along the river, or the way that a tunnel is dug.",
+        )
+    return fitting.fitted(session.path(), project, terrain, rotation, window)
+
+
+def _window(terrain: Terrain, key: str) -> Window:
+    def span(label: str, axis: Floats) -> tuple[float, float]:
+        whole = float(np.floor(axis[0])), float(np.ceil(axis[-1]))
+        return st.slider(label, *whole, whole, 1.0, "%.0f", key=f"{label} {key}")
+
+    return span("Easting (m)", terrain.x), span("Northing (m)", terrain.y)

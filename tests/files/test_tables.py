@@ -1,0 +1,208 @@
+"""Tables as people save them give the clean file's result, or a message with the row and column."""
+
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from seeplab.site import files
+from seeplab.site.geology import Log
+from seeplab.site.logs import logged_thickness
+from seeplab.site.readers import packer
+from seeplab.site.readers.layouts import LAYOUTS, PACKER
+
+BODY = "B1,500030.5,4100030.25,92.5\n钻孔2,500080,4100020,94.125\nB3,500010,4100010,dry\n"
+CLEAN = "name,x,y,measured\n" + BODY
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+SPELLINGS = {
+    "semicolons and decimal commas": EUROPEAN,
+    "semicolons and points": CLEAN.replace(",", ";"),
+    "thousands": EUROPEAN.replace("5000", "500.0").replace("41000", "4.100.0"),
+    "spaced thousands": EUROPEAN.replace("41000", "4\u00a0100\u00a00"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "tabs and decimal commas": EUROPEAN.replace(";", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "gbk": CLEAN.encode("gbk"),
+    "gbk headers": ("孔号,X坐标,Y坐标,水位（m）\n" + BODY.replace("dry", "干")).encode("gbk"),
+    "excel's mark": ("sep=;\n" + EUROPEAN).encode("utf-8-sig"),
+    "titles": "Water levels, left bank,,\nSurveyed,2024,,\n,,,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "footer": CLEAN + "\nSource: site office\n",
+    "capitals": CLEAN.upper(),
+    "units": "Name,X (m),Y [m],Measured (m a.s.l.)\n" + BODY,
+    "a row of units": "name,x,y,measured\n,m,m,m\n" + BODY,
+    "synonyms": "Borehole,Easting,Northing,Water level\n" + BODY,
+    "snake case": "bh_id,x_m,y_m,water_level_m\n" + BODY,
+    "extra columns": "ID,Borehole,x,y,GWL,Date,Ground level,Depth (m)\n"
+    + "".join(f"{i},{row},1/2/24,103,40\n" for i, row in enumerate(BODY.split())),
+    "depth and collar": "name,x,y,Depth to water (m),Collar elevation\nB1,500030.5,4100030.25,9.5,102\n"
+    "钻孔2,500080,4100020,8.875,103\nB3,500010,4100010,Dry,100\n",
+}
+
+
+@pytest.mark.parametrize("form", SPELLINGS)
+def test_boreholes_however_they_were_saved(read, form):
+    assert [(hole.name, hole.x, hole.y, hole.measured) for hole in read("boreholes", SPELLINGS[form])] == [
+        ("B1", 30.5, 30.25, 92.5),
+        ("钻孔2", 80, 20, 94.125),
+        ("B3", 10, 10, "dry"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["Bië Rîfô-Nuçdüsî", "Piézomètre", "Ｓ１", "Скважина", "007", "=1+1", "#1"])
+def test_names_stay_as_written(read, name):
+    assert read("boreholes", f"name,x,y\n{name},500030,4100030\n")[0].name == name
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title(read, workbook):
+    rows = [["Levels"], [], [None, "Borehole", "X (m)", "Y (m)", "Level (ft)"], [None, 115, 500030.5, "4100030", 300]]
+    (hole,) = read("boreholes", workbook(Cover=[["Project", "Dam"], ["Year", 2024]], Data=rows))
+    assert (hole.name, hole.x, hole.y, hole.measured) == ("115", 30.5, 30, pytest.approx(91.44))
+
+
+@pytest.mark.parametrize(
+    "header", ["Depth to water", "Water level (m bgl)", "Water depth", "DTW", "Level below ground", "水位埋深", "Depth"]
+)
+def test_a_depth_is_never_taken_for_an_elevation(read, refused, header):
+    refused(lambda: read("boreholes", f"name,x,y,{header}\nB1,500030,4100030,60\n"), "row 2", header, "collar")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (
+            "name;x;y;measured\nB1;500030;4100030;92,125\n",
+            "row 2, column 'measured': '92,125' could be 92.125 or 92125",
+        ),
+        ("Title\nname,x,y\nB1,500030,4100030\n\nB2,east,4100030\n", "row 5, column 'x': 'east' is not a number"),
+        ("name,x,y\nB1,500030,\n", "row 2, column 'y': the cell is empty"),
+        ("name,x,y,measured\nB1,500030,4100030,92,5\n", "row 2, has 5 cells under 4 headers"),
+        ("name,x,y,sd\nB1,500030,4100030,-1\n", "row 2: sd"),
+        ("name,x,y,Water level,GWL\nB1,500030,4100030,92,93\n", "'Water level' and 'GWL' could both be"),
+        ("name,x,y,head (kPa)\nB1,500030,4100030,92\n", "'kPa' is not a length"),
+        ("name,Longitude,Latitude\nB1,107.2,29.4\n", "degrees"),
+        ("Pegel,Rechts,Hoch\nB1,1,2\n", "no column 'name'"),
+        ('name,x,y\n"B1,500030,4100030\nB2,500030,4100030\n', "quotation marks"),
+        ("name,x,y\n", "no rows"),
+        (b"\xd0\xcf\x11\xe0 old", "save it as XLSX"),
+        (b"PK\x03\x04 cut short", "not a readable XLSX"),
+        ("name,x,y" + ",a" * 1000, "over the limit"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_is_wrong_or_ambiguous_is_named(read, refused, content, words):
+    assert refused(lambda: read("boreholes", content), words).field == "boreholes"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name,material,from,to\nB1,soil,0,4\nB1,soil,4,12\nB1,grout,12,15\nB1,rock,15,40\nB2,grout,0,7\nB2,rock,7,9\n",
+        "Borehole;Lithology;Depth to (m)\nB1;SOIL;12,0\n;Grout;15\n;rock;40\nB2;grout;7\n;rock;9\n",
+        "name,layer,top,bottom\nB1,soil,102,90\nB1,grout,90,87\nB1,rock,87,60\nB2,grout,103,96\nB2,rock,96,94\n",
+        "name,material,thickness\nB1,soil,12\nB1,grout,3\nB2,grout,7\n",
+        "name,x,y,Soil thickness (m),grout (cm)\nB1,500030,4100030,12,300\nB2,500080,4100020,0,700\n",
+    ],
+)
+def test_logs_in_any_layout_and_a_layer_that_is_skipped_pinches_out(read, content):
+    assert [(log.x, log.y, log.thickness) for log in read("logs", content)] == [
+        (30, 30, {"soil": 12, "grout": 3}),
+        (80, 20, {"soil": 0, "grout": 7}),
+    ]
+
+
+def test_the_layer_that_a_hole_ends_in_has_no_known_thickness(read):
+    assert read("logs", "name,material,from,to\nB1,soil,0,12\nB1,grout,12,13\n")[0].thickness == {"soil": 12}
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("B1,soill,0,3", "row 2, column 'material': there is no layer 'soill': did you mean 'soil'?"),
+        ("B1,soil,0,5\nB1,rock,3,9", "row 3, column 'to': this interval overlaps"),
+        ("B1,soil,5,2\nB1,rock,5,9", "row 2, column 'to': the interval has a negative length"),
+        ("B9,rock,0,3", "needs x and y"),
+    ],
+)
+def test_faults_in_logs(read, refused, rows, words):
+    refused(lambda: read("logs", f"name,material,from,to\n{rows}\n"), words)
+
+
+def logs_at(*rows):
+    return [Log(name=str(i), x=x, y=y, thickness={"soil": t}) for i, (x, y, t) in enumerate(rows)]
+
+
+def test_thickness_is_exact_at_each_log_and_stays_within_what_was_logged():
+    random = np.random.default_rng(2)
+    x, y, logged = *random.uniform(0, 500, (2, 200)), random.uniform(-5, 20, 200).clip(0)
+    logs = logs_at(*np.transpose([x, y, logged]).tolist())
+    np.testing.assert_allclose(logged_thickness(logs, "soil", x, y), logged, atol=1e-7)
+    everywhere = logged_thickness(logs, "soil", *np.mgrid[-2000:2500:150j, -2000:2500:150j])
+    assert everywhere.shape == (150, 150) and everywhere.min() >= 0 and everywhere.max() <= logged.max()
+
+
+def test_a_layer_varies_evenly_between_logs_and_wedges_out_towards_one_without_it():
+    x = np.array([0, 25, 50, 75, 100])
+    assert logged_thickness(logs_at((0, 0, 10), (100, 0, 2)), "soil", x, 0) == pytest.approx([10, 8, 6, 4, 2])
+    assert logged_thickness(logs_at((0, 0, 10), (100, 0, 0)), "soil", x, 0) == pytest.approx([10, 5, 0, 0, 0])
+    assert logged_thickness(logs_at((0, 0, 10), (0, 0, 4)), "soil", x, 9) == pytest.approx(7)
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        ("2024-03-02", "2024-03-15"),
+        ("2024/3/2", "2024/3/15"),
+        ("02/03/2024", "15/03/2024"),
+        ("3/2/24", "3/15/24"),
+        ("2.3.2024", "15.3.2024"),
+        ("2-Mar-24", "March 15 2024"),
+        ("2024年3月2日", "2024年3月15日"),
+        ("20240302", "20240315"),
+        ("45353", "45366"),
+        ("2024-03-02T06:00", "2024-03-15 06:00:00"),
+    ],
+)
+def test_dates_count_from_the_first(read, days):
+    content = "Borehole,Date,Stage,Water level\nb1,{},filling,93\nB1,{},Filling,94\n".format(*days)
+    assert [(each.of, each.time) for each in read("readings", content)] == [("B1", 0), ("B1", 13 * 86400)]
+
+
+def test_dates_and_clock_times_in_a_workbook(read, workbook):
+    rows = [["B1", datetime(2024, 3, day), clock, "Filling", 93] for day, clock in ((2, "06:00"), (3, "18:30"))]
+    assert read("readings", workbook(Readings=[["name", "date", "time", "stage", "level"], *rows]))[1].time == 131400
+
+
+def test_an_ambiguous_date_matters_only_where_time_does(read, refused):
+    content = "name,date,stage,level\nB1,01/02/2024,{0},93\nB1,03/02/2024,{0},94\n"
+    refused(lambda: read("readings", content.format("Filling")), "row 2, column 'date'", "01 February or 02 January")
+    assert [each.time for each in read("readings", content.format("Built"))] == [None, None]
+
+
+def test_a_flow_needs_its_unit(read, refused):
+    for content in ("of,Discharge (M3/H),flow sd\nRiver,3.6,0.36\n", "of,flow,flow sd\nRiver,1 L/s,8.64 m³/d\n"):
+        (reading,) = read("readings", content)
+        assert (reading.flow, reading.flow_sd) == pytest.approx((1e-3, 1e-4))
+    refused(lambda: read("readings", "of,flow\nRiver,3.6\n"), "row 2, column 'flow'", "needs its unit")
+
+
+@pytest.mark.parametrize("kind", LAYOUTS)
+def test_every_column_of_a_template_is_recognised(kind):
+    sheet = LAYOUTS[kind].sheet(LAYOUTS[kind].template.encode("utf-8-sig"), "template.csv")
+    assert sorted(LAYOUTS[kind].mapping(sheet).values()) == list(range(len(sheet.headers)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "material,Lugeon\nsoil,10\nsoil,100\nsoil,1000\nrock,4\n",
+        "Borehole,From,To,k (cm/s)\nB1,0,3,1e-4\nB1,3,6,1e-3\nB1,6,9,1e-2\nB2,5,10,4e-5\n",
+    ],
+)
+def test_packer_tests_suggest_ranges(stored, content):
+    project, sheet = files.load(stored), PACKER.sheet(content.encode(), "tests.csv")
+    suggested = packer.suggestions(sheet, PACKER.mapping(sheet), project)
+    materials = files.save(packer.with_suggestions(project, suggested), stored, project).materials
+    assert (materials["soil"].k, materials["soil"].range) == (1e-5, (1e-7, 1e-3))
+    assert (materials["rock"].k, materials["rock"].range) == ((4e-7, 4e-7, 2e-7), (1.3e-7, 1.2e-6))
