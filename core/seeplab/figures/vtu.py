@@ -20,10 +20,14 @@ def to_vtu(solution: Solution) -> bytes:
     grid = pv.UnstructuredGrid({pv.CellType.HEXAHEDRON: mesh.cells}, np.asarray(mesh.points, float))
     grid.point_data["Total head (m)"] = solution.head
     grid.point_data["Pressure head (m)"] = solution.pressure
-    grid.point_data["Darcy flux (m/s)"] = solution.flux_at(mesh.points)
+    grid.point_data["Darcy flux (m/s)"] = solution._flux
     centres = mesh.points[mesh.cells].mean(axis=1)
     grout = geometry.grout_at(site, centres)
     grid.cell_data["Material"] = np.where(grout >= 0, grout, geometry.material_at(site, centres))
+    if site.tunnel:
+        grid = grid.extract_cells(
+            np.flatnonzero(geometry.in_ground(site, centres)), pass_cell_ids=False, pass_point_ids=False
+        )
     if mesh.mirror is not None:
         other = grid.reflect((0, 1, 0), point=(0, mesh.mirror, 0), transform_all_input_vectors=True)
         # A reflection turns each cell inside out.

@@ -5,6 +5,7 @@ from typing import Any
 from seeplab.figures.field import focus, length
 from seeplab.site import geometry
 from seeplab.site.project import Project
+from seeplab.site.targets import value_at
 
 
 def template(kind: str, project: Project) -> dict[str, Any]:
@@ -34,6 +35,15 @@ def template(kind: str, project: Project) -> dict[str, Any]:
         "tunnel": {"y": y, "z": deep, "radius": min(dz, dy) / 2, "face": x},
         "grout": {**material, "thickness": project.tunnel.radius / 2 if project.tunnel else 1.0},
         "sections": {"line": [[x, domain.y[0]], [x, domain.y[1]]]},
+        "factors": _first_factor(project, dz),
         "transient": {"duration": "30 d"},
     }
     return entries.get(kind, {})
+
+
+def _first_factor(project: Project, spread: float) -> dict[str, Any]:
+    if not project.waters:
+        return {}
+    target = f"waters.{project.waters[-1].name}.level"
+    level = value_at(project, target)
+    return {"target": target, "range": [level - spread / 10, level]}

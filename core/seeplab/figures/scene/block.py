@@ -69,7 +69,8 @@ class Block:
         x, y = self.site.domain.x, self.site.domain.y
         if self.corner is None or self.corner[0] >= x[1] or self.corner[1] <= y[0]:
             return None
-        return (max(self.corner[0], x[0]), x[1]), (y[0], min(self.corner[1], y[1]))
+        part = (max(self.corner[0], x[0]), x[1]), (y[0], min(self.corner[1], y[1]))
+        return None if part == (x, y) else part
 
     @property
     def kept(self) -> list[tuple[Span, Span]]:

@@ -17,6 +17,8 @@ from trame_vtk.modules.vtk.serializers.cache import PROP_CACHE
 from trame_vtk.tools.vtksz2html import write_html
 from vtkmodules.vtkCommonCore import vtkLogger
 
+_ICONS = "https://kitware.github.io/vtk-js/icon/"
+"""The viewer would fetch its icons from here."""
 _SERIALISING = threading.Lock()
 
 
@@ -51,5 +53,5 @@ def to_html(plotter: pv.Plotter, overlay: str = "") -> str:
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as files:
         files.writestr("index.json", json.dumps({"scene": scene, "hashes": hashes}))
     write_html(archive.getvalue(), page)
-    viewer, end, rest = page.getvalue().rpartition("</body>")
+    viewer, end, rest = page.getvalue().replace(_ICONS, "data:,").rpartition("</body>")
     return viewer + overlay + end + rest

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+import pyvista as pv
+import vl_convert
+
+from seeplab.figures import results
+from seeplab.figures.findings import FLOW, Course, Findings
+from seeplab.figures.theme import DisplayUnits, for_print
+from seeplab.figures.vtu import to_vtu
+from seeplab.flow.solver import solve
+from seeplab.flow.transient import simulate
+from seeplab.site.site import Site
+from seeplab.site.units import DAY
+
+
+def strip(low=5, **changes):
+    """A confined strip that carries k A Δh / L = 1e-5 × 20 × (15 − low) / 100 m³/s."""
+    data = {
+        "domain": {"x": (0, 100), "y": (0, 10), "bottom": 0, "ground": 2, "confined": True},
+        "mesh": {"size": (10, 10, 1)},
+        "materials": {"sand": {"k": "1e-5 m/s", "specific_storage": "1e-4 1/m"}},
+        "layers": [{"material": "sand"}],
+        "waters": [{"name": "West", "face": "xmin", "level": 15}, {"name": "East", "face": "xmax", "level": low}],
+        "boreholes": [{"name": "B", "x": 50, "y": 5, "measured": 9.5}],
+        "sections": [{"name": "Middle", "line": ((45, 0), (45, 10))}],
+    }
+    return Site.model_validate(data | changes)
+
+
+@pytest.fixture(scope="module")
+def dam(reservoir):
+    return Findings(reservoir.solution("Normal storage").run())
+
+
+@pytest.fixture(scope="module")
+def bore(tunnel):
+    return Findings(tunnel.solution().run())
+
+
+def test_tables_give_darcys_flow_in_cubic_metres_a_day():
+    found, flow = Findings(solve(strip())), 2e-5 * DAY
+    assert found.budget().iloc[-1, 1:].tolist() == pytest.approx([flow, flow])
+    assert found.sections[FLOW].tolist() == pytest.approx([flow])
+    assert found.levels(measured=True)["Difference (m)"].tolist() == pytest.approx([0.5])
+    assert found.summary(DisplayUnits(flow="L/s")).startswith("0.0200 L/s moves")
+    assert found.leakage_parts() is found.closed_form() is found.conduits() is None
+
+
+def test_a_site_at_rest_is_called_so():
+    assert "at rest" in Findings(solve(strip(low=15))).summary()
+
+
+def test_the_leakage_table_adds_up_to_the_budget(dam):
+    parts = dam.leakage_parts()
+    assert set(parts["Part"]) == {"Left bank", "Riverbed", "Right bank", "Total"}
+    assert parts[FLOW].iloc[:-1].sum() == pytest.approx(dam.leakage_sources().iloc[-1, 1], rel=1e-4)
+    assert parts["Share (%)"].iloc[:-1].sum() == pytest.approx(100)
+    assert (parts["Curtain gradient"].notna() == (parts["Through"] == "Curtain")).all()
+
+
+def test_an_open_pipe_is_shown_to_carry_less_than_darcy_says():
+    pipe = {"name": "Cave", "points": [(0, 5, 1), (100, 5, 1)], "diameter": 0.1, "roughness": 0.001}
+    laminar = (15 - 5) / 100 * np.pi * 9.81 * 0.1**4 / (128 * 1e-6)
+    fill = {"sand": {"k": "1e-5 m/s"}, "fill": {"k": f"{laminar / 0.1 / (np.pi * 0.05**2)} m/s"}}
+    filled = {**pipe, "roughness": None, "material": "fill"}
+    found = Findings(solve(strip(conduits=[pipe])))
+    row = found.conduits(solve(strip(conduits=[filled], materials=fill))).iloc[0]
+    assert not found.is_darcian
+    assert row["Regime"] == "Turbulent"
+    assert row["Difference (%)"] < -90
+
+
+def test_a_run_in_time_gives_its_series_in_a_fitting_unit():
+    transient = {"duration": "10 h", "levels": {"East": [("0 h", 5), ("1 h", 15)]}}
+    site = strip(transient=transient, materials={"sand": {"k": "1e-3 m/s", "specific_storage": "1e-4 1/m"}})
+    run = Course(simulate(site))
+    levels = run.hydrographs()
+    assert levels.columns.tolist() == ["Elapsed time (h)", "B (m)"]
+    assert levels.iloc[[0, -1]].to_numpy() == pytest.approx(np.array([[0, 10], [10, 15]]), abs=0.01)
+    assert run.head_span == pytest.approx((5, 15), abs=0.05)
+    assert run.leakage is None
+    assert "Flow (L/s)" in vl_convert.vegalite_to_svg(
+        for_print(results.series_chart(run.flows(), "Flows", 2, DisplayUnits(flow="L/s")))
+    )
+
+
+def test_charts_render_with_their_landmarks(dam, bore):
+    charts = [results.leakage_chart(dam.leakage_parts()), results.uplift_chart(dam), *results.tunnel_charts(bore)]
+    landmarks = ["Left bank", dam.solution.site.drains[0].name, "Grouted reach", "Pressure head on the ring"]
+    for chart, landmark in zip(charts, landmarks, strict=True):
+        assert landmark in vl_convert.vegalite_to_svg(for_print(chart))
+
+
+def test_the_vtu_holds_both_halves_of_a_tunnel_the_right_way_out(bore, tmp_path):
+    (tmp_path / "field.vtu").write_bytes(to_vtu(bore.solution))
+    grid, site = pv.read(tmp_path / "field.vtu"), bore.solution.site
+    assert (grid.bounds.y_min, grid.bounds.y_max) == pytest.approx(site.domain.y)
+    assert grid["Total head (m)"] - grid["Pressure head (m)"] == pytest.approx(grid.points[:, 2])
+    assert (grid.compute_cell_sizes()["Volume"] > 0).all()
+    flux = grid["Darcy flux (m/s)"]
+    assert np.isfinite(flux).all()
+    assert (flux[:, 1] * (grid.points[:, 1] - site.tunnel.y)).sum() < 0

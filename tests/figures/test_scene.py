@@ -1,0 +1,84 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+from playwright.sync_api import expect
+
+from seeplab.figures.drawing.shapes import Label
+from seeplab.figures.paths import flow_paths
+from seeplab.figures.scene.block import Painted
+from seeplab.figures.scene.solids import Solid
+from seeplab.figures.scene.view import scene, scene_html
+from seeplab.figures.theme import material_colours
+from seeplab.site.waters import Borehole
+from tests.figures.sketches import Slope, slab, tunnel, valley
+
+
+def solid(picture, name):
+    return next(part.mesh for part in picture.parts if isinstance(part, Solid) and part.style.name == name)
+
+
+def legend(picture):
+    return {style.name for style in picture.legend}
+
+
+def test_structures_stand_where_the_site_puts_them():
+    dam, curtain = (solid(scene(valley()), name).bounds for name in ("Dam", "Grout"))
+    assert (dam.x_min, dam.z_max) == pytest.approx((200, 957))
+    assert (curtain.x_min, curtain.x_max, curtain.z_min) == pytest.approx((203, 205, 805))
+    bore, ring = (solid(scene(tunnel()), name).bounds for name in ("Tunnel", "Grout"))
+    assert (bore.x_max, bore.z_max, ring.z_max) == pytest.approx((220, -75, -70), abs=0.1)
+
+
+def test_the_corner_is_cut_away_and_gaps_in_the_terrain_stay_open():
+    picture = scene(valley(gaps=True), corner=(300, 200))
+    x, y, _ = np.concatenate([part.mesh.points for part in picture.parts if isinstance(part, Painted)]).T
+    assert not ((x > 300.01) & (y < 199.99)).any()
+    assert not ((x > 310) & (y > 610)).any()
+    assert ((x > 310) & (y > 210)).any()
+
+
+def test_the_legend_follows_what_is_drawn():
+    field = Slope(valley(), 950, 875)
+    assert {"Fresh", "Karst", "Gouge", "Dam", "Drain holes", "Borehole", "Open water"} <= legend(scene(valley()))
+    assert legend(scene(field, "geology")) - legend(scene(valley())) == {"Water table"}
+    assert legend(scene(field, "inside", paths=flow_paths(field))) >= {"Flow path", "Water table"}
+    assert "Fresh" not in legend(scene(field, "inside"))
+    assert scene(field).bands.edges[[0, -1]].tolist() == [875, 950]
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (0, 1), (10, 0), (10, 1), (5, 0.5)])
+def test_the_cut_can_go_to_any_corner(corner):
+    picture = scene(Slope(slab(), 10, 2), corner=corner)
+    assert "B1" in [part.text for part in picture.parts if isinstance(part, Label)]
+    assert "OfflineLocalView.load" in scene_html(picture)
+
+
+def test_the_exported_page_draws_offline_at_survey_coordinates(page, tmp_path):
+    name = "</span><img src=x>钻孔"
+    site = valley(5e5, 4e6)
+    site = site.model_copy(update={"boreholes": (Borehole(name=name, x=5e5 + 100, y=4e6 + 700),)})
+    html = scene_html(scene(site))
+    assert len(html) < 3e6
+    (tmp_path / "scene.html").write_text(html, encoding="utf-8")
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", errors.append)
+    page.goto((tmp_path / "scene.html").as_uri())
+    page.wait_for_selector("body[data-drawn]")
+
+    pixels = np.asarray(Image.open(io.BytesIO(page.locator("canvas").screenshot())).convert("RGB"), float)
+    for material, share in (("Fresh", 0.05), ("Weak", 0.005), ("Grout", 0.002)):
+        colour = np.array(ImageColor.getrgb(material_colours(site)[material]))
+        shade = (pixels @ colour / (colour @ colour)).clip(0.7, 1.1)
+        assert (abs(pixels - shade[..., None] * colour).max(-1) < 14).mean() > share, material
+
+    label = page.get_by_text(name, exact=True)
+    before = label.get_attribute("style")
+    page.mouse.move(500, 400)
+    page.mouse.down()
+    page.mouse.move(600, 400, steps=4)
+    expect(label).not_to_have_attribute("style", before)
+    assert not errors
+    assert all(url.startswith(("file:", "data:", "blob:")) and not url.endswith("/x") for url in requests)

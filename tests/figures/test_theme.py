@@ -1,0 +1,48 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from seeplab.figures import theme
+from tests.figures.sketches import valley
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0, "0 m"),
+        (1.256e-6, "1.26×10⁻⁶ m"),
+        (-0.01234, "−0.0123 m"),
+        (999.7, "1,000 m"),
+        (12345.6, "12,346 m"),
+        (None, "–"),
+    ],
+)
+def test_numbers_have_sensible_digits(value, text):
+    assert theme.number(value, "m") == text
+
+
+def test_display_units_change_conductivities_and_flows_only():
+    units = theme.DisplayUnits("Lu", "L/s")
+    assert units.text(2e-7, "m/s") == "2.00 Lu"
+    assert units.text(86.4, "m³/d") == "1.00 L/s"
+    assert units.text(75, "mm/year") == "75.0 mm/year"
+
+
+def test_a_model_keeps_its_colour_in_any_company():
+    together = theme.colours(["mine", "RF", "CatBoost", "yours"])
+    assert together["RF"] == theme.colour_of("RF")
+    assert len(set(together.values())) == 4
+
+
+def test_materials_differ_in_colour_and_keep_it_in_a_stage_without_the_dam():
+    built = theme.material_colours(valley())
+    natural = theme.material_colours(valley().model_copy(update={"dam": None, "curtains": ()}))
+    assert len(set(built.values())) == len(built)
+    assert all(built[name] == natural[name] for name in ("Weathered", "Fresh", "Karst", "Gouge"))
+
+
+def test_the_app_shares_the_palette_and_asks_for_no_font():
+    text = (Path(__file__).parents[2] / ".streamlit" / "config.toml").read_text(encoding="utf-8")
+    assert tuple(tomllib.loads(text)["theme"]["chartCategoricalColors"]) == theme.PALETTE
+    assert "http" not in text

@@ -1,0 +1,137 @@
+import pytest
+
+from pages.widgets.editors.wording import PARTS
+from seeplab.site import files, library
+from seeplab.site.uploads import import_results
+
+
+def by_label(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def text_of(at):
+    return " ".join(element.value for element in [*at.main.markdown, *at.main.caption])
+
+
+def figures(at):
+    return {metric.label: metric.value for metric in at.main.metric}
+
+
+def open_tab(at, settle, title):
+    key = f"topics {[tab.label for tab in at.main.tabs]}"
+    at.session_state[key] = title
+    return settle(at.run())
+
+
+@pytest.fixture
+def imported(tmp_path):
+    rows = "".join(f"{k}e-6,{10 + 1 / k}\n" for k in range(1, 10))
+    import_results(f"k (m/s),Level (m)\n{rows}".encode(), "runs.csv", tmp_path / "imported")
+    return tmp_path / "imported"
+
+
+def test_geology_keeps_other_entries_through_an_error_and_then_saves(screen, settle, small_site):
+    at = screen("geology", small_site)
+    by_label(at.text_input, "Range").set_value("1e-7 m/s, 1e-4 m/s").run()
+    by_label(at.text_input, "Conductivity").set_value("4e-6").run()
+    assert [error.value for error in at.error] == ['4e-06 needs its unit, as in "4e-06 m/s".']
+    assert by_label(at.button, "Save").disabled
+
+    by_label(at.selectbox, "Part of the site").set_value("boreholes").run()
+    by_label(at.text_input, "Measured").set_value("dry").run()
+    by_label(at.button, "Go to it").click().run()
+    by_label(at.text_input, "Conductivity").set_value("4e-4 cm/s").run()
+    settle(by_label(at.button, "Save").click().run())
+
+    saved = files.load(small_site)
+    assert (saved.materials["sand"].k, saved.materials["sand"].range) == (4e-6, (1e-7, 1e-4))
+    assert saved.boreholes[0].measured == "dry"
+    assert not at.error
+
+
+def test_geology_adds_renames_and_discards(screen, small_site):
+    at = screen("geology", small_site)
+    by_label(at.text_input, "Name").set_value("silt").run()
+    assert "is taken" in at.error[0].value
+    by_label(at.text_input, "Name").set_value("*gravel*").run()
+    assert at.dataframe[0].value["Material"].tolist() == ["*gravel*", "silt"]
+    by_label(at.selectbox, "Part of the site").set_value("wells").run()
+    by_label(at.button, "Add a well").click().run()
+    assert "1 well" in text_of(at)
+    by_label(at.button, "Discard").click().run()
+    assert "1 well" not in text_of(at)
+    assert not at.exception
+
+
+@pytest.mark.parametrize("example", ["reservoir", "tunnel"])
+def test_geology_shows_every_part_without_changing_it(screen, coarse, example):
+    at = screen("geology", coarse(example))
+    for part in PARTS:
+        by_label(at.selectbox, "Part of the site").set_value(part).run()
+        assert not at.exception and not at.error, part
+        assert by_label(at.button, "Save").disabled, part
+
+
+def test_geology_gives_a_stage_its_series_in_time(screen, settle, own_copy):
+    folder = own_copy("embankment")
+    at = screen("geology", folder)
+    by_label(at.selectbox, "Part of the site").set_value("stages").run()
+    by_label(at.toggle, "Follow it in time").set_value(True).run()
+    by_label(at.text_area, "Reservoir · Time").set_value("0 d, 15\n48 h, 12").run()
+    settle(by_label(at.button, "Save").click().run())
+    assert files.load(folder).stages[0].transient.levels == {"Reservoir": ((0, 15), (172800, 12))}
+
+
+def test_overview_and_seepage_say_when_the_values_are_calibrated(screen, settle, small_site):
+    assert "no inversion has calibrated" in text_of(screen("seepage", small_site))
+    at = screen("overview", small_site)
+    assert figures(at)["Unknowns"] == "2"
+    settle(by_label(at.button, "Run the study").click().run())
+    assert figures(at)["Unknowns determined"].endswith("of 2")
+    assert "9 cases" in text_of(at)
+    assert "with the calibrated values" in text_of(screen("seepage", small_site))
+
+
+def test_overview_tells_what_is_assumed(screen, coarse):
+    at = screen("overview", coarse("reservoir"))
+    assert at.title[0].value == files.load(library.examples()["reservoir"]).name
+    assert "The terrain is synthetic" in text_of(at)
+
+
+def test_an_imported_table_has_an_overview_but_no_site(screen, imported):
+    at = screen("overview", imported)
+    assert figures(at)["Records"] == "9"
+    assert "not checked by the finite-element model" in text_of(at)
+    for name in ("geology", "seepage"):
+        assert "no site" in screen(name, imported).info[0].value
+
+
+def test_seepage_shows_each_topic_of_a_dam(screen, settle, coarse):
+    at = screen("seepage", coarse("reservoir"))
+    assert list(figures(at))[:4] == ["Leakage", "Curtain gradient", "Exit gradient", "Uplift"]
+    for title, column in (
+        ("Uplift", "Pressure head (m)"),
+        ("Budget and levels", "Where"),
+        ("Karst and fast flow", "Regime"),
+    ):
+        assert column in open_tab(at, settle, title).dataframe[0].value
+    for view in ("Plan", "Section"):
+        settle(by_label(at.button_group, "View").set_value(view).run())
+        assert f'"text": "{view}' in at.get("vega_lite_chart")[0].proto.spec
+    settle(by_label(at.selectbox, "Stage").set_value("Natural").run())
+    assert "Leakage" not in figures(at)
+
+
+def test_seepage_sets_a_tunnel_beside_its_closed_form_and_checks_the_mesh(screen, settle, coarse):
+    at = screen("seepage", coarse("tunnel"))
+    assert at.dataframe[0].value["Inflow (m³/d)"].iloc[1] > 0
+    by_label(open_tab(at, settle, "Mesh check").button, "Check the mesh").click()
+    assert "estimated error" in text_of(open_tab(at, settle, "Mesh check"))
+
+
+def test_the_time_slider_moves_through_a_drawdown(screen, settle, coarse):
+    at = screen("seepage", coarse("embankment"))
+    settle(by_label(at.selectbox, "Stage").set_value("Rapid drawdown").run())
+    late = float(figures(at)["Leakage"].split()[0])
+    settle(by_label(at.slider, "Time").set_value(0.0).run())
+    assert float(figures(at)["Leakage"].split()[0]) > 2 * late
