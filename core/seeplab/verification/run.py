@@ -1,0 +1,93 @@
+"""The registry of problems, and solving them."""
+
+from dataclasses import dataclass
+
+from seeplab.arrays import Floats
+from seeplab.execution.progress import SILENT, Progress
+from seeplab.execution.workers import Workers
+from seeplab.flow.solution import Solution
+from seeplab.flow.solver import restore, solve
+from seeplab.flow.transient import History, simulate
+from seeplab.verification import cutoffs, free_surface, materials, transient, tunnels
+from seeplab.verification.problem import Check, Problem
+
+FAMILIES = {
+    "Free surface": free_surface.PROBLEMS,
+    "Cutoffs": cutoffs.PROBLEMS,
+    "Tunnels": tunnels.PROBLEMS,
+    "Transient flow": transient.PROBLEMS,
+    "Contrast, anisotropy and non-Darcy flow": materials.PROBLEMS,
+}
+PROBLEMS = {problem.name: problem for family in FAMILIES.values() for problem in family}
+DENSITIES = (0.25, 0.5, 1.0)
+"""The problem's own mesh is the last, and the one that must pass."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    problem: str
+    check: Check
+
+    @property
+    def name(self) -> str:
+        return f"{self.problem}: {self.check.quantity}"
+
+    @property
+    def error(self) -> float:
+        return float(self.check.error)
+
+    @property
+    def tolerance(self) -> float:
+        return float(self.check.tolerance)
+
+    @property
+    def passed(self) -> bool:
+        return self.error <= self.tolerance
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    problem: str
+    nodes: list[int]
+    checks: list[list[Check]]
+    """On each mesh."""
+    state: Floats
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [Outcome(self.problem, check) for check in self.checks[-1]]
+
+    @property
+    def field(self) -> Solution:
+        """On the last mesh, and at the last moment."""
+        site = PROBLEMS[self.problem].site()
+        return History(site, self.state).solution(len(self.state) - 1) if site.transient else restore(site, self.state)
+
+
+def solve_problem(problem: Problem, densities: tuple[float, ...] = (1.0,)) -> Solved:
+    nodes, checks = [], []
+    for density in densities:
+        site = problem.site(density)
+        result = simulate(site) if site.transient else solve(site)
+        state = result.states if isinstance(result, History) else result.state
+        nodes.append(state.shape[-1])
+        checks.append(problem.checks(result))
+    return Solved(problem.name, nodes, checks, state)
+
+
+def _solve_named(task: tuple[str, tuple[float, ...]]) -> Solved:
+    return solve_problem(PROBLEMS[task[0]], task[1])
+
+
+def solve_all(workers: Workers, progress: Progress = SILENT, densities: tuple[float, ...] = DENSITIES) -> list[Solved]:
+    solved: dict[int, Solved] = {}
+    progress(0, len(PROBLEMS))
+    for index, each in workers.map(_solve_named, [(name, densities) for name in PROBLEMS]):
+        solved[index] = each
+        progress(len(solved), len(PROBLEMS))
+    return [solved[index] for index in sorted(solved)]
+
+
+def verify(workers: Workers, progress: Progress = SILENT) -> list[Outcome]:
+    """Every check of every problem, solved now."""
+    return [outcome for solved in solve_all(workers, progress, (1.0,)) for outcome in solved.outcomes]
