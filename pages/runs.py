@@ -8,13 +8,15 @@ from pages.widgets import session
 from pages.widgets.dataset import show_dataset
 from pages.widgets.field import show_field
 from pages.widgets.machine import show_machine
+from pages.widgets.results import mesh, show_figures
 from pages.widgets.steps import offer
 from pages.widgets.tables import show_table
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
 from seeplab.errors import InputError
 from seeplab.execution.store import size_text
-from seeplab.figures.samples import crown_chart, effects_chart, mesh_chart
+from seeplab.figures.samples import effects_chart
+from seeplab.figures.story import KeyFigure
 from seeplab.sampling.records import faces
 from seeplab.site.imported import NOT_CHECKED
 from seeplab.site.project import Project
@@ -44,13 +46,16 @@ def show_headline(table: Table) -> None:
     cases, store = len(set(table.groups)), study.context.store
     state = f"All {cases:,} cases are solved." if site else f"The table holds {cases:,} cases from another solver."
     st.markdown(f"**{state} {plain(study.effects(chosen_output(table)).run().summary)}**")
-    with st.container(horizontal=True):
-        st.metric("Cases", f"{cases:,}", border=True)
-        if table.grouped:
-            st.metric("Records", f"{len(table):,}", help="A case has several, such as face positions.", border=True)
-        st.metric("Factors", len(table.factors), border=True)
-        st.metric("Outputs", len(table.outputs), border=True)
-        st.metric("Cache in use", f"{size_text(store.size)} of {size_text(store.limit)}", border=True)
+    several = [KeyFigure("Records", f"{len(table):,}", "A case has several, such as a tunnel's face positions.")]
+    show_figures(
+        [
+            KeyFigure("Cases", f"{cases:,}"),
+            *(several if table.grouped else []),
+            KeyFigure("Factors", str(len(table.factors))),
+            KeyFigure("Outputs", str(len(table.outputs))),
+            KeyFigure(f"Cache, of at most {size_text(store.limit)}", size_text(store.size)),
+        ]
+    )
 
 
 def chosen_output(table: Table) -> str:
@@ -90,19 +95,6 @@ def show_run(project: Project) -> None:
         show_field(solved, "run")
 
 
-def show_mesh_check(project: Project) -> None:
-    hint = "The check solves the site on a coarser and a finer mesh too, and estimates each output's error."
-    if check := offer(study.mesh_check(choose_stage(project)), "Check the mesh", hint=hint):
-        st.markdown(f"**{plain(check.summary)}**")
-        kinds = sorted({column.kind == "level" for column in check.values}, reverse=True)
-        charts = [mesh_chart(check.nodes, check.values, levels) for levels in kinds]
-        charts += [crown_chart(check.crown)] if check.crown else []
-        for area, chart in zip(st.columns(len(charts) or 1, gap="large"), charts, strict=False):
-            area.altair_chart(chart, alt="The results on three meshes")
-        digits = dict.fromkeys(check.outputs.columns[1:-1], "%.5g")
-        show_table(check.outputs, "Mesh check", formats=digits, height="content")
-
-
 def choose_stage(project: Project) -> str:
     names = project.stage_names
     return controls.selectbox("Stage", names, key=f"{key} stage", **INLINE) if len(names) > 1 else names[0]
@@ -125,7 +117,7 @@ view = controls.segmented_control(
     "View", views, default=FACTORS, required=True, key=f"{key} view", label_visibility="collapsed"
 )
 if site and view == MESH:
-    show_mesh_check(site)
+    mesh(study.mesh_check(choose_stage(site)))
 elif site and view == RUN and study.factors():
     show_run(site)
 elif table is None:

@@ -3,11 +3,13 @@
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.results import show_figures
 from pages.widgets.tables import show_table
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
 from seeplab.errors import InputError
 from seeplab.figures.samples import MOST_FACTORS, balance_chart, factor_table
+from seeplab.figures.story import KeyFigure
 from seeplab.sampling.balance import Balance, balance
 from seeplab.site.plan import MAX_RUNS, Sample
 
@@ -17,16 +19,15 @@ SCALES = {"log": "Logarithmic", "linear": "Linear"}
 
 def show_balance(sampled: Balance) -> None:
     st.markdown(f"**{plain(sampled.summary)}**")
-    with st.container(horizontal=True):
-        st.metric("Runs", f"{sampled.runs:,}", border=True)
-        st.metric("Factors", len(sampled.columns), border=True)
-        st.metric(
-            "Largest correlation of two factors",
-            f"{sampled.correlation:.2f}",
-            help="At 0, the runs can tell each factor's effect from every other's.",
-            border=True,
-        )
-        st.metric("Already solved", f"{sum(study.cached_cases()):,}", border=True)
+    meaning = "Between two factors. At 0, the runs can tell each factor's effect from every other's."
+    show_figures(
+        [
+            KeyFigure("Runs", f"{sampled.runs:,}"),
+            KeyFigure("Factors", str(len(sampled.columns))),
+            KeyFigure("Largest correlation", f"{sampled.correlation:.2f}", meaning),
+            KeyFigure("Already solved", f"{sampled.runs if study.sweep().ready else sum(study.cached_cases()):,}"),
+        ]
+    )
     st.subheader("Balance")
     names = [column.name for column in sampled.columns]
     if len(names) > MOST_FACTORS:

@@ -114,7 +114,7 @@ def screen(monkeypatch, settle):
     """screen("models", folder) is the settled AppTest of pages/models.py, inside the app, with that project open."""
     from streamlit.testing.v1 import AppTest
 
-    def run(name, project, **query):
+    def run(name, project, /, **query):
         monkeypatch.setenv("SEEPLAB_PROJECT", str(project))
         at = AppTest.from_file(ROOT / "tests" / "entry.py", default_timeout=PATIENCE)
         at.query_params.update(query)

@@ -142,8 +142,6 @@ class Study:
         from seeplab.steps.inversion import obstacle
 
         site = self.project if isinstance(self.project, Project) else None
-        if site:
-            yield "solve", self.solution()
         if site and self.factors():
             yield "sweep", self.sweep()
         if not site or (self.factors() and self.sample().runs >= MIN_CASES):
@@ -153,6 +151,8 @@ class Study:
             if any(column.role == "unknown" for column in self.factors()):
                 yield "sensitivity", self.sensitivity()
         if site:
+            yield "solve", self.calibrated().solution()
+        if site and site.design_stage != NATURAL:
             yield "design_stage", self.calibrated().solution(site.design_stage)
 
     def everything(self) -> Step[bool]:

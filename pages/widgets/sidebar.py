@@ -6,15 +6,21 @@ from pages.widgets import session
 from pages.widgets.text import plain
 from pages.widgets.units import choose_units
 from seeplab.execution import jobs
+from seeplab.figures.theme import ACCENT
 from seeplab.site import library
+
+_LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" width="150" height="32" viewBox="0 0 150 32" fill="{ACCENT}">
+<path d="M14 3C9 11 5 15 5 20a9 9 0 0 0 18 0c0-5-4-9-9-17z"/>
+<text x="32" y="25" font-family="sans-serif" font-size="22" font-weight="700">SeepLab</text></svg>"""
 
 
 def show_sidebar() -> None:
+    st.logo(_LOGO, size="large")
     if name := session.link_name():
         st.query_params["project"] = name  # so that a reload, or a copied link, opens the same project
     else:
         st.query_params.pop("project", None)
-    with st.sidebar:
+    with st.sidebar.container(gap="xsmall"):
         _choose_example()
         choose_units()
     if session.changed_elsewhere():
@@ -51,5 +57,6 @@ def _choose_example() -> None:
         default=shown,
         format_func=str.capitalize,
         key=key,
+        size="small",
         on_change=lambda: session.open_project(examples.get(st.session_state[key]) or session.folder()),
     )

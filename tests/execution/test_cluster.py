@@ -59,8 +59,9 @@ def test_a_sweep_survives_a_killed_worker_and_gives_the_local_result(cluster, sm
 
     with pytest.raises(Failures, match="1 of 3 runs failed"):
         list(workers.map(fussy, range(3)))
-    second.kill()
     impatient = Cluster(address, patience=0.1)
+    assert impatient.count == 1
+    second.kill()
     with pytest.raises(SolveError, match="has no workers"):
         list(impatient.map(abs, [1]))
     workers.close()

@@ -124,9 +124,10 @@ def test_time_left_follows_the_pace_of_new_work(monkeypatch):
     monkeypatch.setattr("seeplab.execution.progress.time", type("Clock", (), {"monotonic": lambda: now}))
     meter = Meter("FE runs")
     meter(50, 81)
-    assert meter.time_left is None
-    now = 20.0
-    meter(60, 81)
+    for done in range(51, 61):
+        assert (meter.time_left is None) == (done < 54)
+        now += 30 if done == 51 else 2
+        meter(done, 81)
     assert meter.status == "FE runs: 60 of 81, about 42 s left"
 
 

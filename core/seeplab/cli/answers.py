@@ -79,18 +79,10 @@ def tuning(found: Tuning) -> Answer:
 
 
 def inversion(found: Inversion) -> Answer:
-    rows = [
-        (each.column.label, f"{each.value:.2g}" if each.identifiable else "–", f"{each.low:.2g} to {each.high:.2g}")
-        for each in found.estimates
-    ]
-    meanings = "\n".join(f"{each.column.name}: {each.meaning}" for each in found.estimates)
-    follows = [(f"{each.column.label}, {each.stage}", each.value, *each.interval) for each in found.consequences]
-    details = [
-        grid(["Unknown", "Best fit", "95% interval"], rows),
-        meanings,
-        grid(["Consequence", "Best fit", "95% from", "to"], follows),
-        _frame(found.check_table()),
-    ]
+    from seeplab.figures import inversion_tables as tables
+
+    frames = (tables.parameter_table(found), tables.consequence_table(found), tables.reading_table(found))
+    details = [_frame(frame) for frame in (*frames, found.check_table())]
     return Answer(found.as_json(), " ".join([found.summary, *found.warnings]), details)
 
 
@@ -105,16 +97,16 @@ def sensitivity(found: Sensitivity) -> Answer:
 def study(results: Mapping[str, Any]) -> Answer:
     """From the results of `Study.steps`, by name."""
     parts: dict[str, tuple[str, Any]] = {
-        "solve": ("Natural stage", solution),
         "sweep": ("FE runs", sweep),
         "compare": ("Models", comparison),
         "invert": ("Inversion", inversion),
         "sensitivity": ("Sensitivity", sensitivity),
+        "solve": ("Natural stage", solution),
         "design_stage": ("Design stage", solution),
     }
     answers: dict[str, Answer] = {name: parts[name][1](result) for name, result in results.items()}
     summary = "\n".join(f"{parts[name][0]}: {each.summary}" for name, each in answers.items())
-    details = answers["invert"].details[:3] if "invert" in answers else ()
+    details = answers["invert"].details[:2] if "invert" in answers else ()
     return Answer({name: each.data for name, each in answers.items()}, summary, details)
 
 

@@ -158,6 +158,7 @@ def invert(
     project: ProjectPath,
     surrogate: Annotated[str | None, Option(metavar="NAME", help="Such as RF or GP; by default the best.")] = None,
     optimizer: Annotated[str, Option(metavar="NAME", help="SBOA, PSO, GWO, SSA, OOA or DE.")] = "SBOA",
+    budget: Annotated[int | None, Option(help="Evaluations of the surrogate.")] = None,
     seed: Annotated[int, Option(help="Of the search.")] = 1,
     scheduler: Scheduler = None,
     json: Json = False,
@@ -165,7 +166,8 @@ def invert(
     """The conductivities that fit the readings, and how surely."""
     from seeplab.inversion.fit import Method
 
-    tell(answers.inversion(run(_open(project, scheduler).inversion(Method(surrogate, optimizer, seed=seed)))), json)
+    method = Method(surrogate, optimizer, Method.budget if budget is None else budget, seed)
+    tell(answers.inversion(run(_open(project, scheduler).inversion(method))), json)
 
 
 @app.command()

@@ -56,10 +56,10 @@ def tell(answer: Answer, as_json: bool) -> None:
 
 
 def grid(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A table with its first column to the left and the others to the right; nothing if it has no rows."""
+    """A table in fixed-width text; nothing if it has no rows."""
     cells = [[_cell(value) for value in row] for row in (headers, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]) for first, *others in cells)
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
     return "\n".join(lines) if len(cells) > 1 else ""
 
 

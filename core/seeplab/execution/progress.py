@@ -30,16 +30,16 @@ class Meter:
         self.title, self.outer = title, outer
         self.done, self.total, self.note = 0.0, 0.0, ""
         self.cancelled = False
-        self._first = self._last = (time.monotonic(), 0.0)
+        self._marks: list[tuple[float, float]] = [(time.monotonic(), 0)]
 
     def __call__(self, done: float, total: float, note: str = "") -> None:
         if self.cancelled:
             raise Cancelled
         now = (time.monotonic(), done)
         if total != self.total or done < self.done:  # a new phase, with its own pace
-            self._first = self._last = now
+            self._marks = [now]
         elif done > self.done:
-            self._last = now
+            self._marks.append(now)
         self.done, self.total, self.note = done, total, note
         self.outer(done, total, note or self.title)
 
@@ -52,10 +52,11 @@ class Meter:
 
     @property
     def time_left(self) -> float | None:
-        """Seconds left in this phase at its pace so far. Work that was found in the cache does not count as pace."""
-        (start, before), (latest, done) = self._first, self._last
-        if done <= before:
+        """Seconds left in this phase. Neither cached work nor the workers' slow start counts towards the pace."""
+        marks = self._marks
+        if len(marks) < 4:
             return None
+        (start, before), (latest, done) = marks[len(marks) // 4], marks[-1]
         return max((self.total - done) * (latest - start) / (done - before) - (time.monotonic() - latest), 0.0)
 
     @property

@@ -7,7 +7,6 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from seeplab.arrays import Floats
 from seeplab.columns import Column
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, ORANGE, DisplayUnits, colour_scale
 from seeplab.sampling.analysis import Analysis, Effect
@@ -39,7 +38,7 @@ def factor_table(balance: Balance, units: DisplayUnits = DEFAULT_UNITS) -> pd.Da
     return pd.DataFrame(rows)
 
 
-def balance_chart(balance: Balance, names: Sequence[str] = (), width: int = 760) -> alt.FacetChart:
+def balance_chart(balance: Balance, names: Sequence[str] = (), width: int = 720) -> alt.FacetChart:
     """One panel for each pair of the named factors, with a dot wherever runs fall."""
     every = [column.name for column in balance.columns]
     names = list(names or every)[:MOST_FACTORS]
@@ -110,8 +109,13 @@ def _effect(analysis: Analysis, effect: Effect, units: DisplayUnits, first: bool
     return alt.LayerChart(layer=[rule, line], width=width, height=200)
 
 
-def mesh_chart(nodes: Mapping[str, int], values: Mapping[Column, Sequence[float]], levels: bool) -> alt.Chart:
-    """How the borehole `levels`, or else the other outputs, differ from their values on the finest mesh."""
+def mesh_charts(nodes: Mapping[str, int], values: Mapping[Column, Sequence[float]]) -> list[alt.Chart]:
+    """A mesh check's outputs against the nodes: one chart for the borehole levels, and one for the others."""
+    kinds = sorted({column.kind == "level" for column in values}, reverse=True)
+    return [_mesh_chart(nodes, values, levels) for levels in kinds]
+
+
+def _mesh_chart(nodes: Mapping[str, int], values: Mapping[Column, Sequence[float]], levels: bool) -> alt.Chart:
     changes = {
         column.name: (np.array(own) - own[-1]) / (1 if levels else max(map(abs, own)) / 100)
         for column, own in values.items()
@@ -129,20 +133,5 @@ def mesh_chart(nodes: Mapping[str, int], values: Mapping[Column, Sequence[float]
             alt.Y("change:Q", title=title),
             alt.Color("name:N", scale=colour_scale(names), legend=_LEGEND),
             tooltip=[alt.Tooltip("name:N", title="Output"), alt.Tooltip("change:Q", title=title, format=".3~r")],
-        )
-    )
-
-
-def crown_chart(crown: Mapping[str, tuple[Floats, Floats]]) -> alt.Chart:
-    """The water pressure above a tunnel's crown, on each mesh."""
-    lines = [pd.DataFrame({"mesh": name, "x": x, "pressure": pressure}) for name, (x, pressure) in crown.items()]
-    scale = colour_scale(crown, dict(zip(crown, (MUTED, ACCENT, ORANGE), strict=False)))
-    return (
-        alt.Chart(pd.concat(lines), height=320)
-        .mark_line()
-        .encode(
-            alt.X("x:Q", title="Along the tunnel (m)"),
-            alt.Y("pressure:Q", title="Pressure head above the crown (m)"),
-            alt.Color("mesh:N", scale=scale, legend=_LEGEND),
         )
     )

@@ -1,0 +1,58 @@
+import io
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+from PIL import Image
+from playwright.sync_api import expect
+
+
+def colours_drawn(canvas):
+    """How many distinct colours each cover a visible part of the canvas, away from the legend at its right."""
+    pixels = np.asarray(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"))
+    pixels = pixels[:, : pixels.shape[1] * 2 // 3].reshape(-1, 3) // 16
+    return int((np.unique(pixels, axis=0, return_counts=True)[1] > 0.003 * len(pixels)).sum())
+
+
+def test_a_coarse_study_runs_by_clicking_and_the_3d_view_draws(serve, page, own_copy, empty_cache, monkeypatch):
+    monkeypatch.setenv("STREAMLIT_SERVER_ADDRESS", "127.0.0.2")  # the launcher must overrule it
+    hosts = set()
+    page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    url = serve(own_copy("reservoir"))
+    [server] = [child for child in psutil.Process().children() if "--no-browser" in child.cmdline()]
+    assert {each.laddr.ip for each in server.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
+
+    def open_screen(name):
+        page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+        expect(page.get_by_role("heading", level=1)).to_contain_text(name)
+
+    page.goto(f"{url}/samples")
+    page.get_by_text("Change the sample").click()
+    page.get_by_role("spinbutton", name="Levels").fill("4")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Save this sample of 16 runs").click()
+    expect(page.get_by_text("16 runs of the L16 orthogonal array")).to_be_visible()
+
+    open_screen("FE runs")
+    page.get_by_role("button", name="Run 16 cases").click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    open_screen("Samples")
+    open_screen("FE runs")
+    expect(page.get_by_text("All 16 cases are solved")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").first.click()
+    assert download.value.path().read_text("utf-8-sig").startswith("Rank,Factor")
+
+    page.get_by_text("One run").click()
+    canvas = page.frame_locator("iframe").first.locator("canvas").first
+    canvas.wait_for()
+    for _ in range(60):
+        if (drawn := colours_drawn(canvas)) >= 8:
+            break
+        page.wait_for_timeout(500)
+    assert drawn >= 8
+
+    open_screen("Inversion")
+    expect(page.get_by_text("Where to drill")).to_be_visible()
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+    assert hosts - {None} == {"127.0.0.1"}

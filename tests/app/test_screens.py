@@ -1,0 +1,138 @@
+import psutil
+import pytest
+
+from seeplab.execution import jobs
+from seeplab.execution.workers import shared_workers
+from seeplab.site import files, library
+from seeplab.site.uploads import import_results
+from seeplab.study import Study
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def figures(at):
+    return {metric.label: metric.value for metric in at.metric}
+
+
+def view(at, name):
+    return labelled(at.segmented_control, "View").set_value(name).run()
+
+
+@pytest.mark.parametrize(("example", "array"), [("reservoir", "L81"), ("tunnel", "L25")])
+def test_samples_shows_each_examples_array(screen, coarse, example, array):
+    at = screen("samples", coarse(example))
+    assert array in at.main.markdown[0].value
+    assert "exactly once" in at.main.markdown[0].value
+    assert figures(at)["Largest correlation"] == "0.00"
+    assert len(at.dataframe[1].value) == int(array[1:])
+
+
+def test_a_sample_is_checked_before_it_is_saved(screen, small_site):
+    at = screen("samples", small_site)
+    labelled(at.number_input, "Levels").set_value(6).run()
+    assert "use 5 or 7 levels" in at.error[0].value
+    labelled(at.segmented_control, "Method").set_value("latin").run()
+    labelled(at.number_input, "Runs").set_value(12).run()
+    labelled(at.button, "Save").click().run()
+    assert "12 runs of the Latin hypercube" in at.main.markdown[0].value
+    assert files.load(small_site).sample.runs == 12
+
+
+def test_runs_solves_on_a_click_and_shows_each_view(screen, settle, small_site, empty_cache):
+    at = screen("runs", small_site)
+    assert "0 of the sample's 9 cases" in at.info[0].value
+    settle(labelled(at.button, "Run 9 cases").click().run())
+    assert "All 9 cases are solved" in at.main.markdown[0].value
+    labelled(at.selectbox, "Output").set_value("East river outflow").run()
+    assert "silt matters most for East river outflow" in at.main.markdown[0].value
+    assert list(at.dataframe[0].value.iloc[0][["Factor", "As the factor rises"]]) == ["silt", "Rises"]
+
+    settle(labelled(view(at, "One run").selectbox, "Case").set_value(9).run())
+    assert any("sand 1.00×10⁻⁵ m/s" in caption.value for caption in at.caption)
+    assert at.get("vega_lite_chart") or at.get("bidi_component")
+    assert len(view(at, "Data set").dataframe[-1].value) == 9
+    settle(labelled(view(at, "Mesh check").button, "Check the mesh").click().run())
+    assert "Finer" in at.dataframe[0].value
+
+    labelled(at.number_input, "Limit").set_value(2.0).run()
+    assert "Cache, of at most 2 GB" in figures(at)
+    labelled(at.button, "Clear it").click().run()
+    assert "0 of the sample's 9 cases" in at.info[0].value
+
+
+def test_a_scheduler_that_does_not_answer_is_not_taken(screen, small_site):
+    at = screen("runs", small_site)
+    labelled(at.text_input, "Address").set_value("nonsense://127.0.0.1")
+    labelled(at.button, "Use it").click().run()
+    assert "Dask" in at.error[0].value
+    assert "local" in at.main.caption[-1].value
+
+
+def test_an_imported_table_has_effects_and_no_sample(screen, tmp_path):
+    rows = "".join(f"{k}e-6,{depth},{k * depth}\n" for k in (1, 2, 4) for depth in (10, 11, 12))
+    import_results(f"*k* (m/s),Depth (m),Inflow (m³/d)\n{rows}".encode(), "runs.csv", tmp_path / "other")
+    assert r"\*k\* matters most" in screen("runs", tmp_path / "other").main.markdown[0].value
+    assert "no site" in screen("samples", tmp_path / "other").info[0].value
+
+
+def test_a_project_that_does_not_load_gives_one_sentence(screen, tmp_path):
+    (tmp_path / "project.toml").write_text("format = 7")
+    assert "format 7" in screen("runs", tmp_path).error[0].value
+
+
+@pytest.fixture
+def examples(monkeypatch, small_site, coarse):
+    """A small site stands in for the first example, so that its study is quick."""
+    found = {"reservoir": small_site.resolve(), "tunnel": coarse("tunnel").resolve()}
+    monkeypatch.setattr(library, "examples", lambda: found)
+    return found
+
+
+def test_the_examples_study_starts_by_itself_and_one_click_opens_another(screen, examples):
+    at = screen("samples", "")
+    assert figures(at)["Already solved"] == "9"
+    assert Study.open(examples["reservoir"]).inversion().ready
+    at.sidebar.pills[0].set_value("tunnel").run()
+    assert (figures(at)["Runs"], at.query_params["project"]) == ("25", "example.tunnel")
+
+
+def test_editing_an_example_edits_a_copy(screen, examples, home):
+    at = screen("samples", "")
+    labelled(at.number_input, "Levels").set_value(4).run()
+    labelled(at.button, "Save").click().run()
+    [copy] = library.projects()
+    assert (files.load(copy.folder).sample.levels, files.load(examples["reservoir"]).sample.levels) == (4, 3)
+    assert figures(screen("samples", "", project=at.query_params["project"]))["Runs"] == "16"
+
+
+def test_a_link_cannot_name_a_path(screen, small_site, coarse):
+    assert figures(screen("samples", small_site, project=str(coarse("tunnel"))))["Runs"] == "9"
+
+
+def test_a_second_tab_cannot_overwrite_the_first_and_is_offered_a_reload(screen, small_site):
+    tabs = [screen("samples", small_site) for _ in range(2)]
+    for at, levels in zip(tabs, (4, 5), strict=True):
+        labelled(at.number_input, "Levels").set_value(levels).run()
+        labelled(at.button, "Save").click().run()
+    assert "changed in another tab" in tabs[1].error[0].value
+    assert files.load(small_site).sample.levels == 4
+    assert figures(labelled(tabs[1].button, "Reload").click().run())["Runs"] == "16"
+
+
+def test_ten_sessions_keep_their_own_project_and_share_the_workers(screen, settle, small_site, empty_cache, tmp_path):
+    sessions = []
+    for extra in range(10):
+        folder = library.copy(small_site, tmp_path / f"site {extra}")
+        text = (folder / "project.toml").read_text().replace("level = 15", f"level = {10 + extra}")
+        (folder / "project.toml").write_text(f"{text}extra = {extra}\n")
+        sessions.append(screen("runs", folder))
+    sessions[0].sidebar.selectbox(key="flow_unit").set_value("L/s")
+    for at in sessions:
+        labelled(at.button, "Run ").click().run()
+    assert all(job.wait(300) for job in jobs.running())
+    assert [figures(settle(at.run()))["Cases"] for at in sessions] == [str(9 + extra) for extra in range(10)]
+    assert [at.session_state["flow_unit"] for at in sessions[:2]] == ["L/s", "m³/d"]
+    workers = [child for child in psutil.Process().children() if "popen_loky" in " ".join(child.cmdline())]
+    assert 0 < len(workers) <= shared_workers("").count
