@@ -54,10 +54,12 @@ class Formula:
 
     def fit(self, problem, checked=True, surrogate=None, seed=1):
         method = Method("GP", budget=900, seed=seed)
-        return fitting.fit(problem, method, surrogate or self.process, self.process, self if checked else None)
+        searched = surrogate or self.process
+        found = fitting.search(problem, searched, method)
+        return fitting.fit(problem, method, found, searched, self.process, self if checked else None)
 
-    def invert(self, problem, checked=True, **options):
-        return appraise(self.fit(problem, checked), self if checked else None, **options)
+    def invert(self, problem, checked=True):
+        return appraise(self.fit(problem, checked), self if checked else None)
 
 
 def heads_and_flow(values):

@@ -22,7 +22,7 @@ _DOTS, _BINS, _MOST_OUTPUTS = 500, 24, 40
 
 
 def corner_chart(result: Inversion, names: Sequence[str] = (), units: DisplayUnits = DEFAULT_UNITS) -> Spec:
-    """Draws of the named unknowns in pairs, under their histograms. It is plain Vega-Lite: Altair is slow on 21 panels."""
+    """Draws of the named unknowns in pairs, under their histograms. Altair would be slow on so many panels."""
     shown = [each for each in result.estimates if not names or each.column.name in names][:MOST_IN_CORNER]
     samples, count = result.samples, len(shown)
     draws = [units.convert(samples[each.column.name].to_numpy(), each.column.unit) for each in shown]

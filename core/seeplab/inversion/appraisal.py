@@ -1,6 +1,7 @@
 """From a fit to an inversion: its uncertainty, its checks and its consequences."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,35 +20,33 @@ from seeplab.observation import Probe
 _USUAL_SD = 0.1
 
 
-def appraise(
-    fit: Fit,
-    forward: Forward | None,
-    predictions: Sequence[tuple[Column, Probe]] = (),
-    spots: Spots | None = None,
-    progress: Progress = SILENT,
-) -> Inversion:
+def appraise(fit: Fit, forward: Forward | None, progress: Progress = SILENT) -> Inversion:
     widening = checks.widening(fit)
     found = posterior(fit, fit.noise * widening if widening > 1 else fit.problem.sd, forward, progress)
     likelihood = found.likelihood
     evidence = Evidence(fit, likelihood.slopes, found.draws)
     estimates, left_out = evidence.estimates(), checks.left_out(fit, likelihood.emulator)
-    progress(0, 0, "Carrying the uncertainty to the predictions")
-    followed = consequences(fit, found.draws, forward, predictions) if forward else ()
-    targets = {each.column.name: each.slopes for each in followed}
-    targets |= dict(zip(fit.problem.space.names, np.eye(len(estimates)), strict=True))
     return Inversion(
         fit,
         estimates,
         found.draws,
+        likelihood.covariance,
         found.chains,
         checks.checks(fit, estimates, left_out, found.chains),
         left_out,
         checks.unexplained(fit, likelihood.emulator),
         widening,
         evidence.scale_advice(),
-        followed,
-        spots and drilling(spots, likelihood.covariance, targets, _level_sd(fit.problem)),
     )
+
+
+def follow(result: Inversion, forward: Forward, predictions: Sequence[tuple[Column, Probe]], spots: Spots) -> Inversion:
+    """The result with the intervals of the predictions, and with what a borehole at each spot would do to them."""
+    problem, followed = result.fit.problem, consequences(result.fit, result.draws, forward, predictions)
+    targets = {each.column.name: each.slopes for each in followed}
+    targets |= dict(zip(problem.space.names, np.eye(len(problem.space)), strict=True))
+    gains = drilling(spots, result.covariance, targets, _level_sd(problem))
+    return replace(result, consequences=followed, drilling=gains)
 
 
 def _level_sd(problem: Problem) -> float:

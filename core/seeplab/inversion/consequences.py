@@ -9,37 +9,54 @@ from seeplab.columns import Column
 from seeplab.inversion.emulator import SPACING, Emulator, on_scale
 from seeplab.inversion.findings import Consequence
 from seeplab.inversion.fit import Fit
-from seeplab.inversion.problem import Forward, anchor, from_scale, to_scale
+from seeplab.inversion.problem import Anchor, Forward, anchor, from_scale, to_scale
 from seeplab.inversion.trend import Trend
 from seeplab.observation import Probe
+
+_CHECKS, _CLOSE = 4, 0.1  # the latter as a share of the interval's width
+_TAILS = (0.025, 0.975)
 
 
 def consequences(
     fit: Fit, draws: Floats, forward: Forward, predictions: Sequence[tuple[Column, Probe]]
 ) -> tuple[Consequence, ...]:
-    """The tangent at the fit, bent to meet the full model at both ends of the widest interval, and the error of that.
+    """The tangent at the fit is tried against the full model at an interval's end, and bent there while it misses.
 
     Flows and gradients are near to powers of the conductivities, so those that stay positive are taken as logarithms.
     """
     if not predictions:
         return ()
     space, probes = fit.problem.space, [probe for _, probe in predictions]
-    best = anchor(forward, space, probes, fit.best.u)
-    changes = (draws - best.u) @ best.jacobian.T / np.maximum(abs(best.values), 1e-300)
-    ends = _ends(draws, changes[:, changes.std(axis=0).argmax()])
-    anchors = [best, *(anchor(forward, space, probes, u) for u in ends if np.linalg.norm(u - best.u) > SPACING)]
-    logged = np.min([each.values for each in anchors], axis=0) > 0
-    emulator = Emulator.of(Trend.plane(best.u, *on_scale(best, logged)), logged, anchors)
-    error = np.sqrt(np.outer(emulator.doubt(draws), np.diag(emulator.covariance)))
-    error *= np.random.default_rng(fit.method.seed).standard_normal(error.shape)
-    values = from_scale(to_scale(emulator(draws), logged) + error, logged)
+    anchors = [best := anchor(forward, space, probes, fit.best.u)]
+    for _ in range(_CHECKS):
+        emulator = _emulator(anchors)
+        u, width = _least_sure_end(emulator, draws)
+        if np.linalg.norm(emulator.centres - u, axis=1).min() <= SPACING:
+            break
+        exact = forward.evaluate(space.named(u), probes)
+        if (abs(exact - emulator(u[None])[0]) <= _CLOSE * width + 1e-4 * abs(exact)).all():
+            break
+        anchors.append(anchor(forward, space, probes, u))
+    values = _drawn(_emulator(anchors), draws, np.random.default_rng(fit.method.seed))
     return tuple(
         Consequence(column, probe.stage, float(best.values[i]), values[:, i], best.jacobian[i])
         for i, (column, probe) in enumerate(predictions)
     )
 
 
-def _ends(draws: Floats, prediction: Floats) -> list[Floats]:
-    """The mean of the draws in each tail of a prediction."""
-    order, count = np.argsort(prediction), len(draws) // 15
-    return [draws[order[:count]].mean(axis=0), draws[order[-count:]].mean(axis=0)]
+def _emulator(anchors: Sequence[Anchor]) -> Emulator:
+    logged = np.min([each.values for each in anchors], axis=0) > 0
+    return Emulator.of(Trend.plane(anchors[0].u, *on_scale(anchors[0], logged)), logged, anchors)
+
+
+def _least_sure_end(emulator: Emulator, draws: Floats) -> tuple[Floats, Floats]:
+    """Of the draws at the ends of the intervals, the one most in doubt; and the intervals' widths."""
+    values = emulator(draws)
+    ends = draws[np.argsort(values, axis=0)[(np.array(_TAILS) * len(draws)).astype(int)].ravel()]
+    return ends[emulator.doubt(ends).argmax()], np.ptp(np.quantile(values, _TAILS, axis=0), axis=0)
+
+
+def _drawn(emulator: Emulator, draws: Floats, rng: np.random.Generator) -> Floats:
+    """The predictions for each draw, with the emulator's own error."""
+    sd = np.sqrt(np.outer(emulator.doubt(draws), np.diag(emulator.covariance)))
+    return from_scale(rng.normal(to_scale(emulator(draws), emulator.logged), sd), emulator.logged)

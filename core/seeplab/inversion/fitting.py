@@ -15,7 +15,11 @@ from seeplab.optimizers.search import Search, minimize
 from seeplab.surrogates.registry import Surrogate
 
 MAX_RUNS = 15
-_WORTHWHILE = 0.1  # a smaller gain in χ² moves the fit by less than a third of its standard deviation
+_NOISE, _TRIFLE = 1.0, 0.05  # gains in χ²: a step of one standard deviation, and one of under a quarter
+_SHARP, _VISIBLE = (
+    0.35,
+    0.03,
+)  # in ln k: a standard deviation that holds k within a factor of 2, and a visible change
 _PULL = 0.5  # towards the middle of the ranges: enough to choose among equal fits, too little to bias a determined one
 
 
@@ -34,14 +38,14 @@ def search(problem: Problem, surrogate: Surrogate, method: Method) -> Search:
 def fit(
     problem: Problem,
     method: Method,
+    found: Search,
     surrogate: Surrogate,
     process: Surrogate,
     forward: Forward | None,
     progress: Progress = SILENT,
 ) -> Fit:
-    """Search `surrogate`, then refine with `forward`, or else on the Gaussian `process` alone."""
-    progress(0, 0, f"Searching with {method.name}")
-    found, trend = search(problem, surrogate, method), Trend.of(process, problem)
+    """Refine what was `found` on `surrogate` with `forward`, or else on the Gaussian `process` alone."""
+    trend = Trend.of(process, problem)
     promised = Readings(surrogate, problem)(found.x[None])[0]
     if forward is None:
         emulator = Emulator.of(trend, problem.logged)
@@ -70,7 +74,8 @@ def _refine(
         emulator = Emulator.of(trend, problem.logged, [best, *reversed(anchors)])
         u = optimum(problem, emulator, best.u, 1 / problem.sd, reach)
         misfit = problem.misfit(best.values)
-        settled = misfit - problem.misfit(emulator(u[None])[0]) < _WORTHWHILE * max(1, misfit / len(problem.sd))
+        gain = (misfit - problem.misfit(emulator(u[None])[0])) / max(1, misfit / len(problem.sd))
+        settled = gain < (_TRIFLE if _shows(problem, best, u) else _NOISE)
         if settled or len(anchors) == MAX_RUNS:
             return tuple(anchors), best, bool(settled)
         anchors.append(run(u))
@@ -79,6 +84,13 @@ def _refine(
             best, failures, reach = anchors[-1], 0, max(reach, 2 * step)
         elif (failures := failures + 1) > 1 or step < SPACING:
             reach = step / 3
+
+
+def _shows(problem: Problem, best: Anchor, u: Floats) -> bool:
+    """Whether a step to `u` visibly changes an unknown that the readings hold."""
+    slopes, scale = best.jacobian / problem.sd[:, None], np.where(problem.space.logged, problem.space.spans, 1)
+    sd = np.sqrt(np.diag(np.linalg.inv(slopes.T @ slopes + _PULL**2 * np.eye(len(u)))))
+    return bool(((sd * scale < _SHARP) & (abs(u - best.u) * scale > _VISIBLE)).any())
 
 
 def optimum(problem: Problem, emulator: Emulator, start: Floats, weights: Floats, reach: float = 1.0) -> Floats:

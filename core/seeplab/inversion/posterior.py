@@ -39,7 +39,8 @@ def posterior(fit: Fit, sd: Floats, forward: Forward | None, progress: Progress 
         sampler = _warmed(likelihood, rng)
         pilot = _thinned(sampler.get_blobs(), 300)
         points = likelihood.emulator.most_telling(pilot, _RUNS_A_ROUND)
-        if forward is None or round_ == _ROUNDS or not points or (more and likelihood.error_share(pilot) < SMALL_SHARE):
+        negligible = SMALL_SHARE if more else SMALL_SHARE / 10  # at first its estimate is itself untested
+        if forward is None or round_ == _ROUNDS or not points or likelihood.error_share(pilot) < negligible:
             break
         for u in points:
             progress(0, 0, "Checking the uncertainty on the finite-element model")

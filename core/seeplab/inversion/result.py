@@ -17,6 +17,8 @@ class Inversion:
     estimates: tuple[Estimate, ...]
     draws: Floats
     """From the posterior, as points of the unit cube."""
+    covariance: Floats
+    """Theirs, as the derivatives at the fit give it."""
     chains: Chains
     checks: tuple[Check, ...]
     left_out: LeftOut
@@ -25,6 +27,8 @@ class Inversion:
     widening: float
     """The factor by which the standard deviations were raised because the readings conflict."""
     scale_advice: str
+    scale_source: str = ""
+    """What the conductivities scale with, where no measured flow fixes them."""
     consequences: tuple[Consequence, ...] = ()
     drilling: Drilling | None = None
 
@@ -74,7 +78,7 @@ class Inversion:
             )
         if not self.fit.settled:
             found.append("The refinement was still improving the fit when it reached its limit of FE runs.")
-        return found + [self.scale_advice] * bool(self.scale_advice)
+        return [*found, *filter(None, [self.scale_advice or self.scale_source])]
 
     def correlations(self) -> pd.DataFrame:
         """Between the unknowns, each on its own scale."""

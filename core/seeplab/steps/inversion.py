@@ -20,8 +20,8 @@ from seeplab.inversion.twins import BlindTest, twin
 from seeplab.observation import Observation
 from seeplab.site.factors import case
 from seeplab.site.project import Project
+from seeplab.steps import inversion_site as binding
 from seeplab.steps import models, records, solving
-from seeplab.steps.boreholes import spots
 from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements
 from seeplab.surrogates import registry
@@ -58,11 +58,16 @@ def inversion(context: Context, method: Method = DEFAULT) -> Step[Inversion]:
     predictions = records.predictions(context)
 
     def compute(progress: Progress) -> Inversion:
-        from seeplab.inversion.appraisal import appraise
+        from seeplab.inversion.appraisal import appraise, follow
 
         found, model = fitted.run(progress), _forward(context)
-        places = spots(context.modelled, model, found) if model else None
-        return appraise(found, model, predictions, places, progress)
+        if model is None:
+            return appraise(found, None, progress)
+        with binding.solving_ahead(model, found, [probe for _, probe in predictions]):
+            places, result = binding.spots(model, found), appraise(found, model, progress)
+        progress(0, 0, "Carrying the uncertainty to the predictions")
+        result = follow(result, model, predictions, places)
+        return replace(result, scale_source=binding.scale_source(context.modelled, result))
 
     stages = _stage_keys(context, [probe.stage for _, probe in predictions])
     return _step(context, "Inversion", compute, fitted.key, predictions, stages)
@@ -162,7 +167,11 @@ def _fit(context: Context, problem: Problem, method: Method, progress: Progress)
 
     method = _resolved(context, method, progress)
     searched, process = (_surrogate(context, str(n), problem.outputs, progress) for n in (method.surrogate, PROCESS))
-    return fitting.fit(problem, method, searched, process, _forward(context), progress)
+    progress(0, 0, f"Searching with {method.name}")
+    found, model = fitting.search(problem, searched, method), _forward(context)
+    if model:
+        binding.start_near(model, problem.space, found.x)
+    return fitting.fit(problem, method, found, searched, process, model, progress)
 
 
 def _surrogate(context: Context, name: str, outputs: Sequence[str], progress: Progress) -> Surrogate:

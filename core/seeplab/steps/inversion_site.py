@@ -1,0 +1,106 @@
+"""What an inversion needs to know of a site, which `seeplab.inversion` itself never sees."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.flow.solution import Solution
+from seeplab.inversion.drilling import Spots
+from seeplab.inversion.findings import listed
+from seeplab.inversion.fit import Fit
+from seeplab.inversion.problem import Space, nudged, to_scale
+from seeplab.inversion.result import Inversion
+from seeplab.observation import Probe
+from seeplab.sampling.sweep import Case, run_cases
+from seeplab.site import geometry
+from seeplab.site.factors import case
+from seeplab.site.plan import NATURAL
+from seeplab.site.project import Project
+from seeplab.steps import records
+from seeplab.steps.forward import FiniteElements
+
+_SPOTS, _FEWEST = 2400, 4
+
+
+def start_near(model: FiniteElements, space: Space, u: Floats) -> None:
+    """Let the refinement start from the field of the sweep's case that lies nearest to `u`."""
+    cases = records.cases(model.context)
+    offsets = to_scale(cases[space.names].to_numpy(), space.logged) - to_scale(space.values(u), space.logged)
+    model.start_near(cases.iloc[np.square(offsets / space.spans).sum(axis=1).argmin()].to_dict())
+
+
+@contextmanager
+def solving_ahead(model: FiniteElements, fit: Fit, probes: Sequence[Probe]) -> Iterator[None]:
+    """While the body runs, a worker solves the fit in the stages of these probes that no reading was in."""
+    context, solved = model.context, {NATURAL, *(probe.stage for probe in fit.problem.probes)}
+    ahead = tuple(probe for probe in probes if probe.stage not in solved)
+    cases = [Case(case(context.modelled, fit.values), ahead)] if ahead and context.workers.count > 1 else []
+    model.start_near(fit.values)
+    with ThreadPoolExecutor(1) as background:
+        background.submit(run_cases, cases, context.store, context.workers)  # a failure recurs where it is needed
+        yield
+    for stage in {probe.stage for probe in ahead}:
+        model.start_near(fit.values, stage)
+
+
+def scale_source(project: Project, result: Inversion) -> str:
+    """Levels alone fix ratios. A conductivity is then only as good as the value that it is measured against."""
+    problem = result.fit.problem
+    determined = any(each.identifiable and each.column.kind == "conductivity" for each in result.estimates)
+    sites = [project.site(stage) for stage in {probe.stage for probe in problem.probes}]
+    if not determined or not problem.levels.all() or any(site.wells or site.transient for site in sites):
+        return ""
+    used = dict.fromkeys(name for site in sites for name in site.used_materials)
+    fixed = [f"the conductivity of {name}" for name in used if name not in problem.space.names]
+    fixed += ["the recharge"] * (project.domain.recharge > 0 and "Recharge" not in problem.space.names)
+    if not fixed:
+        return ""
+    return (
+        f"No flow was measured, so only ratios are known: the conductivities are relative to {listed(fixed, 3)}, "
+        "taken as exact. To fix the scale, measure the flow of a spring, a drain or a tunnel."
+    )
+
+
+def spots(model: FiniteElements, fit: Fit) -> Spots:
+    """Boreholes on land in the natural stage. A tunnel's water table is fixed, so it gets piezometers."""
+    project = model.context.modelled
+    site, space, tip = project.site(), fit.problem.space, _tip(project)
+    x, y = _grid(project)
+    east, north = np.meshgrid(x, y)
+
+    def levels(solution: Solution) -> Floats:
+        if tip is not None:
+            return solution.head_at(np.stack([east, north, np.full_like(east, tip)], -1))
+        return np.where(np.isnan(geometry.open_water(site, east, north)), solution.water_table(east, north), np.nan)
+
+    def moved(values: Mapping[str, float]) -> Floats:
+        return levels(model.linearise(values, NATURAL, []).solution)
+
+    slopes = np.empty((*east.shape, len(space)))
+    linearised = model.linearise(fit.values, NATURAL, [column.name for column in space.columns if column.log])
+    if space.logged.any():
+        slopes[..., space.logged] = np.moveaxis(linearised.derivative(levels), 0, -1) * space.spans[space.logged]
+    for i in np.flatnonzero(~space.logged):
+        u, step = nudged(fit.best.u, i)
+        slopes[..., i] = (moved(space.named(u)) - levels(linearised.solution)) / step
+    return Spots(x, y, slopes, tip)
+
+
+def _tip(project: Project) -> float | None:
+    """A radius clear of the tunnel's ring, or half way from its crown to the ground if that is nearer."""
+    if (tunnel := project.tunnel) is None:
+        return None
+    crown = tunnel.z + tunnel.radius
+    cover = float(geometry.ground(project.domain, tunnel.face, tunnel.y)) - crown
+    return crown + min((tunnel.grout.thickness if tunnel.grout else 0) + tunnel.radius, cover / 2)
+
+
+def _grid(project: Project) -> list[Floats]:
+    """The middles of nearly square cells."""
+    spans = np.array([project.domain.x, project.domain.y])
+    lengths = np.ptp(spans, axis=1)
+    counts = np.clip(np.rint(lengths * np.sqrt(_SPOTS / lengths.prod())), _FEWEST, _SPOTS // _FEWEST).astype(int)
+    return [np.linspace(*span, 2 * count + 1)[1::2] for span, count in zip(spans, counts, strict=True)]
