@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from catboost import CatBoostRegressor
+from scipy.optimize import approx_fprime
+from scipy.special import inv_boxcox
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
@@ -10,7 +12,7 @@ from seeplab.errors import InputError
 from seeplab.surrogates.boosting import boost, quantised
 from seeplab.surrogates.encoding import Features, arguments, values
 from seeplab.surrogates.forest import Forest, ForestSettings
-from seeplab.surrogates.gaussian import Kernel, Posterior, surprise
+from seeplab.surrogates.gaussian import GaussianProcess, Kernel, Posterior, allowance, surprise
 from seeplab.surrogates.metrics import Z95, scores
 from seeplab.surrogates.registry import NAMES, fit
 from seeplab.surrogates.splits import hold_out
@@ -62,9 +64,9 @@ def test_the_process_agrees_with_scikit_learn():
     kernel = field + kernels.ConstantKernel(0.3) * kernels.DotProduct(1, "fixed") + kernels.WhiteKernel(1e-3)
     reference = GaussianProcessRegressor(kernel, alpha=0, optimizer=None).fit(X, Y[:, 0])
     likelihood, slope = reference.log_marginal_likelihood(kernel.theta, eval_gradient=True)
-    value, gradient = surprise(logs, X, Y[:, 0])
+    value, gradient = surprise(np.r_[logs, 0], X, Y[:, 0])
     assert -value - len(X) / 2 * np.log(2 * np.pi) == pytest.approx(likelihood)
-    assert -gradient == pytest.approx(slope[[1, 2, 3, 0, 4, 5]])
+    assert -gradient[:-1] == pytest.approx(slope[[1, 2, 3, 0, 4, 5]])
 
     posterior = Posterior.of(Kernel.of(logs), X, Y[:, 0], np.arange(len(X)))
     covariance = posterior.kernel.between(ELSEWHERE, X)
@@ -73,15 +75,36 @@ def test_the_process_agrees_with_scikit_learn():
     assert posterior.sd(ELSEWHERE, covariance) / posterior.widening == pytest.approx(sd)
 
 
+def test_the_gradient_holds_under_a_bend():
+    settings = np.r_[np.log([0.7, 1.5, 3.0, 0.8, 0.3, 1e-2]), 0.3]
+    expected = approx_fprime(settings, lambda moved: surprise(moved, X, Y[:, 0])[0], 1e-6)
+    assert surprise(settings, X, Y[:, 0])[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize("power", [0.0, 0.4])
+def test_the_process_finds_the_power_at_which_an_output_is_simple(power):
+    logs = np.log(inv_boxcox(X @ [2.0, 1.0, 0.5], power))[:, None]
+    z = (logs - logs.mean()) / logs.std()
+    process = GaussianProcess.fit(X, z, np.arange(len(X)), logs.std(axis=0), seed=1)
+    assert process.bends[0] / logs.std() == pytest.approx(power, abs=0.02)
+    assert process.predict(X) == pytest.approx(z, abs=1e-3)
+
+
 def test_an_overconfident_process_is_widened_until_it_holds_the_cases_left_out():
     kernel, groups, y = Kernel.of(np.log([5, 5, 5, 0.1, 0.1, 1e-5])), np.arange(60) // 3, Y[:, 0]
-    widening, errors = Posterior.of(kernel, X, y, groups).widening, []
+    widening, errors = Posterior.of(kernel, X, y, groups).widening / allowance(X, groups), []
     for out in groups == np.unique(groups)[:, None]:
         rest = replace(Posterior.of(kernel, X[~out], y[~out], groups[~out]), widening=widening)
         covariance = kernel.between(X[out], X[~out])
         errors += list(abs(covariance @ rest.weights - y[out]) / rest.sd(X[out], covariance))
     assert widening > 2
     assert 0.95 <= np.mean(np.array(errors) <= Z95 * 1.0001) < 1
+
+
+def test_the_allowance_counts_cases_and_factors_but_not_records():
+    groups = np.arange(60) // 5
+    x = np.c_[X[groups, :2], X[:, 2]]
+    assert allowance(x, groups) == pytest.approx(2.262 / 1.96 * (12 / 9) ** 0.5, rel=1e-3)
 
 
 def test_the_sd_of_a_log_output_is_in_its_unit(drives):

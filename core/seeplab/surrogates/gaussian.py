@@ -2,10 +2,16 @@
 
     k(x, x') = a (1 + r + r²/3) exp(-r) + b (1 + x·x') + n δ,    r = √5 |(x - x') / lengths|
 
-scikit-learn's regressor builds an n x n matrix for each setting in every step of its search. The likelihood's gradient
-needs none of them, so it is written out here, and tested against scikit-learn's.
+A flow is a sum of products, so it is simplest somewhere between its logarithm and itself. An output z that is a
+logarithm is therefore bent back by Box and Cox's transform, with the bend c found together with the kernel:
+
+    w = (exp(c z) - 1) / c
+
+scikit-learn's regressor cannot do that, and builds an n x n matrix for each setting in every step of its search. The
+likelihood and its gradient are written out here, and tested against scikit-learn's.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +19,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+from scipy.special import exprel, stdtrit
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.surrogates.metrics import Z95
@@ -20,6 +27,8 @@ from seeplab.surrogates.metrics import Z95
 SEARCH_ROWS = 400
 """The kernel's settings are chosen on at most this many rows."""
 MAX_ROWS = 2000
+HIGHEST_POWER = 0.5
+"""A logarithm is bent no further than to a square root."""
 _MAX_NUMBERS = 40_000_000  # in the factors of all outputs together
 _LENGTH, _FIELD, _TREND, _NOISE = (0.05, 200.0), (1e-4, 1e3), (1e-4, 1e2), (1e-7, 1.0)
 
@@ -48,9 +57,26 @@ class Kernel:
         return self.field + self.trend * (1 + (a * a).sum(axis=1)) + self.noise
 
 
-def surprise(logs: Floats, x: Floats, y: Floats) -> tuple[float, Floats]:
-    """Minus the log marginal likelihood, less its constant, and its gradient: ½ tr((K⁻¹ - K⁻¹y yᵀK⁻¹) ∂K)."""
-    kernel = Kernel.of(logs)
+def bent(z: Floats, bend: float) -> Floats:
+    return z * exprel(bend * z)
+
+
+def _steepness(w: Floats, bend: float) -> Floats:
+    """dw/dz, kept above zero where a prediction leaves the transform's range."""
+    return np.maximum(1 + bend * w, 1e-3)
+
+
+def straightened(w: Floats, bend: float) -> Floats:
+    return np.log(_steepness(w, bend)) / bend if bend > 1e-8 else w
+
+
+def surprise(settings: Floats, x: Floats, z: Floats) -> tuple[float, Floats]:
+    """Minus the log marginal likelihood, less its constant, and its gradient: ½ tr((K⁻¹ - K⁻¹y yᵀK⁻¹) ∂K).
+
+    `settings` holds the logarithms of the kernel's, and then the bend.
+    """
+    kernel, bend = Kernel.of(settings[:-1]), settings[-1]
+    y = bent(z, bend)
     r = kernel.distance(x, x)
     decay = kernel.field * np.exp(-r)
     slope = decay * (1 + r)
@@ -61,20 +87,22 @@ def surprise(logs: Floats, x: Floats, y: Floats) -> tuple[float, Floats]:
     w = inverse + np.tril(inverse, -1).T - np.outer(weights, weights)
     slope *= w
     by_length = 10 / 3 * (slope.sum(axis=1) @ x**2 - (x * (slope @ x)).sum(axis=0)) / kernel.lengths**2
-    gradient = np.r_[by_length, np.vdot(w, field), np.vdot(w, trend), kernel.noise * np.trace(w)]
-    return float(y @ weights / 2 + np.log(np.diag(factor)).sum()), gradient / 2
+    by_kernel = np.r_[by_length, np.vdot(w, field), np.vdot(w, trend), kernel.noise * np.trace(w)] / 2
+    by_bend = weights @ (bent(z, bend + 1e-5) - bent(z, bend - 1e-5)) / 2e-5 - z.sum()
+    return float(y @ weights / 2 + np.log(np.diag(factor)).sum() - bend * z.sum()), np.r_[by_kernel, by_bend]
 
 
-def likeliest_kernel(x: Floats, y: Floats) -> Kernel:
-    start = np.log([*[1.5] * x.shape[1], 0.5, 0.5, 1e-3])
-    bounds = np.log([*[_LENGTH] * x.shape[1], _FIELD, _TREND, _NOISE])
+def likeliest(x: Floats, z: Floats, most_bend: float) -> tuple[Kernel, float]:
+    start = [*np.log([*[1.5] * x.shape[1], 0.5, 0.5, 1e-3]), most_bend / 2]
+    bounds = [*np.log([*[_LENGTH] * x.shape[1], _FIELD, _TREND, _NOISE]), (0.0, most_bend)]
 
-    def per_row(logs: Floats) -> tuple[float, Floats]:  # so that the first step does not leap to the bounds
-        value, gradient = surprise(logs, x, y)
+    def per_row(settings: Floats) -> tuple[float, Floats]:  # so that the first step does not leap to the bounds
+        value, gradient = surprise(settings, x, z)
         return value / len(x), gradient / len(x)
 
     options = {"maxiter": 80, "ftol": 1e-5, "gtol": 1e-3}
-    return Kernel.of(minimize(per_row, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
+    found = minimize(per_row, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    return Kernel.of(found[:-1]), float(found[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +114,7 @@ class Posterior:
     whitener: Floats
     """L⁻¹, where L Lᵀ is the covariance of the training rows."""
     widening: float
-    """The factor on the standard deviation with which 95% intervals held 95% of the cases left out in turn."""
+    """On the standard deviation: `allowance`, times what 95% intervals need to hold the cases left out in turn."""
 
     @classmethod
     def of(cls, kernel: Kernel, x: Floats, y: Floats, groups: Ints) -> Self:
@@ -94,11 +122,19 @@ class Posterior:
         whitener = lapack.dtrtri(factor, lower=True)[0]
         weights = whitener.T @ (whitener @ y)
         scores = np.concatenate([_left_out(whitener, weights, groups == group) for group in np.unique(groups)])
-        return cls(kernel, weights, whitener, max(float(np.quantile(abs(scores), 0.95, method="higher")) / Z95, 1.0))
+        needed = float(np.quantile(abs(scores), 0.95, method="higher")) / Z95
+        return cls(kernel, weights, whitener, max(needed, 1.0) * allowance(x, groups))
 
     def sd(self, x: Floats, covariance: Floats) -> Floats:
         explained = np.square(covariance @ self.whitener.T).sum(axis=1)
         return self.widening * np.sqrt(np.maximum(self.kernel.variance(x) - explained, self.kernel.noise))
+
+
+def allowance(x: Floats, groups: Ints) -> float:
+    """For a kernel that was fitted to the same few cases: as in regression, each factor costs a degree of freedom."""
+    _, first, case = np.unique(groups, return_index=True, return_inverse=True)
+    freedom = max(len(first) - np.count_nonzero((x == x[first][case]).all(axis=0)) - 1, 2)
+    return float(stdtrit(freedom, 0.975) / Z95 * np.sqrt(max(len(first) / freedom, 1)))
 
 
 def _left_out(whitener: Floats, weights: Floats, rows: Mask) -> Floats:
@@ -111,24 +147,38 @@ def _left_out(whitener: Floats, weights: Floats, rows: Mask) -> Floats:
 class GaussianProcess:
     x: Floats
     posteriors: tuple[Posterior, ...]
+    bends: tuple[float, ...]
 
     @classmethod
-    def fit(cls, x: Floats, y: Floats, groups: Ints, seed: int) -> Self:
+    def fit(cls, x: Floats, y: Floats, groups: Ints, log_sd: Floats, seed: int) -> Self:
         order = np.random.default_rng(seed).permutation(len(x))
         kept = order[: min(MAX_ROWS, int(np.sqrt(_MAX_NUMBERS / y.shape[1])))]
-        x, y, groups = x[kept] - 0.5, y[kept], groups[kept]
-        kernels = [likeliest_kernel(x[:SEARCH_ROWS], column[:SEARCH_ROWS]) for column in y.T]
-        return cls(
-            x, tuple(Posterior.of(kernel, x, column, groups) for kernel, column in zip(kernels, y.T, strict=True))
-        )
+        x, groups, posteriors, bends = x[kept] - 0.5, groups[kept], [], []
+        for z, sd in zip(y[kept].T, log_sd, strict=True):
+            kernel, bend = likeliest(x[:SEARCH_ROWS], z[:SEARCH_ROWS], min(HIGHEST_POWER * sd, 1.0))
+            posteriors.append(Posterior.of(kernel, x, bent(z, bend), groups))
+            bends.append(bend)
+        return cls(x, tuple(posteriors), tuple(bends))
 
     def predict(self, x: Floats) -> Floats:
-        return np.column_stack([p.kernel.between(x - 0.5, self.x) @ p.weights for p in self.posteriors])
+        return self._straightened([p.kernel.between(x - 0.5, self.x) @ p.weights for p in self.posteriors])
 
     def predict_with_sd(self, x: Floats) -> tuple[Floats, Floats]:
+        mean, sd = self._moments(x)
+        return self._straightened(mean), (sd / list(map(_steepness, mean, self.bends))).T
+
+    def interval(self, x: Floats) -> tuple[Floats, Floats]:
+        mean, sd = self._moments(x)
+        return self._straightened(mean - Z95 * sd), self._straightened(mean + Z95 * sd)
+
+    def _moments(self, x: Floats) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of the bent outputs, one row each."""
         x = x - 0.5
-        mean, sd = np.empty((2, len(x), len(self.posteriors)))
+        mean, sd = np.empty((2, len(self.posteriors), len(x)))
         for i, posterior in enumerate(self.posteriors):
             covariance = posterior.kernel.between(x, self.x)
-            mean[:, i], sd[:, i] = covariance @ posterior.weights, posterior.sd(x, covariance)
+            mean[i], sd[i] = covariance @ posterior.weights, posterior.sd(x, covariance)
         return mean, sd
+
+    def _straightened(self, rows: Iterable[Floats]) -> Floats:
+        return np.column_stack(list(map(straightened, rows, self.bends)))

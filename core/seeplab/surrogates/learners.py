@@ -8,6 +8,7 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints
 from seeplab.surrogates.forest import Forest, ForestSettings
+from seeplab.surrogates.metrics import Z95
 
 
 class Regressor(Protocol):
@@ -20,6 +21,8 @@ class Training:
 
     x: Floats
     y: Floats
+    log_sd: Floats
+    """For a target that is a logarithm, the standard deviation that it had; otherwise 0."""
     groups: Ints
     seed: int
     forest: ForestSettings
@@ -36,6 +39,9 @@ class Mean:
 
     def predict_with_sd(self, x: Floats) -> tuple[Floats, Floats]:
         return self.predict(x), np.ones((len(x), self.outputs))
+
+    def interval(self, x: Floats) -> tuple[Floats, Floats]:
+        return self.predict(x) - Z95, self.predict(x) + Z95
 
 
 def learnable(x: Floats, y: Floats) -> bool:
@@ -95,4 +101,4 @@ def catboost(data: Training) -> Regressor:
 def gaussian_process(data: Training) -> Regressor:
     from seeplab.surrogates.gaussian import GaussianProcess
 
-    return GaussianProcess.fit(data.x, data.y, data.groups, data.seed)
+    return GaussianProcess.fit(data.x, data.y, data.groups, data.log_sd, data.seed)

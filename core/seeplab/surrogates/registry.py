@@ -12,7 +12,6 @@ from seeplab.errors import InputError
 from seeplab.surrogates import learners
 from seeplab.surrogates.encoding import Features, Targets, arguments, values
 from seeplab.surrogates.forest import DEFAULT_FOREST, ForestSettings
-from seeplab.surrogates.metrics import Z95
 from seeplab.table import Table
 
 
@@ -24,7 +23,7 @@ class Model:
     """A published model sees no derived input and learns each output as it is, never its logarithm."""
 
 
-VERSION = 1
+VERSION = 2
 """Part of every comparison key: raise it with any change to a model or to its validation."""
 FOREST, PROCESS = "RF", "GP"
 MODELS = {
@@ -73,8 +72,8 @@ class Surrogate:
 
     def interval(self, x: Floats) -> tuple[Floats, Floats]:
         """The ends of the 95% prediction interval. Only for a model that `has_sd`."""
-        z, sd = self.regressor.predict_with_sd(self.features(x))
-        return self.targets.restore(z - Z95 * sd), self.targets.restore(z + Z95 * sd)
+        low, high = self.regressor.interval(self.features(x))
+        return self.targets.restore(low), self.targets.restore(high)
 
 
 def model_named(name: str) -> Model:
@@ -100,6 +99,6 @@ def fit(
     columns = table.main_outputs if outputs is None else tuple(map(table.column, outputs))
     features, targets = encoders(table, columns, model.published)
     x, y = features(values(table, arguments(table))), targets(values(table, columns))
-    data = learners.Training(x, y, table.groups, seed, forest)
+    data = learners.Training(x, y, (targets.sd * targets.logged)[targets.varying], table.groups, seed, forest)
     regressor = model.train(data) if learners.learnable(x, y) else learners.Mean(y.shape[1])
     return Surrogate(name, arguments(table), columns, features, targets, regressor)
