@@ -40,7 +40,7 @@ def test_a_coarse_study_runs_by_clicking_and_the_3d_view_draws(serve, page, own_
     open_screen("FE runs")
     expect(page.get_by_text("All 16 cases are solved")).to_be_visible()
     with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").first.click()
+        page.get_by_test_id("stDownloadButton").get_by_text("CSV").first.click()
     assert download.value.path().read_text("utf-8-sig").startswith("Rank,Factor")
 
     page.get_by_text("One run").click()

@@ -66,8 +66,8 @@ class Analysis:
     def notes(self) -> list[str]:
         """What a reader must know to read the tables rightly."""
         applies = {
-            "Computed runs have no noise, so the remainder is how the factors act together. F and p compare each factor "
-            "with that remainder.": self.rest_freedom > 0,
+            "Computed runs have no noise, so the remainder is how the factors act together. F and p compare each "
+            "factor with that remainder.": self.rest_freedom > 0,
             "The factors use up every degree of freedom, so there is no remainder to test them against.": (
                 self.rest_freedom == 0
             ),
