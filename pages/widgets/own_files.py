@@ -1,5 +1,7 @@
 """Terrain and tables for the open project: upload, see what was read, then use it."""
 
+from pathlib import Path
+
 import numpy as np
 import streamlit as st
 
@@ -22,7 +24,8 @@ from seeplab.site.readers.terrain import read_terrain
 from seeplab.site.relief import Window
 
 _PARTS = {"terrain": "Terrain"} | {kind: layout.title for kind, layout in LAYOUTS.items()}
-_PICTURE = (560, 330)
+_PICTURE = (560, 270)
+_PAGES = Path(__file__).resolve().parents[1]
 
 
 def show_own_files(project: AnyProject | None) -> None:
@@ -40,19 +43,19 @@ def show_own_files(project: AnyProject | None) -> None:
             label_visibility="collapsed",
         )
         st.space("stretch")
-        st.page_link("pages/geology.py", label="Edit the geology", icon=":material/landscape:")
+        st.page_link(_PAGES / "geology.py", label="Edit the geology", icon=":material/landscape:")
         if previews.reading_count(project):
-            st.page_link("pages/inversion.py", label="Go to the inversion", icon=":material/target:")
+            st.page_link(_PAGES / "inversion.py", label="Go to the inversion", icon=":material/target:")
     inputs, picture = st.columns([2, 3], gap="large")
-    below = st.container()
+    preview = picture.container()
     shown = project
     with inputs, refusals():
-        shown = _terrain(project) if kind == "terrain" else show_table_upload(project, kind, below)
+        shown = _terrain(project) if kind == "terrain" else show_table_upload(project, kind, preview)
     with picture:
-        drawn = shown.site(shown.design_stage)
+        drawn = shown.site(shown.design_stage) if kind == "terrain" else shown.site()
         layered = kind in ("logs", "packer") or slab_direction(drawn) or (drawn.tunnel and kind == "terrain")
         show_drawing(section(drawn, size=_PICTURE) if layered else plan(drawn, size=_PICTURE))
-        st.caption("The site as it is saved." if shown is project else "The site with this file. Nothing is saved yet.")
+        st.caption("The site as it is saved." if shown is project else "The site with this file, not yet saved.")
 
 
 def _terrain(project: Project) -> Project:

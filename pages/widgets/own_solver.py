@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.project_list import finish, refusals
-from pages.widgets.tables import download_table
+from pages.widgets.tables import show_table
 from pages.widgets.text import plain
 from seeplab.site import previews, uploads
 from seeplab.site.factors import factors
@@ -32,8 +32,7 @@ _FIELDS = ("of", "value", "sd")
 def show_own_solver(project: AnyProject | None) -> None:
     if isinstance(project, ImportedProject):
         _readings(project)
-    out, back = st.columns([2, 3], gap="large")
-    below = st.container()
+    out, back = st.columns(2, gap="large")
     with out, refusals():
         st.subheader("Export a sample")
         if isinstance(project, Project):
@@ -42,7 +41,7 @@ def show_own_solver(project: AnyProject | None) -> None:
                 f"Run these {len(cases)} cases of the open project in COMSOL, SEEP/W or any other solver, and fill in "
                 "the levels. Add a column for any other result, with its unit in brackets."
             )
-            download_table(cases, "Sample")
+            show_table(cases, "Sample", convert=False, height=245)
         else:
             st.caption("A sample comes from a site's materials and their ranges: open a site to export one.")
     with back:
@@ -53,7 +52,7 @@ def show_own_solver(project: AnyProject | None) -> None:
             max_upload_size=MAX_TABLE_BYTES // MB,
         )
     if upload:
-        with below, refusals():
+        with back, refusals():
             _import(project, upload.getvalue(), upload.name, upload.file_id)
 
 
@@ -102,7 +101,7 @@ def _readings(project: ImportedProject) -> None:
     rows = [
         [labels[each.of], each.value, each.sd, *(each.inputs.get(column.name) for column in held.values())]
         for each in project.readings
-    ] or [[label, None, 0.1, *[None] * len(held)] for label in outputs]
+    ] or [[label, None, 0.1 if label.endswith("(m)") else None, *[None] * len(held)] for label in outputs]
     config: dict[str, Any] = {
         "of": st.column_config.SelectboxColumn("Output", options=list(outputs)),
         "value": st.column_config.NumberColumn("Measured"),

@@ -38,8 +38,9 @@ def finish(path: Path, notice: str, tab: str | None = None) -> None:
 def show_notice() -> None:
     """Comes before the tabs, whose choice cannot be set once they are drawn."""
     notice, tab = st.session_state.pop("projects notice", ("", None))
+    place = st.container()  # Always there, so that the tabs below keep their identity.
     if notice:
-        st.success(plain(notice), icon=":material/check_circle:")
+        place.success(plain(notice), icon=":material/check_circle:")
     if tab:
         st.session_state["projects tab"] = tab
 
@@ -52,14 +53,14 @@ def show_library(project: AnyProject | None) -> None:
     with listing:
         own = library.projects()
         st.subheader("Your projects")
-        if not own:
-            st.caption("None yet. Start one from a template, or duplicate an example.")
         if len(own) > _LISTED:
             wanted = st.text_input("Find by name", placeholder=f"The latest {_LISTED} of {len(own)} are listed")
             own = [each for each in own if wanted.casefold() in each.name.casefold()][:_LISTED]
         examples = list(map(library.entry, library.examples().values()))
         if project is not None and not any(map(_is_open, [*own, *examples])):
             own.insert(0, library.entry(session.path()))
+        if not own:
+            st.caption("None yet. Start one from a template, or duplicate an example.")
         for each in own:
             readable = each.kind != library.UNREADABLE
             _row(

@@ -94,7 +94,7 @@ FAULTS = [
     ({"readings": [{"of": "B1", "level": 3, "stage": "Flood"}]}, "readings.0.stage", "unknown stage"),
     ({"readings": [{"of": "B1", "level": 3, "time": "1 d"}]}, "readings.0.time", "steady"),
     ({"readings": [{"of": "B1", "level": 3, "face": 10}]}, "readings.0.face", "no tunnel"),
-    ({"factors": [{"name": "F", "target": "tunnel.radius", "range": [1, 2]}]}, "factors.0.target", "no number"),
+    ({"factors": [{"name": "F", "target": "tunnel.radius", "range": [1, 2]}]}, "factors.0.target", "no such number"),
     ({"factors": [{"name": "F", "target": "materials.sand.k", "range": [1, 2]}]}, "factors", "Two factors"),
     ({"factors": [{"name": "F", "target": "domain.ground", "range": [-5, 40]}]}, "factors.0", "At F = -5"),
     ({"transient": {"duration": "1 d"}}, "materials.sand.specific_storage", "no material stores water"),

@@ -78,7 +78,7 @@ REFUSED = [
     (lambda: b"lon,lat,z\n107.1,29.1,900\n", "degrees"),
     (lambda: geotiff(crs="EPSG:4326", transform=Affine(0.1, 0, 7, 0, -0.1, 46)), "degrees"),
     (lambda: geotiff(crs="EPSG:2232"), "foot"),
-    (lambda: geotiff(transform=NORTH_UP * Affine.rotation(10)), "rotated"),
+    (lambda: geotiff(transform=Affine(2, 1, 5e5, 1, -2, 4e6)), "rotated"),
     (lambda: geotiff()[:200], "damaged"),
     (lambda: esri()[:-300].encode(), "header promises 30 by 20"),
     (lambda: esri().replace("1038.0", "high", 1).encode(), "line 7: 'high'"),

@@ -210,7 +210,7 @@ def _factors(project: Project) -> Faults:
         if not _is_site_number(project, spec.target):
             yield (
                 f"factors.{i}.target",
-                f"Factor '{spec.name}' aims at '{spec.target}', which is no number of the site.",
+                f"Factor '{spec.name}' aims at '{spec.target}': the site has no such number.",
             )
     varied = factors(project)
     if len(varied) > MAX_FACTORS:

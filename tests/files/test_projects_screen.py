@@ -1,0 +1,111 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from seeplab.site import archives, files, library, uploads
+from seeplab.steps import inversion
+from seeplab.study import Study
+
+TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial"
+
+
+def show(at, tab, kind=None):
+    at.session_state["projects tab"] = tab
+    if kind:
+        at.session_state["own file kind"] = kind
+    return at.run()
+
+
+def press(at, label, tab=None):
+    """AppTest forgets the open tab between runs, so each run names it again."""
+    next(button for button in at.button if button.label == label).click()
+    assert not (show(at, tab) if tab else at.run()).exception
+    return at
+
+
+def upload(at, tab, name, raw):
+    at.file_uploader[0].set_value((name, raw, "application/octet-stream"))
+    assert not show(at, tab).exception
+    return at
+
+
+def test_a_project_is_made_duplicated_and_uploaded(screen, small_site):
+    at = screen("projects", small_site)
+    assert "2 boreholes, no logs and 2 readings" in at.main.markdown[0].value
+    at.text_input[0].set_value("*North* portal")
+    at.radio[0].set_value("tunnel")
+    assert at.main.markdown[0].value != press(at, "Create").main.markdown[0].value
+    assert at.main.markdown[0].value.startswith(r"**\*North\* portal** is open")
+    press(show(at, "All projects"), ":material/content_copy:", "All projects")
+    upload(at, "All projects", "small.zip", archives.pack(small_site))
+    assert {each.name for each in library.projects()} == {"*North* portal", "*North* portal (copy)", "Small site"}
+    assert "not a ZIP" in upload(at, "All projects", "bad.zip", b"words").error[0].value
+
+
+def test_unknown_headers_are_mapped_by_hand_and_a_fault_keeps_the_choices(screen, small_site):
+    tab = "Your own files"
+    at = show(screen("projects", small_site), tab, "boreholes")
+    upload(at, tab, "pegel.csv", b"Pegel;Rechts;Hoch;Stand\nP1;35;10;20,5\n")
+    assert "which column holds the borehole name, easting, northing" in at.error[0].value
+    boxes = {box.label: box.key for box in at.selectbox}
+    for label, column in {"Borehole name": 0, "Easting": 2, "Northing": 1, "Water level, as an elevation": 3}.items():
+        at.selectbox(boxes[label]).set_value(column)
+    assert "outside the domain" in show(at, tab).error[0].value
+    at.selectbox(boxes["Easting"]).set_value(1)
+    at.selectbox(boxes["Northing"]).set_value(2)
+    press(show(at, tab), "Use these boreholes", tab)
+    assert [(each.name, each.x, each.measured) for each in files.load(small_site).boreholes] == [("P1", 35, 20.5)]
+
+
+def test_results_are_imported_with_the_sites_readings(screen, small_site):
+    tab, rows = "Your own solver", "".join(f"{i},{i}e-6,{20 - i}.5\n" for i in range(1, 7))
+    at = upload(
+        show(screen("projects", small_site), tab), tab, "comsol.csv", f"Case,sand (m/s),B1 (m)\n{rows}".encode()
+    )
+    press(at, "Make a project of these runs", tab)
+    assert "6 rows from another solver, and 1 reading" in at.main.markdown[0].value
+    press(show(at, tab), "Save the readings", tab)
+    (reading,) = files.load(library.projects()[0].folder).readings
+    assert (reading.of, reading.value) == ("B1", 20.1) and at.success
+
+
+def test_a_project_that_does_not_load_leaves_the_others_in_reach(screen, small_site):
+    uploads.new_project("embankment")
+    (small_site / "project.toml").write_text("format = 9")
+    at = screen("projects", small_site)
+    assert "format 9" in at.error[0].value
+    assert "**Embankment** is open" in press(at, "Open").main.markdown[0].value
+
+
+def test_in_a_browser_from_own_files_to_an_inversion(serve, page, small_site):
+    from playwright.sync_api import expect
+
+    page.goto(f"{serve(small_site)}/projects")
+    page.get_by_label("Name", exact=True).fill("Tutorial")
+    page.get_by_role("button", name="Create").click()
+    for part, file, button in (
+        ("Terrain", "terrain.asc", "Use this terrain"),
+        ("Boreholes", "boreholes.csv", "Use these boreholes"),
+        ("Borehole logs", "logs.csv", "Use these logs"),
+        ("Packer tests", "packer.csv", "Use these ranges"),
+    ):
+        page.get_by_text(part, exact=True).click()
+        label = "An ESRI ASCII grid" if part == "Terrain" else f"{part} as CSV"
+        page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(TUTORIAL / file)
+        page.get_by_role("button", name=button).click()
+        expect(page.get_by_text(re.compile(f"{button.split()[-1]} (is|are) saved"))).to_be_visible()
+
+    # Another program makes the study small, which the tab must notice.
+    folder = library.projects()[0].folder
+    smaller = {"mesh": {"refine": 0.5}, "sample": {"levels": 4}}
+    files.save_data(files.read_data(folder) | smaller, folder, files.load(folder))
+    page.get_by_role("link", name="Go to the inversion").click()
+    page.get_by_role("button", name="Reload").click()
+    expect(page.get_by_role("button", name="Reload")).to_be_hidden()
+    page.get_by_role("button", name="Invert the readings").click()
+    expect(page.get_by_text("Largest level error, by FE")).to_be_visible()
+
+    result = inversion.inversion(Study.open(folder).context).peek().as_json()
+    assert result["parameters"]["Fresh rock"]["k"] == pytest.approx(5e-8, rel=0.3)
+    assert result["parameters"]["Weathered rock"]["k"] == pytest.approx(6e-7, rel=0.5)
