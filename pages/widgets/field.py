@@ -25,7 +25,7 @@ def show_field(
     *,
     view: str | None = None,
     span: Span | None = None,
-    size: tuple[int, int] = (940, 470),
+    size: tuple[int, int] = (980, 470),
 ) -> None:
     """A solution's water, or a site's geology. `view` is the one of VIEWS to open with, and `span` fixes the heads'
     colours. `size` is roughly the room that it has, in pixels."""
@@ -34,7 +34,7 @@ def show_field(
     controls = st.container(horizontal=True, vertical_alignment="center")
     with controls:
         view = _choice("View", dict(zip(VIEWS, VIEWS, strict=True)), f"{key} view", opening)
-    flat = (size[0] - 80, size[1] - 110)  # axes and legend take the rest
+    flat = (size[0] - 80, size[1] - 80)  # axes and legend take the rest
     if view == "Plan":
         show_drawing(plan(subject, span=span, size=flat))
     elif view == "Section":

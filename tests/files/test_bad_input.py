@@ -45,7 +45,6 @@ FAULTS = [
     ({"boreholes": "../holes.csv"}, "boreholes", "outside the project's folder"),
     ({"layers.0.material": "sandd"}, "layers.0.material", "did you mean 'sand'"),
     ({"zones.0.material": "granite"}, "zones.0.material", "choose from sand, silt"),
-    ({"zones": []}, "materials.silt", "nothing is made of it"),
     ({"waters.1.name": "West river"}, "waters.1.name", "both named"),
     ({"boreholes.1.name": "B1"}, "boreholes.1.name", "both named"),
     *(({"waters.0.name": name}, "waters.0.name", "reserved") for name in ("recharge", "seepage", "tunnel", "storage")),
@@ -140,6 +139,7 @@ def test_a_fault_gets_one_sentence_and_its_field(small_site, refused, changes, f
         {"waters": []},  # recharge leaves through the ground's seepage face
         {"boreholes.0.x": 100, "boreholes.0.z": 30},  # ranges include their ends
         {"boreholes.0.measured": 31},  # artesian
+        {"zones": []},  # an unknown that nothing is made of yet
         UNDER_WATER,
     ],
 )

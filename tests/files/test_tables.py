@@ -33,6 +33,7 @@ SPELLINGS = {
     "units": "Name,X (m),Y [m],Measured (m a.s.l.)\n" + BODY,
     "a row of units": "name,x,y,measured\n,m,m,m\n" + BODY,
     "synonyms": "Borehole,Easting,Northing,Water level\n" + BODY,
+    "a dated level": "name,x,y,Water level May 2024\n" + BODY,
     "snake case": "bh_id,x_m,y_m,water_level_m\n" + BODY,
     "extra columns": "ID,Borehole,x,y,GWL,Date,Ground level,Depth (m)\n"
     + "".join(f"{i},{row},1/2/24,103,40\n" for i, row in enumerate(BODY.split())),

@@ -81,3 +81,16 @@ def strip():
     unknowns = tuple(Column(name, "m/s", "unknown", "conductivity", True, (1e-7, 1e-5)) for name in "abcd")
     levels = tuple(Column(f"B{x}", "m", kind="level") for x in range(25, 300, 25))
     return Formula(heads_and_flow, unknowns, (*levels, Column("Flow", "m³/d", kind="flow", log=True)), runs=60)
+
+
+@pytest.fixture
+def imported(tmp_path):
+    """A project without a site, whose one reading is that of a rock of 3e-6 m/s."""
+    rows = [f"{k},{10 - np.log10(k)}" for k in np.geomspace(1e-7, 1e-5, 15)]
+    (tmp_path / "runs.csv").write_text("\n".join(["Rock (m/s),B1 (m)", *rows]))
+    (tmp_path / "project.toml").write_text(
+        'results = "runs.csv"\n'
+        'columns = [{ name = "Rock", role = "unknown" }, { name = "B1", role = "output" }]\n'
+        f'readings = [{{ of = "B1", value = {10 - np.log10(3e-6)}, sd = 0.02 }}]\n'
+    )
+    return tmp_path

@@ -85,7 +85,8 @@ def focus(site: Site) -> tuple[float, float]:
     else:
         x = site.curtains[0].x if site.curtains else site.dam.x + site.dam.crest_width / 2 if site.dam else x
         floor = geometry.lowest_ground(site, x)[0]
-        y = floor if abs(floor - y) < 0.4 * length(site.domain.y) else y
+        decimals = 2 - int(np.log10(length(site.domain.y)))
+        y = round(floor, decimals) + 0.0 if abs(floor - y) < 0.4 * length(site.domain.y) else y
     return float(np.clip(x, *site.domain.x)), float(np.clip(y, *site.domain.y))
 
 

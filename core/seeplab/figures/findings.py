@@ -83,9 +83,8 @@ class Findings:
         yield KeyFigure("Inflow", units.text(inflow.total, "m³/s"), "Through the wall and the face.")
         yield KeyFigure("Inflow per metre dug", number(inflow.per_metre * DAY, "m³/(m·d)"))
         if inflow.grouted is not None:
-            yield KeyFigure(
-                "Inflow of the grouted reach", number(inflow.grouted * DAY, "m³/(m·d)"), "Per metre of it dug."
-            )
+            value, output = number(inflow.grouted * DAY, "m³/(m·d)"), "Inflow of the grouted reach"
+            yield KeyFigure("In the grouted reach", value, "The inflow for each metre of it dug.", output=output)
         yield KeyFigure(
             "Inflow near the face", units.text(inflow.near_face, "m³/s"), "The face and the last 10 m of wall."
         )

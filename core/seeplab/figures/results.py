@@ -12,12 +12,13 @@ from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, DisplayUnits, co
 from seeplab.site import geometry
 from seeplab.site.site import Site
 
-_HEIGHT = 280
+_FRAME: dict[str, Any] = {"height": 210, "autosize": {"type": "fit-x", "contains": "padding"}}
+"""The height is the plot's own, so that a long legend does not squeeze it."""
 _MOST_SERIES = 10
 
 
-def _legend() -> alt.Legend:
-    return alt.Legend(title=None, orient="bottom", columns=3, labelLimit=240)
+def _legend(columns: int = 2) -> alt.Legend:
+    return alt.Legend(title=None, orient="bottom", columns=columns, labelLimit=200)
 
 
 def leakage_chart(parts: pd.DataFrame, units: DisplayUnits = DEFAULT_UNITS) -> alt.Chart:
@@ -26,7 +27,7 @@ def leakage_chart(parts: pd.DataFrame, units: DisplayUnits = DEFAULT_UNITS) -> a
     data = pd.DataFrame({"part": rows["Part"], "through": rows["Through"], "flow": units.convert(rows[FLOW], "m³/d")})
     title = f"Flow ({units.flow})"
     return (
-        alt.Chart(data, title="Where the leakage passes", height=_HEIGHT)
+        alt.Chart(data, title="Where the leakage passes", **_FRAME)
         .mark_bar()
         .encode(
             x=alt.X("flow:Q", title=title),
@@ -55,7 +56,7 @@ def uplift_chart(findings: Findings) -> Any:
         alt.Chart(straight).mark_line(strokeDash=[5, 4]).encode(x, y, colour),
         *_rules(marks),
         title=f"Uplift at y = {number(uplift.y, 'm', 2)}: {number(uplift.force, 'kN/m')}",
-        height=_HEIGHT,
+        **_FRAME,
     )
 
 
@@ -74,7 +75,7 @@ def _reaches(site: Site) -> alt.Chart:
     rows = [(name, *span, colour) for name, (span, colour) in spans.items() if span]
     data = pd.DataFrame(rows, columns=["name", "x", "end", "colour"])
     scale = alt.Scale(domain=list(data["name"]), range=list(data["colour"]))
-    fill = alt.Fill("name:N", scale=scale, legend=_legend())
+    fill = alt.Fill("name:N", scale=scale, legend=_legend(1))
     return alt.Chart(data).mark_rect(opacity=0.16, clip=True).encode(x="x:Q", x2="end:Q", fill=fill)
 
 
@@ -84,15 +85,14 @@ def tunnel_charts(findings: Findings) -> list[Any]:
         return []
     site = findings.solution.site
     face = _rules({"Face": site.tunnel.face} if site.tunnel else {})
-    plots = [
-        ("Inflow along the tunnel", "Inflow (m³/(m·d))", table.iloc[:, :2]),
-        ("Water pressure along the tunnel", "Pressure head (m)", table.drop(columns=table.columns[1])),
-    ]
+    pressures = table.drop(columns=table.columns[1]).rename(columns=lambda h: h.removeprefix("Pressure head "))
+    plots = {
+        "Inflow along the tunnel": _lines(table.iloc[:, :2], table.columns[1], True, site.domain.x),
+        "Water pressure along the tunnel": _lines(pressures, "Pressure head (m)", True, site.domain.x),
+    }
     return [
-        alt.layer(
-            _reaches(site), _lines(frame, axis, zero=True, domain=site.domain.x), *face, title=title, height=_HEIGHT
-        )
-        for title, axis, frame in plots
+        alt.layer(_reaches(site), lines, *face, title=title, **_FRAME).resolve_legend(color="independent", fill="independent")
+        for title, lines in plots.items()
     ]
 
 
@@ -110,7 +110,7 @@ def _lines(table: pd.DataFrame, title: str, zero: bool, domain: Any = alt.Undefi
             x=alt.X("x:Q", title=table.columns[0], scale=alt.Scale(domain=domain, nice=False, zero=False)),
             y=alt.Y("value:Q", title=title, scale=alt.Scale(zero=zero)),
             color=alt.Color(
-                "name:N", scale=colour_scale(names), legend=_legend() if names != [title.rpartition(" (")[0]] else None
+                "name:N", scale=colour_scale(names), legend=_legend(1 + (len(names) > 2)) if names != [title.rpartition(" (")[0]] else None
             ),
             tooltip=[alt.Tooltip("name:N", title="Series"), alt.Tooltip("value:Q", title=title, format=",.5~r")],
         )
@@ -125,11 +125,11 @@ def series_chart(table: pd.DataFrame, title: str, now: float | None = None, unit
     if (count := table.shape[1] - 1) > _MOST_SERIES:
         title += f" (the first {_MOST_SERIES} of {count})"
     lines = _lines(shown, f"{quantity} ({units.unit_for(unit)})", zero=unit != "m")
-    return alt.layer(lines, *_rules({} if now is None else {"": now}), title=title, height=_HEIGHT)
+    return alt.layer(lines, *_rules({} if now is None else {"": now}), title=title, **_FRAME)
 
 
 def crown_chart(crown: dict[str, tuple[Floats, Floats]]) -> Any:
     """The pressure above a tunnel's crown on each mesh of a mesh check."""
     x = np.unique(np.concatenate([stations for stations, _ in crown.values()]))
     table = pd.DataFrame({"x (m)": x} | {f"{mesh} (m)": np.interp(x, *profile) for mesh, profile in crown.items()})
-    return _lines(table, "Pressure head (m)", zero=True).properties(title="Pressure above the crown", height=_HEIGHT)
+    return _lines(table, "Pressure head (m)", zero=True).properties(title="Pressure above the crown", **_FRAME)

@@ -22,7 +22,7 @@ from seeplab.site.site import Site
 Show = Literal["geology", "head", "pressure"]
 TITLES = {"head": "Total head (m)", "pressure": "Pressure head (m)"}
 _SUCTION = Style("Suction (pressure below zero)", "#f6a04d", opacity=0.8)
-_MEASURED = Style("Measured level", "#ffd23f", INK, symbol="triangle-down")
+_MEASURED = Style("Measured (natural stage)", "#ffd23f", INK, symbol="triangle-down")
 _INSIDE_RING = Style(fill=shapes.PAPER, opacity=0.55)
 _STRIP = 0.04
 """The width of the water beside a section, as a share of its length."""

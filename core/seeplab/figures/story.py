@@ -42,6 +42,8 @@ class KeyFigure(NamedTuple):
     help: str | None = None
     note: str | None = None
     """A few words under the value."""
+    output: str = ""
+    """Its column in the study's table, if that has another name."""
 
 
 def as_built(project: Project) -> Site:
@@ -121,7 +123,7 @@ def with_intervals(
     for each in inversion.consequences:
         low, high = (number(units.convert(end, each.column.unit)) for end in each.interval)
         notes[each.column.name, each.stage] = f"95%: {low} to {high}"
-    return [figure._replace(note=notes.get((figure.label, stage))) for figure in figures]
+    return [figure._replace(note=notes.get((figure.output or figure.label, stage))) for figure in figures]
 
 
 def outcome(result: Any) -> str:

@@ -24,7 +24,8 @@ def appraise(fit: Fit, forward: Forward | None, progress: Progress = SILENT) -> 
     widening = checks.widening(fit)
     found = posterior(fit, fit.noise * widening if widening > 1 else fit.problem.sd, forward, progress)
     likelihood = found.likelihood
-    evidence = Evidence(fit, likelihood.slopes, found.draws)
+    rival = checks.rival(fit, likelihood.emulator, found.draws, fit.noise * widening)
+    evidence = Evidence(fit, likelihood.slopes, found.draws, rival)
     estimates, left_out = evidence.estimates(), checks.left_out(fit, likelihood.emulator)
     return Inversion(
         fit,
@@ -36,6 +37,7 @@ def appraise(fit: Fit, forward: Forward | None, progress: Progress = SILENT) -> 
         left_out,
         checks.unexplained(fit, likelihood.emulator),
         widening,
+        None if rival is None else fit.problem.space.named(rival),
         evidence.scale_advice(),
     )
 

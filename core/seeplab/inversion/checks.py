@@ -24,6 +24,7 @@ from seeplab.inversion.problem import PRIOR_PRECISION
 _CHANCE = 0.002  # of failing a check by the noise alone
 _SUSPECTS, _AS_LIKELY = 12, 4.0
 _LARGE_SHARE = 0.5
+_STARTS, _APART = 6, 0.1
 
 
 def misfit(fit: Fit) -> tuple[float, float, int]:
@@ -68,6 +69,24 @@ def _refit(fit: Fit, emulator: Emulator, without: Mask) -> Floats:
 def _misfit_without(fit: Fit, emulator: Emulator, without: Mask) -> float:
     errors = fit.problem.errors(emulator(_refit(fit, emulator, without)[None])[0])
     return float(np.square(errors / fit.noise)[~without].sum())
+
+
+def rival(fit: Fit, emulator: Emulator, draws: Floats, sd: Floats) -> Floats | None:
+    """A point far from every draw that fits the readings as well: a second valley, which the sampler cannot reach."""
+    problem, (low, high) = fit.problem, np.quantile(draws, [0, 1], axis=0)
+
+    def misfits(u: Floats) -> Floats:
+        return np.square(problem.errors(emulator(u)) / sd).sum(axis=1)
+
+    def apart(u: Floats) -> Floats:
+        return np.maximum(low - u, u - high).max(axis=1)
+
+    u = np.random.default_rng(0).random((1000, len(low)))
+    u = u[apart(u) > _APART]
+    starts = u[np.argsort(misfits(u))[: 10 * _STARTS : 10]]
+    ends = np.reshape([optimum(problem, emulator, start, 1 / sd) for start in starts], starts.shape)
+    as_good = misfits(ends) <= misfits(fit.best.u[None]) + _AS_LIKELY
+    return next(iter(ends[as_good & (apart(ends) > _APART)]), None)
 
 
 def left_out(fit: Fit, emulator: Emulator) -> LeftOut:

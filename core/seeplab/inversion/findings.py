@@ -8,7 +8,7 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.columns import Column
 
-MIXED, ENOUGH_DRAWS, SMALL_SHARE = 1.05, 1000, 0.1
+MIXED, ENOUGH_DRAWS, SMALL_SHARE = 1.05, 1000, 0.25
 """What is asked of the chains' R-hat and effective size, and of the surrogate's share in the variance."""
 _CLASSES = ("Extremely low", "Very low", "Low", "Moderate", "High", "Extremely high")
 _CLASS_LIMITS = (1e-8, 1e-7, 1e-6, 1e-4, 1e-2)  # m/s
@@ -118,10 +118,10 @@ class Drilling:
         )
 
 
-def interval(draws: Floats, best: float) -> tuple[float, float]:
-    """The middle 95% of the draws, reaching out to the best fit if that lies on a bound."""
+def interval(draws: Floats, *fits: float) -> tuple[float, float]:
+    """The middle 95% of the draws, reaching out to any best fit beyond them, such as one on a bound."""
     low, high = np.quantile(draws, [0.025, 0.975])
-    return float(min(low, best)), float(max(high, best))
+    return float(min(low, *fits)), float(max(high, *fits))
 
 
 def listed(names: list[str], most: int = 4) -> str:

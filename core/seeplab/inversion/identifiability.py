@@ -22,16 +22,17 @@ _SCALING = ("conductivity", "recharge", "storage")
 class Evidence:
     """`slopes` are the derivatives by u of independent residuals of unit variance, and `draws` points of the cube."""
 
-    def __init__(self, fit: Fit, slopes: Floats, draws: Floats) -> None:
+    def __init__(self, fit: Fit, slopes: Floats, draws: Floats, rival: Floats | None) -> None:
+        self.fits = np.array([fit.best.u] if rival is None else [fit.best.u, rival])
         self.fit, self.space, self.slopes, self.draws = fit, fit.problem.space, slopes, draws
         vague = np.where(self.space.logged, np.minimum(self.space.spans / _VAGUE, 1), 1 / _VAGUE_LINEAR)
         _, strength, axes = np.linalg.svd(np.vstack([slopes, np.diag(vague)]), full_matrices=False)
         self.root = axes / strength[:, None]
 
     def estimates(self) -> tuple[Estimate, ...]:
-        values, draws = self.space.values(self.fit.best.u), self.space.values(self.draws)
+        fits, draws = self.space.values(self.fits), self.space.values(self.draws)
         return tuple(
-            Estimate(column, float(values[i]), *interval(draws[:, i], values[i]), *self._verdict(i))
+            Estimate(column, float(fits[0, i]), *interval(draws[:, i], *fits[:, i]), *self._verdict(i))
             for i, column in enumerate(self.space.columns)
         )
 
@@ -52,12 +53,12 @@ class Evidence:
     def _holds(self, combination: Floats, within: float) -> bool:
         """Whether both the posterior and the readings alone keep a linear combination of u so close to the fit's."""
         best = float(self.fit.best.u @ combination)
-        low, high = interval(self.draws @ combination, best)
+        low, high = interval(self.draws @ combination, *self.fits @ combination)
         return max(best - low, high - best, Z95 * float(np.linalg.norm(self.root @ combination))) <= within
 
     def _verdict(self, i: int) -> tuple[Status, str]:
         space, u = self.space, self.fit.best.u[i]
-        low, high = interval(self.draws[:, i], u)
+        low, high = interval(self.draws[:, i], *self.fits[:, i])
         narrowed = high - low < _WHOLE
         if not self.fit.free[i] and narrowed and abs(np.median(self.draws[:, i]) - u) < 0.2:
             end = "upper" if u > 0.5 else "lower"

@@ -26,6 +26,8 @@ class Inversion:
     """The readings to blame for a misfit, each with the reason."""
     widening: float
     """The factor by which the standard deviations were raised because the readings conflict."""
+    rival: dict[str, float] | None
+    """Values far from the draws that fit as well, by the surrogate. The intervals reach out to them."""
     scale_advice: str
     scale_source: str = ""
     """What the conductivities scale with, where no measured flow fixes them."""
@@ -75,6 +77,11 @@ class Inversion:
             found.append(
                 f"No values fit all the readings, so every standard deviation was multiplied by {self.widening:,.1f} "
                 "for the intervals. Correct the reading, the ranges or the model before relying on them."
+            )
+        if self.rival:
+            found.append(
+                "The surrogate finds quite different values that fit as well. The intervals reach out to them, but the "
+                "draws and the consequences do not: add a reading, or narrow the ranges."
             )
         if not self.fit.settled:
             found.append("The refinement was still improving the fit when it reached its limit of FE runs.")

@@ -73,11 +73,6 @@ def _materials(project: Project) -> Faults:
     for name, material in project.materials.items():
         if material.levels and len(set(material.levels)) < 2:
             yield f"materials.{name}.levels", f"Material '{name}' needs at least two different levels, or none."
-        if (material.range or material.levels or material.storage_range) and name not in project.used_materials:
-            yield (
-                f"materials.{name}",
-                f"Material '{name}' is an unknown, but nothing is made of it: use it, or remove its range or levels.",
-            )
 
 
 def _layers(project: Project) -> Faults:

@@ -18,7 +18,6 @@ from seeplab.site.base import Span
 
 Spec = dict[str, Any]
 _MAX_LABELS = 80
-_LEGEND = {"orient": "bottom", "direction": "horizontal", "labelFontSize": 12}
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,22 @@ class Sheet:
         return min(self.size[0] / self.extent[0], self.size[1] / self.extent[1])
 
     @property
+    def fitting(self) -> str:
+        """`scale` as an expression, for the browser to work out at the chart's real width."""
+        return f"min(width / {self.extent[0]}, height / {self.extent[1]})"
+
+    @property
+    def has_margin(self) -> bool:
+        """Whether the drawing leaves room for the legend beside it."""
+        return self.size[0] - self.extent[0] * self.scale > 220
+
+    def legend_at(self, top: int) -> Spec:
+        if not self.has_margin:
+            return {"orient": "bottom", "labelFontSize": 12}
+        beside = {"expr": f"{self.extent[0]} * {self.fitting} + 24"}
+        return {"orient": "none", "legendX": beside, "legendY": top, "labelFontSize": 12}
+
+    @property
     def note(self) -> str:
         name = self.up.title.removesuffix(" (m)")
         return "True proportions" if self.exaggeration == 1 else f"{name} exaggerated {self.exaggeration:g} times"
@@ -83,7 +98,7 @@ def chart(sheet: Sheet, items: list[Item], bands: Bands | None = None) -> Spec:
         _symbols(sheet, [shape for shape in shapes if shape.style.symbol], position),
         *_texts(sheet, [item for item in items if isinstance(item, Label)], position),
         *([_colour_bar(bands, sheet)] if bands else []),
-        *([_key(styles, sheet)] if (styles := legend(items)) else []),
+        *([_key(styles, sheet, 80 if bands else 0)] if (styles := legend(items)) else []),
     ]
     return {
         "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
@@ -101,7 +116,7 @@ def chart(sheet: Sheet, items: list[Item], bands: Bands | None = None) -> Spec:
 def _position(sheet: Sheet) -> Spec:
     """Scales whose ranges follow the chart's width, so that a metre keeps its length on both axes."""
     wide, high = sheet.extent
-    scale = f"min(width / {wide}, height / {high})"
+    scale = sheet.fitting
     ranges = ["0", f"{wide} * {scale}"], ["height", f"height - {high} * {scale}"][:: -1 if sheet.turned else 1]
 
     def channel(field: str, axis: Axis, ends: list[str], pixels: float, **extra: Any) -> Spec:
@@ -198,16 +213,16 @@ def _guide(encoding: Spec) -> Spec:
 
 def _colour_bar(bands: Bands, sheet: Sheet) -> Spec:
     scale = {"type": "quantize", "domain": bands.edges[[0, -1]].tolist(), "range": bands.colours, "nice": False}
-    look = {"gradientLength": min(sheet.size[0] - 120, 380), "gradientThickness": 10, "labelOverlap": "parity"}
-    guide = {**_LEGEND, **look, "title": bands.title, "titleLimit": 400, "format": ",.6~r", "labelSeparation": 6}
+    guide = {**sheet.legend_at(0), "direction": "horizontal", "title": bands.title, "titleLimit": 300}
+    guide |= {"format": ",.6~r", "labelOverlap": "parity", "labelSeparation": 6}
     return _guide({"color": {"field": "u", "type": "quantitative", "scale": scale | {"zero": False}, "legend": guide}})
 
 
-def _key(styles: list[Style], sheet: Sheet) -> Spec:
+def _key(styles: list[Style], sheet: Sheet, top: int) -> Spec:
     names = [style.name for style in styles]
-    column = 7 * min(max(map(len, names)), 30) + 30
-    guide = {**_LEGEND, "title": None, "columns": max(sheet.size[0] // column, 1), "labelLimit": 210}
-    guide |= {"symbolSize": 150, "symbolStrokeWidth": 0.7, "symbolStrokeColor": MUTED}
+    columns = 1 if sheet.has_margin else max(sheet.size[0] // (6 * min(max(map(len, names)), 30) + 20), 1)
+    guide = {**sheet.legend_at(top), "direction": "horizontal", "title": None, "columns": columns, "labelLimit": 190}
+    guide |= {"symbolSize": 150, "symbolStrokeWidth": 0.7, "symbolStrokeColor": MUTED, "symbolLimit": 24}
 
     def channel(values: list[str]) -> Spec:
         return {"field": "name", "type": "nominal", "scale": {"domain": names, "range": values}, "legend": guide}

@@ -102,6 +102,7 @@ _LEVELS = (
     r"(measured|observed|static)?((ground)?water(table)?|gw|piezometric)(level|elevation|elev|head|rl)"
     r"|(measured|observed|hydraulic|total)?(level|head)|watertable|g?wl|(实测|地下|稳定)?水位(高程|标高)?"
 )
+_SOME_LEVEL = rf"observed|reading|({_LEVELS})[a-z]{{0,9}}\d+"
 _NAME = Field("name", "Borehole name", _NAMES, _IDS, required=True)
 _X = r"easting|east|x(coord|coordinate)|utm(x|e|easting)|x坐标|坐标x|东坐标"
 _Y = r"northing|north|y(coord|coordinate)|utm(y|n|northing)|y坐标|坐标y|北坐标"
@@ -124,7 +125,7 @@ BOREHOLES = Layout(
         _NAME,
         _EAST,
         _NORTH,
-        Field("measured", "Water level, as an elevation", _LEVELS, r"observed|reading"),
+        Field("measured", "Water level, as an elevation", _LEVELS, _SOME_LEVEL),
         _DEPTH,
         _COLLAR,
         Field("z", "Piezometer tip elevation", r"(piezometer)?(tip|screen|sensor)(elevation|level|elev|z)?"),
@@ -155,7 +156,7 @@ READINGS = Layout(
     "Readings",
     (
         Field("of", "Borehole or outlet", rf"name|{_NAMES}", rf"{_IDS}|outlet|source", required=True),
-        Field("level", "Water level, as an elevation", rf"measured|{_LEVELS}", r"observed|reading"),
+        Field("level", "Water level, as an elevation", rf"measured|{_LEVELS}", _SOME_LEVEL),
         _DEPTH,
         _COLLAR,
         Field("flow", "Flow", r"discharge|q|inflow|outflow|flowrate|流量|涌水量"),

@@ -161,7 +161,8 @@ def trimmed(terrain: Terrain, domain: Domain) -> Terrain:
     if max(terrain.z.shape) <= KEPT_SIDE:
         return terrain
     (x, i), (y, j) = (_kept(axis, ends) for axis, ends in zip((terrain.x, terrain.y), corners(domain), strict=True))
-    return Terrain(terrain.name, x, y, terrain.z[np.ix_(j, i)])
+    # A domain that misses the terrain keeps all of it, so that the refusal can say where the terrain is.
+    return Terrain(terrain.name, x, y, terrain.z[np.ix_(j, i)]) if min(len(i), len(j)) > 2 else terrain
 
 
 def _kept(axis: Floats, ends: Floats) -> tuple[Floats, Ints]:

@@ -1,0 +1,1 @@
+"""What-if previews, design checks and the search for the least grouting."""

@@ -1,0 +1,162 @@
+"""The site that what-ifs start from, and what is read of each case that departs from it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from pydantic import ValidationError
+
+from seeplab.arrays import Floats
+from seeplab.columns import Column
+from seeplab.errors import InputError
+from seeplab.assessment.grid import Grid, GridField
+from seeplab.assessment.levers import Lever
+from seeplab.flow.outputs import outputs, readers
+from seeplab.flow.solution import Solution
+from seeplab.site import geometry
+from seeplab.site.checks import check
+from seeplab.site.project import Project
+from seeplab.site.site import Site
+
+Changes = Mapping[str, float]
+"""SI values by target, for whatever differs from the baseline."""
+KEY_FIGURES = (
+    "Leakage",
+    "Curtain gradient",
+    "Exit gradient",
+    "Uplift",
+    "Inflow of the grouted reach",
+    "Pressure on the ring",
+    "Inflow",
+    "Inflow near the face",
+    "Inflow per metre dug",
+)
+
+
+def key_columns(site: Site) -> tuple[Column, ...]:
+    """The four results that matter most. A site with no structure has its first outflows."""
+    found = {column.name: column for column in readers(site) if column.kind != "level"}
+    return tuple([found[name] for name in KEY_FIGURES if name in found] or found.values())[:4]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The key figures in their columns' units, the borehole levels, and the field on the grid."""
+
+    figures: Floats
+    levels: Floats
+    table: Floats
+    heads: Floats
+    nodes: int = 0
+    """Of the mesh that it was solved on. A preview has none."""
+
+    @classmethod
+    def of(cls, solution: Solution, grid: Grid) -> Self:
+        columns = key_columns(solution.site)
+        read = outputs(solution, tuple(column.name for column in columns))
+        table, heads = (values.astype(np.float32) for values in grid.sample(solution))
+        return cls(np.array([read[column] for column in columns]), solution.readings, table, heads, solution.nodes)
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    project: Project
+    levers: tuple[Lever, ...]
+    grid: Grid
+    calibrated: bool = False
+
+    @property
+    def stage(self) -> str:
+        return self.project.design_stage
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        return key_columns(self.site({}))
+
+    @cached_property
+    def sampled(self) -> tuple[Lever, ...]:
+        return tuple(lever for lever in self.levers if lever.is_sampled)
+
+    def site(self, changes: Changes) -> Site:
+        """A stage that runs in time is taken in its steady state."""
+        return self.variant(changes).site(self.stage)
+
+    def variant(self, changes: Changes) -> Project:
+        return self.project.model_copy(update={"transient": None}).with_values(changes)
+
+    def field(self, changes: Changes, outcome: Outcome) -> GridField:
+        return GridField(self.site(changes), self.grid, outcome.table, outcome.heads)
+
+    def changed(self, values: Changes) -> dict[str, float]:
+        bases = {lever.target: lever.base for lever in self.levers}
+        return {target: value for target, value in values.items() if value != bases.get(target)}
+
+    def beyond(self, changes: Changes) -> list[str]:
+        """The names of whatever lies outside the sampled range."""
+        levers = {lever.target: lever for lever in self.levers}
+        outside = [target for target, value in changes.items() if not (target in levers and levers[target].covers(value))]
+        return [levers[target].name if target in levers else target for target in outside]
+
+    def refuse_faults(self, changes: Changes) -> None:
+        """Raise InputError unless the changed site is one that a project could hold."""
+        for target in changes:
+            if target.partition(".")[0] not in {*Site.model_fields, "stages"} - {"boreholes", "mesh"}:
+                raise InputError(f"'{target}' is not a number that a scenario can change: remove it.", "scenarios")
+        variant = self.variant(changes).model_copy(update={"factors": (), "readings": (), "stages": self._steady})
+        try:
+            Project.model_validate(variant.model_dump(exclude_unset=True, warnings=False))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = ".".join(map(str, fault["loc"][:3]))
+            raise InputError(f"These values are not valid at {where}: {fault['msg']}.", "scenarios") from None
+        check(variant)
+
+    @property
+    def _steady(self) -> tuple[object, ...]:
+        return tuple(stage for stage in self.project.stages if stage.name == self.stage)
+
+    def for_grouting(self) -> Self:
+        """With only the levers that size the curtain or the ring."""
+        return replace(self, levers=tuple(lever for lever in self.sampled if lever.sizes_grout))
+
+    def features(self, changes: Changes) -> Floats:
+        """Each sampled lever from 0 to 1, and then what makes the flow jump or kink, so that the rest is smooth."""
+        site = self.site(changes)
+        shares = [lever.share(changes.get(lever.target, lever.base)) for lever in self.sampled]
+        return np.array([*shares, *cut_conduits(site).values(), *_dug(site)], float)
+
+
+def cut_conduits(site: Site) -> dict[str, bool]:
+    """Whether a curtain plugs each of the conduits that pass its plane."""
+    cut: dict[str, bool] = {}
+    for curtain in site.curtains if site.conduits else ():
+        faces, across, height = geometry.curtain_box(site, curtain)
+        for conduit in site.conduits:
+            for point in _passages(np.array(conduit.points, float), faces):
+                inside = geometry.in_box(point, (None, across, height))
+                cut[conduit.name] = cut.get(conduit.name, False) or bool(inside)
+    return cut
+
+
+def _passages(points: Floats, planes: tuple[float, float]) -> Iterator[Floats]:
+    for x in planes:
+        offset = points[:, 0] - x
+        for i in np.flatnonzero((offset[:-1] < 0) != (offset[1:] < 0)):
+            yield points[i] + (points[i + 1] - points[i]) * offset[i] / (offset[i] - offset[i + 1])
+
+
+def _dug(site: Site) -> Iterator[float]:
+    """How much of the tunnel is dug without a ring, how much of each fault, and whether the face is in the ring."""
+    if (tunnel := site.tunnel) is None:
+        return
+    start, end = site.domain.x
+    if reach := geometry.grouted_reach(site):
+        ringed = float(np.clip(tunnel.face, *reach)) - reach[0]
+        yield 2 * (tunnel.face - start - ringed) / (end - start)
+        for depth in (tunnel.face - reach[0], reach[1] - tunnel.face):
+            yield float(np.tanh(depth / (2 * tunnel.radius))) / 2 + 0.5
+    for fault in site.faults[:3]:
+        if crossing := geometry.fault_crossing(site, fault):
+            yield float(np.clip((tunnel.face - crossing[0]) / (crossing[1] - crossing[0]), 0, 1))

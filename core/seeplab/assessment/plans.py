@@ -1,0 +1,42 @@
+"""Which cases a preview is built from. A question moves few levers at a time, so most of the cases do too."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+
+from seeplab.assessment.levers import Lever
+
+SEED = 1
+RUNS_A_LEVER = 16
+CHECKS = 10
+FIRST_CHECKS = 2
+Case = dict[str, float]
+
+
+def one_at_a_time(levers: Sequence[Lever]) -> list[Case]:
+    """The baseline, both ends of each range, and more of the lengths, to which a flow answers less simply."""
+    moves = [(lever, lever.at(share)) for lever in levers for share in np.linspace(0, 1, 2 if lever.log else 5)]
+    return [{}, *({lever.target: value} for lever, value in moves if value != lever.base)]
+
+
+def together(levers: Sequence[Lever]) -> list[Case]:
+    """Evenly spread values, of three levers, of half of them and of all in turn."""
+    count = len(levers)
+    return _spread(levers, RUNS_A_LEVER * count, (3, max(count // 2, 3), count), SEED)
+
+
+def checks(levers: Sequence[Lever]) -> list[Case]:
+    """The cases for the project's own mesh."""
+    return _spread(levers, CHECKS, (2, 3, 1, 4, len(levers)), SEED + 1)
+
+
+def _spread(levers: Sequence[Lever], runs: int, moved: Sequence[int], seed: int) -> list[Case]:
+    from scipy.stats import qmc
+
+    random = np.random.default_rng(seed)
+    shares = qmc.Sobol(len(levers), rng=seed).random_base2((runs - 1).bit_length())[:runs]
+    return [
+        {levers[i].target: levers[i].at(row[i]) for i in sorted(random.permutation(len(levers))[:count])}
+        for row, count in zip(shares, cycle(moved))
+    ]

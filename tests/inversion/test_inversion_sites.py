@@ -1,0 +1,152 @@
+"""The inversion on the finite-element model, and on an imported table."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from seeplab.execution.workers import InProcess
+from seeplab.inversion import fitting
+from seeplab.inversion.findings import Status
+from seeplab.inversion.fit import Method
+from seeplab.inversion.problem import Problem, anchor
+from seeplab.site import files
+from seeplab.site.factors import case
+from seeplab.steps import inversion, records
+from seeplab.steps.forward import FiniteElements
+from seeplab.study import Study
+from seeplab.surrogates import registry
+
+QUICK = Method("GP", budget=900)
+
+
+def edited(folder, change):
+    """The context of a project after `change` has edited its data in place."""
+    context = Study.open(folder).context
+    data = files.as_data(context.project)
+    change(data)
+    return replace(context, project=files.validate(data, folder), workers=InProcess())
+
+
+def read_from(context, truth):
+    """The context with its levels replaced by those of the FE model at `truth`."""
+    project = context.project
+    probes = [each.probe for each in records.observations(context)]
+    levels = iter(FiniteElements(context).evaluate(truth, probes).tolist())
+    holes = [h if h.measured is None else h.model_copy(update={"measured": next(levels)}) for h in project.boreholes]
+    readings = [reading.model_copy(update={"level": next(levels)}) for reading in project.readings]
+    return replace(context, project=project.model_copy(update={"boreholes": tuple(holes), "readings": tuple(readings)}))
+
+
+@pytest.fixture(scope="module")
+def valley(reservoir):
+    table = reservoir.table().run()
+    problem = Problem.of(table, records.observations(reservoir.context))
+    return problem, registry.fit("GP", table, problem.outputs), FiniteElements(reservoir.context)
+
+
+def test_exact_sensitivities_agree_with_finite_differences(valley):
+    problem, _, model = valley
+    u = np.array([0.3, 0.6, 0.45, 0.7, 0.4])
+    found = anchor(model, problem.space, problem.probes, u)
+    moved = [model.evaluate(problem.space.named(u + step), problem.probes) for step in 1e-4 * np.eye(5)]
+    assert found.jacobian == pytest.approx((moved - found.values).T / 1e-4, rel=0.02, abs=0.05)
+
+
+@pytest.mark.parametrize("truth", [(0.2, 0.75, 0.3, 0.8, 0.65), (0.8, 0.25, 0.7, 0.3, 0.2)])
+def test_noise_free_twins_of_the_reservoir_come_back(valley, truth):
+    problem, process, model = valley
+    truth = problem.space.named(np.array(truth))
+    exact = model.evaluate(truth, problem.probes)
+    readings = [replace(each, value=v, sd=each.sd / 100) for each, v in zip(problem.observations, exact, strict=True)]
+    problem, before = replace(problem, observations=tuple(readings)), model.solves
+    fit = fitting.fit(problem, QUICK, fitting.search(problem, process, QUICK), process, process, model)
+    assert fit.max_error <= 0.05
+    assert model.solves - before <= 15
+    slopes = fit.best.jacobian / problem.sd[:, None] / problem.space.spans
+    held = np.array(problem.space.names)[np.diag(np.linalg.inv(slopes.T @ slopes)) < 0.35**2]
+    assert len(held) >= 3
+    assert [fit.values[name] for name in held] == pytest.approx([truth[name] for name in held], rel=0.05)
+
+
+def test_the_tunnel_gives_rock_and_grout_from_inflows_with_the_ring_as_built(tunnel):
+    result = inversion.inversion(tunnel.context, QUICK).run()
+    assert list(result.values) == ["Surrounding rock", "Grout"]
+    assert all(each.identifiable for each in result.estimates)
+    assert result.widening == 1
+    assert result.as_json()["max_error"] is None
+    low, high = result.consequences[0].interval
+    assert low < result.consequences[0].value < high < 1.2 * low
+    assert result.drilling.best("Grout")[2] > 0.2
+
+
+def test_fixed_heads_alone_give_only_ratios(small_site):
+    def change(data):
+        del data["domain"]["recharge"]
+        for hole in data["boreholes"]:
+            hole["sd"] = 0.001
+
+    result = inversion.inversion(read_from(edited(small_site, change), {"sand": 4e-6, "silt": 5e-7}), QUICK).run()
+    assert [each.status for each in result.estimates] == [Status.RATIO] * 2
+    assert all(each.high / each.low > 5 for each in result.estimates)
+    assert result.warnings[0].startswith("Only ratios are known")
+
+
+def test_a_fit_against_a_fixed_recharge_says_so_and_calibrates_the_project(small_site, empty_cache):
+    truth = {"sand": 2e-6, "silt": 1.2e-6}
+    context = read_from(edited(small_site, lambda data: [h.update(sd=0.005) for h in data["boreholes"]]), truth)
+    assert inversion.calibrated(context) is context.project
+    result = inversion.inversion(context).run()
+    assert result.values == pytest.approx(truth, rel=0.03)
+    assert "relative to the recharge" in result.warnings[0]
+    assert inversion.calibrated(context) == case(context.project, result.values)
+
+    renamed = replace(context, project=inversion.calibrated(context).model_copy(update={"name": "Other"}))
+    assert inversion.inversion(renamed).ready
+    assert not inversion.fit(read_from(context, {"sand": 3e-6})).ready
+
+
+def test_storage_comes_back_from_readings_in_time(small_site):
+    def change(data):
+        data["domain"] = {"x": [0, 100], "y": [0, 20], "bottom": 0, "ground": 10, "confined": True}
+        data["materials"]["silt"] = {"k": "2e-6 m/s", "specific_storage": "1e-4 1/m"}
+        data["materials"]["sand"] |= {"specific_storage": "1e-4 1/m", "storage_range": ["3e-5 1/m", "5e-4 1/m"]}
+        rise = {"duration": "2 d", "levels": {"West river": [["0 d", 20], ["0.2 d", 25]]}}
+        data["stages"] = [{"name": "Flood", "transient": rise}]
+        times = ("0.3 d", "0.6 d", "1.5 d")
+        data["readings"] = [{"of": "B1", "level": 20, "sd": 0.01, "stage": "Flood", "time": time} for time in times]
+
+    truth = {"sand": 5e-6, "sand storage": 2.5e-4}
+    found = inversion.inversion(read_from(edited(small_site, change), truth), QUICK).run().as_json()
+    assert list(found["parameters"]) == ["sand"]
+    assert found["parameters"]["sand"]["k"] == pytest.approx(5e-6, rel=0.05)
+    storage = found["other_parameters"]["sand storage"]
+    assert storage["identifiable"]
+    assert storage["low"] < 2.5e-4 < storage["high"]
+
+
+def test_a_water_level_as_the_only_unknown(small_site):
+    def change(data):
+        data["materials"] = {name: {"k": material["k"]} for name, material in data["materials"].items()}
+        data["factors"] = [{"name": "West", "target": "waters.West river.level", "role": "unknown", "range": [16, 24]}]
+
+    result = inversion.inversion(read_from(edited(small_site, change), {"West": 22.3}), QUICK).run()
+    assert result.values["West"] == pytest.approx(22.3, abs=0.1)
+    assert result.estimates[0].identifiable
+    assert result.drilling.best("West")[0] < 35  # nearer to that river than any borehole is
+
+
+def test_a_blind_test_needs_no_readings(small_site):
+    context = edited(small_site, lambda data: [hole.pop("measured") for hole in data["boreholes"]])
+    assert "no readings" in inversion.obstacle(context)
+    test = inversion.blind_test(context, 3, QUICK).run()
+    assert all(each.synthetic for each in test.inversion.fit.problem.observations)
+    assert all(test.held.values())
+
+
+def test_an_imported_table_is_inverted_on_its_surrogate(imported):
+    context = Study.open(imported).context
+    found = inversion.inversion(context, QUICK).run().as_json()
+    assert not found["checked_by_fe"]
+    rock = found["parameters"]["Rock"]
+    assert rock["low"] < 3e-6 < rock["high"] < 2 * rock["low"]
