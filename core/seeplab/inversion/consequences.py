@@ -34,7 +34,8 @@ def consequences(
         if np.linalg.norm(emulator.centres - u, axis=1).min() <= SPACING:
             break
         exact = forward.evaluate(space.named(u), probes)
-        if (abs(exact - emulator(u[None])[0]) <= _CLOSE * width + 1e-4 * abs(exact)).all():
+        error = np.maximum(abs(exact - emulator(u[None])), emulator.sd(u[None]))
+        if (error <= _CLOSE * width + 1e-4 * abs(exact)).all():
             break
         anchors.append(anchor(forward, space, probes, u))
     values = _drawn(_emulator(anchors), draws, np.random.default_rng(fit.method.seed))
@@ -53,7 +54,10 @@ def _least_sure_end(emulator: Emulator, draws: Floats) -> tuple[Floats, Floats]:
     """Of the draws at the ends of the intervals, the one most in doubt; and the intervals' widths."""
     values = emulator(draws)
     ends = draws[np.argsort(values, axis=0)[(np.array(_TAILS) * len(draws)).astype(int)].ravel()]
-    return ends[emulator.doubt(ends).argmax()], np.ptp(np.quantile(values, _TAILS, axis=0), axis=0)
+    width = np.ptp(np.quantile(values, _TAILS, axis=0), axis=0)
+    shares = emulator.sd(ends) / np.where(width > 0, width, np.inf)
+    doubt = shares.max(axis=1) if len(emulator.centres) > 1 else emulator.doubt(ends)  # a tangent claims no error
+    return ends[doubt.argmax()], width
 
 
 def _drawn(emulator: Emulator, draws: Floats, rng: np.random.Generator) -> Floats:

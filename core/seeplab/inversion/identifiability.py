@@ -56,11 +56,16 @@ class Evidence:
         low, high = interval(self.draws @ combination, *self.fits @ combination)
         return max(best - low, high - best, Z95 * float(np.linalg.norm(self.root @ combination))) <= within
 
+    def _pulled(self, i: int) -> bool:
+        """Whether moving this unknown alone, were there no bound, would mend the fit by more than the noise."""
+        slopes = self.fit.best.jacobian[:, i] / self.fit.noise
+        return bool(np.linalg.norm(slopes) > _FELT and abs(slopes @ self.fit.residuals) > Z95 * np.linalg.norm(slopes))
+
     def _verdict(self, i: int) -> tuple[Status, str]:
         space, u = self.space, self.fit.best.u[i]
         low, high = interval(self.draws[:, i], *self.fits[:, i])
         narrowed = high - low < _WHOLE
-        if not self.fit.free[i] and narrowed and abs(np.median(self.draws[:, i]) - u) < 0.2:
+        if not self.fit.free[i] and (self._pulled(i) or (narrowed and abs(np.median(self.draws[:, i]) - u) < 0.2)):
             end = "upper" if u > 0.5 else "lower"
             return Status.PRESSED, f"Pressed against its {end} bound: widen the range, or check the model."
         within = _FACTOR / space.spans[i] if space.logged[i] else _LINEAR_SHARE

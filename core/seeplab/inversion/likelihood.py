@@ -10,7 +10,8 @@ each b, Gauss-Newton steps find the ridge a*(b) and its precision H(b) = L Lᵀ.
 This change of variables is exact whether or not the steps converge, since a* and L depend on b alone.
 
 S is normalised only along the held unknowns. In any other direction its determinant would favour the anchors' own
-neighbourhood, where the doubt is least, and so narrow an interval that no reading has narrowed.
+neighbourhood, where the doubt is least, and so narrow an interval that no reading has narrowed. For the
+same reason the residual that the held unknowns cannot remove, which alone rules out a b, is judged with a larger doubt.
 """
 
 import numpy as np
@@ -24,6 +25,7 @@ from seeplab.inversion.problem import PRIOR_PRECISION
 
 _HELD = 6.0  # standard deviations that the readings move over an unknown's range
 _FELT = 0.1
+_CAUTION = 25.0  # on the variance of the emulator's error, where that error could rule out a part of the ridge
 _STEPS, _NEAR, _LONGEST = 8, 1.0, 0.3
 
 
@@ -82,13 +84,15 @@ class Likelihood:
         volume = (
             _log_determinant(self._held_precision(slopes, doubt)) - _log_determinant(_precision(slopes))
         ) / 2 - np.log(np.diagonal(factor, axis1=1, axis2=2)).sum(axis=1)
-        density = self.agreement(u, doubt) + volume - np.square(z).sum(axis=1) / 2
+        density = self._agreement(u, slopes, doubt) + volume - np.square(z).sum(axis=1) / 2
         return np.column_stack([np.where(inside, density, -np.inf), u])
 
-    def agreement(self, u: Floats, doubt: Floats) -> Floats:
+    def _agreement(self, u: Floats, slopes: Floats, doubt: Floats) -> Floats:
         """-χ²/2, and the log probability that the dry boreholes are dry."""
         values = self.emulator(u)
-        misfit = (np.square(values @ self.rotation - self.target) * self._weights(doubt)).sum(axis=1)
+        residual = values @ self.rotation - self.target
+        misfit = _parts(residual, slopes, self._weights(doubt))[0]
+        misfit += _parts(residual, slopes, self._weights(_CAUTION * doubt))[1]
         room = ((self.fit.problem.measured - values) / self.sd)[:, self.dry]
         return log_ndtr(room / np.sqrt(1 + np.outer(doubt, self.dry_variances))).sum(axis=1) - misfit / 2
 
@@ -118,6 +122,15 @@ class Likelihood:
             stranded = ((abs(aim - 0.5) > 0.5) & (abs(here[:, held] - 0.5) == 0.5)).any(axis=1)
             moving = moving[(np.square(weighted @ step[..., None]).sum(axis=(1, 2)) > _NEAR) & ~stranded]
         return u, slopes
+
+
+def _parts(residual: Floats, slopes: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The part of χ² that a step along `slopes` would remove, and the rest."""
+    root = np.sqrt(weights)[..., None]
+    weighted, residual = slopes * root, residual[..., None] * root
+    pull = weighted.mT @ residual
+    removable = (pull * np.linalg.solve(_precision(weighted), pull)).sum(axis=(1, 2))
+    return removable, np.square(residual).sum(axis=(1, 2)) - removable
 
 
 def _precision(slopes: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import emcee
 import numpy as np
-from scipy.stats import multivariate_t
+from scipy.spatial.distance import cdist
 
 from seeplab.arrays import Floats
 from seeplab.errors import SolveError
@@ -17,7 +17,8 @@ from seeplab.inversion.problem import Anchor, Forward, anchor
 
 DRAWS = 4000
 _ROUNDS, _RUNS_A_ROUND = 3, 2
-_WALKERS, _WARM_UP, _STEPS, _EXTENSIONS = 64, 40, 200, 10
+_WALKERS, _WARM_UP, _STEPS, _EXTENSIONS = 64, 30, 200, 10
+_CENTRES, _FREEDOM = 128, 5
 _CANDIDATES, _HOPELESS = 1000, 1.2
 
 
@@ -99,19 +100,31 @@ def _start(likelihood: Likelihood, rng: np.random.Generator) -> Floats:
 def _continued(
     likelihood: Likelihood, before: emcee.EnsembleSampler, steps: int, rng: np.random.Generator
 ) -> emcee.EnsembleSampler:
-    """Differential-evolution moves, and leaps to points of a heavy-tailed fit to the chain before."""
-    seen = before.get_chain(discard=before.iteration // 2, flat=True)
-    moves = [(emcee.moves.DEMove(), 0.35), (emcee.moves.MHMove(_leap(seen)), 0.65)]
+    """Mostly leaps to places like those of the chain before: about its middle, or about any of its points."""
+    seen = before.get_chain(discard=before.iteration // 2)
+    flat, centres = seen.reshape(-1, before.ndim), _thinned(seen, _CENTRES)
+    factor = np.linalg.cholesky(np.atleast_2d(np.cov(flat.T)))
+    moves = [
+        (emcee.moves.DEMove(), 0.15),
+        (emcee.moves.MHMove(_leap(flat.mean(axis=0, keepdims=True), factor)), 0.35),
+        (emcee.moves.MHMove(_leap(centres, factor / 2)), 0.5),
+    ]
     return _run(likelihood, before.get_last_sample().coords, moves, steps, rng)
 
 
-def _leap(seen: Floats) -> Callable[[Floats, np.random.RandomState], tuple[Floats, Floats]]:
-    centre, factor = seen.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(seen.T)))
-    shape, whitener = multivariate_t(np.zeros(len(centre)), df=6), np.linalg.inv(factor)
+def _leap(centres: Floats, factor: Floats) -> Callable[[Floats, np.random.RandomState], tuple[Floats, Floats]]:
+    """Proposals from an even mixture of Student's t distributions, each with the scale matrix factor factorᵀ."""
+    whitener = np.linalg.inv(factor).T
+    white = centres @ whitener
+
+    def log_density(points: Floats) -> Floats:
+        squares = cdist(points, white, "sqeuclidean")
+        return np.logaddexp.reduce(-(_FREEDOM + len(factor)) / 2 * np.log1p(squares / _FREEDOM), axis=1)
 
     def propose(points: Floats, random: np.random.RandomState) -> tuple[Floats, Floats]:
-        new = shape.rvs(len(points), random_state=random).reshape(points.shape)
-        return centre + new @ factor.T, shape.logpdf((points - centre) @ whitener.T) - shape.logpdf(new)
+        spread = np.sqrt(_FREEDOM / random.chisquare(_FREEDOM, (len(points), 1)))
+        new = white[random.randint(len(white), size=len(points))] + spread * random.standard_normal(points.shape)
+        return new @ factor.T, log_density(points @ whitener) - log_density(new)
 
     return propose
 
