@@ -13,7 +13,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from seeplab.inversion.fit import Method
 from seeplab.inversion.twins import BlindTest
 from seeplab.site import library
 from seeplab.steps import inversion
@@ -59,7 +58,7 @@ def main() -> None:
     options = parser.parse_args()
     context, tests = coarse(options.example, options.refine, options.sd), []
     for seed in range(options.twins):
-        tests.append(inversion.blind_test(context, seed, Method("GP")).run())
+        tests.append(inversion.blind_test(context, seed, inversion.ON_THE_PROCESS).run())
         print(f"{seed + 1} of {options.twins}", end="\r", file=sys.stderr)
     report(tests)
 

@@ -104,7 +104,7 @@ def study(results: Mapping[str, Any]) -> Answer:
         "solve": ("Natural stage", solution),
         "design_stage": ("Design stage", solution),
     }
-    answers: dict[str, Answer] = {name: parts[name][1](result) for name, result in results.items()}
+    answers: dict[str, Answer] = {name: tell(results[name]) for name, (_, tell) in parts.items() if name in results}
     summary = "\n".join(f"{parts[name][0]}: {each.summary}" for name, each in answers.items())
     details = answers["invert"].details[:2] if "invert" in answers else ()
     return Answer({name: each.data for name, each in answers.items()}, summary, details)

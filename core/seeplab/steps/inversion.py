@@ -1,12 +1,13 @@
 """The inversion as steps, bound to the finite-element model. The numerical parts load only when a step is computed."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from seeplab.errors import InputError
+from seeplab.errors import InputError, SolveError
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
@@ -27,8 +28,8 @@ from seeplab.steps.forward import FiniteElements
 from seeplab.surrogates import registry
 from seeplab.surrogates.registry import FOREST, PROCESS, Surrogate
 
-VERSION = 1
-DEFAULT = Method()
+VERSION = 2
+DEFAULT, ON_THE_PROCESS = Method(), Method(PROCESS)
 T = TypeVar("T")
 
 
@@ -47,15 +48,34 @@ def fit(context: Context, method: Method = DEFAULT) -> Step[Fit]:
     """The search and the refinement alone."""
 
     def compute(progress: Progress) -> Fit:
-        return _fit(context, _problem(context, progress), method, progress)
+        problem = _problem(context, progress)
+        if method.surrogate is None:
+            return fit(context, _resolved(context, method, progress)).run(progress)
+        return _fit(context, problem, method, progress)
 
     return _step(context, "Fitting the readings", compute, records.observations(context), method)
+
+
+def calibration(context: Context) -> Step[Fit]:
+    """The default fit if it is in the cache. Otherwise that on the Gaussian process, which waits for no comparison."""
+    default = fit(context)
+    return default if default.ready else fit(context, ON_THE_PROCESS)
 
 
 def inversion(context: Context, method: Method = DEFAULT) -> Step[Inversion]:
     """The fit with its uncertainty, checks, consequences and the best place for one more borehole."""
     fitted = fit(context, method)
     predictions = records.predictions(context)
+
+    def on_the_best(progress: Progress) -> Inversion:
+        """The best surrogate is nearly always the Gaussian process, so work on that begins during the comparison."""
+        _problem(context, progress)
+        with models.comparing_meanwhile(context) as busy:
+            if busy:
+                with suppress(SolveError):  # it recurs below if it matters
+                    inversion(context, replace(method, surrogate=PROCESS)).run(progress)
+            chosen = fitted.run(progress).method
+        return inversion(context, chosen).run(progress)
 
     def compute(progress: Progress) -> Inversion:
         from seeplab.inversion.appraisal import appraise, follow
@@ -70,12 +90,12 @@ def inversion(context: Context, method: Method = DEFAULT) -> Step[Inversion]:
         return replace(result, scale_source=binding.scale_source(context.modelled, result))
 
     stages = _stage_keys(context, [probe.stage for _, probe in predictions])
-    return _step(context, "Inversion", compute, fitted.key, predictions, stages)
+    return _step(context, "Inversion", compute if method.surrogate else on_the_best, fitted.key, predictions, stages)
 
 
 def calibrated(context: Context) -> Project:
-    """The project at the default fit if that is in the cache, and otherwise with its own values."""
-    found = None if obstacle(context) else fit(context).peek()
+    """The project at its `calibration` if that is in the cache, and otherwise with its own values."""
+    found = None if obstacle(context) else calibration(context).peek()
     return case(context.modelled, found.values) if found else context.modelled
 
 

@@ -1,8 +1,11 @@
 """The comparison of surrogates as a step."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
-from seeplab.execution.progress import Progress
+from seeplab.execution.progress import Meter, Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.steps import records
@@ -21,3 +24,19 @@ def comparison(context: Context) -> Step[Comparison]:
 
     step = Step("Comparing the surrogates", key("comparison", VERSION, table.key), context.store, compute)
     return step.map(lambda found: replace(found, threshold=threshold))
+
+
+@contextmanager
+def comparing_meanwhile(context: Context) -> Iterator[bool]:
+    """Whether the workers are at the comparison, which goes on for as long as the body does. It takes a spare core."""
+    step = comparison(context)
+    if step.ready or context.workers.count < 2:
+        yield False
+        return
+    meter = Meter(step.title)
+    with ThreadPoolExecutor(1) as background:
+        background.submit(step.run, meter)  # a failure recurs where the result is needed
+        try:
+            yield True
+        finally:
+            meter.cancel()
