@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.steps import require
-from pages.widgets.surrogates import PAIRED_NOTE, SCORES_NOTE, show_paired, threshold_form, threshold_notice
+from pages.widgets.surrogates import PAIRED_NOTE, show_paired, threshold_form, threshold_notice
 from pages.widgets.tables import download_table, show_table
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
@@ -45,7 +45,7 @@ def scores(found: Comparison) -> None:
     output = pick_output(found, "scores output")
     show_table(found.score_table(output), "Model scores", height="content")
     st.caption(
-        f"{SCORES_NOTE} The forest has {found.forest.ntree} trees (Ntree) and tries {found.forest.mtry} "
+        f"{figures.SCORES_NOTE} The forest has {found.forest.ntree} trees (Ntree) and tries {found.forest.mtry} "
         "inputs at each branch (Mtry), chosen by ten-fold cross-validation on the first training set."
     )
 

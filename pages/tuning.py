@@ -4,11 +4,12 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.steps import require
-from pages.widgets.surrogates import PAIRED_NOTE, SCORES_NOTE, show_paired
+from pages.widgets.surrogates import PAIRED_NOTE, show_paired
 from pages.widgets.tables import show_table
 from pages.widgets.text import plain
 from seeplab.execution.progress import duration
 from seeplab.figures import tuning as figures
+from seeplab.figures.models import SCORES_NOTE
 from seeplab.steps import records, tuning
 from seeplab.surrogates.protocol import CANDIDATES, FOLDS, FULL, QUICK, SPLITS, UNTUNED, Protocol
 from seeplab.surrogates.tuning import Tuning

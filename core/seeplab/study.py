@@ -29,14 +29,19 @@ from seeplab.steps import records, solving
 from seeplab.steps.context import Context
 
 if TYPE_CHECKING:
+    from seeplab.arrays import Floats
+    from seeplab.assessment.grouting import Search
+    from seeplab.assessment.limits import Verdict
     from seeplab.flow.solution import Solution
     from seeplab.flow.transient import History
     from seeplab.inversion.fit import Fit, Method
     from seeplab.inversion.result import Inversion
     from seeplab.inversion.sensitivity import Sensitivity
+    from seeplab.report.document import Report
     from seeplab.sampling.analysis import Analysis
     from seeplab.sampling.balance import Balance
     from seeplab.steps.mesh_check import MeshCheck
+    from seeplab.steps.what_if import WhatIf
     from seeplab.surrogates.comparison import Comparison
     from seeplab.surrogates.protocol import Protocol
     from seeplab.surrogates.tuning import Tuning
@@ -121,10 +126,10 @@ class Study:
         return tuning.tuning(self.context, protocol or tuning.QUICK, output)
 
     def fit(self) -> Step[Fit]:
-        """The default inversion's best fit, without its uncertainty."""
-        from seeplab.steps.inversion import fit
+        """The best fit without its uncertainty: the default inversion's if cached, else from the Gaussian process."""
+        from seeplab.steps.inversion import calibration
 
-        return fit(self.context)
+        return calibration(self.context)
 
     def inversion(self, method: Method | None = None) -> Step[Inversion]:
         from seeplab.steps import inversion
@@ -136,6 +141,34 @@ class Study:
 
         return sensitivity(self.context)
 
+    def what_if(self, stage: str | None = None) -> WhatIf:
+        """Previews, solved cases and scenarios of the calibrated site, by default in its design stage."""
+        from seeplab.steps.what_if import WhatIf
+
+        return WhatIf.of(self.context, stage)
+
+    def checks(self, stage: str | None = None) -> Step[list[Verdict]]:
+        """The design checks. Each has its chance of exceeding once `chances` has been run."""
+        from seeplab.steps import design
+
+        return design.checks(self.what_if(stage))
+
+    def chances(self, stage: str | None = None) -> Step[dict[str, Floats]] | None:
+        """Each checked output under the posterior. None until `fit` has been run."""
+        from seeplab.steps import design
+
+        return design.spread(self.what_if(stage))
+
+    def least_grouting(self, stage: str | None = None) -> Step[Search]:
+        from seeplab.steps import design
+
+        return design.least_grouting(self.what_if(stage))
+
+    def report(self) -> Step[Report]:
+        from seeplab.report.document import report
+
+        return report(self)
+
     def steps(self) -> Iterator[tuple[str, Step[Any]]]:
         """Every step that applies, tuning aside, by name. Run each before taking the next, which may depend on it."""
         from seeplab.site.readers.results import MIN_CASES
@@ -145,9 +178,9 @@ class Study:
         if site and self.factors():
             yield "sweep", self.sweep()
         if not site or (self.factors() and self.sample().runs >= MIN_CASES):
-            yield "compare", self.comparison()
-            if not obstacle(self.context):
+            if not obstacle(self.context):  # first, since it runs the comparison beside its own work
                 yield "invert", self.inversion()
+            yield "compare", self.comparison()
             if any(column.role == "unknown" for column in self.factors()):
                 yield "sensitivity", self.sensitivity()
         if site:

@@ -1,6 +1,6 @@
 """The engineering results of a solved stage, one topic a tab."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -38,9 +38,9 @@ def _charts() -> Any:
     return results
 
 
-def show_topics(topics: dict[str, Callable[[], None]]) -> None:
+def show_topics(topics: Mapping[str, Callable[[], None]], key: str | None = None) -> None:
     """Only the open tab is computed."""
-    tabs = st.tabs(list(topics), key=f"topics {list(topics)}", on_change="rerun")
+    tabs = st.tabs(list(topics), key=key or f"topics {list(topics)}", on_change="rerun")
     for tab, show in zip(tabs, topics.values(), strict=True):
         if tab.open:
             with tab:

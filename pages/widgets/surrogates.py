@@ -12,10 +12,6 @@ from seeplab.site.project import Project
 from seeplab.steps import models
 from seeplab.surrogates.comparison import Comparison
 
-SCORES_NOTE = (
-    "Mean ± standard deviation over the splits. R² is the share of the variation explained; RMSE, MAE, MSE and MAPE "
-    "are the root-mean-square, mean absolute, mean square and mean absolute percentage errors."
-)
 PAIRED_NOTE = (
     "Paired t-tests over the splits; a positive improvement favours the row. The splits overlap, so the plain interval "
     "and p are too sure. The verdict rests on the corrected p, which allows for that (Nadeau and Bengio) and for the "

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from pages.widgets.units import display_units
 from seeplab.exports import FORMATS, file_stem
+from seeplab.figures.tables import column_format, in_units
 
 
 def show_table(
@@ -28,9 +28,11 @@ def show_table(
     """
     formats = dict(formats or {})
     if convert:
-        frame = _in_display_units(frame)
+        frame = in_units(frame, display_units())
     config = {
-        str(header): st.column_config.NumberColumn(format=formats.get(str(header)) or _format(str(header), values))
+        str(header): st.column_config.NumberColumn(
+            format=formats.get(str(header)) or column_format(str(header), values)
+        )
         for header, values in frame.items()
         if header in formats or values.dtype.kind == "f"
     }
@@ -52,26 +54,3 @@ def download_table(frame: pd.DataFrame, name: str, key: str | None = None) -> No
                 type="tertiary",
                 icon=":material/download:",
             )
-
-
-def _in_display_units(frame: pd.DataFrame) -> pd.DataFrame:
-    units, shown = display_units(), frame.copy()
-    for header, values in frame.items():
-        name, _, unit = str(header).removesuffix(")").rpartition(" (")
-        if name and values.dtype.kind == "f" and units.unit_for(unit) != unit:
-            shown[header] = units.convert(values, unit)
-            shown = shown.rename(columns={header: f"{name} ({units.unit_for(unit)})"})
-    return shown
-
-
-def _format(header: str, values: pd.Series) -> str:
-    """One format for a whole column: three digits of a typical value, and centimetres at least for a length."""
-    sizes = np.abs(values.to_numpy(float, na_value=np.nan))
-    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-    if not sizes.size:
-        return "%.0f"
-    typical = np.median(sizes)
-    if not 1e-3 <= typical < 1e7 or header.endswith("m/s)"):
-        return "%.2e"
-    decimals = max(2 - int(np.floor(np.log10(typical))), 2 if header.endswith("(m)") else 0)
-    return f"%.{decimals if (sizes % 1).any() else 0}f"

@@ -9,10 +9,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from seeplab.arrays import Floats
-from seeplab.columns import Column
-from seeplab.errors import InputError
 from seeplab.assessment.grid import Grid, GridField
 from seeplab.assessment.levers import Lever
+from seeplab.assessment.limits import Limit, Verdict, limits
+from seeplab.columns import Column
+from seeplab.errors import InputError
 from seeplab.flow.outputs import outputs, readers
 from seeplab.flow.solution import Solution
 from seeplab.site import geometry
@@ -63,13 +64,14 @@ class Outcome:
 @dataclass(frozen=True, eq=False)
 class Baseline:
     project: Project
+    stage: str
     levers: tuple[Lever, ...]
     grid: Grid
     calibrated: bool = False
 
-    @property
-    def stage(self) -> str:
-        return self.project.design_stage
+    @cached_property
+    def limits(self) -> dict[Column, Limit]:
+        return limits(self.project, self.columns)
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
@@ -89,6 +91,11 @@ class Baseline:
     def field(self, changes: Changes, outcome: Outcome) -> GridField:
         return GridField(self.site(changes), self.grid, outcome.table, outcome.heads)
 
+    def verdicts(self, outcome: Outcome, draws: Mapping[str, Floats] | None = None) -> list[Verdict]:
+        """`draws` are of each output under the posterior, by name."""
+        values = dict(zip(self.columns, outcome.figures.tolist(), strict=True))
+        return [Verdict(limit, values[column], (draws or {}).get(column.name)) for column, limit in self.limits.items()]
+
     def changed(self, values: Changes) -> dict[str, float]:
         bases = {lever.target: lever.base for lever in self.levers}
         return {target: value for target, value in values.items() if value != bases.get(target)}
@@ -96,7 +103,9 @@ class Baseline:
     def beyond(self, changes: Changes) -> list[str]:
         """The names of whatever lies outside the sampled range."""
         levers = {lever.target: lever for lever in self.levers}
-        outside = [target for target, value in changes.items() if not (target in levers and levers[target].covers(value))]
+        outside = [
+            target for target, value in changes.items() if not (target in levers and levers[target].covers(value))
+        ]
         return [levers[target].name if target in levers else target for target in outside]
 
     def refuse_faults(self, changes: Changes) -> None:

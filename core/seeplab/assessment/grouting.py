@@ -8,7 +8,8 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints
 from seeplab.assessment.baseline import Baseline, Changes, Outcome
-from seeplab.assessment.limits import Verdict, limits, verdicts
+from seeplab.assessment.levers import Lever
+from seeplab.assessment.limits import Verdict
 from seeplab.assessment.preview import Accuracy, Preview, Run
 from seeplab.site import geometry
 from seeplab.site.site import Site
@@ -51,6 +52,7 @@ class Scheme:
 
 @dataclass(frozen=True, eq=False)
 class Search:
+    levers: tuple[Lever, ...]
     solved: tuple[Scheme, ...]
     """The present scheme, and then each that was tried."""
     candidates: list[dict[str, float]]
@@ -103,15 +105,14 @@ def _next(best: Scheme, volumes: Floats, margins: Floats) -> int | None:
 
 def least_grouting(baseline: Baseline, preview: Preview, solve: Callable[[Changes], Outcome]) -> Search:
     """`baseline` has only the levers that size the grout. Each solve corrects the preview for the next choice."""
-    project, columns = baseline.project, baseline.columns
-    own = limits(project, columns)
+    own, columns = baseline.limits, baseline.columns
     allowed = np.array([own[column].value if column in own else np.inf for column in columns])
     candidates = _candidates(baseline)
     features = np.array([baseline.features(each) for each in candidates])
     volumes = np.array([volume(baseline.site(each)) for each in candidates])
 
     def scheme(changes: dict[str, float], outcome: Outcome) -> Scheme:
-        return Scheme(changes, volume(baseline.site(changes)), verdicts(project, columns, outcome.figures))
+        return Scheme(changes, volume(baseline.site(changes)), baseline.verdicts(outcome))
 
     solved: tuple[Scheme, ...] = (scheme({}, preview.full[0].outcome),)
     while True:
@@ -120,7 +121,9 @@ def least_grouting(baseline: Baseline, preview: Preview, solve: Callable[[Change
         tried = np.array([any(each == done.changes for done in solved) for each in candidates])
         chosen = _next(_best(solved), volumes, np.where(tried, -np.inf, margins))
         if chosen is None or len(solved) > MOST_SOLVES:
-            return Search(solved, candidates, volumes, figures, margins, preview.accuracy, chosen is None)
+            return Search(
+                baseline.levers, solved, candidates, volumes, figures, margins, preview.accuracy, chosen is None
+            )
         outcome = solve(candidates[chosen])
         solved += (scheme(candidates[chosen], outcome),)
         preview = preview.with_runs([Run(features[chosen], outcome)])

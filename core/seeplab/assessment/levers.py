@@ -14,7 +14,7 @@ from seeplab.site.site import Site
 from seeplab.site.targets import value_at
 from seeplab.site.waters import Water
 
-GROUTING, WATER, DRAINS, GROUND = "Grouting", "Water", "Drains", "Ground"
+STRUCTURE, WATER, DRAINS, GROUND = "Design", "Water", "Drains", "Ground"
 MULTIPLES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 20, 50, 100)
 MOST_SAMPLED = 12
 """With more levers than this a preview would need too many runs, so the last ones are always solved."""
@@ -54,10 +54,16 @@ class Lever:
         return min(max(_round(value), low), high)
 
 
-def levers(project: Project) -> tuple[Lever, ...]:
-    """Of the design stage, the most asked-for first."""
-    site = project.site(project.design_stage)
-    found = [*_curtains(site), *_tunnel(project, site), *_waters(project, site), *_drains(site), *_ground(project, site)]
+def levers(project: Project, stage: str) -> tuple[Lever, ...]:
+    """Of one stage, the most asked-for first."""
+    site = project.site(stage)
+    found = [
+        *_curtains(site),
+        *_tunnel(project, site),
+        *_waters(project, stage, site),
+        *_drains(site),
+        *_ground(project, site),
+    ]
     unique = list({lever.target: lever for lever in found if len(lever.stops) > 1}.values())
     return (*unique[:MOST_SAMPLED], *(replace(each, sampled=(each.base,) * 2) for each in unique[MOST_SAMPLED:]))
 
@@ -83,7 +89,7 @@ def _length(name: str, target: str, group: str, base: float, track: Span, sample
 
 def _grout(site: Site, material: str) -> Lever:
     k = site.materials[material].principal[0]
-    return _rate(f"{material} conductivity", f"materials.{material}.k", GROUTING, "m/s", k, (0.1, 10))
+    return _rate(f"{material} conductivity", f"materials.{material}.k", STRUCTURE, "m/s", k, (0.1, 10))
 
 
 def _curtains(site: Site) -> Iterator[Lever]:
@@ -93,13 +99,13 @@ def _curtains(site: Site) -> Iterator[Lever]:
         depth = curtain.depth
         deepest = depth + tip - site.domain.bottom
         track, sampled = (depth / 10, min(3 * depth, deepest)), (depth / 5, min(2 * depth, deepest))
-        sizes = [_length(f"{name} depth", f"{path}.depth", GROUTING, depth, track, sampled)]
+        sizes = [_length(f"{name} depth", f"{path}.depth", STRUCTURE, depth, track, sampled)]
         reach = value_at(curtain, "reach")
         room = reach + max(across[0] - site.domain.y[0], site.domain.y[1] - across[1])
         if room > reach:
             usual = 2 * reach or (across[1] - across[0]) / 2
             track, sampled = (0, min(1.5 * usual, room)), (0, min(usual, room))
-            sizes.append(_length(f"{name} reach into the banks", f"{path}.reach", GROUTING, reach, track, sampled))
+            sizes.append(_length(f"{name} reach into the banks", f"{path}.reach", STRUCTURE, reach, track, sampled))
         yield from (replace(lever, sizes_grout=index == 0) for lever in sizes)
         yield _grout(site, curtain.material)
 
@@ -119,14 +125,14 @@ def _tunnel(project: Project, site: Site) -> Iterator[Lever]:
             target, usual = f"tunnel.grout.{field}", base or 4 * tunnel.radius
             low, high = declared.get(target) or (0.4 * base, min(2 * usual, most))
             track = min(least, low), max(min(2.4 * usual, most), high)
-            yield replace(_length(name, target, GROUTING, base, track, (low, high)), sizes_grout=True)
+            yield replace(_length(name, target, STRUCTURE, base, track, (low, high)), sizes_grout=True)
         yield _grout(site, grout.material)
     rim = (end - start) / 20
     low, high = geometry.grouted_reach(site) or (start + 4 * rim, end - 4 * rim)
-    yield _length("Face position", "tunnel.face", "Tunnel", tunnel.face, (start + rim, end - rim), (low, high))
+    yield _length("Face position", "tunnel.face", STRUCTURE, tunnel.face, (start + rim, end - rim), (low, high))
 
 
-def _waters(project: Project, site: Site) -> Iterator[Lever]:
+def _waters(project: Project, stage: str, site: Site) -> Iterator[Lever]:
     """The reservoir, the water over a tunnel, or else the three highest waters."""
 
     def level(water: Water) -> float:
@@ -134,7 +140,7 @@ def _waters(project: Project, site: Site) -> Iterator[Lever]:
 
     domain, waters = site.domain, sorted(site.waters, key=level, reverse=True)
     top = float(geometry.ground(domain, *np.meshgrid(np.linspace(*domain.x, 101), np.linspace(*domain.y, 41))).max())
-    restaged = next((stage.levels for stage in project.stages if stage.name == project.design_stage), {})
+    restaged = next((each.levels for each in project.stages if each.name == stage), {})
     for water in waters[: 1 if site.dam or site.curtains or site.tunnel else 3]:
         base = level(water)
         if site.tunnel:  # the model is saturated, so its water has to stay over the ground
@@ -146,7 +152,7 @@ def _waters(project: Project, site: Site) -> Iterator[Lever]:
             highest = site.dam.crest if site.dam else top if base <= top and not domain.confined else np.inf
         track = max(base - 0.6 * head, lowest), min(base + 0.5 * head, highest)
         sampled = max(base - 0.3 * head, lowest), min(base + 0.25 * head, highest)
-        own = f"stages.{project.design_stage}.levels.{water.name}"
+        own = f"stages.{stage}.levels.{water.name}"
         target = own if water.name in restaged else f"waters.{water.name}.level"
         yield _length(f"{water.name} level", target, WATER, base, track, sampled)
     if domain.recharge:

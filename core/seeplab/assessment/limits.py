@@ -1,12 +1,13 @@
 """The design checks: each limit, where its default comes from, and the verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.columns import Column
+from seeplab.errors import InputError
 from seeplab.flow.pipes import GRAVITY
 from seeplab.site.project import Project
 from seeplab.site.units import SIZE
@@ -36,7 +37,9 @@ RULES = {
         "The upper end of the 10 to 30 that the published study behind the reservoir example allows.",
     ),
     "Exit gradient": Rule(
-        "exit_gradient", lambda _: 0.5, "Assumed: half the gradient of about 1 that lifts a loose soil. Rock bears more."
+        "exit_gradient",
+        lambda _: 0.5,
+        "Assumed: half the gradient of about 1 that lifts a loose soil. Rock bears more.",
     ),
     "Uplift": Rule(
         "uplift",
@@ -83,12 +86,27 @@ def limits(project: Project, columns: Sequence[Column]) -> dict[Column, Limit]:
     return found
 
 
-@dataclass(frozen=True)
+def with_limits(project: Project, values: Mapping[Limit, float | None]) -> Project:
+    """Each value is in its column's unit. None brings back the default."""
+    changes = {}
+    for limit, value in values.items():
+        if value is not None and not 0 < value < np.inf:
+            raise InputError(f"The limit on {limit.column.name.lower()} must be above zero.", f"limits.{limit.field}")
+        changes[limit.field] = value and float(f"{value * SIZE.get(limit.column.unit, 1.0):.12g}")
+    return project.model_copy(update={"limits": project.limits.model_copy(update=changes)})
+
+
+@dataclass(frozen=True, eq=False)
 class Verdict:
     limit: Limit
     value: float
-    chance: float | None = None
-    """Of exceeding the limit, under the posterior of an inversion."""
+    draws: Floats | None = None
+    """Of the value, under the posterior of an inversion."""
+
+    @property
+    def chance(self) -> float | None:
+        """Of exceeding the limit."""
+        return None if self.draws is None else float(np.mean(self.draws > self.limit.value))
 
     @property
     def name(self) -> str:
@@ -102,14 +120,3 @@ class Verdict:
     def margin(self) -> float:
         """The part of the limit that is left; negative once it is exceeded."""
         return 1 - self.value / self.limit.value
-
-
-def verdicts(
-    project: Project, columns: Sequence[Column], figures: Floats, draws: dict[str, Floats] | None = None
-) -> list[Verdict]:
-    """`draws` are of each output under the posterior, by name."""
-    values = dict(zip(columns, figures.tolist(), strict=True))
-    return [
-        Verdict(limit, values[column], float(np.mean(draws[column.name] > limit.value)) if draws else None)
-        for column, limit in limits(project, columns).items()
-    ]

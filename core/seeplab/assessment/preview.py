@@ -97,7 +97,7 @@ class Preview:
     def without(self, features: Floats) -> Self:
         """As it would be had this case never been solved."""
         others = [run for run in self.full[1:] if not np.array_equal(run.features, features)]
-        return replace(self, full=(self.full[0], *others))
+        return replace(self, full=(self.full[0], *others)) if len(others) < len(self.full) - 1 else self
 
     def figures(self, features: Floats) -> Floats:
         """For many cases at once, one a row."""
@@ -107,7 +107,9 @@ class Preview:
         figures, levels, field = (self._part(part, features[None])[0] for part in range(3))
         like = self.full[0].outcome
         table, heads = np.split(field, [like.table.size])
-        return Outcome(self._unlogged(figures), levels, table.reshape(like.table.shape), heads.reshape(like.heads.shape))
+        return Outcome(
+            self._unlogged(figures), levels, table.reshape(like.table.shape), heads.reshape(like.heads.shape)
+        )
 
     @cached_property
     def accuracy(self) -> Accuracy:

@@ -10,6 +10,10 @@ from seeplab.surrogates.metrics import METRICS, PARTS, metric_label
 from seeplab.surrogates.registry import MODELS
 
 _MOST_POINTS = 1500
+SCORES_NOTE = (
+    "Mean ± standard deviation over the splits. R² is the share of the variation explained; RMSE, MAE, MSE and MAPE "
+    "are the root-mean-square, mean absolute, mean square and mean absolute percentage errors."
+)
 
 
 def score_chart(comparison: Comparison, metric: str | None = None, output: str | None = None) -> alt.LayerChart:

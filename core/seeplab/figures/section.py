@@ -10,7 +10,7 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.figures import field as fields
 from seeplab.figures.drawing import shapes
-from seeplab.figures.drawing.contours import Bands, Contours, tick_text
+from seeplab.figures.drawing.contours import CHANGE, Bands, Contours, tick_text
 from seeplab.figures.drawing.shapes import INK, Item, Label, Style, between, curve, overlap, polyline, rectangle
 from seeplab.figures.drawing.sheet import Axis, Sheet, Spec, chart
 from seeplab.figures.field import SHALLOWEST, Cut, Field
@@ -35,15 +35,23 @@ def section(
     show: Show = "head",
     *,
     span: Span | None = None,
+    before: Field | None = None,
     paths: Sequence[Floats] = (),
     exaggeration: float | None = None,
     size: tuple[int, int] = (860, 400),
 ) -> Spec:
-    """A site's geology, or a field's water in it. `span` fixes the colour scale, for pictures that are compared."""
+    """A site's geology, or a field's water in it. `span` fixes the colour scale, for pictures that are compared.
+
+    With `before`, the colours show how far the heads have changed since that field.
+    """
     site, field = fields.parts_of(subject)
     cut = cut or fields.default_cut(site)
-    face = Face(site, field, cut, getattr(site.domain, cut.along))
-    bands = None if field is None or show == "geology" else Bands.over(TITLES[show], span or face.values(show))
+    face = Face(site, field, cut, getattr(site.domain, cut.along), before)
+    bands = None
+    if before:
+        bands = Bands.over("Change in total head (m)", face.values(show), CHANGE)
+    elif field and show != "geology":
+        bands = Bands.over(TITLES[show], span or face.values(show))
     items = [*face.ground(show, bands), *_side_waters(face), *_lines(face), *_boreholes(face)]
     items += [polyline(cut.split(*path.T[:2])[0], path[:, 2], shapes.FLOW_PATH) for path in paths]
     title = f"Section along {cut.along} at {cut.other} = {tick_text(round(cut.at, 2))} m"
@@ -69,6 +77,7 @@ class Face:
     field: Field | None
     cut: Cut
     span: Span
+    before: Field | None = None
 
     @cached_property
     def s(self) -> Floats:
@@ -122,6 +131,10 @@ class Face:
         return np.where(np.isnan(self.wet), np.nan, np.take_along_axis(heads, below, 0))
 
     def values(self, show: Show) -> Floats:
+        if self.before:
+            earlier = self.before.head_at(self.points(self.z))
+            # Where there was no ground, as in a tunnel that was dug further, there was no pressure.
+            return self.heads - np.where(np.isnan(earlier), self.z if self.site.tunnel else np.nan, earlier)
         return np.maximum(self.heads - self.z, 0) if show == "pressure" else self.heads
 
     def contours(self, z: Floats, values: Floats) -> Contours:

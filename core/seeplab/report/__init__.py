@@ -1,1 +1,1 @@
-"""The study as one file to send, and its tables and fields for other programs."""
+"""The study as one file to send."""

@@ -2,14 +2,14 @@
 
 from seeplab.arrays import Floats
 from seeplab.assessment import grouting
-from seeplab.assessment.limits import Verdict, limits, verdicts
+from seeplab.assessment.limits import Verdict
 from seeplab.errors import InputError
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.observation import Probe
+from seeplab.site.project import Project
 from seeplab.steps import inversion
-from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements
 from seeplab.steps.what_if import WhatIf
 
@@ -19,7 +19,7 @@ VERSION = 1
 def spread(what_if: WhatIf) -> Step[dict[str, Floats]] | None:
     """Each checked output under the posterior, by name. None until an inversion has calibrated the site."""
     context, baseline = what_if.context, what_if.baseline
-    columns = list(limits(baseline.project, baseline.columns))
+    columns = list(baseline.limits)
     if not (baseline.calibrated and columns):
         return None
     inverted = inversion.inversion(context)
@@ -28,35 +28,38 @@ def spread(what_if: WhatIf) -> Step[dict[str, Floats]] | None:
         from seeplab.inversion.consequences import consequences
 
         found = inverted.run(progress)
-        carried = {each.column.name for each in found.consequences}
+        known = [each for each in found.consequences if each.stage == baseline.stage]
+        carried = {each.column.name for each in known}
         rest = [(column, Probe(column.name, baseline.stage)) for column in columns if column.name not in carried]
         more = consequences(found.fit, found.draws, FiniteElements(context), rest)
-        return {each.column.name: each.draws for each in (*found.consequences, *more)}
+        return {each.column.name: each.draws for each in (*known, *more)}
 
-    return Step("Chance of exceeding", key("spread", VERSION, inverted.key, columns), context.store, compute)
-
-
-def checks(context: Context) -> Step[list[Verdict]]:
-    """Of the design stage. Each has its chance of exceeding once `spread` has been run."""
-    what_if = WhatIf.of(context)
-    baseline, step = what_if.baseline, spread(what_if)
-    return what_if.solved({}).map(
-        lambda outcome: verdicts(baseline.project, baseline.columns, outcome.figures, step.peek() if step else None)
-    )
+    digest = key("spread", VERSION, inverted.key, what_if.solved({}).key, columns)
+    return Step("Chance of exceeding", digest, context.store, compute)
 
 
-def least_grouting(context: Context) -> Step[grouting.Search]:
-    what_if = WhatIf(context, WhatIf.of(context).baseline.for_grouting())
-    baseline = what_if.baseline
+def checks(what_if: WhatIf) -> Step[list[Verdict]]:
+    """Each has its chance of exceeding once `spread` has been run."""
+    step = spread(what_if)
+    return what_if.solved({}).map(lambda outcome: what_if.baseline.verdicts(outcome, step.peek() if step else None))
+
+
+def design_stages(project: Project) -> list[str]:
+    """Those that a design is checked in: the design stage, and then the other steady ones."""
+    return [stage.name for stage in project.stages if stage.transient is None] or [project.design_stage]
+
+
+def least_grouting(whole: WhatIf) -> Step[grouting.Search]:
+    context, baseline = whole.context, whole.baseline.for_grouting()
+    what_if = WhatIf(context, baseline)
     if not baseline.levers:
-        raise InputError("The design stage has no curtain and no grout ring to size: add one on the Geology screen.")
+        raise InputError("This stage has no curtain and no grout ring to size: add one on the Geology screen.")
     previewed = what_if.for_search()
 
     def compute(progress: Progress) -> grouting.Search:
         preview = previewed.run(progress)
         progress(0, 0, "Confirming schemes by FE")
-        return grouting.least_grouting(baseline, preview, lambda changes: what_if.solved(changes).run(progress))
+        return grouting.least_grouting(baseline, preview, lambda changes: whole.confirm(changes).run(progress))
 
-    allowed = list(limits(baseline.project, baseline.columns).values())
-    digest = key("least grouting", VERSION, previewed.key, [(each.value, each.own) for each in allowed])
+    digest = key("least grouting", VERSION, previewed.key, baseline.levers, list(baseline.limits.values()))
     return Step("Least grouting", digest, context.store, compute)

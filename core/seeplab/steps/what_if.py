@@ -13,12 +13,14 @@ from seeplab.assessment.baseline import Baseline, Changes, Outcome
 from seeplab.assessment.grid import Grid
 from seeplab.assessment.levers import levers
 from seeplab.assessment.preview import Coarse, Preview, Run
+from seeplab.assessment.scenarios import BASELINE, Answer, Scenarios
 from seeplab.errors import InputError, SeepLabError, SolveError
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.execution.workers import cached_map
 from seeplab.figures import field as fields
+from seeplab.flow.solution import Solution
 from seeplab.flow.warm import solve_warm
 from seeplab.sampling.sweep import state_key, view_key
 from seeplab.site import geometry
@@ -63,11 +65,16 @@ class WhatIf:
     baseline: Baseline
 
     @classmethod
-    def of(cls, context: Context) -> "WhatIf":
+    def of(cls, context: Context, stage: str | None = None) -> "WhatIf":
         """From the calibrated site if an inversion has been run, and otherwise from the project's own values."""
         project = inversion.calibrated(context)
-        grid = display_grid(project.site(project.design_stage))
-        return cls(context, Baseline(project, levers(project), grid, project is not context.project))
+        stage = stage or project.design_stage
+        grid = display_grid(project.site(stage))
+        return cls(context, Baseline(project, stage, levers(project, stage), grid, project is not context.project))
+
+    def solution(self, changes: Changes) -> Step[Solution]:
+        """The whole field of a case."""
+        return solving.solution(self.context, self.baseline.stage, self.baseline.variant(changes))
 
     def solved(self, changes: Changes) -> Step[Outcome]:
         """On the project's own mesh."""
@@ -75,17 +82,45 @@ class WhatIf:
 
         def compute(progress: Progress) -> Outcome:
             baseline.refuse_faults(changes)
-            solution = solving.solution(self.context, baseline.stage, baseline.variant(changes)).run(progress)
-            return Outcome.of(solution, baseline.grid)
+            return Outcome.of(self.solution(changes).run(progress), baseline.grid)
 
         return Step("FE solution", self._case_key(baseline.site(changes)), self.context.store, compute)
 
-    def confirm(self, changes: Changes) -> None:
-        """Let the preview learn from this case, once it is solved."""
-        store = self.context.store
-        known = store.get(self._confirmed_key) or []
-        if changes not in known and not self.baseline.beyond(changes):
-            store.put(self._confirmed_key, [*known[1 - MOST_CONFIRMED :], dict(changes)])
+    def confirm(self, changes: Changes) -> Step[Outcome]:
+        """As `solved`, and the preview learns from the case once the step has run."""
+        store, step = self.context.store, self.solved(changes)
+        known = store.get(self._confirmed_key) or {}
+        if step.key not in known and not self.baseline.beyond(changes):
+            store.put(self._confirmed_key, dict([*known.items()][1 - MOST_CONFIRMED :]) | {step.key: dict(changes)})
+        return step
+
+    def answer(self, changes: Changes) -> Answer | None:
+        """At once: the solution if the cache has it, or else the preview. None if only a solve can tell."""
+        solved = self.solved(changes).peek()
+        preview = self.preview() if changes and not self.baseline.beyond(changes) else None
+        if preview is None:
+            return Answer(dict(changes), solved) if solved else None
+        features = self.baseline.features(changes)
+        if solved:
+            return Answer(dict(changes), solved, previewed=preview.without(features).outcome(features))
+        return Answer(dict(changes), preview.outcome(features), accuracy=preview.accuracy)
+
+    def scenarios(self) -> Step[Scenarios]:
+        """The baseline and the project's scenarios, each solved."""
+        saved, start = self.baseline.project.scenarios, self.solved({})
+
+        def compute(progress: Progress) -> Scenarios:
+            solved, failed = [(BASELINE, Answer({}, start.run(progress)))], {}
+            for done, each in enumerate(saved):
+                progress(done, len(saved))
+                try:
+                    solved.append((each.name, Answer(each.values, self.confirm(each.values).run())))
+                except (InputError, SolveError) as error:
+                    failed[each.name] = str(error)
+            return Scenarios(solved, failed)
+
+        digest = key("scenarios", start.key, self.baseline.site({}), saved)
+        return Step("Solving the scenarios", digest, self.context.store, compute)
 
     @cached_property
     def first(self) -> Step[Preview]:
@@ -105,12 +140,13 @@ class WhatIf:
         step = self.final if self.final.ready else self.first
         if (built := step.peek()) is None:
             return None
-        confirmed = self.context.store.get(self._confirmed_key) or []
-        identity = key(step.key, confirmed)
+        store = self.context.store
+        confirmed = {own: changes for own, changes in (store.get(self._confirmed_key) or {}).items() if own in store}
+        identity = key(str(store.folder), step.key, list(confirmed))
         with _lock:
             if identity not in _improved:
-                outcomes = [self.solved(changes).peek() for changes in confirmed]
-                _improved[identity] = built.with_runs(self._runs(confirmed, outcomes))
+                runs = self._runs(list(confirmed.values()), [store.get(own) for own in confirmed])
+                _improved[identity] = built.with_runs(runs)
             return _improved[identity]
 
     @cached_property

@@ -1,0 +1,47 @@
+"""The answer to a what-if, and the what-ifs that a project keeps by name."""
+
+from dataclasses import dataclass
+
+from seeplab.assessment.baseline import Changes, Outcome
+from seeplab.assessment.preview import Accuracy
+from seeplab.errors import InputError
+from seeplab.site.decisions import Scenario
+from seeplab.site.project import Project
+
+BASELINE = "Baseline"
+LONGEST_NAME = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    changes: dict[str, float]
+    outcome: Outcome
+    accuracy: Accuracy | None = None
+    """Of the preview, if the outcome is one."""
+    previewed: Outcome | None = None
+    """Beside a solved outcome: what the preview gives without having seen it."""
+
+    @property
+    def is_preview(self) -> bool:
+        return self.accuracy is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Scenarios:
+    solved: list[tuple[str, Answer]]
+    """By name, the baseline first."""
+    failed: dict[str, str]
+    """The reason, for each that no longer fits the site or cannot be solved."""
+
+
+def with_scenario(project: Project, name: str, changes: Changes) -> Project:
+    """It replaces one of the same name."""
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME or name == BASELINE:
+        raise InputError(f"A scenario needs a name of 1 to {LONGEST_NAME} characters, other than '{BASELINE}'.")
+    named = {each.name: each for each in (*project.scenarios, Scenario(name=name, values=dict(changes)))}
+    return project.model_copy(update={"scenarios": tuple(named.values())})
+
+
+def without_scenario(project: Project, name: str) -> Project:
+    return project.model_copy(update={"scenarios": tuple(each for each in project.scenarios if each.name != name)})

@@ -1,0 +1,30 @@
+"""How a table's numbers are shown, on a screen and in the report."""
+
+import numpy as np
+import pandas as pd
+
+from seeplab.figures.theme import DisplayUnits
+
+
+def in_units(frame: pd.DataFrame, units: DisplayUnits) -> pd.DataFrame:
+    """With the columns headed "Name (unit)" converted."""
+    shown = frame.copy()
+    for header, values in frame.items():
+        name, _, unit = str(header).removesuffix(")").rpartition(" (")
+        if name and values.dtype.kind == "f" and units.unit_for(unit) != unit:
+            shown[header] = units.convert(values, unit)
+            shown = shown.rename(columns={header: f"{name} ({units.unit_for(unit)})"})
+    return shown
+
+
+def column_format(header: str, values: pd.Series) -> str:
+    """One format for a whole column: three digits of a typical value, and centimetres at least for a length."""
+    sizes = np.abs(values.to_numpy(float, na_value=np.nan))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if not sizes.size:
+        return "%.0f"
+    typical = np.median(sizes)
+    if not 1e-3 <= typical < 1e7 or header.endswith("m/s)"):
+        return "%.2e"
+    decimals = max(2 - int(np.floor(np.log10(typical))), 2 if header.endswith("(m)") else 0)
+    return f"%.{decimals if (sizes % 1).any() else 0}f"

@@ -1,0 +1,201 @@
+"""What-ifs and scenarios in words, figures, tables and pictures."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from seeplab.arrays import Floats
+from seeplab.assessment.baseline import Baseline, Changes, Outcome
+from seeplab.assessment.levers import Lever
+from seeplab.assessment.preview import Accuracy, rms
+from seeplab.assessment.scenarios import Answer, Scenarios
+from seeplab.columns import Column
+from seeplab.figures import field as fields
+from seeplab.figures.design import lever_text, limits_text, percent
+from seeplab.figures.drawing.sheet import Spec
+from seeplab.figures.plan import Map, plan
+from seeplab.figures.section import Face, section
+from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number
+from seeplab.flow.outputs import readers
+from seeplab.site.base import Span
+
+VIEWS = ("Section", "Plan")
+
+
+class Card(NamedTuple):
+    """A key figure beside its baseline and its limit."""
+
+    label: str
+    value: str
+    change: str
+    limit: str
+    exceeded: bool
+
+
+def stop_text(lever: Lever, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
+    """A slider's stop. A rate also says how many times the baseline it is."""
+    times = f"×{value / lever.base:.3g}: " if lever.log and value != lever.base else ""
+    return times + lever_text(lever, value, units)
+
+
+def changes_text(baseline: Baseline, changes: Changes, units: DisplayUnits = DEFAULT_UNITS) -> str:
+    levers = {lever.target: lever for lever in baseline.levers}
+    return "; ".join(
+        f"{lever.name} {lever_text(lever, lever.base, units)} → {lever_text(lever, value, units)}"
+        if (lever := levers.get(target))
+        else f"{target} = {value:g}"
+        for target, value in changes.items()
+    )
+
+
+def _change(value: float, base: float, column: Column, units: DisplayUnits) -> str:
+    """In per cent, or as an amount where the baseline is nil or the sign turns."""
+    if base > 1e-9 and value >= 0:
+        return percent(value / base - 1, signed=True)
+    return "+" * (value > base) + units.text(value - base, column.unit)
+
+
+def cards(baseline: Baseline, start: Outcome, now: Answer | None, units: DisplayUnits = DEFAULT_UNITS) -> list[Card]:
+    """Without an answer, the cards stand empty."""
+    found = []
+    for i, column in enumerate(baseline.columns):
+        limit = baseline.limits.get(column)
+        allowed = units.text(limit.value, column.unit) if limit else ""
+        if now is None:
+            found.append(Card(column.name, "…", "solving", f"Limit {allowed}" if limit else "No limit", False))
+            continue
+        value = float(now.outcome.figures[i])
+        exceeded = bool(limit and value > limit.value)
+        change = f"{_change(value, start.figures[i], column, units)} from baseline" if now.changes else "baseline"
+        verdict = "No limit" if limit is None else f"✗ Over {allowed}" if exceeded else f"✓ Within {allowed}"
+        found.append(
+            Card(column.name, "≈ " * now.is_preview + units.text(value, column.unit), change, verdict, exceeded)
+        )
+    return found
+
+
+def summary(baseline: Baseline, start: Outcome, now: Answer, units: DisplayUnits = DEFAULT_UNITS) -> str:
+    if not baseline.columns:
+        return "The site has no outflow to follow."
+    column = baseline.columns[0]
+    old, new = (units.text(each.figures[0], column.unit) for each in (start, now.outcome))
+    about = "about " * now.is_preview
+    if not now.changes:
+        course = f"is {old} at the baseline"
+    elif old == new:
+        course = f"stays at {about}{old}"
+    else:
+        course = f"{'rises' if now.outcome.figures[0] > start.figures[0] else 'falls'} from {old} to {about}{new}"
+    limits = limits_text(baseline.verdicts(now.outcome))
+    return f"{column.name} {course}{', and ' * bool(limits)}{limits}."
+
+
+def accuracy_text(baseline: Baseline, accuracy: Accuracy) -> str:
+    """The error of the first key figure, and of the levels."""
+    parts = [f"{percent(rms(accuracy.figures[:, 0]))} in {column.name.lower()}" for column in baseline.columns[:1]]
+    if accuracy.levels.size:
+        parts.append(f"{level(rms(accuracy.levels))} in borehole levels")
+    else:
+        parts.append(f"{level(rms(accuracy.heads))} in heads")
+    return f"Typical error {' and '.join(parts)}, on {accuracy.runs} full-size runs that it was not built from."
+
+
+def accuracy_table(baseline: Baseline, accuracy: Accuracy) -> pd.DataFrame:
+    errors = [(column.name, "%", 100 * own) for column, own in zip(baseline.columns, accuracy.figures.T, strict=True)]
+    errors += [("Borehole levels", "m", accuracy.levels), ("Heads, averaged over the site", "m", accuracy.heads)]
+    rows = [(name, unit, rms(own), abs(own).max()) for name, unit, own in errors if own.size]
+    return pd.DataFrame(rows, columns=["Quantity", "Unit", "Typical error", "Largest error"])
+
+
+def _boreholes(baseline: Baseline) -> list[Column]:
+    return [column for column in readers(baseline.site({})) if column.kind == "level"]
+
+
+def _levels(holes: Sequence[Column], outcome: Outcome) -> Floats:
+    """NaN where a borehole is dry."""
+    floors = [-np.inf if hole.dry_below is None else hole.dry_below for hole in holes]
+    return np.where(outcome.levels > floors, outcome.levels, np.nan)
+
+
+def answer_table(baseline: Baseline, start: Outcome, now: Answer, units: DisplayUnits = DEFAULT_UNITS) -> pd.DataFrame:
+    """The key figures and the borehole levels: at the baseline, as previewed, and as solved."""
+    holes = _boreholes(baseline)
+    cases = {"Baseline": start}
+    if now.previewed:
+        cases["Preview"] = now.previewed
+    if now.changes:
+        cases["Preview" if now.is_preview else "Finite elements"] = now.outcome
+    table = {"Quantity": [column.name for column in (*baseline.columns, *holes)]}
+    for header, case in cases.items():
+        table[header] = [
+            units.text(v, column.unit, 4) for column, v in zip(baseline.columns, case.figures, strict=True)
+        ]
+        table[header] += map(level, _levels(holes, case))
+    if now.previewed:
+        pairs = zip(now.previewed.figures, now.outcome.figures, baseline.columns, strict=True)
+        table["Error of the preview"] = [_change(*pair, units) for pair in pairs]
+        table["Error of the preview"] += [level(error) for error in now.previewed.levels - now.outcome.levels]
+    return pd.DataFrame(table)
+
+
+def confirmation(baseline: Baseline, now: Answer, units: DisplayUnits = DEFAULT_UNITS) -> str:
+    """Of a solved answer."""
+    solved = f"On {number(now.outcome.nodes)} nodes."
+    if now.previewed is None or not baseline.columns:
+        return solved
+    column, guess, exact = baseline.columns[0], now.previewed.figures[0], now.outcome.figures[0]
+    return f"{solved} The preview gave {units.text(guess, column.unit)} ({_change(guess, exact, column, units)})."
+
+
+def scenario_table(baseline: Baseline, found: Scenarios, units: DisplayUnits = DEFAULT_UNITS) -> pd.DataFrame:
+    rows = []
+    for name, each in found.solved:
+        row: dict[str, object] = {"Scenario": name}
+        row |= zip((column.label for column in baseline.columns), each.outcome.figures, strict=True)
+        if verdicts := baseline.verdicts(each.outcome):
+            row["Limits exceeded"] = ", ".join(own.name for own in verdicts if not own.passed) or "None"
+        rows.append(row | {"What is changed": changes_text(baseline, each.changes, units)})
+    return pd.DataFrame(rows)
+
+
+def scenario_levels(baseline: Baseline, found: Scenarios) -> pd.DataFrame | None:
+    holes = _boreholes(baseline)
+    table = pd.DataFrame([_levels(holes, each.outcome) for _, each in found.solved], columns=[h.label for h in holes])
+    table.insert(0, "Scenario", [name for name, _ in found.solved])
+    return table if holes else None
+
+
+def telling_view(baseline: Baseline) -> str:
+    """The one of VIEWS in which a difference shows best."""
+    site = baseline.site({})
+    return VIEWS[0] if site.tunnel or fields.slab_direction(site) else VIEWS[1]
+
+
+def picture(
+    baseline: Baseline,
+    changes: Changes,
+    outcome: Outcome | None,
+    view: str,
+    before: Answer | None = None,
+    *,
+    span: Span | None = None,
+    size: tuple[int, int] = (860, 400),
+) -> Spec:
+    """The water of a case, or its difference from the case `before`. Without an outcome, the changed site alone."""
+    field = baseline.field(changes, outcome) if outcome else None
+    subject = field or baseline.site(changes)
+    earlier = baseline.field(before.changes, before.outcome) if before and field else None
+    if view == "Plan":
+        return plan(subject, Map.of_change(earlier, field) if earlier and field else None, span=span, size=size)
+    return section(subject, before=earlier, span=span, size=size)
+
+
+def shared_span(baseline: Baseline, answers: Sequence[Answer]) -> Span:
+    """One colour scale for the sections of several cases."""
+    site = baseline.site({})
+    cut = fields.default_cut(site)
+    shown = [baseline.field(each.changes, each.outcome) for each in answers]
+    heads = np.concatenate([Face(f.site, f, cut, getattr(site.domain, cut.along)).heads.ravel() for f in shown])
+    return float(np.nanmin(heads)), float(np.nanmax(heads))

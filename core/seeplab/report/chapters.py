@@ -1,0 +1,228 @@
+"""The report's chapters, from the figures and tables of the screens. One that does not apply yields nothing."""
+
+from collections.abc import Callable, Iterator
+from datetime import date
+
+import pandas as pd
+
+from seeplab import __version__
+from seeplab.assessment import plans
+from seeplab.figures import design, design_charts, inversion_spread, inversion_tables, samples, story, what_if
+from seeplab.figures import inversion as inversion_charts
+from seeplab.figures import models as model_charts
+from seeplab.figures import results as charts
+from seeplab.figures import tuning as tuning_charts
+from seeplab.figures.field import slab_direction
+from seeplab.figures.plan import plan
+from seeplab.figures.section import section
+from seeplab.figures.tables import in_units
+from seeplab.figures.theme import material_colours
+from seeplab.report.blocks import Block, Bullets, Cards, Heading, Picture, Sheet, Text
+from seeplab.report.results import Results
+from seeplab.site.imported import NOT_CHECKED
+from seeplab.site.plan import NATURAL
+from seeplab.site.project import Project
+from seeplab.surrogates.splits import SEEDS
+
+Blocks = Iterator[Block]
+SIZE = (720, 300)
+MOST_MAPS = 8
+
+
+def _sheet(found: Results, title: str, frame: pd.DataFrame | None, note: str = "") -> Blocks:
+    if frame is not None and len(frame):
+        yield Sheet(title, in_units(frame, found.units), note)
+
+
+def conclusions(found: Results) -> list[str]:
+    """One sentence for each step, the most important first."""
+    project, points = found.study.project, []
+    if found.seepage and isinstance(project, Project):
+        basis = "calibrated" if found.inversion else "not calibrated"
+        points.append(f"{project.design_stage} stage, {basis}: {found.seepage.summary(found.units)}")
+    if found.verdicts:
+        points.append(f"{design.checks_summary(found.verdicts)} {design.assumed_limits(found.verdicts)}".strip())
+    for stage, verdicts in list(found.checks.items())[1:]:
+        if not all(each.passed for each in verdicts):
+            points.append(f"In the stage “{stage}” {design.limits_text(verdicts)}.")
+    if found.search:
+        points.append(design.search_summary(found.search))
+    return points + [each.summary for each in (found.inversion, found.comparison, found.mesh) if each]
+
+
+def findings(found: Results) -> Blocks:
+    project, figures = found.study.project, story.inversion_figures(found.inversion) if found.inversion else []
+    if found.seepage and isinstance(project, Project):
+        solved = found.seepage.key_figures(found.units)[: 5 - len(figures)]
+        if found.inversion:
+            solved = story.with_intervals(solved, found.inversion, project.design_stage, found.units)
+        figures = [*solved, *figures]
+    yield Cards(figures)
+    yield Bullets(conclusions(found))
+    warnings = [NOT_CHECKED if found.seepage is None else found.seepage.suction()]
+    warnings += found.inversion.warnings if found.inversion else []
+    yield from (Text(warning, "warning") for warning in warnings if warning)
+    if found.seepage:
+        yield Picture(section(found.seepage.solution, size=SIZE), "The heads in the design stage.")
+
+
+def site(found: Results) -> Blocks:
+    project = found.study.project
+    if not isinstance(project, Project):
+        yield Text("The project holds a table of results from another solver, and no model of the site.")
+        yield from _sheet(found, "The table's columns", story.table_columns(project.records))
+        return
+    built = story.as_built(project)
+    yield Text(story.description(project))
+    if not slab_direction(built):
+        yield Picture(plan(built, size=SIZE), "The terrain, the structures and the boreholes.")
+    yield Picture(section(built, size=SIZE), "The geology, with the structures of all stages.")
+    note = "As entered. The inversion's values replace those of the unknowns." if found.inversion else ""
+    yield from _sheet(found, "Materials", story.materials(project), note)
+
+
+def assumptions(found: Results) -> Blocks:
+    points = list(found.study.project.assumptions)
+    if found.seepage:
+        law = "Darcy's law" if found.seepage.is_darcian else "Darcy's law, with inertia where the flow is fast"
+        points.append(f"The ground is taken as a porous medium, in which water follows {law}.")
+    if found.inversion:
+        points.append("The intervals take the geology, the structures and every value without a range as known.")
+    if points:
+        yield Bullets(points)
+
+
+def sample(found: Results) -> Blocks:
+    if not found.swept:
+        return
+    study = found.study
+    if isinstance(study.project, Project):
+        yield Text(study.sample().summary, "lead")
+        yield from _sheet(found, "Factors", samples.factor_table(study.sample(), found.units))
+    analysis = study.effects().run()
+    yield Text(f"{story.outcome(study.table().run())} {analysis.summary}")
+    if analysis.effects:
+        caption = f"The mean of {analysis.output.name} at each level of each factor. Dashed: the mean of all runs."
+        yield Picture(samples.effects_chart(analysis, found.units, SIZE[0]), caption)
+        yield from _sheet(found, "Range analysis", analysis.ranges())
+
+
+def models(found: Results) -> Blocks:
+    if compared := found.comparison:
+        yield Text(compared.summary, "lead")
+        yield Text(compared.verdict())
+        caption = (
+            "Surrogates are fast stand-ins for the solver. Each dot is a test on cases that the model has not seen."
+        )
+        yield Picture(model_charts.score_chart(compared), caption)
+        yield Sheet("Model scores", compared.score_table(), model_charts.SCORES_NOTE)
+    if tuned := found.tuning:
+        yield Heading("Tuning")
+        yield Text(tuned.summary)
+        yield Picture(tuning_charts.outcome_chart(tuned), "CatBoost's test score after each method of tuning.")
+        yield Sheet("Tuned and untuned scores", tuned.performance())
+
+
+def inversion(found: Results) -> Blocks:
+    project, units = found.study.project, found.units
+    if result := found.inversion:
+        yield Text(result.summary, "lead")
+        colours = material_colours(project) if isinstance(project, Project) else {}
+        for chart in inversion_charts.interval_charts(result, units, colours):
+            yield Picture(chart, "Pale: the range searched. Solid: the 95% interval. Dot: the best fit.")
+        yield from _sheet(found, "Inverted parameters", inversion_tables.parameter_table(result, units))
+        note = "An error is computed less measured. The error if left out is that of predicting it from the others."
+        yield from _sheet(found, "Readings", inversion_tables.reading_table(result, units), note)
+        yield from _sheet(found, "Checks after the fit", result.check_table())
+        yield from _sheet(found, "Consequences", inversion_tables.consequence_table(result, units))
+    if sobol := found.sensitivity:
+        yield Text(sobol.summary)
+        caption = "Each unknown's share in each output's variance over the whole ranges (total Sobol indices)."
+        yield Picture(inversion_spread.sensitivity_chart(sobol), caption)
+
+
+def seepage(found: Results) -> Blocks:
+    if (solved := found.seepage) is None:
+        return
+    stage = found.study.context.modelled.design_stage
+    yield Text(f"{stage} stage: {solved.summary(found.units)}", "lead")
+    if not slab_direction(solved.solution.site):
+        yield Picture(plan(solved.solution, size=SIZE), "The groundwater in plan.")
+    yield from _sheet(found, "Water budget", solved.budget(), f"Net flows. The budget's error is {solved.closure}.")
+    yield from _sheet(found, "Borehole levels", solved.levels(measured=stage == NATURAL))
+    note = "Left and right are as seen looking downstream."
+    yield from _sheet(found, "Leakage by bank and path", solved.leakage_parts(), note)
+    yield from _sheet(found, "Conduits", solved.conduits())
+    yield from _sheet(found, "Flow through sections", solved.sections)
+    if solved.uplift:
+        yield Picture(charts.uplift_chart(solved), "The water pressure on the dam's base.")
+    yield from (Picture(chart, f"{chart.title}.") for chart in charts.tunnel_charts(solved))
+    yield from _sheet(found, "Inflow beside the closed form", solved.closed_form())
+    for name, course in found.courses.items():
+        yield Heading(f"{name}, in time")
+        for title, table in {"Borehole levels": course.hydrographs(), "Flows into the ground": course.flows()}.items():
+            if table is not None:
+                yield Picture(charts.series_chart(table, title, units=found.units), f"{title} in the stage “{name}”.")
+
+
+def checks(found: Results) -> Blocks:
+    if not (verdicts := found.verdicts):
+        return
+    yield Text(f"{next(iter(found.checks))} stage: {design.checks_summary(verdicts)}", "lead")
+    yield Picture(design_charts.check_chart(verdicts), "Each result against its limit.")
+    yield from _sheet(found, "Design checks", design.check_table(verdicts, found.units), design.CHECKS_NOTE)
+    if len(found.checks) > 1:
+        yield from _sheet(found, "The checks in each steady stage", design.stage_table(found.checks))
+    if search := found.search:
+        yield Heading("The least grouting")
+        yield Text(design.search_summary(search))
+        yield Picture(design_charts.trade_off_chart(search, found.units), design.search_note(search))
+        yield from _sheet(found, "Schemes solved by finite elements", design.scheme_table(search))
+
+
+def scenarios(found: Results) -> Blocks:
+    if (compared := found.scenarios) is None or (baseline := found.baseline) is None:
+        return
+    note = f"Each is solved by finite elements, in the stage “{baseline.stage}”."
+    yield from _sheet(found, "Scenarios", what_if.scenario_table(baseline, compared, found.units), note)
+    yield from (Text(f"“{name}” could not be solved. {why}", "warning") for name, why in compared.failed.items())
+    yield from _sheet(found, "Borehole levels by scenario", what_if.scenario_levels(baseline, compared))
+    (_, start), view = compared.solved[0], what_if.telling_view(baseline)
+    for name, each in compared.solved[1 : MOST_MAPS + 1]:
+        chart = what_if.picture(baseline, each.changes, each.outcome, view, start, size=SIZE)
+        yield Picture(chart, f"“{name}” less the baseline.")
+
+
+def record(found: Results) -> Blocks:
+    project, rows = found.study.project, {"SeepLab version": __version__, "Written on": date.today().isoformat()}
+    if found.swept and isinstance(project, Project):
+        rows["Seed of the sample"] = str(project.sample.seed)
+    if found.comparison:
+        rows["Seeds of the models' test splits"] = f"{SEEDS[0]} to {SEEDS[-1]}"
+    if found.tuning:
+        rows["Seeds of the tuning"] = f"{found.tuning.protocol.seeds[0]} to {found.tuning.protocol.seeds[-1]}"
+    if found.inversion:
+        method = found.inversion.fit.method
+        rows["Seed of the inversion"] = f"{method.seed} ({method.name}, {method.budget:,} evaluations)"
+    if found.search:
+        rows["Seed of the previewed schemes"] = str(plans.SEED)
+    yield Sheet("Version and seeds", pd.DataFrame(rows.items(), columns=["Item", "Value"]))
+    if mesh := found.mesh:
+        sizes = ", ".join(f"{nodes:,}" for nodes in mesh.nodes.values())
+        yield Sheet("Mesh error", mesh.outputs, f"The design stage on {sizes} nodes. {mesh.summary}")
+    elif found.no_mesh:
+        yield Text(f"The mesh error could not be estimated. {found.no_mesh}", "warning")
+
+
+CHAPTERS: dict[str, Callable[[Results], Blocks]] = {
+    "Findings": findings,
+    "Site": site,
+    "Assumptions": assumptions,
+    "Sample": sample,
+    "Models": models,
+    "Inversion": inversion,
+    "Seepage": seepage,
+    "Design checks": checks,
+    "Scenarios": scenarios,
+    "How this was computed": record,
+}

@@ -1,0 +1,57 @@
+"""The report as one HTML file, with no script and nothing to fetch."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from seeplab import __version__
+from seeplab.execution.atomic import write_atomically
+from seeplab.execution.progress import SILENT, Progress
+from seeplab.execution.step import Step
+from seeplab.execution.store import key
+from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits
+from seeplab.flow.fingerprint import SOLVER_VERSION
+from seeplab.report.results import Results, extras, gather
+from seeplab.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    html: str
+    chapters: list[str]
+    pictures: int
+    tables: dict[str, pd.DataFrame]
+    """By title, each in full."""
+
+
+def report(study: Study, units: DisplayUnits = DEFAULT_UNITS) -> Step[Report]:
+    """It runs the study, the checks, the scenarios and the mesh check, where the cache does not have them."""
+    optional = [step.key for step in extras(study).values()]
+    digest = key("report", __version__, SOLVER_VERSION, str(date.today()), study.project, units, optional)
+    return Step(
+        "Report", digest, study.context.store, lambda progress: render(gather(study, units, progress), progress)
+    )
+
+
+def write_report(study: Study, file: Path, progress: Progress = SILENT) -> None:
+    write_atomically(file, render(gather(study, DEFAULT_UNITS, progress), progress).html.encode())
+
+
+def render(found: Results, progress: Progress = SILENT) -> Report:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    from seeplab.report.blocks import MOST_ROWS, Picture, Sheet
+    from seeplab.report.chapters import CHAPTERS
+
+    progress(0, 0, "Writing the report")
+    chapters = {title: blocks for title, chapter in CHAPTERS.items() if (blocks := list(chapter(found)))}
+    jinja = Environment(loader=PackageLoader("seeplab.report", "."), autoescape=True, undefined=StrictUndefined)
+    jinja.filters["kind"] = lambda block: type(block).__name__
+    html = jinja.get_template("template.html").render(
+        project=found.study.project, chapters=chapters, version=__version__, today=date.today(), most_rows=MOST_ROWS
+    )
+    every = [block for blocks in chapters.values() for block in blocks]
+    tables = {block.title: block.frame for block in every if isinstance(block, Sheet)}
+    return Report(html, list(chapters), sum(isinstance(block, Picture) for block in every), tables)

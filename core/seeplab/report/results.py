@@ -1,0 +1,93 @@
+"""Everything that a report tells, computed or fetched from the cache. What does not apply is None or empty."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from seeplab.assessment.baseline import Baseline
+from seeplab.assessment.grouting import Search
+from seeplab.assessment.limits import Verdict
+from seeplab.assessment.scenarios import Scenarios
+from seeplab.errors import InputError, SolveError
+from seeplab.execution.progress import Progress
+from seeplab.execution.step import Step
+from seeplab.figures.findings import Course, Findings
+from seeplab.figures.theme import DisplayUnits
+from seeplab.inversion.result import Inversion
+from seeplab.inversion.sensitivity import Sensitivity
+from seeplab.site.project import Project
+from seeplab.steps import design
+from seeplab.steps.mesh_check import MeshCheck
+from seeplab.study import Study
+from seeplab.surrogates.comparison import Comparison
+from seeplab.surrogates.tuning import Tuning
+
+
+@dataclass
+class Results:
+    study: Study
+    units: DisplayUnits
+    swept: bool = False
+    comparison: Comparison | None = None
+    tuning: Tuning | None = None
+    inversion: Inversion | None = None
+    sensitivity: Sensitivity | None = None
+    seepage: Findings | None = None
+    """Of the design stage."""
+    courses: dict[str, Course] = field(default_factory=dict)
+    baseline: Baseline | None = None
+    checks: dict[str, list[Verdict]] = field(default_factory=dict)
+    """By stage, the design stage first."""
+    search: Search | None = None
+    scenarios: Scenarios | None = None
+    mesh: MeshCheck | None = None
+    no_mesh: str = ""
+    """Why the mesh could not be checked."""
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return next(iter(self.checks.values()), [])
+
+
+def extras(study: Study) -> dict[tuple[str, str], Step[Any]]:
+    """The long steps that have been run. A report tells of them, but does not start them."""
+    steps: dict[tuple[str, str], Step[Any]] = {}
+    with suppress(InputError):  # there is no table to tune on
+        steps["tuning", ""] = study.tuning()
+    if isinstance(project := study.project, Project):
+        calibrated = study.calibrated()
+        steps |= {
+            ("course", name): calibrated.history(name) for name in project.stage_names if project.site(name).transient
+        }
+        with suppress(InputError):  # there is no grout to size
+            steps["search", ""] = study.least_grouting()
+    return {name: step for name, step in steps.items() if step.ready}
+
+
+def gather(study: Study, units: DisplayUnits, progress: Progress) -> Results:
+    done = {name: step.run(progress) for name, step in study.steps()}
+    found = Results(study, units, swept="sweep" in done or "compare" in done, comparison=done.get("compare"))
+    found.inversion, found.sensitivity = done.get("invert"), done.get("sensitivity")
+    if isinstance(study.project, Project):
+        found.seepage = Findings(done.get("design_stage") or done["solve"])
+        _decisions(found, study.project, progress)
+        try:
+            found.mesh = study.calibrated().mesh_check(study.project.design_stage).run(progress)
+        except (InputError, SolveError) as error:
+            found.no_mesh = str(error)
+    more = {name: step.run(progress) for name, step in extras(study).items()}
+    found.tuning, found.search = more.get(("tuning", "")), more.get(("search", ""))
+    found.courses = {stage: Course(history) for (kind, stage), history in more.items() if kind == "course"}
+    return found
+
+
+def _decisions(found: Results, project: Project, progress: Progress) -> None:
+    what_if = found.study.what_if()
+    found.baseline = what_if.baseline
+    if spread := design.spread(what_if):
+        spread.run(progress)
+    for stage in design.design_stages(project):
+        if (own := found.study.what_if(stage)).baseline.limits:
+            found.checks[stage] = design.checks(own).run(progress)
+    if project.scenarios:
+        found.scenarios = what_if.scenarios().run(progress)

@@ -1,0 +1,65 @@
+"""One file to send, and the tables and fields for other programs."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.results import show_topics
+from pages.widgets.steps import offer, require
+from pages.widgets.tables import show_table
+from pages.widgets.units import display_units
+from seeplab.exports import file_stem
+from seeplab.figures.vtu import to_vtu
+from seeplab.report.document import report
+from seeplab.site.project import Project
+
+
+def show_document() -> None:
+    st.iframe(written.html, height=900, alt="The report")
+
+
+def show_tables() -> None:
+    title = st.selectbox("Table", written.tables, width=360)
+    show_table(written.tables[title], title)
+
+
+def show_fields(project: Project) -> None:
+    saved = {f"Scenario: {each.name}": each.values for each in project.scenarios}
+    stages = {f"Stage: {name}": name for name in project.stage_names}
+    chosen = st.selectbox("Field", [*stages, *saved], project.stage_names.index(project.design_stage), width=360)
+    step = study.what_if().solution(saved[chosen]) if chosen in saved else study.calibrated().solution(stages[chosen])
+    if solution := offer(step, "Solve"):
+        name = f"{file_stem(f'{project.name} {chosen}')}.vtu"
+        st.download_button("VTU", partial(to_vtu, solution), name, on_click="ignore", icon=":material/download:")
+        st.caption(
+            f"Heads, pressures, fluxes and materials on all {solution.nodes:,} nodes, for ParaView. "
+            "A stage that runs in time gives its last moment."
+        )
+
+
+heading = st.container(horizontal=True, vertical_alignment="center")
+heading.title("Report", width="stretch")
+study = session.current()
+hint = (
+    "The report first runs whichever steps of the study are missing, and checks the mesh. It works in the background."
+)
+studied = all(step.ready for _, step in study.steps())
+written = require(report(study, display_units()), "Write the report", auto=studied, hint=hint)
+
+heading.download_button(
+    "Download the report",
+    written.html,
+    f"{file_stem(study.project.name)}-report.html",
+    "text/html",
+    on_click="ignore",
+    type="primary",
+    icon=":material/download:",
+)
+st.markdown(
+    f"**The report is ready: {len(written.chapters)} chapters, {written.pictures} figures and "
+    f"{len(written.tables)} tables in one file.**"
+)
+st.caption("It opens offline in any browser. For a PDF, open it and print.")
+fields = {"Fields for ParaView": partial(show_fields, study.project)} if isinstance(study.project, Project) else {}
+show_topics({"Report": show_document, "Tables": show_tables, **fields})

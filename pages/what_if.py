@@ -1,0 +1,129 @@
+"""What happens if this changes?"""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.widgets import levers, scenarios
+from pages.widgets.baseline import basis, calibrated_study
+from pages.widgets.field import show_drawing
+from pages.widgets.results import show_topics
+from pages.widgets.steps import offer, require, show_progress
+from pages.widgets.tables import show_table
+from pages.widgets.text import plain
+from pages.widgets.units import display_units
+from seeplab.assessment.baseline import Changes
+from seeplab.assessment.scenarios import Answer
+from seeplab.errors import InputError
+from seeplab.execution import jobs
+from seeplab.figures import what_if as figures
+from seeplab.inversion.findings import listed
+
+
+def solve(changes: Changes) -> Answer | None:
+    """One case at a time, so that a run of moves does not start a solve for each."""
+    step, earlier = what_if.confirm(changes), st.session_state.get("what-if solve")
+    if earlier and earlier.key != step.key and jobs.meter(earlier):
+        show_progress(earlier)
+        return None
+    st.session_state["what-if solve"] = step
+    return what_if.answer(changes) if offer(step, "Solve this case", auto=True) else None
+
+
+def show_status(changes: Changes) -> Answer | None:
+    """Where the figures come from, and the way to better ones."""
+    now = what_if.answer(changes)
+    label = st.container(horizontal=True, vertical_alignment="center", height=42, border=False)
+    if now is None or jobs.find(what_if.solved(changes)):
+        now = solve(changes) or now
+    if now is None:
+        beyond = baseline.beyond(changes)
+        label.badge("Solving", color="gray")
+        label.caption(
+            plain(f"{listed(beyond)}: outside the preview's range." if beyond else "The preview is not ready.")
+        )
+    elif now.accuracy:
+        label.badge("Preview", icon=":material/bolt:", color="orange")
+        label.caption(figures.accuracy_text(baseline, now.accuracy))
+        label.button("Confirm with FE", type="primary", on_click=lambda: jobs.start(what_if.confirm(changes)))
+    else:
+        label.badge("Solved by finite elements (FE)", icon=":material/check:", color="blue")
+        label.caption(plain(figures.confirmation(baseline, now, display_units())))
+    return now
+
+
+def show_cards(cards: list[figures.Card]) -> None:
+    for column, card in zip(st.columns(len(cards)) if cards else (), cards, strict=True):
+        with column.container(border=True, gap=None, height="stretch"):
+            st.metric(plain(card.label), plain(card.value))
+            st.markdown(
+                f":small[:gray[{plain(card.change)}]]  \n:small[:{'red' if card.exceeded else 'gray'}[{card.limit}]]"
+            )
+
+
+@st.fragment
+def explore() -> None:
+    changes, units = levers.changes(), display_units()
+    answer = st.container()
+    controls, picture = st.columns([2, 5], gap="medium")
+    with controls:
+        levers.show_levers(baseline)
+        with st.container(horizontal=True):
+            scenarios.save_form(changes)
+            st.button("Reset", on_click=levers.set_changes, args=({},), disabled=not changes, icon=":material/undo:")
+        st.caption(plain(figures.changes_text(baseline, changes, units)))
+    with picture:
+        try:
+            now = show_status(changes)
+        except InputError as error:  # a scenario can name a part that the site no longer has
+            st.error(plain(error), icon=":material/error:")
+            return
+    with answer:
+        st.markdown(
+            f"**{plain(figures.summary(baseline, start, now, units)) if now else 'This case is being solved.'}**"
+        )
+        show_cards(figures.cards(baseline, start, now, units))
+    with picture:
+        drawing = st.container()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            view = scenarios.choose_view("what-if view", figures.VIEWS[0])
+            before = Answer({}, start) if st.toggle("Change from the baseline") and changes else None
+        with drawing:
+            show_drawing(
+                figures.picture(baseline, changes, now.outcome if now else None, view, before, size=(680, 270))
+            )
+    if (
+        now
+        and (details := st.expander("The figures and borehole levels", key="what-if figures", on_change="rerun")).open
+    ):
+        with details:
+            show_table(figures.answer_table(baseline, start, now, units), "What-if", height="content")
+
+
+def show_preview() -> None:
+    if (preview := what_if.preview()) is None:
+        st.info("The preview is not built yet. Until it is, every change is solved.", icon=":material/hourglass_empty:")
+        return
+    st.markdown(f"**{plain(figures.accuracy_text(baseline, preview.accuracy))}**")
+    formats = dict.fromkeys(["Typical error", "Largest error"], "%.2f")
+    show_table(figures.accuracy_table(baseline, preview.accuracy), "Error of the preview", formats=formats)
+    st.caption(
+        f"The preview is a reduced model of {preview.coarse.runs} runs on {preview.coarse.nodes:,} nodes, corrected by "
+        f"{len(preview.full)} runs on the project's own mesh. Each of those but the baseline is left out in turn to "
+        "measure the error; typical is the root mean square. Every confirmed case joins them."
+    )
+
+
+heading = st.container(horizontal=True, vertical_alignment="center")
+heading.title("What-if", width="content")
+what_if = calibrated_study().what_if()
+baseline = what_if.baseline
+start = require(what_if.solved({}), "Solve the baseline", auto=True)
+with heading:
+    st.caption(f"The baseline is the stage “{plain(baseline.stage)}” with {basis(baseline)}.", width="stretch")
+    if baseline.sampled and not what_if.final.ready:
+        with st.container(width=380):
+            offer(what_if.final, "Build the preview", auto=True)
+levers.follow_link(baseline)
+topics = {"Sliders": explore, "Scenarios": partial(scenarios.show_scenarios, what_if), "Accuracy": show_preview}
+show_topics(topics, "what-if tab")

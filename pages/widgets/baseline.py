@@ -1,0 +1,25 @@
+"""The site that what-ifs and design checks start from."""
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.steps import offer
+from seeplab.assessment.baseline import Baseline
+from seeplab.steps import inversion
+from seeplab.study import Study
+
+
+def calibrated_study() -> Study:
+    """A project with readings is calibrated first, unless the user would rather not wait. Until then the page ends."""
+    session.modelled()
+    study, skipped = session.current(), st.session_state.setdefault("calibration skipped", set())
+    if session.folder() in skipped or inversion.obstacle(study.context) or study.fit().ready:
+        return study
+    st.markdown("**This screen starts from the calibrated site, so the readings have to be inverted first.**")
+    offer(study.inversion(), "Calibrate the site", hint="It runs in the background, and keeps each result.")
+    st.button("Go on with uncalibrated values", on_click=skipped.add, args=(session.folder(),))
+    st.stop()
+
+
+def basis(baseline: Baseline) -> str:
+    return "the calibrated values" if baseline.calibrated else "the project's own values, not calibrated"

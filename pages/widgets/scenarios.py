@@ -1,0 +1,102 @@
+"""Saving a what-if by name, and comparing those that are saved."""
+
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from pages.widgets import levers, session
+from pages.widgets.field import show_drawing
+from pages.widgets.steps import offer
+from pages.widgets.tables import show_table
+from pages.widgets.text import plain
+from pages.widgets.units import display_units
+from seeplab.assessment.baseline import Baseline, Changes
+from seeplab.assessment.scenarios import LONGEST_NAME, Scenarios, with_scenario, without_scenario
+from seeplab.errors import InputError
+from seeplab.figures import what_if as figures
+from seeplab.site import library
+from seeplab.steps.what_if import WhatIf
+
+
+def save(name: str, changes: Changes) -> bool:
+    """Whether it was saved. The sliders then stand at it."""
+    try:
+        session.save(with_scenario(session.modelled(), name, changes))
+    except InputError as error:
+        st.error(plain(error))
+        return False
+    levers.set_changes(changes, " ".join(name.split()))
+    return True
+
+
+def save_form(changes: Changes) -> None:
+    key = f"save scenario {session.revision()}"
+    with (
+        st.popover("Save", icon=":material/bookmark_add:", disabled=not changes, key=key),
+        st.form(f"{key} form", border=False),
+    ):
+        name = st.text_input("Name of the scenario", max_chars=LONGEST_NAME)
+        copied = " An example is first copied to your projects." * library.is_example(session.folder())
+        st.caption(f"It replaces a scenario of the same name.{copied}")
+        if st.form_submit_button("Save scenario", type="primary") and save(name, changes):
+            st.rerun()
+
+
+def show_scenarios(what_if: WhatIf) -> None:
+    baseline = what_if.baseline
+    if not baseline.project.scenarios:
+        st.info("No scenario is saved yet. Move a slider, and press Save.", icon=":material/bookmark:")
+        return
+    if found := offer(what_if.scenarios(), "Solve the scenarios", auto=True):
+        for name, reason in found.failed.items():
+            st.warning(plain(f"“{name}” could not be solved. {reason}"), icon=":material/warning:")
+        st.caption("Each scenario is solved by finite elements.")
+        show_table(figures.scenario_table(baseline, found, display_units()), "Scenarios", height="content")
+        if len(found.solved) > 1:
+            _compare(baseline, found)
+        if (levels := figures.scenario_levels(baseline, found)) is not None:
+            st.subheader("Borehole levels")
+            show_table(levels, "Borehole levels by scenario")
+    _manage(baseline)
+
+
+def _compare(baseline: Baseline, found: Scenarios) -> None:
+    st.subheader("Side by side")
+    places, columns = range(len(found.solved)), st.columns(2, gap="large")
+    (first, before), (second, after) = (
+        found.solved[column.selectbox(label, places, start, lambda i: found.solved[i][0])]
+        for column, label, start in zip(columns, ("Compare", "with"), (0, places[-1]), strict=True)
+    )
+    span = figures.shared_span(baseline, [before, after])
+    for column, each in zip(columns, (before, after), strict=True):
+        with column:
+            show_drawing(figures.picture(baseline, each.changes, each.outcome, "Section", span=span, size=(420, 260)))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(plain(f"“{second}” less “{first}”"), width="stretch")
+        view = choose_view("difference view", figures.telling_view(baseline))
+    show_drawing(figures.picture(baseline, after.changes, after.outcome, view, before))
+
+
+def choose_view(key: str, default: str) -> str:
+    return st.segmented_control(
+        "View", figures.VIEWS, default=default, required=True, key=key, label_visibility="collapsed"
+    )
+
+
+def _manage(baseline: Baseline) -> None:
+    st.subheader("Open, share or delete")
+    saved = {each.name: each.values for each in baseline.project.scenarios}
+
+    def reopen() -> None:
+        levers.set_changes(saved[name], name)
+        st.session_state["what-if tab"] = "Sliders"
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Scenario", saved, len(saved) - 1, width=320)
+        st.button("Open on the sliders", on_click=reopen, icon=":material/linear_scale:")
+        if st.button("Delete", icon=":material/delete:"):
+            session.save(without_scenario(session.modelled(), name))
+            st.query_params.pop(levers.LINK, None)
+            st.rerun()
+    query = {"project": session.link_name(), levers.LINK: name}
+    st.code(f"{st.context.url or ''}?{urlencode({part: text for part, text in query.items() if text})}", language=None)
