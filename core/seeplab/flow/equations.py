@@ -74,6 +74,11 @@ class Equations:
         return carried * self.per_drop
 
     @cached_property
+    def soaks(self) -> Floats | float:
+        """What a dry node's pores take up for a unit of u."""
+        return self.storage.pores * self.per_drop if self.storage else 0.0
+
+    @cached_property
     def stiffness(self) -> sp.csr_array:
         """Net outflow by pressure. Cross terms are left out where they would break the elimination of dry nodes."""
         difference, conductance = self.mesh.difference, self.conductance

@@ -4,24 +4,47 @@ Dry nodes only pass water down their column, so their rows add onto the first we
 holds wet nodes alone. Their own unknowns then follow from one bidiagonal solve.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import scipy.sparse as sp
 from scipy.linalg.blas import dtbsv
 
-from seeplab.arrays import Floats
+from seeplab.arrays import Floats, Ints
+from seeplab.errors import SolveError
 from seeplab.flow.equations import Equations, Roles
-from seeplab.flow.multigrid import DIRECT_BELOW, Inverse, Level, factorise, gmres, multigrid
+from seeplab.flow.multigrid import Cycle, Operator, Step, factorise, gmres, multigrid, symmetric_part
+
+DIRECT_BELOW = 3000
+DRIFT = 0.03
+"""The part of the wet nodes that may change before the coarse grids are made again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hierarchy:
+    """The multigrid of one wet set. It serves the next ones too, whose new nodes are left to the smoother."""
+
+    cycle: Cycle
+    unknowns: Ints
+
+    def adapted(self, matrix: sp.csr_array, unknowns: Ints) -> Cycle | None:
+        rows = np.minimum(np.searchsorted(self.unknowns, unknowns), len(self.unknowns) - 1)
+        known = self.unknowns[rows] == unknowns
+        if len(unknowns) + len(self.unknowns) - 2 * known.sum() > DRIFT * len(unknowns):
+            return None
+        prolong = self.cycle.prolong[rows]
+        prolong.data *= np.repeat(known, np.diff(prolong.indptr))
+        return Cycle(matrix, prolong, self.cycle.coarse)
 
 
 class Jacobian:
-    def __init__(self, equations: Equations, roles: Roles) -> None:
-        self.equations, self.roles = equations, roles
+    def __init__(self, equations: Equations, roles: Roles, hierarchy: Hierarchy | None = None) -> None:
+        self.equations, self.roles, self.hierarchy = equations, roles, hierarchy
         dry, size = roles.dry, len(roles.dry)
         self.unknowns = np.flatnonzero(roles.pressed)
         fall = equations.fall * dry
-        soaks = equations.storage.pores * equations.per_drop if equations.storage else 0
         # Row i of the band: what dry node i passes on or stores, less what it gets from node i + 1.
-        self.band = np.asfortranarray([-fall * np.roll(dry, 1), np.where(dry, fall + soaks, 1)])
+        self.band = np.asfortranarray([-fall * np.roll(dry, 1), np.where(dry, fall + equations.soaks, 1)])
         arrives = dtbsv(1, self.band, np.where(dry, fall * ~np.roll(dry, 1), 1), trans=1)
         self.sink = np.maximum.accumulate(np.where(dry, 0, np.arange(size)))
         sides, tops = equations.boundary.spill
@@ -33,30 +56,50 @@ class Jacobian:
         self.matrix = self.collect @ equations.stiffness[:, self.unknowns]
         self.inverse = self._inverse()
 
-    def _inverse(self) -> Inverse:
+    def _inverse(self) -> Operator:
         if not len(self.unknowns):
             return np.copy
         if len(self.unknowns) < DIRECT_BELOW or self.equations.mesh.grid.flat:
             return factorise(self.matrix)
-        return multigrid(self.matrix)
+        if self.hierarchy and (cycle := self.hierarchy.adapted(self.matrix, self.unknowns)):
+            return cycle
+        # Coarse grids of the unsymmetric matrix can be unstable, so only the finest smoother sees water fall.
+        cycle = multigrid(symmetric_part(self.matrix) if self.roles.dry.any() else self.matrix)
+        self.hierarchy = Hierarchy(replace(cycle, matrix=self.matrix), self.unknowns)
+        return self.hierarchy.cycle
 
-    def _eliminate(self, rhs: Floats, inverse: Inverse) -> Floats:
+    def _completed(self, rhs: Floats, pressures: Floats) -> Floats:
+        """The change at every node, from that at the wet ones."""
         step = np.zeros(len(rhs))
-        step[self.unknowns] = inverse(self.collect @ rhs)
+        step[self.unknowns] = pressures
         if self.roles.dry.any():
             left = rhs - self.equations.spilled(self.equations.stiffness @ step)
             step += dtbsv(1, self.band, left * self.roles.dry)
         return step
 
+    def _eliminate(self, rhs: Floats) -> Floats:
+        return self._completed(rhs, self.inverse(self.collect @ rhs))
+
     def _apply(self, step: Floats) -> Floats:
         pressed, dry = self.roles.pressed, self.roles.dry
         return self.equations.outflow(step * pressed, step * dry * self.equations.per_drop) * (pressed | dry)
 
-    def solve(self, rhs: Floats, reduction: float) -> Floats:
-        """The change in u that changes the nodes' need by `rhs`, to a relative error of `reduction`."""
+    def step(self, rhs: Floats, reduction: float, enough: float = 0.0) -> Step:
+        """Towards the change in u that changes the nodes' need by `rhs`. The other arguments are those of `gmres`."""
         if self.equations.conductance.cross is not None and not self.equations.saturated:
             # Tilted ground sends falling water sideways too, so the elimination is only a preconditioner.
-            return gmres(self._apply, lambda r: self._eliminate(r, self.inverse), rhs, reduction)
-        if not isinstance(self.inverse, Level):
-            return self._eliminate(rhs, self.inverse)
-        return self._eliminate(rhs, lambda r: gmres(self.matrix.__matmul__, self.inverse, r, reduction))
+            return gmres(self._apply, self._eliminate, rhs, reduction, enough)
+        if not isinstance(self.inverse, Cycle):
+            return Step(self._eliminate(rhs))
+        step = gmres(self.matrix.__matmul__, self.inverse, self.collect @ rhs, reduction, enough)
+        return replace(step, change=self._completed(rhs, step.change))
+
+    def solve(self, rhs: Floats, reduction: float) -> Floats:
+        """That change, to a relative error of `reduction`."""
+        change, left = np.zeros(len(rhs)), 1.0
+        for _ in range(20):
+            step = self.step(rhs - self._apply(change), reduction / left)
+            change, left = change + step.change, left * step.reduction
+            if left <= reduction:
+                return change
+        raise SolveError("The equations for the sensitivities did not converge: try another mesh size.")

@@ -1,29 +1,28 @@
-"""Steady flow: iterate on the set of wet nodes until it stops changing. There is nothing to tune."""
+"""Steady flow: the equations of a site, a good first guess, and the solution."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.errors import InputError, SolveError
+from seeplab.errors import InputError, SeepLabError
 from seeplab.flow import inertia
 from seeplab.flow.assembly import assemble
 from seeplab.flow.boundary import boundary
 from seeplab.flow.equations import Equations
-from seeplab.flow.newton import Jacobian
 from seeplab.flow.solution import Solution
-from seeplab.mesh.build import build_mesh
+from seeplab.mesh.build import build_mesh, new_mesh
+from seeplab.mesh.elements import Mesh
 from seeplab.site.site import Site
 
-MAX_ITERATIONS = 200
-HEAD_TOLERANCE = 1e-8
-"""As a part of the model's height."""
-TRACE = False
+NESTED_ABOVE = 15_000
+"""With more nodes than this, a coarser mesh finds the water table first."""
+COARSER = 0.4
 
 
-def equations_of(site: Site) -> Equations:
+def equations_of(site: Site, mesh: Mesh | None = None) -> Equations:
     """With Darcy's law throughout."""
-    mesh = build_mesh(site)
+    mesh = mesh or build_mesh(site)
     return Equations(mesh, boundary(site, mesh), assemble(site, mesh), site.saturated)
 
 
@@ -40,28 +39,26 @@ def restore(site: Site, state: Floats) -> Solution:
     return Solution(site, at_state(site, equations_of(site), state), state)
 
 
-def settle(site: Site, equations: Equations, u: Floats) -> Solution:
+def settle(site: Site, equations: Equations, u: Floats, rough: bool = False) -> Solution:
     """Solve from the state `u`."""
-    tolerance = HEAD_TOLERANCE * np.ptp(equations.mesh.points[:, 2])
-    switches = equations.drains | (equations.boundary.exposed & equations.free)
-    wet, jacobian, reduction = u >= 0, None, 1e-2
-    darcy = inertia.is_darcy(site)
-    for it in range(MAX_ITERATIONS):
-        roles = equations.roles(wet)
-        jacobian = jacobian or Jacobian(equations, roles)
-        step = jacobian.solve(-equations.need(u, roles), reduction)
-        u = np.where(roles.seeping, -equations.need(u + step, roles) / equations.diagonal, u + step) * equations.free
-        flips = switches & np.where(wet, u < 0, u > 0)
-        error = max(abs(step).max() * (reduction if darcy else 1), abs(u[flips]).max(initial=0))
-        if TRACE:
-            print(it, flips.sum(), abs(step).max(), error, reduction)
-        equations = at_state(site, equations, u)
-        if error <= tolerance and (solution := Solution(site, equations, u)).balanced:
-            return solution.checked()
-        if flips.any() or not darcy:
-            wet, jacobian = wet ^ flips, None
-        reduction = 1e-2 if flips.sum() > 20 or not darcy else 1e-4
-    raise SolveError(f"The flow did not settle in {MAX_ITERATIONS} iterations: try another mesh size.")
+    from seeplab.flow.wet_set import iterate  # restoring a kept state needs no linear solver
+
+    return iterate(site, equations, u, lambda own, state: at_state(site, own, state), rough).checked()
+
+
+def _from_cold(site: Site, equations: Equations, rough: bool = False) -> Solution:
+    points = equations.mesh.points
+    if len(points) > NESTED_ABOVE and not site.saturated:
+        coarse = site.model_copy(update={"mesh": site.mesh.model_copy(update={"refine": COARSER * site.mesh.refine})})
+        try:
+            fewer = equations_of(coarse, new_mesh(coarse))
+            guess = _from_cold(coarse, fewer, rough=True) if len(fewer.free) < len(points) / 2 else None
+        except SeepLabError:  # a feature too small for that mesh
+            guess = None
+        if guess:
+            pressure = guess.mesh.grid.interpolate(guess.head, points) - points[:, 2]
+            return settle(site, equations, np.nan_to_num(pressure), rough)
+    return settle(site, equations, np.zeros(len(points)), rough)
 
 
 def solve(site: Site, start: Floats | None = None) -> Solution:
@@ -71,5 +68,5 @@ def solve(site: Site, start: Floats | None = None) -> Solution:
     if not limits.fixed.any() and not (limits.rain.sum() > limits.pumped.sum() and limits.exposed.any()):
         raise InputError("No water covers any part of the model, so nothing sets its heads: raise a level.", "waters")
     if start is None:
-        return settle(site, equations, np.zeros(len(limits.fixed)))
+        return _from_cold(site, equations)
     return settle(site, at_state(site, equations, start), start)

@@ -32,14 +32,18 @@ def shape_of(site: Site) -> str:
     return repr(({name: getattr(site, name) for name in Site.model_fields} | unmeshed, mirrors_in_y(site)))
 
 
-@lru_cache(maxsize=3)
-def _build(shape: _Shape) -> Mesh:
-    site = shape.site
+def new_mesh(site: Site) -> Mesh:
+    """For a mesh that is used once, and should not push another out of memory."""
     if site.tunnel:
         return bore_mesh(site, site.tunnel)
     mesh = column_mesh(site)
     assert isinstance(mesh.grid, Columns)
     return add_lines(site, mesh, mesh.grid)
+
+
+@lru_cache(maxsize=3)
+def _build(shape: _Shape) -> Mesh:
+    return new_mesh(shape.site)
 
 
 def build_mesh(site: Site) -> Mesh:

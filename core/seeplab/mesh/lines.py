@@ -78,6 +78,22 @@ def _row_resistance(spacing: float, radius: float, cells: int, dx: float) -> flo
     return float(np.log(spacing / (2 * np.pi * radius)) - np.pi * ratio / cells * (1 / np.sqrt(a * (a + 2))).sum())
 
 
+def _acting_radius(grid: Columns, i: int, j: int, reach: int = 10) -> float:
+    """Peaceman's radius where the cells grow away from the line, from a point source on a patch of the plan."""
+
+    def axis(planes: Floats, centre: int) -> tuple[Floats, Floats, Floats]:
+        edges = np.pad(np.diff(planes), reach, "symmetric")[centre : centre + 2 * reach]
+        difference = np.diff(np.eye(2 * reach + 1), axis=0)
+        places = np.r_[0, np.cumsum(edges)]
+        return places - places[reach], difference.T @ (difference / edges[:, None]), np.diag(_duals(places))
+
+    (x, along_x, dx), (y, along_y, dy) = axis(grid.planes[0], i), axis(grid.planes[1], j)
+    stiffness, distance = np.kron(along_x, dy) + np.kron(dx, along_y), np.hypot(x[:, None], y).ravel()
+    inner = np.pad(np.ones((2 * reach - 1,) * 2, bool), 1).ravel()
+    source = -2 * np.pi * (distance[inner] == 0) - stiffness[inner][:, ~inner] @ np.log(distance[~inner])
+    return float(np.exp(np.linalg.solve(stiffness[inner][:, inner], source)[distance[inner] == 0][0]))
+
+
 def _upright(grid: Columns, i: int, j: int, bottom: float, top: float) -> Walk:
     z = grid.z[grid.base[i, j] : grid.top[i, j] + 1]
     k = np.flatnonzero(geometry.within(z, (bottom, top)))
@@ -193,6 +209,8 @@ def _exchange(mesh: Mesh, grid: Columns, route: _Route) -> tuple[tuple[sp.csr_ar
     for other, edges in zip(across, neighbours, strict=True):
         share *= np.where((other == 1) & (route.row is not None), 1, (edges >= 0).mean(1))
     resistance = np.log(PEACEMAN * np.hypot(a, b) / route.radius)
+    if route.kind == "wells":
+        resistance[:] = np.log(_acting_radius(grid, *places[0, :2]) / route.radius)
     if route.row:
         resistance[:] = _row_resistance(route.row[0], route.radius, route.row[1], a[0])
     if route.kind in ("drains", "wells") and resistance[0] < LEAST_RESISTANCE:
