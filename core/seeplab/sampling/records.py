@@ -49,12 +49,16 @@ def record_inputs(project: Project, face: float | None) -> dict[Column, float]:
     return inputs
 
 
+def _moment(time: float) -> str:
+    return f"{time / DAY:.6g} d" if time >= DAY else f"{time / 60:.6g} min"
+
+
 def column_of(project: Project, probe: Probe) -> Column:
     """The table's column for a probe. Away from the natural stage, its name says where and when."""
     found = {column.name: column for column in readers(project.site(probe.stage))}
     if probe.output not in found:
         raise InputError(f"The stage '{probe.stage}' has no '{probe.output}' to compare a reading with.", "readings")
-    notes = [probe.stage] * (probe.stage != NATURAL) + ([] if probe.time is None else [f"{probe.time / DAY:.6g} d"])
+    notes = [probe.stage] * (probe.stage != NATURAL) + ([] if probe.time is None else [_moment(probe.time)])
     return replace(found[probe.output], name=", ".join([probe.output, *notes]))
 
 
