@@ -42,6 +42,7 @@ def consequences(
     return tuple(
         Consequence(column, probe.stage, float(best.values[i]), values[:, i], best.jacobian[i])
         for i, (column, probe) in enumerate(predictions)
+        if best.values[i] or best.jacobian[i].any()  # a site at rest predicts nothing
     )
 
 

@@ -110,7 +110,10 @@ class Drilling:
     def summary(self, target: str) -> str:
         x, y, gain = self.best(target)
         if gain < 0.05:
-            return f"No further borehole would narrow the interval of {target} by even 5%: measure a flow instead."
+            return (
+                f"No further borehole, read in the natural stage, would narrow the interval of {target} by even 5%: "
+                "measure a flow instead, or read levels in another stage."
+            )
         kind = "borehole" if self.tip is None else f"piezometer with its tip at z = {self.tip:,.0f} m,"
         return (
             f"One more {kind} at x = {x:,.4g} m, y = {y:,.4g} m, read to {self.sd:.2g} m, "

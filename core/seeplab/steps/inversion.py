@@ -72,8 +72,8 @@ def inversion(context: Context, method: Method = DEFAULT) -> Step[Inversion]:
         _problem(context, progress)
         with models.comparing_meanwhile(context) as busy:
             if busy:
-                with suppress(SolveError):  # it recurs below if it matters
-                    inversion(context, replace(method, surrogate=PROCESS)).run(progress)
+                with suppress(_Beaten, SolveError):  # a failure recurs below if it matters
+                    inversion(context, replace(method, surrogate=PROCESS)).run(_until_beaten(context, progress))
             chosen = fitted.run(progress).method
         return inversion(context, chosen).run(progress)
 
@@ -180,6 +180,21 @@ def _problem(context: Context, progress: Progress) -> Problem:
 
 def _resolved(context: Context, method: Method, progress: Progress) -> Method:
     return method if method.surrogate else replace(method, surrogate=models.comparison(context).run(progress).best)
+
+
+class _Beaten(Exception):
+    """The comparison has ended, and prefers another surrogate to the Gaussian process."""
+
+
+def _until_beaten(context: Context, progress: Progress) -> Progress:
+    comparison = models.comparison(context)
+
+    def report(done: float, total: float, note: str = "") -> None:
+        progress(done, total, note)
+        if (found := comparison.peek()) and found.best != PROCESS:
+            raise _Beaten
+
+    return report
 
 
 def _fit(context: Context, problem: Problem, method: Method, progress: Progress) -> Fit:
