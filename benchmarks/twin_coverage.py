@@ -8,11 +8,13 @@ their noise, and inverts them. Finished twins are kept in the cache, so the run 
 
 import argparse
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from seeplab.inversion.findings import MIXED
 from seeplab.inversion.twins import BlindTest
 from seeplab.site import library
 from seeplab.steps import inversion
@@ -46,6 +48,8 @@ def report(tests: list[BlindTest]) -> None:
     print(f"The {len(determined)} called determined: {determined['Holds the truth (%)'].mean():.1f}%.")
     runs = [len(test.inversion.fit.anchors) for test in tests]
     print(f"FE runs of the refinement: median {np.median(runs):.0f}, most {max(runs)}.")
+    chains = [test.inversion.chains for test in tests]
+    print(f"Twins whose chains fell short of their criterion: {sum(each.r_hat > MIXED for each in chains)}.")
     print(f"Twins whose readings were said to conflict: {sum(test.inversion.widening > 1 for test in tests)}.")
 
 
@@ -61,6 +65,7 @@ def main() -> None:
         tests.append(inversion.blind_test(context, seed, inversion.ON_THE_PROCESS).run())
         print(f"{seed + 1} of {options.twins}", end="\r", file=sys.stderr)
     report(tests)
+    print(f"Processor time of this run, without the sweep's workers: {time.process_time():.0f} s.")
 
 
 if __name__ == "__main__":

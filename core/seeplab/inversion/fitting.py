@@ -15,11 +15,8 @@ from seeplab.optimizers.search import Search, minimize
 from seeplab.surrogates.registry import Surrogate
 
 MAX_RUNS = 15
-_NOISE, _TRIFLE = 1.0, 0.05  # gains in χ²: a step of one standard deviation, and one of under a quarter
-_SHARP, _VISIBLE = (
-    0.35,
-    0.03,
-)  # in ln k: a standard deviation that holds k within a factor of 2, and a visible change
+_NOISE, _TRIFLE = 1.0, 0.02  # gains in χ²: a step of one standard deviation, and one of a seventh
+_SHARP, _VISIBLE = 0.35, 0.01  # in ln k: a standard deviation that holds k within a factor of 2, and a visible change
 _PULL = 0.5  # towards the middle of the ranges: enough to choose among equal fits, too little to bias a determined one
 
 
