@@ -4,7 +4,7 @@
 
 A wet node has a pressure head p. A dry one has a saturation χ, and only passes water to the node below. One number u
 holds either: p where u > 0, and (χ - 1) × the drop to that node elsewhere. On a seepage face u > 0 stands for the
-outflow instead, since p is zero. The balance is linear in u for as long as no u changes sign.
+outflow instead, since p is zero. The balance is linear in u for as long as no u changes sign, tilted tensors aside.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from seeplab.arrays import Floats, Mask
+from seeplab.arrays import Floats, Ints, Mask
 from seeplab.flow.assembly import Conductance
 from seeplab.flow.boundary import Boundary
 from seeplab.mesh.elements import Mesh
@@ -103,9 +103,28 @@ class Equations:
     def stored(self, p: Floats, chi: Floats) -> Floats:
         return self.storage.elastic * p + self.storage.pores * chi if self.storage else np.zeros(len(p))
 
-    def outflow(self, p: Floats, chi: Floats) -> Floats:
-        """From each node into its edges and its storage: linear in p and χ."""
-        return self.spilled(self.mesh.difference.T @ self.conductance.flows(self.drops(p, chi)) + self.stored(p, chi))
+    @property
+    def tilted(self) -> bool:
+        """Whether cross terms act where the ground can fall dry, which makes the balance nonlinear."""
+        return self.conductance.cross is not None and not self.saturated
+
+    def donors(self, crossing: Floats) -> Ints:
+        """The node that each edge's cross flow leaves. A side node in the air is as wet as the ground it spills to."""
+        node = np.arange(len(self.free))
+        node[self.boundary.spill[0]] = self.boundary.spill[1]
+        return node[np.where(crossing > 0, self.mesh.head, self.mesh.tail)]
+
+    def flows(self, p: Floats, chi: Floats) -> Floats:
+        """From head to tail. A cross flow is scaled by its donor's saturation, so none takes water that is not there."""
+        drops = self.drops(p, chi)
+        if self.conductance.cross is None:
+            return self.conductance.direct * drops
+        crossing = self.conductance.cross @ drops
+        return self.conductance.direct * drops + crossing * (chi[self.donors(crossing)] if self.tilted else 1)
+
+    def outflow(self, flows: Floats, p: Floats, chi: Floats) -> Floats:
+        """From each node into its edges and its storage."""
+        return self.spilled(self.mesh.difference.T @ flows + self.stored(p, chi))
 
     def spilled(self, outflow: Floats) -> Floats:
         sides, tops = self.boundary.spill
@@ -119,4 +138,5 @@ class Equations:
 
     def need(self, u: Floats, roles: Roles) -> Floats:
         """What each node must take in from outside: the reaction on a boundary, and elsewhere zero once solved."""
-        return self.outflow(*self.split(u, roles)) - self.source
+        p, chi = self.split(u, roles)
+        return self.outflow(self.flows(p, chi), p, chi) - self.source

@@ -16,33 +16,56 @@ from seeplab.flow.equations import Equations, Roles
 from seeplab.flow.multigrid import Cycle, Operator, Step, factorise, gmres, multigrid, symmetric_part
 
 DIRECT_BELOW = 3000
+DIRECT_IF_NEED_BE = 100_000
 DRIFT = 0.03
 """The part of the wet nodes that may change before the coarse grids are made again."""
 
 
+@dataclass(frozen=True)
+class Care:
+    """What a hard site has been found to need."""
+
+    exact: bool = False
+    """Tight linear solves, even while the wet set moves."""
+    direct: bool = False
+    """A factorisation, where it is affordable."""
+    timid: bool = False
+    """Only half of the change in the cross flows is foreseen."""
+
+
+CAREFREE = Care()
+
+
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
-    """The multigrid of one wet set. It serves the next ones too, whose new nodes are left to the smoother."""
+    """The multigrid of one wet set. It serves the next ones too, whose new nodes follow the node below."""
 
     cycle: Cycle
     unknowns: Ints
 
     def adapted(self, matrix: sp.csr_array, unknowns: Ints) -> Cycle | None:
-        rows = np.minimum(np.searchsorted(self.unknowns, unknowns), len(self.unknowns) - 1)
+        rows = np.maximum(np.searchsorted(self.unknowns, unknowns, "right") - 1, 0)
         known = self.unknowns[rows] == unknowns
         if len(unknowns) + len(self.unknowns) - 2 * known.sum() > DRIFT * len(unknowns):
             return None
-        prolong = self.cycle.prolong[rows]
-        prolong.data *= np.repeat(known, np.diff(prolong.indptr))
-        return Cycle(matrix, prolong, self.cycle.coarse)
+        return Cycle(matrix, self.cycle.prolong[rows], self.cycle.coarse)
 
 
 class Jacobian:
-    def __init__(self, equations: Equations, roles: Roles, hierarchy: Hierarchy | None = None) -> None:
+    def __init__(
+        self, equations: Equations, roles: Roles, u: Floats, hierarchy: Hierarchy | None = None, care: Care = CAREFREE
+    ) -> None:
         self.equations, self.roles, self.hierarchy = equations, roles, hierarchy
         dry, size = roles.dry, len(roles.dry)
         self.unknowns = np.flatnonzero(roles.pressed)
         fall = equations.fall * dry
+        if equations.tilted:
+            p, chi = equations.split(u, roles)
+            self.crossing = equations.conductance.cross @ equations.drops(p, chi)
+            self.donors = equations.donors(self.crossing)
+            self.wetness = np.clip(chi, 0, 1)[self.donors] / (2 if care.timid else 1)
+            sideways = np.bincount(self.donors, abs(self.crossing), size) * equations.per_drop
+            fall = fall + sideways * dry
         # Row i of the band: what dry node i passes on or stores, less what it gets from node i + 1.
         self.band = np.asfortranarray([-fall * np.roll(dry, 1), np.where(dry, fall + equations.soaks, 1)])
         arrives = dtbsv(1, self.band, np.where(dry, fall * ~np.roll(dry, 1), 1), trans=1)
@@ -54,12 +77,12 @@ class Jacobian:
         entries = (arrives[feeds], (self.number[self.sink[feeds]], feeds))
         self.collect = sp.csr_array(entries, shape=(len(self.unknowns), size))
         self.matrix = self.collect @ equations.stiffness[:, self.unknowns]
-        self.inverse = self._inverse()
+        self.inverse = self._inverse(DIRECT_IF_NEED_BE if care.direct else DIRECT_BELOW)
 
-    def _inverse(self) -> Operator:
+    def _inverse(self, direct_below: int) -> Operator:
         if not len(self.unknowns):
             return np.copy
-        if len(self.unknowns) < DIRECT_BELOW or self.equations.mesh.grid.flat:
+        if len(self.unknowns) < direct_below or self.equations.mesh.grid.flat:
             return factorise(self.matrix)
         if self.hierarchy and (cycle := self.hierarchy.adapted(self.matrix, self.unknowns)):
             return cycle
@@ -82,11 +105,21 @@ class Jacobian:
 
     def _apply(self, step: Floats) -> Floats:
         pressed, dry = self.roles.pressed, self.roles.dry
-        return self.equations.outflow(step * pressed, step * dry * self.equations.per_drop) * (pressed | dry)
+        equations, p, chi = self.equations, step * pressed, step * dry * self.equations.per_drop
+        if equations.tilted:
+            drops, conductance = equations.drops(p, chi), equations.conductance
+            flows = (
+                conductance.direct * drops
+                + self.wetness * (conductance.cross @ drops)
+                + self.crossing * chi[self.donors]
+            )
+        else:
+            flows = equations.flows(p, chi)
+        return equations.outflow(flows, p, chi) * (pressed | dry)
 
     def step(self, rhs: Floats, reduction: float, enough: float = 0.0) -> Step:
         """Towards the change in u that changes the nodes' need by `rhs`. The other arguments are those of `gmres`."""
-        if self.equations.conductance.cross is not None and not self.equations.saturated:
+        if self.equations.tilted:
             # Tilted ground sends falling water sideways too, so the elimination is only a preconditioner.
             return gmres(self._apply, self._eliminate, rhs, reduction, enough)
         if not isinstance(self.inverse, Cycle):

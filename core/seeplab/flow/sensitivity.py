@@ -25,7 +25,7 @@ def shifter(solutions: Sequence[Solution]) -> Callable[[Sequence[Site]], list[So
     """A function from slightly changed sites to their solutions. Several solutions are the faces of one tunnel."""
     sites = [solution.site for solution in solutions]
     together = advance.Advance(sites, [each.equations for each in solutions]) if advance.pays(sites) else None
-    jacobians = [] if together else [Jacobian(each.equations, each.roles) for each in solutions]
+    jacobians = [] if together else [Jacobian(each.equations, each.roles, each.state) for each in solutions]
 
     def shift(nudged: Sequence[Site]) -> list[Solution]:
         equations = advance.equations_for(nudged) if together else map(equations_of, nudged)

@@ -57,7 +57,7 @@ class Solution:
     @cached_property
     def edge_flows(self) -> Floats:
         """From each edge's tail to its head."""
-        return -self.equations.conductance.flows(self.drops)
+        return -self.equations.flows(*self.fields)
 
     @cached_property
     def need(self) -> Floats:

@@ -72,7 +72,7 @@ def _duals(planes: Floats) -> Floats:
 
 
 def _row_resistance(spacing: float, radius: float, cells: int, dx: float) -> float:
-    """2πk times the resistance of a hole in an endless row beyond that of a slot, less what the mesh itself resolves."""
+    """2πk times the resistance of a hole in an endless row beyond that of a slot, less what the mesh resolves."""
     ratio = dx * cells / spacing
     a = ratio**2 * (1 - np.cos(2 * np.pi * np.arange(1, cells) / cells))
     return float(np.log(spacing / (2 * np.pi * radius)) - np.pi * ratio / cells * (1 / np.sqrt(a * (a + 2))).sum())
