@@ -62,9 +62,10 @@ def show_search() -> None:
     st.caption(plain(f"The marks are solved by finite elements. {figures.search_note(search)}"))
     download_table(figures.trade_off(search), "Trade-off curve")
     show_table(figures.scheme_table(search), "Solved schemes", height="content")
-    if search.best.changes and st.button(f"Save as the scenario “{SCENARIO}”", icon=":material/bookmark_add:"):
-        if scenarios.save(SCENARIO, search.best.changes):
-            st.switch_page(Path(__file__).with_name("what_if.py"), query_params={levers.LINK: SCENARIO})
+    label = f"Save as the scenario “{SCENARIO}”"
+    keep = search.best.changes and st.button(label, icon=":material/bookmark_add:")
+    if keep and scenarios.save(SCENARIO, search.best.changes):
+        st.switch_page(Path(__file__).with_name("what_if.py"), query_params={levers.LINK: SCENARIO})
 
 
 heading = st.container(horizontal=True, vertical_alignment="center")
@@ -87,4 +88,4 @@ st.markdown(f"**{figures.checks_summary(verdicts)}**")
 st.caption(f"Solved by finite elements with {basis(baseline)}. {figures.assumed_limits(verdicts)}")
 show_figures(figures.check_figures(verdicts, units))
 sized = any(lever.sizes_grout for lever in baseline.sampled)
-show_topics({"Checks": show_checks} | ({"Least grouting": show_search} if sized else {}))
+show_topics({"Checks": show_checks} | ({"Least grouting": show_search} if sized else {}), "design tab")

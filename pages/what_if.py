@@ -32,33 +32,47 @@ def solve(changes: Changes) -> Answer | None:
 
 def show_status(changes: Changes) -> Answer | None:
     """Where the figures come from, and the way to better ones."""
-    now = what_if.answer(changes)
-    label = st.container(horizontal=True, vertical_alignment="center", height=42, border=False)
-    if now is None or jobs.find(what_if.solved(changes)):
-        now = solve(changes) or now
+    now, label = what_if.answer(changes), st.container(horizontal=True, vertical_alignment="center")
+    solving = now is None or (now.is_preview and jobs.meter(what_if.solved(changes)))
+    if solving:
+        with st.container():
+            now = solve(changes) or now
     if now is None:
         beyond = baseline.beyond(changes)
-        label.badge("Solving", color="gray")
         label.caption(
-            plain(f"{listed(beyond)}: outside the preview's range." if beyond else "The preview is not ready.")
+            plain(f"Outside the preview's range: {listed(beyond)}." if beyond else "No preview is ready yet.")
         )
-    elif now.accuracy:
+        return None
+    if now.accuracy:
         label.badge("Preview", icon=":material/bolt:", color="orange")
-        label.caption(figures.accuracy_text(baseline, now.accuracy))
-        label.button("Confirm with FE", type="primary", on_click=lambda: jobs.start(what_if.confirm(changes)))
+        label.caption(figures.accuracy_text(baseline, now.accuracy), width="stretch")
     else:
-        label.badge("Solved by finite elements (FE)", icon=":material/check:", color="blue")
-        label.caption(plain(figures.confirmation(baseline, now, display_units())))
+        label.badge("Solved", icon=":material/check:", color="blue")
+        label.caption(plain(figures.confirmation(baseline, now, display_units())), width="stretch")
+    label.button(
+        "Confirm with FE",
+        help="Solve this case by finite elements (FE). The preview learns from it.",
+        type="primary",
+        on_click=lambda: jobs.start(what_if.confirm(changes)),
+        disabled=bool(solving) or not now.is_preview,
+    )
+    if now.is_preview and (job := jobs.find(what_if.solved(changes))) and job.error:
+        st.error(plain(job.error), icon=":material/error:")
     return now
 
 
 def show_cards(cards: list[figures.Card]) -> None:
     for column, card in zip(st.columns(len(cards)) if cards else (), cards, strict=True):
-        with column.container(border=True, gap=None, height="stretch"):
-            st.metric(plain(card.label), plain(card.value))
-            st.markdown(
-                f":small[:gray[{plain(card.change)}]]  \n:small[:{'red' if card.exceeded else 'gray'}[{card.limit}]]"
-            )
+        column.metric(
+            plain(card.label),
+            plain(card.value),
+            card.change,
+            "off",
+            help="Under the value are its change from the baseline and its limit.",
+            delta_arrow="off",
+            delta_description=f":red[**{card.limit}**]" if card.exceeded else card.limit,
+            border=True,
+        )
 
 
 @st.fragment
@@ -121,9 +135,9 @@ baseline = what_if.baseline
 start = require(what_if.solved({}), "Solve the baseline", auto=True)
 with heading:
     st.caption(f"The baseline is the stage “{plain(baseline.stage)}” with {basis(baseline)}.", width="stretch")
-    if baseline.sampled and not what_if.final.ready:
+    if baseline.sampled and not what_if.build().ready:
         with st.container(width=380):
-            offer(what_if.final, "Build the preview", auto=True)
+            offer(what_if.build(), "Build the preview", auto=True)
 levers.follow_link(baseline)
 topics = {"Sliders": explore, "Scenarios": partial(scenarios.show_scenarios, what_if), "Accuracy": show_preview}
 show_topics(topics, "what-if tab")

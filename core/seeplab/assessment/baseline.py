@@ -1,14 +1,14 @@
 """The site that what-ifs start from, and what is read of each case that departs from it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from pydantic import ValidationError
 
 from seeplab.arrays import Floats
+from seeplab.assessment.features import kinks
 from seeplab.assessment.grid import Grid, GridField
 from seeplab.assessment.levers import Lever
 from seeplab.assessment.limits import Limit, Verdict, limits
@@ -16,8 +16,7 @@ from seeplab.columns import Column
 from seeplab.errors import InputError
 from seeplab.flow.outputs import outputs, readers
 from seeplab.flow.solution import Solution
-from seeplab.site import geometry
-from seeplab.site.checks import check
+from seeplab.site.files import check_variant
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 
@@ -113,59 +112,15 @@ class Baseline:
         for target in changes:
             if target.partition(".")[0] not in {*Site.model_fields, "stages"} - {"boreholes", "mesh"}:
                 raise InputError(f"'{target}' is not a number that a scenario can change: remove it.", "scenarios")
-        variant = self.variant(changes).model_copy(update={"factors": (), "readings": (), "stages": self._steady})
-        try:
-            Project.model_validate(variant.model_dump(exclude_unset=True, warnings=False))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            where = ".".join(map(str, fault["loc"][:3]))
-            raise InputError(f"These values are not valid at {where}: {fault['msg']}.", "scenarios") from None
-        check(variant)
-
-    @property
-    def _steady(self) -> tuple[object, ...]:
-        return tuple(stage for stage in self.project.stages if stage.name == self.stage)
+        if changes:
+            own = tuple(stage for stage in self.project.stages if stage.name == self.stage)
+            check_variant(self.variant(changes).model_copy(update={"stages": own, "factors": ()}))
 
     def for_grouting(self) -> Self:
         """With only the levers that size the curtain or the ring."""
         return replace(self, levers=tuple(lever for lever in self.sampled if lever.sizes_grout))
 
     def features(self, changes: Changes) -> Floats:
-        """Each sampled lever from 0 to 1, and then what makes the flow jump or kink, so that the rest is smooth."""
-        site = self.site(changes)
+        """What a preview is a function of: each sampled lever from 0 to 1, and then the kinks."""
         shares = [lever.share(changes.get(lever.target, lever.base)) for lever in self.sampled]
-        return np.array([*shares, *cut_conduits(site).values(), *_dug(site)], float)
-
-
-def cut_conduits(site: Site) -> dict[str, bool]:
-    """Whether a curtain plugs each of the conduits that pass its plane."""
-    cut: dict[str, bool] = {}
-    for curtain in site.curtains if site.conduits else ():
-        faces, across, height = geometry.curtain_box(site, curtain)
-        for conduit in site.conduits:
-            for point in _passages(np.array(conduit.points, float), faces):
-                inside = geometry.in_box(point, (None, across, height))
-                cut[conduit.name] = cut.get(conduit.name, False) or bool(inside)
-    return cut
-
-
-def _passages(points: Floats, planes: tuple[float, float]) -> Iterator[Floats]:
-    for x in planes:
-        offset = points[:, 0] - x
-        for i in np.flatnonzero((offset[:-1] < 0) != (offset[1:] < 0)):
-            yield points[i] + (points[i + 1] - points[i]) * offset[i] / (offset[i] - offset[i + 1])
-
-
-def _dug(site: Site) -> Iterator[float]:
-    """How much of the tunnel is dug without a ring, how much of each fault, and whether the face is in the ring."""
-    if (tunnel := site.tunnel) is None:
-        return
-    start, end = site.domain.x
-    if reach := geometry.grouted_reach(site):
-        ringed = float(np.clip(tunnel.face, *reach)) - reach[0]
-        yield 2 * (tunnel.face - start - ringed) / (end - start)
-        for depth in (tunnel.face - reach[0], reach[1] - tunnel.face):
-            yield float(np.tanh(depth / (2 * tunnel.radius))) / 2 + 0.5
-    for fault in site.faults[:3]:
-        if crossing := geometry.fault_crossing(site, fault):
-            yield float(np.clip((tunnel.face - crossing[0]) / (crossing[1] - crossing[0]), 0, 1))
+        return np.array([*shares, *kinks(self.site(changes))], float)

@@ -10,7 +10,7 @@ from seeplab.arrays import Floats, Ints
 from seeplab.assessment.baseline import Baseline, Changes, Outcome
 from seeplab.assessment.levers import Lever
 from seeplab.assessment.limits import Verdict
-from seeplab.assessment.preview import Accuracy, Preview, Run
+from seeplab.assessment.preview import Preview, Run
 from seeplab.site import geometry
 from seeplab.site.site import Site
 
@@ -61,7 +61,6 @@ class Search:
     """Previewed, one row a candidate."""
     margins: Floats
     """The smallest of each candidate."""
-    accuracy: Accuracy
     settled: bool
     """False if the solves ran out while the preview still promised something better."""
 
@@ -121,9 +120,7 @@ def least_grouting(baseline: Baseline, preview: Preview, solve: Callable[[Change
         tried = np.array([any(each == done.changes for done in solved) for each in candidates])
         chosen = _next(_best(solved), volumes, np.where(tried, -np.inf, margins))
         if chosen is None or len(solved) > MOST_SOLVES:
-            return Search(
-                baseline.levers, solved, candidates, volumes, figures, margins, preview.accuracy, chosen is None
-            )
+            return Search(baseline.levers, solved, candidates, volumes, figures, margins, chosen is None)
         outcome = solve(candidates[chosen])
         solved += (scheme(candidates[chosen], outcome),)
         preview = preview.with_runs([Run(features[chosen], outcome)])

@@ -11,7 +11,7 @@ from seeplab.site.base import Span
 from seeplab.site.factors import factors
 from seeplab.site.project import Project
 from seeplab.site.site import Site
-from seeplab.site.targets import value_at
+from seeplab.site.targets import value_at, with_value
 from seeplab.site.waters import Water
 
 STRUCTURE, WATER, DRAINS, GROUND = "Design", "Water", "Drains", "Ground"
@@ -80,7 +80,7 @@ def _rate(name: str, target: str, group: str, unit: str, base: float, sampled: S
 def _length(name: str, target: str, group: str, base: float, track: Span, sampled: Span | None = None) -> Lever:
     """Round stops along the `track`, of which those within `sampled` are previewed. The baseline is always one."""
     low, high = sampled or track
-    step = 10.0 ** math.floor(math.log10(max(high - low, 1e-3) / 20))
+    step = 10.0 ** math.floor(math.log10(max(high - low, (track[1] - track[0]) / 10, 1e-3) / 20))
     counted = range(math.ceil(track[0] / step - 1e-9), math.floor(track[1] / step + 1e-9) + 1)
     stops = sorted({base, *(_round(n * step) for n in counted)})
     inside = [base, *(stop for stop in stops if low - 1e-9 <= stop <= high + 1e-9)]
@@ -115,6 +115,7 @@ def _tunnel(project: Project, site: Site) -> Iterator[Lever]:
         return
     (start, end), (right, left) = site.domain.x, site.domain.y
     declared = {factor.target: factor.column.bounds for factor in factors(project)}
+    shortest = site
     if grout := tunnel.grout:
         top = geometry.ground(site.domain, np.linspace(start, end, 201), tunnel.y).min()
         room = min(tunnel.y - right, left - tunnel.y, tunnel.z - site.domain.bottom, top - tunnel.z) - tunnel.radius
@@ -124,11 +125,14 @@ def _tunnel(project: Project, site: Site) -> Iterator[Lever]:
         for field, (name, base, least, most) in sizes.items():
             target, usual = f"tunnel.grout.{field}", base or 4 * tunnel.radius
             low, high = declared.get(target) or (0.4 * base, min(2 * usual, most))
+            shortest = with_value(shortest, target, low)
             track = min(least, low), max(min(2.4 * usual, most), high)
             yield replace(_length(name, target, STRUCTURE, base, track, (low, high)), sizes_grout=True)
         yield _grout(site, grout.material)
     rim = (end - start) / 20
-    low, high = geometry.grouted_reach(site) or (start + 4 * rim, end - 4 * rim)
+    low, high = geometry.grouted_reach(shortest) or (start + 4 * rim, end - 4 * rim)
+    # The inflow jumps as the face enters or leaves the ring, so the preview keeps well inside the shortest one.
+    low, high = low + 2 * tunnel.radius, high - tunnel.radius
     yield _length("Face position", "tunnel.face", STRUCTURE, tunnel.face, (start + rim, end - rim), (low, high))
 
 

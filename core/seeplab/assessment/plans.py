@@ -10,7 +10,6 @@ from seeplab.assessment.levers import Lever
 SEED = 1
 RUNS_A_LEVER = 16
 CHECKS = 10
-FIRST_CHECKS = 2
 Case = dict[str, float]
 
 
@@ -21,9 +20,9 @@ def one_at_a_time(levers: Sequence[Lever]) -> list[Case]:
 
 
 def together(levers: Sequence[Lever]) -> list[Case]:
-    """Evenly spread values, of three levers, of half of them and of all in turn."""
+    """Of three levers, of half of them and of all in turn. Values crowd towards the ends, where a fit is weakest."""
     count = len(levers)
-    return _spread(levers, RUNS_A_LEVER * count, (3, max(count // 2, 3), count), SEED)
+    return _spread(levers, RUNS_A_LEVER * count, (3, max(count // 2, 3), count), SEED, crowded=True)
 
 
 def checks(levers: Sequence[Lever]) -> list[Case]:
@@ -31,11 +30,13 @@ def checks(levers: Sequence[Lever]) -> list[Case]:
     return _spread(levers, CHECKS, (2, 3, 1, 4, len(levers)), SEED + 1)
 
 
-def _spread(levers: Sequence[Lever], runs: int, moved: Sequence[int], seed: int) -> list[Case]:
+def _spread(levers: Sequence[Lever], runs: int, moved: Sequence[int], seed: int, crowded: bool = False) -> list[Case]:
     from scipy.stats import qmc
 
     random = np.random.default_rng(seed)
     shares = qmc.Sobol(len(levers), rng=seed).random_base2((runs - 1).bit_length())[:runs]
+    if crowded:
+        shares = np.sin(np.pi / 2 * shares) ** 2
     return [
         {levers[i].target: levers[i].at(row[i]) for i in sorted(random.permutation(len(levers))[:count])}
         for row, count in zip(shares, cycle(moved))

@@ -2,8 +2,8 @@
 
     preview(x) = coarse(x) + Σ wᵢ(x) [full(xᵢ) − coarse(xᵢ)]
 
-The weights interpolate, so the preview is exact at every full-size run. Their kernel is fixed and the coarse model never
-sees those runs, so leaving one out measures the error on a run that the preview was not built from.
+The weights interpolate, so the preview is exact at every full-size run. Their kernel is fixed and the coarse model
+never sees those runs, so leaving one out measures the error on a run that the preview was not built from.
 """
 
 from collections.abc import Sequence
@@ -74,11 +74,6 @@ class Accuracy:
         return len(self.heads)
 
 
-def _likeness(a: Floats, b: Floats) -> Floats:
-    """Most of a coarse mesh's error is shared by all cases. The rest is rough, since each has a mesh of its own."""
-    return 3 + np.exp(-cdist(a, b) / 2)
-
-
 def rms(errors: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 
@@ -129,7 +124,15 @@ class Preview:
 
     def _part(self, part: int, features: Floats) -> Floats:
         x = features[:, self.coarse.used]
-        return self.coarse.parts[part](x) + _likeness(x, self._x) @ self._inverse @ self._residuals[part]
+        return self.coarse.parts[part](x) + self._likeness(x) @ self._inverse @ self._residuals[part]
+
+    def _likeness(self, x: Floats) -> Floats:
+        """To each full-size run. Most of a coarse mesh's error is shared by all cases, and the rest is rough.
+
+        Far from the baseline the reduced model's own error comes on top, and that says little of other cases.
+        """
+        apart, (far, runs_far) = cdist(x, self._x), (cdist(own, self._x[:1], "sqeuclidean") for own in (x, self._x))
+        return 3 + np.exp(-apart / 2) + 10 * far * runs_far.T * np.exp(-3 * apart)
 
     @cached_property
     def _x(self) -> Floats:
@@ -137,7 +140,7 @@ class Preview:
 
     @cached_property
     def _inverse(self) -> Floats:
-        return np.linalg.inv(_likeness(self._x, self._x) + 1e-9 * np.eye(len(self._x)))
+        return np.linalg.inv(self._likeness(self._x) + 1e-9 * np.eye(len(self._x)))
 
     @cached_property
     def _residuals(self) -> list[Floats]:

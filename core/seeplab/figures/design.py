@@ -47,6 +47,8 @@ def _verdict(passed: bool) -> str:
 
 
 def checks_summary(verdicts: Sequence[Verdict]) -> str:
+    if not any(each.value for each in verdicts):
+        return "Nothing is put to the test: no water moves, or the face has not reached the grout ring."
     closest = min(verdicts, key=lambda each: each.margin)
     name, margin = closest.name.lower(), percent(abs(closest.margin))
     if closest.passed:

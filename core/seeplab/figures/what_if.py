@@ -17,7 +17,7 @@ from seeplab.figures.design import lever_text, limits_text, percent
 from seeplab.figures.drawing.sheet import Spec
 from seeplab.figures.plan import Map, plan
 from seeplab.figures.section import Face, section
-from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number
+from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level
 from seeplab.flow.outputs import readers
 from seeplab.site.base import Span
 
@@ -64,12 +64,12 @@ def cards(baseline: Baseline, start: Outcome, now: Answer | None, units: Display
         limit = baseline.limits.get(column)
         allowed = units.text(limit.value, column.unit) if limit else ""
         if now is None:
-            found.append(Card(column.name, "…", "solving", f"Limit {allowed}" if limit else "No limit", False))
+            found.append(Card(column.name, "…", "Solving", f"Limit {allowed}" if limit else "No limit", False))
             continue
         value = float(now.outcome.figures[i])
         exceeded = bool(limit and value > limit.value)
-        change = f"{_change(value, start.figures[i], column, units)} from baseline" if now.changes else "baseline"
-        verdict = "No limit" if limit is None else f"✗ Over {allowed}" if exceeded else f"✓ Within {allowed}"
+        change = _change(value, start.figures[i], column, units) if now.changes else "Baseline"
+        verdict = "No limit" if limit is None else f"✗ Over {allowed}" if exceeded else f"✓ Limit {allowed}"
         found.append(
             Card(column.name, "≈ " * now.is_preview + units.text(value, column.unit), change, verdict, exceeded)
         )
@@ -142,7 +142,7 @@ def answer_table(baseline: Baseline, start: Outcome, now: Answer, units: Display
 
 def confirmation(baseline: Baseline, now: Answer, units: DisplayUnits = DEFAULT_UNITS) -> str:
     """Of a solved answer."""
-    solved = f"On {number(now.outcome.nodes)} nodes."
+    solved = f"By finite elements, on {now.outcome.nodes:,} nodes."
     if now.previewed is None or not baseline.columns:
         return solved
     column, guess, exact = baseline.columns[0], now.previewed.figures[0], now.outcome.figures[0]

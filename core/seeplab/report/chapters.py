@@ -22,6 +22,7 @@ from seeplab.report.results import Results
 from seeplab.site.imported import NOT_CHECKED
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
+from seeplab.surrogates.metrics import PARTS
 from seeplab.surrogates.splits import SEEDS
 
 Blocks = Iterator[Block]
@@ -73,7 +74,7 @@ def site(found: Results) -> Blocks:
         yield from _sheet(found, "The table's columns", story.table_columns(project.records))
         return
     built = story.as_built(project)
-    yield Text(story.description(project))
+    yield Text(story.description(project), "lead")
     if not slab_direction(built):
         yield Picture(plan(built, size=SIZE), "The terrain, the structures and the boreholes.")
     yield Picture(section(built, size=SIZE), "The geology, with the structures of all stages.")
@@ -115,7 +116,8 @@ def models(found: Results) -> Blocks:
             "Surrogates are fast stand-ins for the solver. Each dot is a test on cases that the model has not seen."
         )
         yield Picture(model_charts.score_chart(compared), caption)
-        yield Sheet("Model scores", compared.score_table(), model_charts.SCORES_NOTE)
+        scores = compared.score_table()
+        yield Sheet("Test scores", scores[scores.pop("Data") == PARTS[1]], model_charts.SCORES_NOTE)
     if tuned := found.tuning:
         yield Heading("Tuning")
         yield Text(tuned.summary)
@@ -138,7 +140,7 @@ def inversion(found: Results) -> Blocks:
     if sobol := found.sensitivity:
         yield Text(sobol.summary)
         caption = "Each unknown's share in each output's variance over the whole ranges (total Sobol indices)."
-        yield Picture(inversion_spread.sensitivity_chart(sobol), caption)
+        yield Picture(inversion_spread.sensitivity_chart(sobol).properties(width=560), caption)
 
 
 def seepage(found: Results) -> Blocks:
@@ -168,8 +170,8 @@ def seepage(found: Results) -> Blocks:
 def checks(found: Results) -> Blocks:
     if not (verdicts := found.verdicts):
         return
-    yield Text(f"{next(iter(found.checks))} stage: {design.checks_summary(verdicts)}", "lead")
-    yield Picture(design_charts.check_chart(verdicts), "Each result against its limit.")
+    yield Text(design.checks_summary(verdicts), "lead")
+    yield Picture(design_charts.check_chart(verdicts), f"The results of the stage “{next(iter(found.checks))}”.")
     yield from _sheet(found, "Design checks", design.check_table(verdicts, found.units), design.CHECKS_NOTE)
     if len(found.checks) > 1:
         yield from _sheet(found, "The checks in each steady stage", design.stage_table(found.checks))

@@ -79,14 +79,19 @@ def _check_extremes(project: Project) -> None:
     """A factor may set any number, so the site must still be sound at both ends of its range."""
     for i, spec in enumerate(project.factors):
         for value in (min(spec.range or spec.levels), max(spec.range or spec.levels)):
-            varied = project.with_values({spec.target: value}).model_copy(update={"readings": ()})
-            data = as_data(varied)
-            if isinstance(varied.domain.ground, Terrain):
-                data["domain"]["ground"] = varied.domain.ground
+            varied = project.with_values({spec.target: value})
             try:
-                check(_validated(Project, data))
+                check_variant(varied)
             except InputError as error:
                 raise InputError(f"At {spec.name} = {value:g}: {error}", f"factors.{i}") from None
+
+
+def check_variant(varied: Project) -> None:
+    """Raise InputError unless a project whose numbers were changed is still sound, its readings aside."""
+    data = as_data(varied.model_copy(update={"readings": ()}))
+    if isinstance(varied.domain.ground, Terrain):
+        data["domain"]["ground"] = varied.domain.ground
+    check(_validated(Project, data))
 
 
 def as_data(project: AnyProject) -> Data:

@@ -54,7 +54,7 @@ def least_grouting(whole: WhatIf) -> Step[grouting.Search]:
     what_if = WhatIf(context, baseline)
     if not baseline.levers:
         raise InputError("This stage has no curtain and no grout ring to size: add one on the Geology screen.")
-    previewed = what_if.for_search()
+    previewed = what_if.build(checks=2)  # the search itself solves the cases that matter to it
 
     def compute(progress: Progress) -> grouting.Search:
         preview = previewed.run(progress)

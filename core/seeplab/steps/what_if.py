@@ -29,6 +29,7 @@ from seeplab.steps import inversion, solving
 from seeplab.steps.context import Context
 
 VERSION = 1
+PREVIEW_VERSION = 2
 COARSE_NODES = 8000
 """What the many runs aim at. Features keep their planes, so a real site's mesh shrinks less than this."""
 MOST_CONFIRMED = 40
@@ -96,8 +97,9 @@ class WhatIf:
 
     def answer(self, changes: Changes) -> Answer | None:
         """At once: the solution if the cache has it, or else the preview. None if only a solve can tell."""
-        solved = self.solved(changes).peek()
-        preview = self.preview() if changes and not self.baseline.beyond(changes) else None
+        if beyond := self.baseline.beyond(changes):
+            self.baseline.refuse_faults(changes)
+        solved, preview = self.solved(changes).peek(), self.preview() if changes and not beyond else None
         if preview is None:
             return Answer(dict(changes), solved) if solved else None
         features = self.baseline.features(changes)
@@ -122,22 +124,27 @@ class WhatIf:
         digest = key("scenarios", start.key, self.baseline.site({}), saved)
         return Step("Solving the scenarios", digest, self.context.store, compute)
 
-    @cached_property
-    def first(self) -> Step[Preview]:
-        """From moves of one lever at a time, so that there is something to show early."""
-        return self._preview("First preview", together=False, checks=plans.FIRST_CHECKS)
+    def build(self, checks: int = plans.CHECKS) -> Step[Preview]:
+        """The preview, with this many runs on the project's own mesh to correct it and to measure its error."""
+        baseline, moved = self.baseline, self.baseline.sampled
 
-    @cached_property
-    def final(self) -> Step[Preview]:
-        return self._preview("Preview", together=True, checks=plans.CHECKS)
+        def compute(progress: Progress) -> Preview:
+            if not moved:
+                raise InputError("This site has nothing that a preview could vary.")
+            start, refine = self.solved({}).run(progress), baseline.project.mesh.refine
+            rough = refine * min(round((COARSE_NODES / start.nodes) ** (1 / 3), 2), 1)
+            cases = plans.one_at_a_time(moved) + plans.together(moved)
+            runs = self._solve_all(cases, rough, progress, "Preview, coarse runs")
+            full = self._solve_all(plans.checks(moved)[:checks], refine, progress, "Preview, full-size runs")
+            progress(0, 0, "Preview, fitting")
+            ((_, coarse),) = self.context.workers.map(Coarse.of, [runs])
+            return Preview(baseline.columns, coarse, (Run(baseline.features({}), start), *full))
 
-    def for_search(self) -> Step[Preview]:
-        """The search solves the cases that matter to it, so it needs few others on the project's mesh."""
-        return self._preview("Preview", together=True, checks=plans.FIRST_CHECKS, after_first=False)
+        return Step("Preview", key("preview", PREVIEW_VERSION, self._key, checks), self.context.store, compute)
 
     def preview(self) -> Preview | None:
-        """The best that there is so far, with what it has learned from confirmed cases."""
-        step = self.final if self.final.ready else self.first
+        """Once it is built, with what it has learned from confirmed cases."""
+        step = self.build()
         if (built := step.peek()) is None:
             return None
         store = self.context.store
@@ -180,22 +187,3 @@ class WhatIf:
             reason = next(each for each in outcomes if isinstance(each, str))
             raise SolveError(f"Too few of the preview's cases could be solved: {reason}")
         return runs
-
-    def _preview(self, title: str, together: bool, checks: int, after_first: bool = True) -> Step[Preview]:
-        baseline, moved = self.baseline, self.baseline.sampled
-
-        def compute(progress: Progress) -> Preview:
-            if not moved:
-                raise InputError("This site has nothing that a preview could vary.")
-            if together and after_first:
-                self.first.run(progress)
-            start, refine = self.solved({}).run(progress), baseline.project.mesh.refine
-            rough = refine * min(round((COARSE_NODES / start.nodes) ** (1 / 3), 2), 1)
-            cases = plans.one_at_a_time(moved) + (plans.together(moved) if together else [])
-            runs = self._solve_all(cases, rough, progress, f"{title}, coarse runs")
-            full = self._solve_all(plans.checks(moved)[:checks], refine, progress, f"{title}, full-size runs")
-            progress(0, 0, f"{title}, fitting")
-            ((_, coarse),) = self.context.workers.map(Coarse.of, [runs])
-            return Preview(baseline.columns, coarse, (Run(baseline.features({}), start), *full))
-
-        return Step(title, key("preview", self._key, together, checks), self.context.store, compute)

@@ -1,0 +1,164 @@
+"""How quick is the dashboard? The first screen, each screen's warm load, a slider's move and the preview's error.
+
+    python benchmarks/screens.py [EXAMPLE ...]
+
+It prints one Markdown table, for the full-size examples. Whatever the cache lacks is computed first, and is not timed.
+It needs Chromium and an otherwise idle machine.
+"""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from seeplab.assessment.preview import rms
+from seeplab.figures import what_if as figures
+from seeplab.site import library
+from seeplab.steps.what_if import WhatIf
+from seeplab.study import Study
+
+MOVES, VISITS, PATIENCE = 20, 3, 300
+HEADING = "document.querySelector('h1')?.textContent"
+PICTURE = "document.querySelector('[data-testid=stVegaLiteChart] svg.marks')?.innerHTML"
+DRAWN = """document.querySelector('[data-test-script-state=notRunning]')
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
+    && [...document.querySelectorAll('[data-testid=stVegaLiteChart]')].every(chart => chart.querySelector('.marks'))"""
+WATCH = """window.took = new Promise(resolve => {{
+    const before = {subject};
+    addEventListener('{event}', ({{timeStamp}}) => {{
+        const look = () => {{
+            const now = {subject};
+            if (now && now !== before && {drawn}) requestAnimationFrame(() => resolve(performance.now() - timeStamp));
+            else setTimeout(look, 10);
+        }};
+        look();
+    }}, {{once: true, capture: true}});
+    setTimeout(() => resolve(NaN), 60000);
+}}); null"""
+
+
+def prepare(study: Study) -> WhatIf:
+    for _, step in study.steps():
+        step.run()
+    what_if = study.what_if()
+    for step in (study.everything(), what_if.build(), study.chances(), study.least_grouting()):
+        if step:
+            step.run()
+    study.report().run()
+    return what_if
+
+
+def spread(seconds: list[float], unit: str = "s") -> str:
+    median, worst = np.array([np.median(seconds), np.max(seconds)]) * {"s": 1, "ms": 1000}[unit]
+    return f"{median:.2f} ({worst:.2f})" if unit == "s" else f"{median:.0f} ({worst:.0f})"
+
+
+def computation(what_if: WhatIf) -> Iterator[tuple[str, str]]:
+    """All that the library does for a move of three sliders, up to the picture as text."""
+    baseline, random, seconds = what_if.baseline, np.random.default_rng(1), []
+    start, accuracy = what_if.solved({}).run(), what_if.build().run().accuracy
+    for move in range(MOVES + 1):
+        moved = [baseline.sampled[i] for i in random.permutation(len(baseline.sampled))[:3]]
+        changes, began = {lever.target: lever.at(random.random()) for lever in moved}, time.perf_counter()
+        now = what_if.answer(changes)
+        figures.summary(baseline, start, now), figures.cards(baseline, start, now)
+        json.dumps(figures.picture(baseline, changes, now.outcome, figures.VIEWS[move % 2]))
+        seconds.append(time.perf_counter() - began)
+    yield "Nodes", f"{start.nodes:,}"
+    yield "Slider move, computation (ms)", spread(seconds[1:], "ms")
+    errors = {"main flow (%)": 100 * accuracy.figures[:, 0], "borehole levels (m)": accuracy.levels}
+    for name, own in (errors | {"heads (m)": accuracy.heads}).items():
+        yield f"Preview error, {name}", f"{rms(own):.2f} ({abs(own).max():.2f})" if own.size else "–"
+
+
+@contextmanager
+def launched(browser: Browser, example: str, **environment: str) -> Iterator[tuple[Page, float]]:
+    """A tab on a new server, and the seconds from the command to the first screen's key figures."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = probe.getsockname()
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.set_default_timeout(1000 * PATIENCE)
+    command = [sys.executable, "-m", "seeplab", library.examples()[example], f"--port={address[1]}", "--no-browser"]
+    began = time.perf_counter()
+    server = psutil.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL)
+    try:
+        while server.poll() is None and time.perf_counter() - began < PATIENCE:
+            with socket.socket() as probe:
+                if probe.connect_ex(address) == 0:
+                    break
+            time.sleep(0.02)
+        page.goto("http://{}:{}".format(*address), wait_until="commit")
+        page.wait_for_function("document.querySelector('[data-testid=stMetric]')")
+        yield page, time.perf_counter() - began
+    finally:
+        page.close()
+        for process in (*server.children(recursive=True), server):
+            process.kill()
+        server.wait()
+
+
+def visit(page: Page, screen: str) -> float:
+    """From the click until the text, tables and charts are drawn. A 3-D view may finish later."""
+    page.evaluate(WATCH.format(subject=HEADING, event="click", drawn=DRAWN))
+    page.get_by_test_id("stSidebarNav").get_by_text(screen, exact=True).click()
+    seconds = page.evaluate("window.took") / 1000
+    page.wait_for_timeout(1000)
+    return seconds
+
+
+def slide(page: Page, key: str) -> float:
+    """From the key until the picture is redrawn."""
+    page.evaluate(WATCH.format(subject=PICTURE, event="keydown", drawn=DRAWN))
+    page.get_by_role("slider").first.press(key)
+    seconds = page.evaluate("window.took") / 1000
+    page.wait_for_timeout(300)
+    return seconds
+
+
+def in_browser(browser: Browser, example: str) -> Iterator[tuple[str, str]]:
+    with TemporaryDirectory() as empty, launched(browser, example, SEEPLAB_CACHE=empty) as (_, seconds):
+        yield "Launch to first screen, empty cache (s)", f"{seconds:.1f}"
+    with launched(browser, example) as (page, seconds):
+        yield "Launch to first screen, study cached (s)", f"{seconds:.1f}"
+        links = page.get_by_test_id("stSidebarNavLink").all_inner_texts()
+        first, *others = [text.strip().splitlines()[-1] for text in links]
+        rounds = [{screen: visit(page, screen) for screen in (*others, first)} for _ in range(VISITS + 1)]
+        visit(page, "What-if")
+        moves = [slide(page, "ArrowLeft" if move % 10 < 5 else "ArrowRight") for move in range(MOVES)]
+        yield "Slider move, in the browser (s)", spread(moves)
+        for screen in (first, *others):
+            yield f"Warm load: {screen} (s)", spread([each[screen] for each in rounds[1:]])
+
+
+def main() -> None:
+    table: dict[str, list[str]] = {}
+    examples = sys.argv[1:] or list(library.examples())
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+        flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"]
+        flags.append("--disable-gpu-compositing")  # without a graphics card it would take a core
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        for example in examples:
+            print(f"Preparing the {example} example", file=sys.stderr)
+            what_if = prepare(Study.open(library.examples()[example]))
+            for row, value in (*computation(what_if), *in_browser(browser, example)):
+                table.setdefault(row, []).append(value)
+    print(f"| Median, or root mean square of an error (worst) | {' | '.join(map(str.capitalize, examples))} |")
+    print("|---" * (len(examples) + 1) + "|")
+    for row, values in table.items():
+        print(f"| {row} | {' | '.join(values)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+from playwright.sync_api import expect
+
+from seeplab.assessment.scenarios import with_scenario
+from seeplab.site import files
+
+
+def named(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def words(at):
+    return " ".join(each.value for each in (*at.main.markdown, *at.main.caption))
+
+
+def open_tab(at, name):
+    at.session_state["what-if tab"] = name
+    return at.run()
+
+
+def test_a_move_is_previewed_then_confirmed_and_one_beyond_the_range_is_solved(screen, settle, weir, what_if):
+    at = screen("what_if", weir)
+    assert at.metric[0].delta == "Baseline"
+    named(at.select_slider, "Curtain depth").set_value("12.3 m").run()
+    assert "Preview" in words(at) and "not built from" in words(at) and "Leakage falls" in words(at)
+    assert at.metric[0].value.startswith("≈") and at.metric[0].delta.startswith("−")
+    settle(named(at.button, "Confirm with FE").click().run())
+    assert "The preview gave" in words(at) and "≈" not in at.metric[0].value
+
+    settle(named(at.select_slider, "Grout").set_value("×100: 2.00×10⁻⁶ m/s").run())
+    assert "By finite elements" in words(at) and "The preview gave" not in words(at)
+    named(at.button, "Reset").click().run()
+    assert named(at.select_slider, "Curtain depth").value == "8 m"
+    assert open_tab(at, "Accuracy").dataframe[0].value["Quantity"][0] == "Leakage"
+
+
+def test_a_link_opens_a_scenario_which_can_be_compared_and_deleted(screen, settle, weir, what_if):
+    project = with_scenario(files.load(weir), "Broken", {"curtains.Cutoff.thickness": -1.0})
+    files.save(with_scenario(project, "*Odd* & deep", {"curtains.Cutoff.depth": 15.25}), weir, files.load(weir))
+    assert "no scenario" in screen("what_if", weir, scenario="Other").warning[0].value
+    assert "thickness" in screen("what_if", weir, scenario="Broken").error[0].value
+    at = screen("what_if", weir, scenario="*Odd* & deep")
+    assert named(at.select_slider, "Curtain depth").value == "15.25 m"
+    settle(open_tab(at, "Scenarios"))
+    open_tab(at, "Scenarios")
+    assert list(at.dataframe[0].value["Scenario"]) == ["Baseline", "*Odd* & deep"]
+    assert "Change in total head" in at.get("vega_lite_chart")[2].proto.spec
+    assert at.code[0].value.endswith("?scenario=%2AOdd%2A+%26+deep")
+    named(at.button, "Delete").click()
+    open_tab(at, "Scenarios")
+    assert [each.name for each in files.load(weir).scenarios] == ["Broken"]
+
+
+def test_an_edited_limit_changes_the_verdict_and_the_search_answers_it(screen, settle, weir):
+    at = screen("design", weir)
+    assert "Pass" in at.metric[0].delta
+    named(at.number_input, "Leakage").set_value(-1.0)
+    assert "above zero" in named(at.button, "Save limits").click().run().error[0].value
+    named(at.number_input, "Leakage").set_value(10.0)
+    named(at.button, "Save limits").click().run()
+    assert "Fail, limit 10.0" in at.metric[0].delta and "fails" in words(at)
+    for _ in range(2):  # AppTest forgets the open tab at each run
+        at.session_state["design tab"] = "Least grouting"
+        settle(at.run())
+        if found := [button for button in at.button if button.label.startswith("Find")]:
+            found[0].click()
+    at.session_state["design tab"] = "Least grouting"
+    assert "confirmed by finite elements" in words(at.run())
+
+
+def test_a_site_with_readings_asks_for_its_calibration_first(screen, settle, small_site, empty_cache):
+    at = screen("design", small_site)
+    assert named(at.button, "Calibrate the site") and not at.metric
+    assert "nothing to check" in settle(named(at.button, "Go on").click().run()).info[0].value
+
+
+def test_the_report_is_written_on_a_click(screen, settle, weir, empty_cache):
+    at = screen("report", weir)
+    settle(named(at.button, "Write the report").click().run())
+    assert "The report is ready" in words(at)
+
+
+def test_in_chromium_a_slider_moves_a_scenario_is_saved_and_the_report_downloads(serve, page, weir, what_if):
+    url = serve(weir)
+    page.goto(f"{url}/what_if")
+    picture = page.get_by_test_id("stVegaLiteChart").locator("svg.marks")
+    before = picture.inner_html()
+    page.get_by_role("slider").first.press("PageUp")
+    expect(page.get_by_text("Leakage falls from")).to_be_visible()
+    expect(page.get_by_text("Preview", exact=False).first).to_be_visible()
+    page.wait_for_function("old => document.querySelector('svg.marks').innerHTML !== old", arg=before)
+
+    page.get_by_test_id("stPopoverButton").filter(has_text="Save").click()
+    page.get_by_role("textbox", name="Name of the scenario").fill("Deeper <b>cutoff</b>")
+    page.get_by_role("button", name="Save scenario").click()
+    page.wait_for_url("**scenario=Deeper**")
+    [saved] = files.load(weir).scenarios
+    assert saved.values["curtains.Cutoff.depth"] > 8
+    page.reload()
+    expect(page.get_by_text("Leakage falls from")).to_be_visible()
+
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name="Report").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the report").click()
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+    download.value.save_as(file := weir.with_name("report.html"))
+    page.context.set_offline(True)
+    page.goto(file.as_uri())
+    expect(page.get_by_role("cell", name="Deeper <b>cutoff</b>").first).to_be_visible()
+    assert page.evaluate("document.images.length > 3 && [...document.images].every(image => image.naturalWidth)")
+    assert page.pdf().startswith(b"%PDF")

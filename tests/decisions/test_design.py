@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from seeplab.assessment.grouting import volume
+from seeplab.assessment.limits import with_limits
+from seeplab.errors import InputError
+from seeplab.site import files
+from seeplab.study import Study
+
+DEPTH = "curtains.Cutoff.depth"
+
+
+def limited(study, **values):
+    limits = {limit.field: limit for limit in study.what_if().baseline.limits.values()}
+    return study.variant(with_limits(study.project, {limits[field]: value for field, value in values.items()}))
+
+
+def test_a_limit_is_saved_with_its_unit_and_decides_the_verdict(weir):
+    study = Study.open(weir)
+    leakage, *others = study.checks().run()
+    assert [each.name for each in others] == ["Curtain gradient", "Exit gradient", "Uplift"]
+    assert leakage.passed and leakage.limit.assumed and leakage.chance is None
+    files.save(limited(study, leakage=10.0).project, weir, study.project)
+    assert '"10 m³/d"' in (weir / "project.toml").read_text(encoding="utf-8")
+    strict = Study.open(weir).checks().run()[0]
+    assert not strict.passed and strict.limit.own
+    assert strict.margin == pytest.approx(1 - leakage.value / 10)
+    files.save(limited(Study.open(weir), leakage=None).project, weir, files.load(weir))
+    assert Study.open(weir).checks().run()[0].limit == leakage.limit
+    with pytest.raises(InputError, match="above zero"):
+        limited(study, uplift=0.0)
+
+
+def test_grouted_volumes_are_those_of_a_slab_and_a_ring(weir, tunnel):
+    assert volume(files.load(weir).site()) == pytest.approx(1 * 8 * 10)
+    assert volume(tunnel.project.site()) == pytest.approx(np.pi * (10**2 - 5**2) * (50 + 60 + 50))
+
+
+def test_the_search_finds_the_shallowest_curtain_that_passes(weir):
+    study = Study.open(weir)
+    what_if = study.what_if()
+    allowed = what_if.solved({DEPTH: 11.0}).run().figures[0]
+    search = limited(study, leakage=allowed, uplift=1e4).least_grouting().run()
+    assert not search.present.passed and search.best.passed and search.settled
+    assert search.best.changes[DEPTH] == pytest.approx(11, abs=0.5)
+    assert search.best.verdicts[0].value == what_if.solved(search.best.changes).run().figures[0]
+    front = search.front
+    assert (np.diff(search.volumes[front]) >= 0).all() and (np.diff(search.figures[front, 0]) <= 0).all()
+    assert not limited(study, leakage=1e-3).least_grouting().run().best.passed
+
+
+def test_the_search_sizes_a_ring_too(without_study):
+    study = Study.open(without_study("tunnel"))
+    present = study.checks().run()[0].value
+    search = limited(study, inflow=0.93 * present).least_grouting().run()
+    assert search.best.passed and search.best.changes["tunnel.grout.thickness"] > 5
+    assert search.best.margin < 0.03

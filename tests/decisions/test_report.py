@@ -1,0 +1,95 @@
+import base64
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+from typer.testing import CliRunner
+
+from seeplab import __version__
+from seeplab.assessment.limits import with_limits
+from seeplab.assessment.scenarios import with_scenario
+from seeplab.cli.main import app
+from seeplab.site.uploads import import_results
+from seeplab.study import Study
+
+MARKUP = '<script>alert("x")</script> {{7*7}} =1+1'
+
+
+class Document(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.addresses, self.text = set(), [], ""
+        self.chapters = re.findall("<h2>(.*?)</h2>", html)
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+    @property
+    def pictures(self):
+        """Every address must be an embedded picture, so the file needs nothing else."""
+        data = [address.removeprefix("data:image/svg+xml;base64,") for address in self.addresses]
+        return [ElementTree.fromstring(base64.b64decode(each, validate=True)) for each in data]
+
+
+def test_a_calibrated_sites_report_has_every_chapter_and_the_chance_of_exceeding(weir):
+    file = weir / "project.toml"
+    text = file.read_text(encoding="utf-8").replace(
+        'k = "1e-5 m/s"', 'k = "1e-5 m/s"\nrange = ["2e-6 m/s", "5e-5 m/s"]'
+    )
+    file.write_text(f'{text}\n[[readings]]\nof = "Tail"\nflow = "25 m³/d"\nflow_sd = "2 m³/d"\n', encoding="utf-8")
+    study = Study.open(weir)
+    study.fit().run()
+    assert study.what_if().baseline.calibrated
+    leakage = study.checks().run()[0]
+    assert leakage.value == pytest.approx(25, rel=0.02)
+    project = with_limits(study.project, {leakage.limit: 27.0})
+    study = study.variant(with_scenario(project, "Deeper", {"curtains.Cutoff.depth": 16.0}))
+
+    report = study.report().run()
+    found = Document(report.html)
+    expected = "Findings Site Assumptions Sample Models Inversion Seepage Design Scenarios How"
+    assert [title.split()[0] for title in found.chapters] == expected.split()
+    assert study.checks().run()[0].chance == pytest.approx(0.16, abs=0.06)  # one standard deviation above the reading
+    assert "Chance of exceeding" in report.tables["Design checks"]
+    for words in (__version__, "Seed of the sample", "Seed of the inversion", "Error of this mesh", "“Deeper” less"):
+        assert words in found.text
+    assert len(found.pictures) == report.pictures
+
+
+@pytest.mark.parametrize(
+    ("example", "check"), [("reservoir", "Uplift"), ("tunnel", "Pressure on the ring"), ("embankment", "Leakage")]
+)
+def test_each_example_is_checked_in_its_report(without_study, example, check):
+    report = Study.open(without_study(example)).report().run()
+    assert check in list(report.tables["Design checks"]["Check"])
+    assert not {"Sample", "Models", "Inversion", "Scenarios"} & set(report.chapters)
+    assert not re.search(r"\b(nan|None)\b", Document(report.html).text)
+
+
+def test_names_that_look_like_markup_stay_text(weir):
+    file = weir / "project.toml"
+    file.write_text(re.sub('"(Weir|P1|Pond)"', rf"'\1 {MARKUP}'", file.read_text(encoding="utf-8")), encoding="utf-8")
+    study = Study.open(weir)
+    study = study.variant(with_scenario(study.project, MARKUP, {"curtains.Cutoff.depth": 9.0, MARKUP: 1.0}))
+    found = Document(study.report().run().html)
+    assert "script" not in found.tags
+    assert all(f"{name} {MARKUP}" in found.text for name in ("Weir", "P1", "Pond"))
+    drawn = [part for picture in found.pictures for part in picture.iter()]
+    assert any("P1 <script>" in (part.text or "") for part in drawn)
+    assert not any(part.tag.endswith("script") for part in drawn)
+
+
+def test_the_command_reports_on_an_imported_table(tmp_path):
+    rows = "".join(f"{k}e-6,{depth},{k * depth}\n" for k in (1, 2, 4, 8) for depth in (10, 11, 12))
+    import_results(f"k (m/s),Depth (m),Inflow (m³/d)\n{rows}".encode(), "runs.csv", tmp_path / "other")
+    result = CliRunner().invoke(app, ["report", str(tmp_path / "other"), "-o", str(tmp_path / "report.html")])
+    assert result.exit_code == 0, result.output
+    found = Document((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "Models" in found.chapters and "Seepage" not in found.chapters
+    assert "not checked by the finite-element model" in found.text

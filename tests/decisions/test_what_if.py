@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from seeplab.assessment.preview import rms
+from seeplab.assessment.scenarios import with_scenario, without_scenario
+from seeplab.errors import InputError
+from seeplab.figures import what_if as figures
+from seeplab.site import files
+from seeplab.study import Study
+
+DEPTH, GROUT, POND = "curtains.Cutoff.depth", "materials.Grout.k", "waters.Pond.level"
+
+
+@pytest.mark.parametrize(
+    ("example", "names"),
+    [
+        ("reservoir", ["Curtain depth", "reach", "Grout conductivity", "Reservoir level", "Recharge", "Drain spacing"]),
+        ("tunnel", ["Ring thickness", "Grout conductivity", "Advance grouting", "Face position", "water level"]),
+        ("embankment", ["Curtain depth", "Cutoff wall conductivity", "Reservoir level", "Gravel conductivity"]),
+    ],
+)
+def test_each_example_has_its_sliders_and_their_ends_are_valid_sites(coarse, example, names):
+    baseline = Study.open(coarse(example)).what_if().baseline
+    assert all(any(name in lever.name for lever in baseline.sampled) for name in names)
+    for lever in baseline.levers:
+        assert lever.base in lever.stops and lever.covers(lever.base)
+        for end in (lever.stops[0], lever.stops[-1]):
+            baseline.refuse_faults({lever.target: end})
+            assert baseline.site({lever.target: end}) != baseline.site({}) or end == lever.base
+
+
+def test_the_preview_is_close_to_fresh_solves_in_figures_levels_and_field(what_if):
+    flows = []
+    for changes in ({DEPTH: 5.0}, {DEPTH: 11.5, GROUT: 1e-7}, {POND: 4.2, "materials.Sand.k": 2e-5}, {DEPTH: 15.0}):
+        previewed, solved = what_if.answer(changes), what_if.solved(changes).run()
+        assert previewed.is_preview
+        flows.append(previewed.outcome.figures[0] / solved.figures[0] - 1)
+        assert previewed.outcome.levels == pytest.approx(solved.levels, abs=0.1)
+        assert rms(previewed.outcome.heads - solved.heads) < 0.1
+    assert rms(np.array(flows)) < 0.02
+
+
+def test_the_stated_error_is_that_of_leaving_each_run_out(what_if):
+    preview = what_if.build().run()
+    errors = [preview.without(x).outcome(x).figures[0] / solved.figures[0] - 1 for x, solved in preview.full[1:]]
+    assert errors == pytest.approx(preview.accuracy.figures[:, 0], abs=1e-6)
+
+
+def test_a_confirmed_case_shows_both_answers_and_corrects_its_neighbours(what_if):
+    changes, near = {DEPTH: 13.2, GROUT: 4e-9}, {DEPTH: 13.2, GROUT: 4.1e-9}
+    guess, before = what_if.answer(changes).outcome, what_if.answer(near)
+    what_if.confirm(changes).run()
+    both, after = what_if.answer(changes), what_if.answer(near)
+    assert not both.is_preview and both.previewed.figures == pytest.approx(guess.figures)
+    assert after.accuracy.runs == before.accuracy.runs + 1
+    exact = what_if.solved(near).run().figures[0]
+    assert abs(after.outcome.figures[0] - exact) < abs(before.outcome.figures[0] - exact)
+
+
+def test_outside_the_sampled_range_only_a_solve_answers(what_if):
+    changes = {GROUT: 1e-6}
+    assert what_if.baseline.beyond(changes) == ["Grout conductivity"]
+    assert what_if.answer(changes) is None
+    what_if.confirm(changes).run()
+    answer = what_if.answer(changes)
+    assert not answer.is_preview and answer.previewed is None
+    assert answer.outcome.figures[0] > what_if.solved({}).run().figures[0]
+
+
+def test_a_deeper_curtain_raises_the_heads_upstream_and_lowers_them_downstream(what_if):
+    baseline, changes = what_if.baseline, {DEPTH: 14.6}
+    points = np.array([[-8, 5, -6], [4, 5, -6]], float)
+    before = baseline.field({}, what_if.solved({}).run()).head_at(points)
+    assert before == pytest.approx(what_if.solution({}).run().head_at(points), abs=0.02)
+    upstream, downstream = baseline.field(changes, what_if.answer(changes).outcome).head_at(points) - before
+    assert upstream > 0.2 and downstream < -0.2
+
+
+def test_scenarios_are_kept_in_the_project_and_a_bad_one_spoils_no_other(weir):
+    project = with_scenario(files.load(weir), "Deep", {DEPTH: 9.0})
+    for name, changes in {" Deep ": {DEPTH: 16.0}, "Gone": {"curtains.Old.depth": 3.0}, "Thin": {DEPTH: -2.0}}.items():
+        project = with_scenario(project, name, changes)
+    files.save(project, weir, files.load(weir))
+    what_if = Study.open(weir).what_if()
+    found = what_if.scenarios().run()
+    table = figures.scenario_table(what_if.baseline, found).set_index("Scenario")
+    assert list(table.index) == ["Baseline", "Deep"] and list(found.failed) == ["Gone", "Thin"]
+    assert table.loc["Deep", "Leakage (m³/d)"] < table.loc["Baseline", "Leakage (m³/d)"] / 2
+    assert table.loc["Deep", "What is changed"] == "Curtain depth 8 m → 16 m"
+    assert len(without_scenario(project, "Deep").scenarios) == 2
+    with pytest.raises(InputError, match="needs a name"):
+        with_scenario(project, "  ", {})
