@@ -29,6 +29,7 @@ SPELLINGS = {
     "titles": "Water levels, left bank,,\nSurveyed,2024,,\n,,,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "footer": CLEAN + "\nSource: site office\n",
+    "a row of totals": CLEAN + "Mean,500040,4100020,93.3\n",
     "capitals": CLEAN.upper(),
     "units": "Name,X (m),Y [m],Measured (m a.s.l.)\n" + BODY,
     "a row of units": "name,x,y,measured\n,m,m,m\n" + BODY,
@@ -56,6 +57,10 @@ def test_names_stay_as_written(read, name):
     assert read("boreholes", f"name,x,y\n{name},500030,4100030\n")[0].name == name
 
 
+def test_an_accent_stored_as_its_own_character_gives_the_same_name(read):
+    assert read("boreholes", "name,x,y\nBru\u0308cke,500030,4100030\n")[0].name == "Br\u00fccke"
+
+
 def test_a_workbook_with_a_cover_sheet_and_a_title(read, workbook):
     rows = [["Levels"], [], [None, "Borehole", "X (m)", "Y (m)", "Level (ft)"], [None, 115, 500030.5, "4100030", 300]]
     (hole,) = read("boreholes", workbook(Cover=[["Project", "Dam"], ["Year", 2024]], Data=rows))
@@ -77,7 +82,7 @@ def test_a_depth_is_never_taken_for_an_elevation(read, refused, header):
             "row 2, column 'measured': '92,125' could be 92.125 or 92125",
         ),
         ("Title\nname,x,y\nB1,500030,4100030\n\nB2,east,4100030\n", "row 5, column 'x': 'east' is not a number"),
-        ("name,x,y\nB1,500030,\n", "row 2, column 'y': the cell is empty"),
+        ("name,x,y\nB1,500030,\n", "row 2, column 'y': the cell has no value"),
         ("name,x,y,measured\nB1,500030,4100030,92,5\n", "row 2, has 5 cells under 4 headers"),
         ("name,x,y,sd\nB1,500030,4100030,-1\n", "row 2: sd"),
         ("name,x,y,Water level,GWL\nB1,500030,4100030,92,93\n", "'Water level' and 'GWL' could both be"),

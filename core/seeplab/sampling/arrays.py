@@ -1,7 +1,8 @@
 """Orthogonal arrays of strength two, constructed over a finite field.
 
 The rows of the array are the q^m vectors x of GF(q)^m, and a column is x·c for a vector c. No two columns have
-proportional c, so every pair of levels occurs q^(m-2) times in every pair of columns. There are (q^m - 1)/(q - 1) such c.
+proportional c, so every pair of levels occurs q^(m-2) times in every pair of columns. There are
+(q^m - 1)/(q - 1) such c.
 """
 
 from functools import cache

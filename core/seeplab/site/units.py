@@ -52,7 +52,7 @@ def size_of(unit: str, si: str) -> float:
     powers = re.sub(r"(?<=[A-Za-z])(-?\d)", r"**\1", unit).removeprefix("1")
     try:
         return float(_registry().Quantity(1.0, "1" + powers if powers[0] == "/" else powers).m_as(si))
-    except (pint.PintError, ValueError, ArithmeticError, TypeError):
+    except (pint.PintError, ValueError, ArithmeticError, TypeError, KeyError):
         raise refusal from None
 
 

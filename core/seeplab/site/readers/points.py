@@ -44,7 +44,7 @@ def _by_cell(sheet: Sheet) -> Floats:
     columns = _columns(sheet)
     points = np.array([cells.numbers(sheet, column, "m") for column in columns], float).T
     for row, axis in np.argwhere(np.isnan(points[:, :2])):
-        raise sheet.fault(row, columns[axis], "the cell is empty")
+        raise sheet.fault(row, columns[axis], "the cell has no value")
     return points
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections import Counter
@@ -130,7 +131,7 @@ def _rows(lines: Iterable[Iterable[object]], name: str) -> list[Row]:
 def _cell(value: object) -> Cell:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value)
-    return "" if value is None else " ".join(str(value).translate(_INVISIBLE).split())
+    return "" if value is None else unicodedata.normalize("NFC", " ".join(str(value).translate(_INVISIBLE).split()))
 
 
 def _worksheets(raw: bytes, name: str) -> dict[str, list[Row]]:
@@ -189,8 +190,8 @@ def _sheet(rows: list[Row], name: str, delimiter: str, known: Recogniser) -> She
 
 
 def _is_note(cells: list[Cell], width: int) -> bool:
-    """A remark or a heading between the rows: a comment, or a phrase alone in its row."""
+    """A remark or a heading between the rows: a comment, a row of totals, or a phrase alone in its row."""
     first = text(cells[0])
-    if re.match(r"[#%] |//", first):
+    if re.match(r"[#%] |//|(totals?|sum|mean|average|合计|总计|平均值?):?$", first, re.I):
         return True
     return len(cells) == 1 != width and (first.startswith(("#", "%")) or len(first.split()) > 2 or ":" in first)

@@ -49,7 +49,7 @@ class Columns:
 
     def filled(self, key: str, values: list[Any]) -> list[Any]:
         for row in (row for row, value in enumerate(values) if value in (None, "")):
-            raise self.fault(row, key, "the cell is empty")
+            raise self.fault(row, key, "the cell has no value")
         return values
 
     def names(self, key: str) -> list[str]:
