@@ -1,11 +1,12 @@
 """Where a Dask cluster pays: `python benchmarks/cluster.py [PROJECT]`, by default the reservoir example.
 
-It sweeps the project on one Dask worker on loopback, and estimates from the measured costs what more workers would take.
+It sweeps the project on one Dask worker on loopback, and estimates from the measured costs what more would take.
 """
 
 import math
 import sys
 import time
+from itertools import pairwise
 from statistics import mean
 from tempfile import TemporaryDirectory
 
@@ -29,7 +30,7 @@ def main(project: str) -> None:
     with TemporaryDirectory() as cache, LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
         study = Study.open(project, cache, cluster.scheduler_address)
         study.sweep().run(stamp)
-        runs, each = len(stamps) - 1, mean(b - a for a, b in zip(stamps[1:], stamps[2:], strict=False))
+        runs, each = len(stamps) - 1, mean(b - a for a, b in pairwise(stamps[1:]))
         start = max(stamps[1] - stamps[0] - each, 0)
 
         # A trip carries the site out and one run's share of the cache back, and computes nothing.

@@ -115,7 +115,7 @@ class Equations:
         return node[np.where(crossing > 0, self.mesh.head, self.mesh.tail)]
 
     def flows(self, p: Floats, chi: Floats) -> Floats:
-        """From head to tail. A cross flow is scaled by its donor's saturation, so none takes water that is not there."""
+        """From head to tail. A cross flow is scaled by its donor's saturation, so it takes no more than there is."""
         drops = self.drops(p, chi)
         if self.conductance.cross is None:
             return self.conductance.direct * drops

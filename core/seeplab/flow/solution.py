@@ -218,7 +218,7 @@ class Solution:
 
 
 def dry_below(site: Site, hole: Borehole) -> float:
-    """The level at or below which a borehole holds no water. A tip on the water table, at zero pressure, still reads."""
+    """The level at or below which a borehole holds no water. A tip at zero pressure still reads."""
     if hole.z is not None:
         return -np.inf if site.domain.confined else hole.z - DAMP
     return (

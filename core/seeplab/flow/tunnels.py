@@ -99,7 +99,7 @@ class TunnelInflow:
 
     @property
     def grouted(self) -> float | None:
-        """Through the wall inside the ring, for each metre of it. Until the face is past its start, through the wall there."""
+        """Through each metre of wall inside the ring. Until the face is past its start, through the wall there."""
         if (reach := geometry.grouted_reach(self.solution.site)) is None:
             return None
         # A station on the ring's end also drains the open rock beside it.

@@ -1,5 +1,7 @@
 """Where the planes of a column mesh go."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from seeplab.arrays import Floats
@@ -54,7 +56,7 @@ def _mark_geology(site: Site, axes: Axes) -> None:
     if isinstance(ground, tuple):
         if len(ground) <= 30:  # a longer profile is a survey, whose points are no features
             x.mark(*(point[0] for point in ground))
-        z.mark(*(a[1] for a, b in zip(ground, ground[1:], strict=False) if a[1] == b[1]))
+        z.mark(*(a[1] for a, b in pairwise(ground) if a[1] == b[1]))
     elif not isinstance(ground, Terrain):
         z.mark(ground, *(ground - np.cumsum([layer.thickness or np.nan for layer in site.layers[:-1]])))
     for zone in site.zones:

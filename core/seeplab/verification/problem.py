@@ -51,7 +51,7 @@ def worst(quantity: str, values: ArrayLike, references: ArrayLike, tolerance: fl
 
 
 def material(k: float, **more: Any) -> Data:
-    return {"k": f"{k!r} m/s", **more}
+    return {"k": f"{k} m/s", **more}
 
 
 def water(name: str, face: str, level: Any, **more: Any) -> Data:

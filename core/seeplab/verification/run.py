@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from seeplab.arrays import Floats
 from seeplab.execution.progress import SILENT, Progress
+from seeplab.execution.step import Step
+from seeplab.execution.store import Store, key
 from seeplab.execution.workers import Workers
 from seeplab.flow.solution import Solution
 from seeplab.flow.solver import restore, solve
@@ -86,6 +88,11 @@ def solve_all(workers: Workers, progress: Progress = SILENT, densities: tuple[fl
         solved[index] = each
         progress(len(solved), len(PROBLEMS))
     return [solved[index] for index in sorted(solved)]
+
+
+def solving(store: Store, workers: Workers, attempt: str) -> Step[list[Solved]]:
+    """`solve_all` as a step. Each `attempt` solves afresh, since a kept answer would prove nothing of this machine."""
+    return Step("Verification", key("verification", attempt), store, lambda progress: solve_all(workers, progress))
 
 
 def verify(workers: Workers, progress: Progress = SILENT) -> list[Outcome]:

@@ -1,6 +1,7 @@
 """Seeded random sites, as rough as a user's can be."""
 
 import numpy as np
+import pytest
 
 from seeplab.site.domain import Terrain
 from seeplab.site.project import Project
@@ -9,7 +10,9 @@ from seeplab.site.project import Project
 def _terrain(random, length, width, relief):
     x, y = np.linspace(0, length, 25), np.linspace(0, width, 25)
     u, v = np.meshgrid(x / length, y / width)
-    waves = sum(random.normal() / n * np.sin(n * np.pi * (u * random.normal() + v * random.normal()) + n) for n in (1, 2, 4))
+    waves = sum(
+        random.normal() / n * np.sin(n * np.pi * (u * random.normal() + v * random.normal()) + n) for n in (1, 2, 4)
+    )
     z = abs(v - random.uniform(0.3, 0.7)) * random.uniform(0, 6) + waves
     z = relief * (z - z.min()) / np.ptp(z)
     if random.random() < 0.2:
@@ -17,7 +20,7 @@ def _terrain(random, length, width, relief):
     return Terrain("random", x, y, z)
 
 
-def random_data(seed, cells=11, contrast=6):
+def _random_data(seed, cells=11, contrast=6):
     """Terrain, layers, zones, faults, conduits, waters and rain, with conductivities over `contrast` decades."""
     random = np.random.default_rng(seed)
     length, width = random.uniform(50, 600, 2)
@@ -50,12 +53,21 @@ def random_data(seed, cells=11, contrast=6):
     ]
     ground = _terrain(random, length, width, relief)
     return {
-        "domain": {"x": [0, length], "y": [0, width], "bottom": -depth, "ground": ground, "recharge": f"{rain} mm/year"},
+        "domain": {
+            "x": [0, length],
+            "y": [0, width],
+            "bottom": -depth,
+            "ground": ground,
+            "recharge": f"{rain} mm/year",
+        },
         "mesh": {"size": [length / cells, width / cells, (relief + depth) / cells]},
         "materials": {
             f"m{i}": {"k": [f"{v} m/s", f"{v} m/s", f"{v * random.choice([1, 1, 0.1])} m/s"]} for i, v in enumerate(k)
         },
-        "layers": [*some(3, lambda i: {"material": material(), "thickness": random.uniform(1, 30)}), {"material": material()}],
+        "layers": [
+            *some(3, lambda i: {"material": material(), "thickness": random.uniform(1, 30)}),
+            {"material": material()},
+        ],
         "zones": some(2, lambda i: {"material": material(), "x": span(0, length), "z": span(-depth, relief)}),
         "faults": some(
             1,
@@ -70,11 +82,22 @@ def random_data(seed, cells=11, contrast=6):
         ),
         "conduits": some(
             2,
-            lambda i: {"name": f"c{i}", "material": f"m{k.argmax()}", "diameter": 2.0, "points": [point(-0.0), point(), point(1)]},
+            lambda i: {
+                "name": f"c{i}",
+                "material": f"m{k.argmax()}",
+                "diameter": 2.0,
+                "points": [point(-0.0), point(), point(1)],
+            },
         ),
         "waters": waters,
     }
 
 
-def random_site(seed, **options):
-    return Project.model_validate(random_data(seed, **options)).site()
+@pytest.fixture
+def random_data():
+    return _random_data
+
+
+@pytest.fixture
+def site_of():
+    return lambda data: Project.model_validate(data).site()

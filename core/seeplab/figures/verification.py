@@ -1,0 +1,88 @@
+"""The problems with known answers, as tables and charts."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from seeplab.figures.theme import BAD, MUTED, colour_scale, number
+from seeplab.verification.problem import Check
+from seeplab.verification.run import FAMILIES, PROBLEMS, Solved
+
+if TYPE_CHECKING:
+    import altair as alt
+
+ROUNDING = 1e-4
+"""An error below this part of its tolerance is drawn at it."""
+_FAMILY = {problem.name: family for family, problems in FAMILIES.items() for problem in problems}
+
+
+def summary(solved: Sequence[Solved]) -> str:
+    outcomes = [outcome for each in solved for outcome in each.outcomes]
+    if missed := [outcome.name for outcome in outcomes if not outcome.passed]:
+        return f"{len(missed)} of {len(outcomes)} checks are outside their tolerance: {'; '.join(missed)}."
+    return f"All {len(outcomes)} checks on {len(solved)} problems with known answers are inside their tolerance."
+
+
+def catalogue() -> pd.DataFrame:
+    rows = [(_FAMILY[name], name, problem.statement, problem.source) for name, problem in PROBLEMS.items()]
+    return pd.DataFrame(rows, columns=["Family", "Problem", "Statement", "Reference"])
+
+
+def _amount(check: Check, value: float) -> str:
+    if value < 1e-9:
+        return "rounding only"
+    return number(100 * value, digits=2) + "%" if check.relative else number(value, check.unit, 2)
+
+
+def results(solved: Sequence[Solved]) -> pd.DataFrame:
+    rows = [
+        (
+            each.problem,
+            check.quantity.capitalize(),
+            number(check.value, check.unit, 5),
+            number(check.reference, check.unit, 5),
+            _amount(check, check.error),
+            _amount(check, check.tolerance),
+            "Pass" if check.error <= check.tolerance else "Fail",
+        )
+        for each in solved
+        for check in each.checks[-1]
+    ]
+    return pd.DataFrame(rows, columns=["Problem", "Quantity", "SeepLab", "Reference", "Error", "Tolerance", "Verdict"])
+
+
+def convergence_chart(solved: Solved) -> "alt.LayerChart":
+    import altair as alt
+
+    rows = [
+        (nodes, check.quantity.capitalize(), max(check.error / check.tolerance, ROUNDING))
+        for nodes, checks in zip(solved.nodes, solved.checks, strict=True)
+        for check in checks
+    ]
+    frame = pd.DataFrame(rows, columns=["Nodes", "Quantity", "share"])
+    share = alt.Y(
+        "share:Q", title="Error ÷ tolerance", scale=alt.Scale(type="log"), axis=alt.Axis(format="~g", tickCount=4)
+    )
+    lines = (
+        alt.Chart(frame)
+        .mark_line(point=True)
+        .encode(
+            alt.X(
+                "Nodes:Q",
+                title="Nodes in the mesh",
+                scale=alt.Scale(type="log", nice=False, padding=20),
+                axis=alt.Axis(values=solved.nodes, format=",d"),
+            ),
+            share,
+            alt.Color(
+                "Quantity:N",
+                scale=colour_scale(frame["Quantity"]),
+                legend=alt.Legend(title=None, orient="top", columns=2, labelLimit=220),
+            ),
+            tooltip=["Quantity:N", "Nodes:Q", alt.Tooltip("share:Q", title="Error ÷ tolerance", format=".2g")],
+        )
+    )
+    limit = alt.Chart(pd.DataFrame({"share": [1.0]})).encode(share)
+    label = limit.mark_text(text="Tolerance", align="right", x="width", dy=-7, color=MUTED)
+    return alt.layer(limit.mark_rule(color=BAD, strokeDash=[4, 4]), label, lines).properties(height=330)

@@ -1,0 +1,64 @@
+"""Verification: why trust the solver?"""
+
+from uuid import uuid4
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.field import show_drawing
+from pages.widgets.results import show_figures
+from pages.widgets.steps import offer
+from pages.widgets.tables import show_table
+from seeplab.figures import verification as figures
+from seeplab.figures.section import section
+from seeplab.figures.story import KeyFigure
+from seeplab.verification.problem import CLOSED_FORM
+from seeplab.verification.run import PROBLEMS, Solved, solving
+
+ATTEMPT = "verification attempt"
+
+
+def show_headline(solved: list[Solved]) -> None:
+    outcomes = [outcome for each in solved for outcome in each.outcomes]
+    st.markdown(f"**{figures.summary(solved)}**")
+    closest = max(outcomes, key=lambda outcome: outcome.error / outcome.tolerance)
+    show_figures(
+        [
+            KeyFigure("Checks passed", f"{sum(outcome.passed for outcome in outcomes)} of {len(outcomes)}"),
+            KeyFigure("Problems", str(len(solved)), "Each was solved just now, on three meshes."),
+            KeyFigure("With a closed form", str(sum(each.source == CLOSED_FORM for each in PROBLEMS.values()))),
+            KeyFigure("Largest error", f"{closest.error / closest.tolerance:.0%} of tolerance", closest.name),
+        ]
+    )
+
+
+def show_problem(name: str, solved: Solved | None) -> None:
+    st.caption(f"{PROBLEMS[name].statement} Reference: {PROBLEMS[name].source.lower()}.")
+    if solved is None:
+        show_drawing(section(PROBLEMS[name].site(), size=(860, 300)))
+        return
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        show_drawing(section(solved.field, size=(560, 300)))
+    right.altair_chart(figures.convergence_chart(solved), alt="The error on three meshes")
+    st.table(figures.results([solved]).drop(columns="Problem").set_index("Quantity"))
+
+
+st.title("Verification")
+context = session.current().context
+step = solving(context.store, context.workers, st.session_state.setdefault(ATTEMPT, uuid4().hex))
+hint = f"{len(PROBLEMS)} problems have known answers. They are solved here and now, on three meshes each."
+solved = offer(step, "Solve them all", hint=hint)
+if solved:
+    show_headline(solved)
+
+name = st.selectbox("Problem", list(PROBLEMS), width=420)
+show_problem(name, next((each for each in solved or () if each.problem == name), None))
+
+if solved:
+    st.subheader("All checks")
+    show_table(figures.results(solved), "Verification")
+    st.button("Clear, to solve them again", on_click=st.session_state.pop, args=(ATTEMPT,))
+else:
+    st.subheader("All problems")
+    show_table(figures.catalogue(), "Problems")

@@ -1,0 +1,86 @@
+"""Sweeps, their cache, the tunnel's joint solve, and exact derivatives."""
+
+import numpy as np
+import pytest
+
+from seeplab.errors import InputError
+from seeplab.flow import advance, tunnels
+from seeplab.flow.solver import solve
+from seeplab.observation import Probe
+from seeplab.sampling.records import faces, site_for
+from seeplab.steps.forward import FiniteElements
+from seeplab.steps.mesh_check import converged
+from seeplab.study import Study
+
+
+def edited(folder, old, new):
+    file = folder / "project.toml"
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+    return Study.open(folder).sweep().run()
+
+
+def test_only_what_affects_the_flow_solves_again(small_site, empty_cache):
+    first = Study.open(small_site).sweep().run()
+    assert first.solved == 9
+    for old, new in [
+        ("Small site", "Renamed"),
+        ("20.1", "21"),
+        ("sand", "gravel"),
+        ("West", "Left"),
+        ("x = 35", "x = 20"),
+    ]:
+        assert edited(small_site, old, new).solved == 0, new
+    moved = Study.open(small_site).table().run().frame
+    assert moved["B2"].tolist() == first.table.frame["B2"].tolist()
+    assert (moved["B1"] != first.table.frame["B1"]).all()
+    assert edited(small_site, "level = 15", "level = 14").solved == 9
+
+
+def test_a_new_solver_version_solves_again(small_site, empty_cache, monkeypatch):
+    Study.open(small_site).sweep().run()
+    monkeypatch.setattr("seeplab.flow.fingerprint.SOLVER_VERSION", -1)
+    assert Study.open(small_site).sweep().run().solved == 9
+
+
+def test_all_faces_at_once_equal_each_face_alone(tunnel):
+    sites = [site_for(tunnel.project, "Natural", face) for face in faces(tunnel.project)]
+    assert advance.pays(sites)
+    together = advance.solve_faces(sites)
+    for index in (0, len(sites) // 2, -1):
+        assert together[index].head == pytest.approx(solve(sites[index]).head, abs=1e-3)
+    assert (np.diff([tunnels.inflow(each).total for each in together]) > 0).all()
+
+
+def test_a_tunnel_with_no_water_over_it_is_refused(tunnel):
+    with pytest.raises(InputError, match="saturated"):
+        solve(tunnel.project.with_values({"waters.Surface water.level": -5}).site())
+
+
+def test_the_tunnel_example_has_the_published_records(tunnel):
+    table = tunnel.table().run()
+    assert (len(table), len(set(table.groups))) == (425, 25)
+
+
+@pytest.mark.parametrize(
+    ("example", "probes"),
+    [
+        ("reservoir", [Probe("ZK115", "Natural"), Probe("Right-bank spring outflow", "Natural")]),
+        ("tunnel", [Probe("Inflow", "Natural", face) for face in (70, 130, 190)]),
+    ],
+)
+def test_sensitivities_match_finite_differences(example, probes, request):
+    study = request.getfixturevalue(example)
+    model = FiniteElements(study.context)
+    values = {
+        column.name: float(np.sqrt(np.prod(column.bounds))) for column in study.factors() if column.role == "unknown"
+    }
+    exact = model.jacobian(values, probes, list(values))
+    for name, derivative in zip(values, exact.T, strict=True):
+        up, down = (model.evaluate(values | {name: values[name] * np.exp(step)}, probes) for step in (2e-3, -2e-3))
+        assert (abs((up - down) / 4e-3 - derivative) <= 0.01 * abs(exact).max(1)).all(), name
+
+
+@pytest.mark.parametrize("order", [1, 1.5, 2])
+def test_extrapolation_finds_the_limit(order):
+    assert converged(*(7 + 3 * edge**order for edge in (1.5, 1, 1 / 1.5))) == pytest.approx(7)
