@@ -203,7 +203,8 @@ class Solution:
     @cached_property
     def readings(self) -> Floats:
         """The level in each borehole. It runs on smoothly below a dry borehole's end."""
-        holes = self.site.boreholes
+        if not (holes := self.site.boreholes):
+            return np.empty(0)
         points = np.array([(hole.x, hole.y, np.nan if hole.z is None else hole.z) for hole in holes]).reshape(-1, 3)
         tip = np.isfinite(points[:, 2])
         readings = self.water_table(points[:, 0], points[:, 1])
