@@ -1,5 +1,6 @@
 """Work spread over processes. What runs them is imported on first use: a single solve starts none."""
 
+import atexit
 import os
 import signal
 import threading
@@ -171,7 +172,9 @@ def cached_map(
 def shared_workers(scheduler: str = "", /) -> Workers:
     """This process's one set of local workers, or its one connection to the Dask scheduler at an address."""
     if not scheduler:
-        return Workers()
+        workers = Workers()
+        atexit.register(workers.close)  # left to the interpreter's teardown, the executors print errors
+        return workers
     from seeplab.execution.cluster import Cluster
 
     return Cluster(scheduler)

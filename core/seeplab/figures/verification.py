@@ -85,4 +85,4 @@ def convergence_chart(solved: Solved) -> "alt.LayerChart":
     )
     limit = alt.Chart(pd.DataFrame({"share": [1.0]})).encode(share)
     label = limit.mark_text(text="Tolerance", align="right", x="width", dy=-7, color=MUTED)
-    return alt.layer(limit.mark_rule(color=BAD, strokeDash=[4, 4]), label, lines).properties(height=330)
+    return alt.LayerChart(layer=[limit.mark_rule(color=BAD, strokeDash=[4, 4]), label, lines], height=330)

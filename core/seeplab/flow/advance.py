@@ -98,7 +98,7 @@ class Advance:
         self.faces = np.array([abs(grid.stations - site.tunnel.face).argmin() for site in sites if site.tunnel])
 
         def free_nodes(position: np.intp) -> list[Ints]:
-            free = equations[position].free.reshape(len(grid.stations), -1)
+            free = equations[int(position)].free.reshape(len(grid.stations), -1)
             return [station * free.shape[1] + np.flatnonzero(own) for station, own in enumerate(free)]
 
         dug, undug = free_nodes(self.faces.argmax()), free_nodes(self.faces.argmin())

@@ -59,9 +59,10 @@ class Jacobian:
         dry, size = roles.dry, len(roles.dry)
         self.unknowns = np.flatnonzero(roles.pressed)
         fall = equations.fall * dry
-        if equations.tilted:
+        self.cross = equations.conductance.cross if equations.tilted else None
+        if self.cross is not None:
             p, chi = equations.split(u, roles)
-            self.crossing = equations.conductance.cross @ equations.drops(p, chi)
+            self.crossing = self.cross @ equations.drops(p, chi)
             self.donors = equations.donors(self.crossing)
             self.wetness = np.clip(chi, 0, 1)[self.donors] / (2 if care.timid else 1)
             sideways = np.bincount(self.donors, abs(self.crossing), size) * equations.per_drop
@@ -106,13 +107,9 @@ class Jacobian:
     def _apply(self, step: Floats) -> Floats:
         pressed, dry = self.roles.pressed, self.roles.dry
         equations, p, chi = self.equations, step * pressed, step * dry * self.equations.per_drop
-        if equations.tilted:
+        if self.cross is not None:
             drops, conductance = equations.drops(p, chi), equations.conductance
-            flows = (
-                conductance.direct * drops
-                + self.wetness * (conductance.cross @ drops)
-                + self.crossing * chi[self.donors]
-            )
+            flows = conductance.direct * drops + self.wetness * (self.cross @ drops) + self.crossing * chi[self.donors]
         else:
             flows = equations.flows(p, chi)
         return equations.outflow(flows, p, chi) * (pressed | dry)

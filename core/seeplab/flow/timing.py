@@ -40,7 +40,7 @@ def site_at(site: Site, time: float) -> Site:
 
 def _jumps(site: Site, transient: Transient) -> set[float]:
     """The times at which a level or a rate changes at once."""
-    steady = {part.name: part.level for part in (*site.waters, *site.wells)}
+    steady = {water.name: water.level for water in site.waters} | {well.name: well.level for well in site.wells}
     named = [(steady.get(name), series) for name, series in transient.levels.items()]
     named += [(well.rate, transient.rates[well.name]) for well in site.wells if well.name in transient.rates]
     jumps = {a[0] for _, series in named for a, b in pairwise(series) if a[0] == b[0] and a[1] != b[1]}

@@ -51,7 +51,8 @@ class History:
         edges = np.flatnonzero(mesh.rise[: len(mesh.stretch)] > 0)
 
         def held_by(ends: np.ndarray, values: list[float]) -> Floats:
-            return np.bincount(ends[edges], mesh.volumes(np.array(values)[mesh.fill.material])[edges], len(mesh.points))
+            volumes = mesh.volumes(np.array(values)[mesh.fill.material])[edges]
+            return np.bincount(ends[edges], volumes, len(mesh.points)).astype(float)
 
         storage = [material.specific_storage / 2 for material in materials]
         pores = held_by(mesh.head, [material.specific_yield * (not self.site.saturated) for material in materials])

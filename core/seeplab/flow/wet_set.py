@@ -73,7 +73,7 @@ def iterate(
     site: Site, equations: Equations, u: Floats, update: Callable[[Equations, Floats], Equations], rough: bool = False
 ) -> Solution:
     """From the state `u`. `update` gives the equations at a state: the same object if they are linear."""
-    height = np.ptp(equations.mesh.points[:, 2])
+    height = float(np.ptp(equations.mesh.points[:, 2]))
     tolerance = (ROUGH if rough else HEAD_TOLERANCE) * height
     switches = equations.drains | (equations.boundary.exposed & equations.free)
     u = _relaxed(equations, u) if u.any() and not equations.saturated else u

@@ -70,7 +70,7 @@ def _stations(site: Site, tunnel: Tunnel, size: float) -> Axis:
     axis.mark(*(geometry.grouted_reach(site) or ()), edge=tunnel.radius / 8)
     for fault in site.faults:
         axis.mark(*(geometry.fault_crossing(site, fault) or ()), edge=tunnel.radius)
-    axis.mark(*(x for part in (*site.zones, *site.waters) for x in part.x or ()))
+    axis.mark(*(x for span in [zone.x for zone in site.zones] + [water.x for water in site.waters] for x in span or ()))
     if isinstance(site.domain.ground, tuple) and len(site.domain.ground) <= 30:
         axis.mark(*(x for x, _ in site.domain.ground))
     return axis
@@ -79,7 +79,7 @@ def _stations(site: Site, tunnel: Tunnel, size: float) -> Axis:
 def _faces(site: Site, top: float) -> tuple[list[float], list[float]]:
     """The y and the z of the contacts and box faces that run along the tunnel."""
     contacts = top - np.cumsum([layer.thickness or np.nan for layer in site.layers[:-1]])
-    across = [y for part in (*site.zones, *site.waters) for y in part.y or ()]
+    across = [y for span in [zone.y for zone in site.zones] + [water.y for water in site.waters] for y in span or ()]
     return across, [*contacts[np.isfinite(contacts)], *(z for zone in site.zones for z in zone.z or ())]
 
 

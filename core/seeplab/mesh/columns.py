@@ -53,7 +53,7 @@ class Columns:
     def blend(self, points: Floats) -> tuple[Ints, Ints, Floats]:
         """The four columns round each point in plan, and their weights, which are NaN outside the model."""
         (i, u), (j, v) = locate(self.planes[0], points[:, 0]), locate(self.planes[1], points[:, 1])
-        i, j = i[:, None] + [0, 0, 1, 1], j[:, None] + [0, 1, 0, 1]
+        i, j = i[:, None] + CORNERS[::2, 0], j[:, None] + CORNERS[::2, 1]
         weights = np.column_stack([(1 - u) * (1 - v), (1 - u) * v, u * (1 - v), u * v]) * self.present[i, j]
         total = weights.sum(1, keepdims=True)
         return i, j, weights / np.where(total > 0, total, np.nan)

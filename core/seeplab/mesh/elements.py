@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 CORNERS = np.array([(a, b, c) for a in (0, 1) for b in (0, 1) for c in (0, 1)])
 SLOT_AXIS = np.repeat(np.arange(3), 4)
 SLOT_ENDS = np.array([(i, i + (4 >> axis)) for axis in range(3) for i in range(8) if not CORNERS[i, axis]])
-CORNER_SLOTS = np.array([np.flatnonzero((corner == SLOT_ENDS).any(1)) for corner in range(8)])
+CORNER_SLOTS = np.array([np.flatnonzero(np.any(corner == SLOT_ENDS, 1)) for corner in range(8)])
 VTK_ORDER = [0, 4, 6, 2, 1, 5, 7, 3]
 
 
@@ -80,7 +80,7 @@ class Mesh:
 
     def gather(self, by_slot: Floats) -> Floats:
         """The sum over the slots of each edge of the cells."""
-        return np.bincount(self.slots.ravel() + 1, by_slot.ravel(), len(self.stretch) + 1)[1:]
+        return np.bincount(self.slots.ravel() + 1, by_slot.ravel(), len(self.stretch) + 1)[1:].astype(float, copy=False)
 
     @cached_property
     def edge_weights(self) -> Floats:

@@ -120,7 +120,11 @@ def column_planes(site: Site) -> tuple[Floats, Floats, Floats]:
     domain, settings = site.domain, site.mesh
     sample = np.meshgrid(np.linspace(*domain.x, 65), np.linspace(*domain.y, 65))
     heights = geometry.surface(site, *sample)
-    peaks = [z for x, z in domain.ground if geometry.within(x, domain.x)] if isinstance(domain.ground, tuple) else []
+    peaks = (
+        [z for x, z in domain.ground if geometry.within(np.array(x), domain.x)]
+        if isinstance(domain.ground, tuple)
+        else []
+    )
     top = max(heights.max(), *peaks, site.dam.crest if site.dam else domain.bottom)
     size = given_size(site) or _default_size(site, top - domain.bottom)
     focus = settings.focus or Focus.model_construct()

@@ -88,7 +88,7 @@ def mesh_check(context: Context, stage: str = NATURAL) -> Step[MeshCheck]:
     project = context.modelled
 
     def compute(progress: Progress) -> MeshCheck:
-        nodes, rows, crown = {}, [], {}
+        nodes, crown, rows = {}, {}, list[dict[Column, float]]()
         for name, density in DENSITIES.items():
             progress(len(rows), len(DENSITIES))
             solved = solution(context, stage, project.with_values({"mesh.refine": project.mesh.refine * density})).run()

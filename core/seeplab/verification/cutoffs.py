@@ -16,7 +16,7 @@ K, HEAD, THIN = 1e-5, 10.0, 0.01
 
 
 def _layer(reach: float, thickness: float, half_base: float, pile: float) -> Data:
-    data = block([-reach, reach], thickness, K) | {"mesh": {"size": [thickness / 20, 1, thickness / 80]}}
+    data: Data = block([-reach, reach], thickness, K) | {"mesh": {"size": [thickness / 20, 1, thickness / 80]}}
     data["materials"] |= {"Barrier": material(1e-15)}
     data["waters"] = [
         water("Upstream", "ground", thickness + HEAD, x=[-reach, -half_base]),
@@ -41,7 +41,7 @@ def sheet_pile(depth: float, thickness: float = 20.0) -> Problem:
         return [_discharge(solution, modulus), Check("exit gradient", "", found.value if found else 0, exact, 0.03)]
 
     statement = f"A pile {depth:g} m into a layer of {thickness:g} m: q = k ΔH K(m′) / 2K(m), m = sin(πs / 2T)."
-    data = _layer(4 * thickness, thickness, THIN / 2, depth)
+    data: Data = _layer(4 * thickness, thickness, THIN / 2, depth)
     return Problem(f"Sheet pile, {depth:g} m deep", statement, data, checks)
 
 
@@ -62,7 +62,7 @@ def weir(half_base: float, thickness: float, pile: float = 0.0) -> Problem:
             Check("uplift", "kN/m", found.force if found else 0, GRAVITY * HEAD * half_base, 0.01),
         ]
 
-    data = _layer(half_base + 4 * thickness, thickness, half_base, pile)
+    data: Data = _layer(half_base + 4 * thickness, thickness, half_base, pile)
     shape = {
         "base": thickness,
         "crest": thickness + HEAD + 1,
@@ -85,7 +85,7 @@ def deepening_cutoff() -> Problem:
         rise = max(0.0, *(after - before for before, after in pairwise(flows)))
         return [Check("largest rise in q/k", "m", rise, 0, 1e-9, relative=False)]
 
-    data = _layer(40, 20, 0.5, 5) | {"mesh": {"size": 1}}
+    data: Data = _layer(40, 20, 0.5, 5) | {"mesh": {"size": 1}}
     data["materials"]["Barrier"], data["curtains"][0]["thickness"] = material(1e-7), 1
     return Problem(
         "Deepening cutoff", "A cutoff made deeper or tighter, in five steps, never leaks more.", data, checks

@@ -15,7 +15,7 @@ EXACT = 1e-6
 
 
 def _two_layers() -> Data:
-    data = block([0, 10], 4, 1e-3, confined=True) | {"mesh": {"size": 0.5}}
+    data: Data = block([0, 10], 4, 1e-3, confined=True) | {"mesh": {"size": 0.5}}
     data["materials"]["Clay"] = material(1e-9)
     return data | {"layers": [{"material": "Ground", "thickness": 1.3}, {"material": "Clay"}]}
 
@@ -48,7 +48,7 @@ def rotated_tensor() -> Problem:
     turn = np.array([[np.cos(s), -np.sin(s), 0], [np.sin(s), np.cos(s), 0], [0, 0, 1]])
     tilt = np.array([[1, 0, 0], [0, np.cos(d), -np.sin(d)], [0, np.sin(d), np.cos(d)]])
     tensor = turn @ tilt @ np.diag(principal) @ tilt.T @ turn.T
-    data = block([0, 10], 6, 1, y=[0, 8], confined=True) | {"mesh": {"size": 0.7}}
+    data: Data = block([0, 10], 6, 1, y=[0, 8], confined=True) | {"mesh": {"size": 0.7}}
     data["materials"]["Ground"] = {"k": [f"{k} m/s" for k in principal], "strike": strike, "dip": dip}
     faces = ("xmin", "xmax", "ymin", "ymax", "ground", "bottom")
     data["waters"] = [water(f"Face {face}", face, [[0, 20], [10, 17]]) for face in faces]
@@ -64,7 +64,7 @@ def darcy_column(k: float = 1e-6) -> Problem:
         tenfold = solve(with_value(solution.site, "materials.Ground.k", 10 * k)).flows["Top"]
         return [*_flow("Top", exact)(solution), Check("flow at ten times k", "m³/s", tenfold, 10 * exact, EXACT)]
 
-    data = block([0, side], height, k, y=[0, side]) | {"mesh": {"size": 0.04}}
+    data: Data = block([0, side], height, k, y=[0, side]) | {"mesh": {"size": 0.04}}
     data["waters"] = [water("Top", "ground", head + height), water("Foot", "bottom", 0)]
     return Problem(
         "Darcy column", "A column 0.5 m high with 1 MPa on top and none below: Q = k A ΔH / L.", data, checks
@@ -74,7 +74,7 @@ def darcy_column(k: float = 1e-6) -> Problem:
 def _piped(pipes: list[tuple[float, float]], gradient: float) -> Data:
     """Each pipe is 100 m long and crosses tight rock at a slant."""
     corners = [[80.0 * i, 2 + 48.0 * (i % 2), 2 + 36.0 * (i % 2)] for i in range(len(pipes) + 1)]
-    data = block([0, 80 * len(pipes)], 40, 1e-16, y=[0, 52], confined=True) | {"mesh": {"size": 5}}
+    data: Data = block([0, 80 * len(pipes)], 40, 1e-16, y=[0, 52], confined=True) | {"mesh": {"size": 5}}
     data["conduits"] = [
         {"name": f"Pipe {i + 1}", "points": corners[i : i + 2], "diameter": diameter, "roughness": roughness}
         for i, (diameter, roughness) in enumerate(pipes)
@@ -122,7 +122,7 @@ def pipes_in_series() -> Problem:
 def forchheimer(angle: float, k: float = 1e-2, b: float = 2000.0) -> Problem:
     velocity = (np.sqrt(1 / k**2 + 4 * b) - 1 / k) / (2 * b)
     c, s = np.cos(np.radians(angle)), np.sin(np.radians(angle))
-    data = block([0, 10], 1, k, y=[0, 10], confined=True) | {"mesh": {"size": 0.5}}
+    data: Data = block([0, 10], 1, k, y=[0, 10], confined=True) | {"mesh": {"size": 0.5}}
     data["materials"]["Ground"]["forchheimer"] = b
     data["waters"] = [
         *(
@@ -150,7 +150,7 @@ def smooth_field() -> Problem:
         return [Check("order of convergence", "", float(np.log2(error(solution) / error(finer))), 2, 0.05)]
 
     x = np.linspace(0, 16, 257)
-    data = block([0, 16], 8, 1e-5) | {"mesh": {"size": [0.5, 1, 0.5]}}
+    data: Data = block([0, 16], 8, 1e-5) | {"mesh": {"size": [0.5, 1, 0.5]}}
     data["waters"] = [water("Water table", "ground", np.column_stack([x, 20 + np.cos(np.pi * x / 16)]).tolist())]
     return Problem("Smooth field", "Under a cosine of head, halving the edges must quarter the error.", data, checks)
 

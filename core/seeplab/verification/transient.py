@@ -5,7 +5,7 @@ from scipy.special import beta, betainc, erfc, exp1
 
 from seeplab.flow.transient import History
 from seeplab.site.units import DAY
-from seeplab.verification.problem import Check, Problem, block, material, water, worst
+from seeplab.verification.problem import Check, Data, Problem, block, material, water, worst
 
 
 def _budget(history: History) -> Check:
@@ -16,9 +16,9 @@ def step_in_a_strip(k: float = 1e-5, storage: float = 1e-4, rise: float = 1.0, d
     def checks(history: History) -> list[Check]:
         x = np.array([5.0, 10, 20, 40, 60])
         points, steps = np.column_stack([x, 0 * x, 0 * x]), np.flatnonzero(history.times >= duration / 10)
-        heads = [history.solution(step).head_at(points) - 10 for step in steps]
+        heads = [history.solution(int(step)).head_at(points) - 10 for step in steps]
         exact = [rise * erfc(x / np.sqrt(4 * k * history.times[step] / storage)) for step in steps]
-        risen = np.array([history.solution(step).head - 10 for step in range(len(history.times))])
+        risen = np.array([history.solution(int(step)).head - 10 for step in range(len(history.times))])
         overshoot = max(risen.max() - rise, -risen.min(), 0)
         return [
             worst("rise in head", heads, exact, 0.005 * rise),
@@ -26,7 +26,7 @@ def step_in_a_strip(k: float = 1e-5, storage: float = 1e-4, rise: float = 1.0, d
             _budget(history),
         ]
 
-    data = block([0, 200], 1, k, confined=True) | {
+    data: Data = block([0, 200], 1, k, confined=True) | {
         "mesh": {"size": [0.5, 1, 1]},
         "waters": [water("River", "xmin", 10)],
     }
@@ -40,7 +40,7 @@ def theis(k: float = 5e-4, storage: float = 3e-5, thickness: float = 8.0, rate: 
     def checks(history: History) -> list[Check]:
         found = []
         for step in np.flatnonzero(history.times >= 60):
-            solution, time = history.solution(step), history.times[step]
+            solution, time = history.solution(int(step)), history.times[step]
             for r in (30.0, 90.0):
                 exact = rate * exp1(r**2 * storage / (4 * k * time)) / (4 * np.pi * k * thickness)
                 drawdown = 20 - float(solution.head_at([r, 0, thickness / 2]))
@@ -48,7 +48,7 @@ def theis(k: float = 5e-4, storage: float = 3e-5, thickness: float = 8.0, rate: 
         return [max(found, key=lambda check: check.error / check.tolerance), _budget(history)]
 
     # A quarter of the aquifer, with the well in its corner.
-    data = block([0, 6000], thickness, k, y=[0, 6000], confined=True)
+    data: Data = block([0, 6000], thickness, k, y=[0, 6000], confined=True)
     data["materials"]["Ground"] = material(k, specific_storage=f"{storage} 1/m")
     data["mesh"] = {"size": [5, 5, thickness], "focus": {"x": [0, 30], "y": [0, 30]}}
     data["waters"] = [water("Far boundary", "xmax", 20)]
@@ -69,7 +69,10 @@ def boussinesq(length: float = 100.0, k: float = 10 / DAY, porosity: float = 0.1
 
     shape = np.sin(np.linspace(0, np.pi / 2, 100))
     initial = np.column_stack([length * betainc(2 / 3, 1 / 2, shape**3), height * shape]).tolist()
-    data = block([0, length], 1.1 * height, k) | {"mesh": {"size": [1, 1, 0.25]}, "waters": [water("Ditch", "xmin", 0)]}
+    data: Data = block([0, length], 1.1 * height, k) | {
+        "mesh": {"size": [1, 1, 0.25]},
+        "waters": [water("Ditch", "xmin", 0)],
+    }
     data["materials"]["Ground"] = material(k, specific_yield=porosity)
     data["transient"] = {"duration": "30 d", "initial": initial}
     statement = "A water table drains to an empty ditch and keeps its shape: h = h₀ / (1 + 1.116 k h₀ t / (Sy L²))."

@@ -8,7 +8,9 @@ K, LENGTH = 5e-7, 10.0
 
 
 def _tunnel(radius: float, depth: float, extent: float, grout: float | None = None, thickness: float = 5.0) -> Data:
-    data = block([0, LENGTH], 0, K, y=[-extent, extent], bottom=-extent) | {"waters": [water("Surface", "ground", 0)]}
+    data: Data = block([0, LENGTH], 0, K, y=[-extent, extent], bottom=-extent) | {
+        "waters": [water("Surface", "ground", 0)]
+    }
     data["tunnel"] = {"y": 0, "z": -depth, "radius": radius, "face": LENGTH}
     if grout:
         data["materials"]["Grout"] = material(grout)
