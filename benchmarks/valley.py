@@ -14,8 +14,8 @@ SPREAD = 10**0.5
 """Each conductivity ranges this far to either side."""
 
 
-def _write_terrain(file: Path, random: np.random.Generator, length: float, width: float) -> None:
-    cell = 5.0
+def _write_terrain(file: Path, random: np.random.Generator, length: float, width: float, cells: int) -> None:
+    cell = (length * width / cells) ** 0.5
     x, y = np.meshgrid(np.arange(0, length + cell, cell), np.arange(0, width + cell, cell))
     phases = random.uniform(0, 2 * np.pi, 3)
     river = width * (0.5 + 0.08 * np.sin(2 * np.pi * x / length + phases[0]))
@@ -37,12 +37,12 @@ def edit(folder: Path, **tables: object) -> None:
     file.write_text(tomlkit.dumps(tomlkit.loads(file.read_text()).unwrap() | tables))
 
 
-def write_valley(folder: Path, seed: int, nodes: int) -> Path:
+def write_valley(folder: Path, seed: int, nodes: int, terrain_cells: int = 12_000) -> Path:
     """With about that many nodes."""
     random = np.random.default_rng(seed)
     length, width = 10 * random.integers(45, 70, 2).astype(float)
     folder.mkdir(parents=True)
-    _write_terrain(folder / "terrain.asc", random, length, width)
+    _write_terrain(folder / "terrain.asc", random, length, width, terrain_cells)
     k = {name: typical * 10 ** random.uniform(-0.2, 0.2) for name, typical in MATERIALS.items()}
     start = length * random.uniform(0.3, 0.5)
     places = [(0.15, 0.2), (0.45, 0.25), (0.8, 0.35), (0.3, 0.7), (0.6, 0.85), (0.85, 0.75)]
