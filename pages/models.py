@@ -36,7 +36,7 @@ def headline(found: Comparison) -> None:
         st.metric("Test R²", f"{found.mean(found.best, 'r2'):.3f}", border=True)
         for metric in ("rmse", "mape"):
             value = number(found.mean(found.best, metric), metric_unit(metric, found.unit()))
-            st.metric(f"Test {METRICS[metric]}", plain(value), border=True)
+            st.metric(f"Test {METRICS[metric]}", plain(value.replace(" %", "%")), border=True)
         meaning = "The share of unseen records that lie within the Gaussian process's 95% prediction intervals."
         st.metric("95% intervals hold", f"{found.coverage():.0%}", help=meaning, border=True)
 

@@ -93,7 +93,8 @@ def search(context: Context, result: Inversion, method: Method) -> None:
 def checks(result: Inversion) -> None:
     table = result.check_table()
     table["Verdict"] = table["Verdict"].map({"Pass": "✓ Pass", "Fail": "✗ Fail"})
-    show_table(table, "Checks after the fit", height="content")
+    widths = {name: st.column_config.TextColumn(width=280) for name in ("Check", "Value", "Criterion")}
+    show_table(table, "Checks after the fit", height="content", column_config=widths)
     st.caption("An unknown that is not determined does not spoil a prediction whose own interval is narrow enough.")
 
 

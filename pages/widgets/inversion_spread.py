@@ -23,11 +23,11 @@ def uncertainty(result: Inversion) -> None:
     names, most = result.fit.problem.space.names, figures.MOST_IN_CORNER
     chosen = st.multiselect("Unknowns", names, names[:most], max_selections=most) if len(names) > most else names
     corner = figures.corner_chart(result, chosen, display_units())
-    st.vega_lite_chart(spec=corner, width="content", alt=corner["description"])
+    st.vega_lite_chart(spec=corner, width="content")
     st.caption(
         "Every dot fits the readings, and the cross is the best fit. A slanted cloud means that two unknowns can "
-        f"stand in for each other. The sampler's chains hold about {result.chains.effective_draws:,.0f} independent "
-        f"draws (R-hat {result.chains.r_hat:.2f})."
+        f"stand in for each other. The sampler's chains hold about {round(result.chains.effective_draws, -2):,.0f} "
+        f"independent draws (R-hat {result.chains.r_hat:.2f})."
     )
     download_table(tables.draws_table(result), "Posterior draws")
     if len(names) > 1:
@@ -53,7 +53,7 @@ def drilling(context: Context, result: Inversion) -> None:
     st.markdown(plain(found.summary(target)))
     show_drawing(figures.drilling_map(context.modelled.site(), found, target))
     table = tables.drilling_table(result)
-    show_table(table, "Best new boreholes", formats={"x (m)": "%.4g", "y (m)": "%.4g", "Narrower by (%)": "%.0f"})
+    show_table(table, "Best new boreholes", formats={"x (m)": "%.7g", "y (m)": "%.7g", "Narrower by (%)": "%.0f"})
 
 
 def sensitivity(context: Context) -> None:

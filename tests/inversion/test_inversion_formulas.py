@@ -55,7 +55,7 @@ def test_an_unknown_that_no_reading_feels_keeps_its_range(sharp):
     found = by_name(sharp)["d"]
     assert found.status is Status.UNFELT
     assert np.log10([found.low, found.high]) == pytest.approx([-6.95, -5.05], abs=0.05)
-    assert "determines a, b and c but not d" in sharp.summary
+    assert "determine a, b and c, but not d" in sharp.summary
 
 
 def test_the_result_is_plain_json(sharp):

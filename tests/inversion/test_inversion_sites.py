@@ -1,10 +1,13 @@
 """The inversion on the finite-element model, and on an imported table."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.special import exp1
 
+from seeplab.execution.store import Store
 from seeplab.execution.workers import InProcess
 from seeplab.inversion import fitting
 from seeplab.inversion.findings import Status
@@ -12,12 +15,21 @@ from seeplab.inversion.fit import Method
 from seeplab.inversion.problem import Problem, anchor
 from seeplab.site import files
 from seeplab.site.factors import case
-from seeplab.steps import inversion, records
+from seeplab.steps import inversion, models, records
+from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements
 from seeplab.study import Study
 from seeplab.surrogates import registry
 
 QUICK = Method("GP", budget=900)
+
+
+@dataclass
+class Verdict:
+    """In place of a comparison."""
+
+    best: str
+    threshold: float | None = None
 
 
 def edited(folder, change):
@@ -80,6 +92,71 @@ def test_the_tunnel_gives_rock_and_grout_from_inflows_with_the_ring_as_built(tun
     assert result.drilling.best("Grout")[2] > 0.2
 
 
+def test_the_tunnels_sensitivities_agree_with_finite_differences(tunnel):
+    model, values = FiniteElements(tunnel.context), {"Surrounding rock": 6e-7, "Grout": 4e-8}
+    probes = [each.probe for each in records.observations(tunnel.context)][::3]
+    exact, base = model.jacobian(values, probes, list(values)), model.evaluate(values, probes)
+    moved = [model.evaluate(values | {name: 1.001 * k}, probes) for name, k in values.items()]
+    assert exact == pytest.approx((moved - base).T / np.log(1.001), rel=0.01)
+
+
+def test_the_embankment_gives_gravel_and_cutoff_and_the_leakage_at_full_supply(coarse):
+    context = replace(Study.open(coarse("embankment")).context, workers=InProcess())
+    result = inversion.inversion(context, QUICK).run()
+    assert [each.identifiable for each in result.estimates] == [True, True]
+    assert result.widening == 1
+    leakage = result.consequences[0]
+    assert (leakage.column.name, leakage.stage) == ("Leakage", "Full supply")
+    assert leakage.interval[0] < leakage.value < leakage.interval[1] < 2 * leakage.interval[0]
+
+
+def test_a_borehole_at_the_recommended_spot_beats_one_at_the_median_spot(small_site):
+    def inverted(*places):
+        def change(data):
+            holes = [{"name": f"B{i}", "x": x, "y": y, "measured": 0, "sd": 0.05} for i, (x, y) in enumerate(places)]
+            data["boreholes"] = holes
+
+        context = read_from(edited(small_site, change), {"sand": 3e-6, "silt": 5e-7})
+        result = inversion.inversion(context, QUICK).run()
+        return result.drilling, np.log(result.estimates[1].high / result.estimates[1].low)
+
+    first = (35, 10)
+    found, before = inverted(first)
+    gains = found.gains["silt"]
+    row, column = np.unravel_index(np.nanargmin(abs(gains - np.nanmedian(gains))), gains.shape)
+    best, median = (inverted(first, spot)[1] for spot in (found.best("silt")[:2], (found.x[column], found.y[row])))
+    assert best < 0.95 * median
+    assert best < 0.5 * before
+
+
+def test_a_dry_borehole_leaves_the_fit_to_the_wet_ones(small_site):
+    truth = {"sand": 2e-6, "silt": 1.2e-6}
+    context = read_from(edited(small_site, lambda data: [h.update(sd=0.005) for h in data["boreholes"]]), truth)
+    data = files.as_data(context.project)
+    data["boreholes"].append({"name": "Shallow", "x": 50, "y": 10, "bottom": 22, "measured": "dry"})
+    result = inversion.inversion(replace(context, project=files.validate(data, small_site)), QUICK).run()
+    assert result.values == pytest.approx(truth, rel=0.03)
+    dry = result.as_json()["readings"][-1]
+    assert (dry["measured"], dry["computed"], result.widening) == (None, None, 1)
+
+
+def test_the_fit_calibrates_the_project_without_a_comparison(small_site, empty_cache):
+    study = Study(edited(small_site, lambda data: None))
+    found = study.fit().run()
+    assert found.max_error < 0.05
+    assert not study.comparison().ready
+    assert study.calibrated().project == case(study.project, found.values)
+
+
+@pytest.mark.parametrize("best", ["GP", "SVR"])
+def test_work_begun_during_the_comparison_stands_only_if_the_process_wins(imported, empty_cache, monkeypatch, best):
+    context = replace(Study.open(imported).context, workers=SimpleNamespace(count=2))
+    monkeypatch.setattr(models, "compare", lambda *_: Verdict(best))
+    assert inversion.inversion(context).run().fit.method.surrogate == best
+    assert inversion.calibration(context).peek().method.surrogate == best
+    assert inversion.inversion(context, inversion.ON_THE_PROCESS).ready == (best == "GP")
+
+
 def test_fixed_heads_alone_give_only_ratios(small_site):
     def change(data):
         del data["domain"]["recharge"]
@@ -123,6 +200,35 @@ def test_storage_comes_back_from_readings_in_time(small_site):
     storage = found["other_parameters"]["sand storage"]
     assert storage["identifiable"]
     assert storage["low"] < 2.5e-4 < storage["high"]
+
+
+def test_a_pumping_test_gives_conductivity_and_storage_of_theis(tmp_path):
+    """A quarter of a confined aquifer round a well, read 30 m away. The readings come from the closed form."""
+    k, storage, rate, thickness = 7e-4, 2.5e-5, 0.009, 7
+    times = np.geomspace(60, 6000, 8)
+    levels = -rate * exp1(30**2 * storage / (4 * k * times)) / (4 * np.pi * k * thickness)
+    aquifer = {"k": "3e-4 m/s", "range": ["1e-4 m/s", "2e-3 m/s"], "specific_storage": "1e-4 1/m"}
+    data = {
+        "domain": {"x": [0, 2000], "y": [0, 2000], "bottom": -20 - thickness, "ground": -20, "confined": True},
+        "mesh": {"size": [5, 5, thickness], "focus": {"x": [0, 30], "y": [0, 30]}, "refine": 0.5},
+        "materials": {"Sand": aquifer | {"storage_range": ["5e-6 1/m", "2e-4 1/m"]}},
+        "layers": [{"material": "Sand"}],
+        "waters": [{"name": "Far", "face": "xmax", "level": 0}],
+        "wells": [{"name": "Well", "x": 0, "y": 0, "radius": 0.2, "rate": "0 m³/s"}],
+        "boreholes": [{"name": "P", "x": 30, "y": 0, "z": -23}],
+        "stages": [
+            {"name": "Test", "transient": {"duration": "6000 s", "rates": {"Well": [["0 s", f"{rate / 4} m³/s"]]}}}
+        ],
+        "readings": [
+            {"of": "P", "stage": "Test", "time": f"{time:.0f} s", "level": float(level), "sd": 0.01}
+            for time, level in zip(times, levels, strict=True)
+        ],
+        "sample": {"levels": 3},
+    }
+    context = Context(files.validate(data, tmp_path), Store(), InProcess())
+    found = inversion.fit(context, QUICK).run().values
+    assert found["Sand"] == pytest.approx(k, rel=0.03)
+    assert found["Sand storage"] == pytest.approx(storage, rel=0.1)
 
 
 def test_a_water_level_as_the_only_unknown(small_site):

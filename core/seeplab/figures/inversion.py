@@ -14,6 +14,8 @@ from seeplab.inversion.fit import Fit
 from seeplab.inversion.result import Inversion
 from seeplab.site.units import SIZE
 
+PLAIN = ",.6~r"
+"""An axis format that never turns 350 into 3.5e+2."""
 _MISFIT = "Misfit (standard deviations)"
 _LEAST_MISFIT = 1e-3  # a log axis has to end somewhere, and an exact fit would run it down to rounding
 _TOP = alt.Legend(title=None, orient="top")
@@ -50,7 +52,7 @@ def _intervals(
         column.unit, units
     )
     scale = alt.Scale(type="log" if column.log else "linear", zero=False, nice=False, padding=14)
-    axis = alt.Axis(format="~e" if frame["most"].max() < 0.1 else "~g", labelOverlap=True, grid=False)
+    axis = alt.Axis(format="~e" if frame["most"].max() < 0.1 else PLAIN, labelOverlap=True, grid=False)
     base = alt.Chart(frame).encode(
         alt.Y("Unknown:N", title=None, sort=None, axis=alt.Axis(labelLimit=150, minExtent=140)),
         tooltip=["Unknown:N", "Fit:N", "Interval:N", "Verdict:N"],
@@ -87,7 +89,7 @@ def error_chart(fit: Fit) -> alt.LayerChart:
     band = alt.Chart(pd.DataFrame({"low": [-2], "high": [2]})).mark_rect(color=MUTED, opacity=0.15)
     dots = alt.Chart(frame).mark_point(filled=True, size=70 if named else 25, opacity=0.9)
     dots = dots.encode(
-        alt.X("Error:Q", title=title, scale=alt.Scale(padding=12)),
+        alt.X("Error:Q", title=title, scale=alt.Scale(padding=12), axis=alt.Axis(tickCount=6)),
         alt.Y("Reading:N", sort=None, title=None if named else "Readings", axis=alt.Axis(labels=named, labelLimit=190)),
         alt.Color("Answer:N", scale=alt.Scale(domain=stages, range=[ORANGE, ACCENT]), legend=_TOP),
         alt.Shape("Answer:N", scale=alt.Scale(domain=stages, range=["diamond", "circle"]), legend=_TOP),
@@ -109,13 +111,15 @@ def reading_chart(fit: Fit, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerCha
         if column.unit == unit and not each.dry
     ]
     frame = pd.DataFrame(rows, columns=["Reading", "Measured", "Computed", "Place", "Time"])
-    quantity = ("level" if unit == "m" else "value") + _unit(unit, units)
+    quantity = ("level" if unit == "m" else "flow" if problem.columns[0].kind == "flow" else "value") + _unit(
+        unit, units
+    )
     tips = ["Reading:N", *(alt.Tooltip(f"{field}:Q", format=".6~g") for field in ("Measured", "Computed"))]
     if frame["Time"].nunique() > 2:
         return _hydrographs(frame.dropna(), quantity, tips)
     frame = frame.drop(columns="Time")
     ends = [frame[["Measured", "Computed"]].min(axis=None), frame[["Measured", "Computed"]].max(axis=None)]
-    scale, axis = alt.Scale(zero=False, nice=False, padding=24), alt.Axis(format="~g", tickCount=6)
+    scale, axis = alt.Scale(zero=False, nice=False, padding=24), alt.Axis(format=PLAIN, tickCount=6)
     channels = [
         channel(f"{field}:Q", title=f"{field} {quantity}", scale=scale, axis=axis)
         for channel, field in ((alt.X, "Measured"), (alt.Y, "Computed"))
@@ -144,7 +148,7 @@ def _misfits(frame: pd.DataFrame) -> alt.Chart:
 
 
 def _misfit_axis(field: str = "Misfit") -> alt.Y:
-    return alt.Y(f"{field}:Q", title=_MISFIT, scale=alt.Scale(type="log"), axis=alt.Axis(format="~g", tickCount=5))
+    return alt.Y(f"{field}:Q", title=_MISFIT, scale=alt.Scale(type="log"), axis=alt.Axis(format=PLAIN, tickCount=5))
 
 
 def convergence_chart(fit: Fit) -> alt.Chart:
@@ -171,4 +175,4 @@ def contest_chart(contest: Contest) -> alt.LayerChart:
         ),
     )
     band = base.mark_area(opacity=0.1).encode(_misfit_axis("Best"), y2="Worst:Q")
-    return alt.LayerChart(layer=[band, base.mark_line().encode(_misfit_axis())]).properties(height=260)
+    return alt.LayerChart(layer=[band, base.mark_line().encode(_misfit_axis())]).properties(height=340)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from seeplab.arrays import Floats
 from seeplab.figures.drawing.sheet import Spec
+from seeplab.figures.inversion import PLAIN
 from seeplab.figures.inversion_tables import digits
 from seeplab.figures.plan import Map, plan
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, ORANGE, DisplayUnits
@@ -58,17 +59,15 @@ def corner_chart(result: Inversion, names: Sequence[str] = (), units: DisplayUni
     return {
         "description": "Draws from the posterior, for each pair of unknowns",
         "datasets": {"draws": [dict(zip(fields, row, strict=True)) for row in np.transpose(draws)[:_DOTS].tolist()]},
-        "concat": [
-            (pair(row, column) if column < row else histogram(row) if column == row else _EMPTY) | size
+        "vconcat": [
+            {
+                "hconcat": [panel | size for panel in (*(pair(row, i) for i in range(row)), histogram(row))],
+                "spacing": 14,
+            }
             for row in range(count)
-            for column in range(count)
         ],
-        "columns": count,
-        "spacing": 14,
+        "spacing": 10,
     }
-
-
-_EMPTY: Spec = {"data": {"values": []}, "mark": "point", "view": {"stroke": None}}
 
 
 def _corner_axis(estimate: Estimate, values: Floats, labelled: bool, units: DisplayUnits) -> dict[str, Any]:
@@ -101,9 +100,9 @@ def _grid(frame: pd.DataFrame, title: str, scale: alt.Scale, shown: str) -> alt.
             "column:N",
             sort=None,
             title=None,
-            axis=alt.Axis(orient="top", labelAngle=0, labelLimit=150, labelOverlap=False),
+            axis=alt.Axis(orient="top", labelAngle=0, labelLimit=150, labelOverlap=False, labelFlush=False),
         ),
-        alt.Y("row:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, labelOverlap=False)),
+        alt.Y("row:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, labelOverlap=False, labelFlush=False)),
         tooltip=[
             alt.Tooltip("row:N", title="Of"),
             alt.Tooltip("column:N", title="With"),
@@ -149,7 +148,7 @@ def consequence_chart(each: Consequence, units: DisplayUnits = DEFAULT_UNITS) ->
     bars = _bins(np.clip(draws, *np.quantile(draws, [0.001, 0.999])))
     bars["inside"] = np.where(((bars["start"] + bars["end"]) / 2).between(low, high), 0.8, 0.3)
     title = each.column.name + (f" ({units.unit_for(unit)})" if unit else "")
-    x = alt.X("start:Q", title=title, scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(tickCount=4, format="~g"))
+    x = alt.X("start:Q", title=title, scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(tickCount=4, format=PLAIN))
     histogram = alt.Chart(bars).mark_rect(color=ACCENT)
     histogram = histogram.encode(
         x, alt.Y("share:Q", axis=None), alt.Opacity("inside:Q", scale=None), x2="end:Q", y2=alt.datum(0)

@@ -41,7 +41,7 @@ def split_scores(scores: dict[str, Floats], label: str, colours: dict[str, str],
     )
     means = alt.Chart(dots.groupby("name", as_index=False)["value"].mean())
     channels = (
-        alt.X("value:Q", title=label, scale=alt.Scale(zero=bars, nice=True)),
+        alt.X("value:Q", title=label, scale=alt.Scale(zero=bars, nice=True), axis=alt.Axis(tickCount=8)),
         alt.Y("name:N", title=None, scale=alt.Scale(domain=list(scores)), axis=alt.Axis(labelLimit=220)),
         alt.Color("name:N", scale=colour_scale(scores, colours), legend=None),
     )
@@ -126,7 +126,7 @@ def flattery_chart(comparison: Comparison) -> alt.Chart:
         alt.Chart(frame, height=340)
         .mark_bar()
         .encode(
-            alt.X("value:Q", title=f"Test {label}"),
+            alt.X("value:Q", title=f"Test {label}", axis=alt.Axis(tickCount=8)),
             alt.Y("Model:N", title=None, sort=list(comparison.ranking)),
             alt.YOffset("kind:N", sort=list(kinds.values())),
             alt.Color("Model:N", scale=colour_scale(comparison.ranking), legend=None),

@@ -10,6 +10,7 @@ from seeplab.surrogates.protocol import RANDOM, TPE, UNTUNED
 from seeplab.surrogates.tuning import Tuning
 
 _COLOURS = {UNTUNED: GREY, RANDOM: BROWN, TPE: VIOLET}
+_DASHES = [[1, 0], [1, 0], [1, 0], [8, 4], [3, 4]]
 
 
 def convergence_chart(tuning: Tuning, split: int | None = None) -> alt.Chart:
@@ -20,6 +21,8 @@ def convergence_chart(tuning: Tuning, split: int | None = None) -> alt.Chart:
         curve = best.mean(axis=0) if split is None else best[split - 1]
         curves.append(pd.DataFrame({"Method": method, "Candidates": np.arange(1, len(curve) + 1), "best": curve}))
     counts = alt.Scale(domain=[1, tuning.protocol.candidates], nice=False)
+    methods, legend = list(tuning.protocol.methods), alt.Legend(title=None, orient="top")
+    dashes = alt.Scale(domain=methods, range=_DASHES)  # the swarms start alike, so their curves can coincide
     return (
         alt.Chart(pd.concat(curves), height=320)
         .mark_line(interpolate="step-after")
@@ -29,8 +32,9 @@ def convergence_chart(tuning: Tuning, split: int | None = None) -> alt.Chart:
             alt.Color(
                 "Method:N",
                 scale=colour_scale(tuning.protocol.methods, _COLOURS),
-                legend=alt.Legend(title=None, orient="top"),
+                legend=legend,
             ),
+            alt.StrokeDash("Method:N", scale=dashes, legend=legend),
             tooltip=["Method:N", "Candidates:Q", alt.Tooltip("best:Q", title="R²", format=".4f")],
         )
     )

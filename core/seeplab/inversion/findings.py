@@ -102,10 +102,12 @@ class Drilling:
     """The elevation of the piezometer, unless the borehole reads the water table."""
 
     def best(self, target: str) -> tuple[float, float, float]:
-        """x, y and the gain."""
+        """x and y, to the digits that the grid supports, and the gain."""
         gains = np.nan_to_num(self.gains[target], nan=-1)
         row, column = np.unravel_index(gains.argmax(), gains.shape)
-        return float(self.x[column]), float(self.y[row]), max(float(gains[row, column]), 0.0)
+        decimals = max(-int(np.floor(np.log10(np.ptp(self.x) / len(self.x) / 2))), 0)
+        x, y = (round(float(each), decimals) for each in (self.x[column], self.y[row]))
+        return x, y, max(float(gains[row, column]), 0.0)
 
     def summary(self, target: str) -> str:
         x, y, gain = self.best(target)
@@ -116,7 +118,7 @@ class Drilling:
             )
         kind = "borehole" if self.tip is None else f"piezometer with its tip at z = {self.tip:,.0f} m,"
         return (
-            f"One more {kind} at x = {x:,.4g} m, y = {y:,.4g} m, read to {self.sd:.2g} m, "
+            f"One more {kind} at x = {x:,.7g} m, y = {y:,.7g} m, read to {self.sd:.2g} m, "
             f"would narrow the interval of {target} by about {min(gain, 0.99):.0%}."
         )
 

@@ -53,16 +53,15 @@ class Inversion:
     def summary(self) -> str:
         known = [each.column.name for each in self.estimates if each.identifiable]
         rest = [each.column.name for each in self.estimates if not each.identifiable]
-        if not known:
-            only = self.scale_advice or any(each.status is Status.RATIO for each in self.estimates)
-            finding = "but only ratios are known" if only else "but no unknown is determined"
-        elif rest:
-            finding = f"which determines {listed(known)} but not {listed(rest)}"
-        else:
-            finding = f"which determines {listed(known)}"
         if self.widening > 1:
-            finding = "which is more than their noise explains"
-        return f"{self.fit.summary.removesuffix('.')}, {finding}."
+            finding = "That is more than their noise explains."
+        elif known:
+            finding = f"The readings determine {listed(known)}" + (f", but not {listed(rest)}." if rest else ".")
+        elif self.scale_advice or any(each.status is Status.RATIO for each in self.estimates):
+            finding = "However, only ratios are known."
+        else:
+            finding = "However, no unknown is determined."
+        return f"{self.fit.summary} {finding}"
 
     @property
     def warnings(self) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
+from seeplab.inversion.findings import listed
 from seeplab.inversion.problem import Space, to_scale
 from seeplab.inversion.trend import arguments
 from seeplab.surrogates.registry import Surrogate
@@ -28,8 +29,13 @@ class Sensitivity:
     def summary(self) -> str:
         if not self.total.any():
             return "No output changes with the unknowns."
-        leads = np.bincount(self.total[self.total.any(axis=1)].argmax(axis=1))
-        return f"{self.unknowns[leads.argmax()]} matters most to {leads.max()} of the {len(self.outputs)} outputs."
+        leads: dict[str, list[str]] = {}
+        for output, shares in zip(self.outputs, self.total, strict=True):
+            if shares.any():
+                leads.setdefault(self.unknowns[shares.argmax()], []).append(output)
+        (first, led), *others = sorted(leads.items(), key=lambda item: -len(item[1]))[:3]
+        rest = "".join(f"; {name} to {listed(outputs, 3)}" for name, outputs in others)
+        return f"{first} matters most to {listed(led, 3)}{rest}."
 
     def table(self) -> pd.DataFrame:
         index = pd.MultiIndex.from_product([self.outputs, self.unknowns], names=["Output", "Unknown"])
