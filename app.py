@@ -41,7 +41,7 @@ def main() -> None:
         ]
         for group, members in SCREENS.items()
     }
-    st.set_page_config(page_icon=":material/water_drop:", layout="wide", initial_sidebar_state=230)
+    st.set_page_config(page_icon=sidebar.ICON, layout="wide", initial_sidebar_state=230)
     page = st.navigation(screens, expanded=True)
     st.set_page_config(f"{page.title} · SeepLab")
     try:

@@ -47,5 +47,5 @@ with picture:
         st.caption("The picture shows the site as it last was without an error.")
     elif stage:
         st.caption(f"The site in stage {plain(stage)}.")
-    st.subheader("Materials")
-    show_table(story.materials(project), "Materials")
+st.subheader("Materials")
+show_table(story.materials(project), "Materials")

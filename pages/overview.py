@@ -20,8 +20,8 @@ from seeplab.site.imported import NOT_CHECKED
 from seeplab.site.project import Project
 from seeplab.steps import inversion, models, records, solving
 
+# A screen's file and title; its step; and what it does, or else why it does not apply.
 Milestone = tuple[str, str, Step[Any] | None, str]
-"""A screen's file and title; its step; and what it does, or else why it does not apply."""
 
 
 def show_milestones(milestones: list[Milestone]) -> None:
@@ -43,7 +43,7 @@ columns, obstacle = records.columns(context), inversion.obstacle(context)
 inverting = None if obstacle else inversion.inversion(context)
 inverted = inverting.peek() if inverting else None
 
-st.title(plain(project.name))
+st.container(horizontal=True).title(plain(project.name))  # as high on the page as the titles that have buttons
 st.markdown(plain(project.description or (story.description(modelled) if modelled else NOT_CHECKED)))
 answer, figures_row = st.container(), st.container()
 picture, progress = st.columns([7, 3], gap="medium") if modelled else (st.container(), st.container())
@@ -74,7 +74,9 @@ figures = story.inversion_figures(inverted) if inverted else []
 if modelled and solution:
     findings = Findings(solution)
     basis = "calibrated" if inverted else "not calibrated"
-    answer.markdown(f"**{plain(stage)} stage, {basis}: {plain(findings.summary(units))}**")
+    basis = f"{plain(stage)} stage, {basis}" if modelled.stages else basis.capitalize()
+    summary = findings.summary(units)
+    answer.markdown(f"**{basis}: {plain(summary[0].lower() + summary[1:])}**")
     solved = findings.key_figures(units)[: 5 - len(figures)]
     figures = [*(story.with_intervals(solved, inverted, stage, units) if inverted else solved), *figures]
 elif inverted:
@@ -87,7 +89,7 @@ with figures_row:
 if inverted:
     from seeplab.figures.inversion_tables import parameter_table
 
-    st.subheader("What the readings say")
+    st.subheader("Calibrated values")
     for warning in inverted.warnings:
         st.warning(plain(warning), icon=":material/warning:")
     show_table(parameter_table(inverted, units), "Calibrated values")
@@ -103,4 +105,4 @@ if project.assumptions:
 # Last, because its libraries load slowly and the rest of the first screen need not wait for them.
 if modelled:
     with picture:
-        show_scene(solution or story.as_built(modelled), "overview", "geology", height=440)
+        show_scene(solution or story.as_built(modelled), "overview", "geology", height=420)

@@ -56,7 +56,7 @@ st.markdown(f"**{moment}{plain(findings.summary(units))}**")
 if project is own:
     st.caption("Solved with the values on the Geology screen, which no inversion has calibrated.")
 else:
-    st.caption("Solved with the calibrated values: the best fit of the Inversion screen's default method.")
+    st.caption("Solved with the calibrated values, which best fit the readings.")
 results.show_figures(findings.key_figures(units)[:5])
 if warning := findings.suction():
     st.warning(warning, icon=":material/warning:")
@@ -76,10 +76,10 @@ topics: list[tuple[str, object, Callable[[], None]]] = [
 results.show_topics({title: show for title, applies, show in topics if applies})
 
 heading.download_button(
-    "VTU",
+    "Field",
     partial(to_vtu, solution),
     f"{file_stem(f'{own.name} {stage}')}.vtu",
-    help=f"The field on all {solution.nodes:,} nodes, for ParaView.",
+    help=f"The field on all {solution.nodes:,} nodes, as a VTU file for ParaView.",
     on_click="ignore",
     icon=":material/download:",
 )

@@ -168,9 +168,11 @@ def page():
             give_up = pytest.fail if os.environ.get("CI") else pytest.skip
             give_up("No Chromium was found: install it, or run `playwright install chromium`.")
         flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"]
+        flags += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        flags.append("--disable-gpu-compositing")  # through SwiftShader, a moving progress bar would take a core
         browser = chromium.launch(executable_path=program, args=flags)
         stack.callback(browser.close)
-        tab = browser.new_page(viewport={"width": 1366, "height": 768})
+        tab = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
         tab.set_default_timeout(PATIENCE * 500)
         expect.set_options(timeout=PATIENCE * 500)
         yield tab

@@ -24,7 +24,7 @@ from seeplab.site.readers.terrain import read_terrain
 from seeplab.site.relief import Window
 
 _PARTS = {"terrain": "Terrain"} | {kind: layout.title for kind, layout in LAYOUTS.items()}
-_PICTURE = (560, 270)
+_PICTURE = (480, 300)
 _PAGES = Path(__file__).resolve().parents[1]
 
 

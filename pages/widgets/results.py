@@ -52,7 +52,7 @@ def leakage(findings: Findings) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         about = "Across the dam's axis. Left and right are as seen looking downstream."
-        _table(parts, "Leakage by bank and path", about, height="content")
+        _table(parts, "Leakage by bank and path", about, height="content", formats={"Share (%)": "%.1f"})
     with right:
         st.altair_chart(_charts().leakage_chart(parts, display_units()))
     left, right = st.columns(2, gap="large")
@@ -80,14 +80,11 @@ def uplift(findings: Findings) -> None:
 def tunnel(findings: Findings) -> None:
     for column, chart in zip(st.columns(2, gap="large"), _charts().tunnel_charts(findings), strict=True):
         column.altair_chart(chart)
-    left, right = st.columns(2, gap="large")
-    with left:
-        about = "The formula takes each metre as part of an endless tunnel in the ground at its axis, without a face."
-        _table(findings.closed_form(), "Beside the closed form", about)
-        if findings.suction() is None:
-            st.caption("There is no zone of suction: the pressure is nowhere below zero.")
-    with right:
-        _table(findings.along_tunnel(), "Along the tunnel", height=250)
+    if findings.suction() is None:
+        st.caption("There is no zone of suction: the pressure is nowhere below zero.")
+    about = "The formula takes each metre as part of an endless tunnel in the ground at its axis, without a face."
+    _table(findings.closed_form(), "Beside the closed form", about)
+    _table(findings.along_tunnel(), "Along the tunnel", height=250)
 
 
 def karst(findings: Findings, darcy: Step[Any] | None) -> None:
@@ -126,8 +123,9 @@ def mesh(step: Step[Any]) -> None:
     hint = "The check solves this stage on a coarser and on a finer mesh, and estimates the error of this one."
     if check := offer(step, "Check the mesh", hint=hint):
         st.markdown(plain(check.summary))
-        if check.crown:
-            st.altair_chart(_charts().crown_chart(check.crown))
-        sizes = ", ".join(f"{nodes:,}" for nodes in check.nodes.values())
+        if charts := _charts().mesh_charts(check):
+            for column, chart in zip(st.columns(len(charts), gap="large"), charts, strict=True):
+                column.altair_chart(chart)
+        sizes = " · ".join(f"{name}: {nodes:,} nodes" for name, nodes in check.nodes.items())
         outputs = check.outputs
-        _table(outputs, "Mesh check", f"On {sizes} nodes.", formats=dict.fromkeys(outputs.columns[1:-1], "%.5g"))
+        _table(outputs, "Mesh check", sizes, formats=dict.fromkeys(outputs.columns[1:-1], "%.5g"))

@@ -9,9 +9,11 @@ from seeplab.execution import jobs
 from seeplab.figures.theme import ACCENT
 from seeplab.site import library
 
+_DROP = '<path d="M14 3C9 11 5 15 5 20a9 9 0 0 0 18 0c0-5-4-9-9-17z"/>'
+ICON = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-2 0 32 32" fill="{ACCENT}">{_DROP}</svg>'
+"""For the browser's tab, where Streamlit would fetch one of its own icons from the internet."""
 _LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" width="150" height="32" viewBox="0 0 150 32" fill="{ACCENT}">
-<path d="M14 3C9 11 5 15 5 20a9 9 0 0 0 18 0c0-5-4-9-9-17z"/>
-<text x="32" y="25" font-family="sans-serif" font-size="22" font-weight="700">SeepLab</text></svg>"""
+{_DROP}<text x="32" y="25" font-family="sans-serif" font-size="22" font-weight="700">SeepLab</text></svg>"""
 
 
 def show_sidebar() -> None:

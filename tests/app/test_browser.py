@@ -1,10 +1,18 @@
 import io
+import re
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
+
+from seeplab.site import files, library
+from seeplab.study import Study
+
+TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial"
 
 
 def colours_drawn(canvas):
@@ -14,11 +22,28 @@ def colours_drawn(canvas):
     return int((np.unique(pixels, axis=0, return_counts=True)[1] > 0.003 * len(pixels)).sum())
 
 
-def test_a_coarse_study_runs_by_clicking_and_the_3d_view_draws(serve, page, own_copy, empty_cache, monkeypatch):
+def make_the_tutorials_project(page):
+    page.get_by_label("Name", exact=True).fill("Tutorial")
+    page.get_by_role("button", name="Create").click()
+    for part, file, button in (
+        ("Terrain", "terrain.asc", "Use this terrain"),
+        ("Boreholes", "boreholes.csv", "Use these boreholes"),
+        ("Borehole logs", "logs.csv", "Use these logs"),
+        ("Packer tests", "packer.csv", "Use these ranges"),
+    ):
+        page.get_by_text(part, exact=True).click()
+        label = "An ESRI ASCII grid" if part == "Terrain" else f"{part} as CSV"
+        page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(TUTORIAL / file)
+        page.get_by_role("button", name=button).click()
+        expect(page.get_by_text(re.compile(f"{button.split()[-1]} (is|are) saved"))).to_be_visible()
+    return library.projects()[0].folder
+
+
+def test_from_uploaded_files_through_a_coarse_study_to_an_inversion(serve, page, small_site, monkeypatch):
     monkeypatch.setenv("STREAMLIT_SERVER_ADDRESS", "127.0.0.2")  # the launcher must overrule it
     hosts = set()
     page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-    url = serve(own_copy("reservoir"))
+    url = serve(small_site)
     [server] = [child for child in psutil.Process().children() if "--no-browser" in child.cmdline()]
     assert {each.laddr.ip for each in server.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
 
@@ -26,7 +51,14 @@ def test_a_coarse_study_runs_by_clicking_and_the_3d_view_draws(serve, page, own_
         page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
         expect(page.get_by_role("heading", level=1)).to_contain_text(name)
 
-    page.goto(f"{url}/samples")
+    page.goto(f"{url}/projects")
+    folder = make_the_tutorials_project(page)
+
+    # Another program coarsens the mesh, which the tab must notice.
+    files.save_data(files.read_data(folder) | {"mesh": {"refine": 0.5}}, folder, files.load(folder))
+    open_screen("Samples")
+    page.get_by_role("button", name="Reload").click()
+    expect(page.get_by_role("button", name="Reload")).to_be_hidden()
     page.get_by_text("Change the sample").click()
     page.get_by_role("spinbutton", name="Levels").fill("4")
     page.keyboard.press("Enter")
@@ -35,7 +67,7 @@ def test_a_coarse_study_runs_by_clicking_and_the_3d_view_draws(serve, page, own_
 
     open_screen("FE runs")
     page.get_by_role("button", name="Run 16 cases").click()
-    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    expect(page.get_by_role("button", name="Run 16 cases")).to_be_hidden()
     open_screen("Samples")
     open_screen("FE runs")
     expect(page.get_by_text("All 16 cases are solved")).to_be_visible()
@@ -56,3 +88,7 @@ def test_a_coarse_study_runs_by_clicking_and_the_3d_view_draws(serve, page, own_
     expect(page.get_by_text("Where to drill")).to_be_visible()
     expect(page.get_by_test_id("stException")).to_have_count(0)
     assert hosts - {None} == {"127.0.0.1"}
+
+    found = Study.open(folder).inversion().peek().as_json()["parameters"]
+    assert found["Fresh rock"]["k"] == pytest.approx(5e-8, rel=0.3)
+    assert found["Weathered rock"]["k"] == pytest.approx(6e-7, rel=0.5)

@@ -168,8 +168,8 @@ def test_two_processes_share_one_cache(as_json, small_site, empty_cache):
 
 def test_a_study_recovers_the_conductivities_behind_its_readings(as_json, seeplab, small_site):
     levels = as_json("solve", small_site)["levels"]
-    edit(small_site, "measured = 20.1", f"measured = {levels['B1']}\nsd = 0.01")
-    edit(small_site, "measured = 18.5", f"measured = {levels['B2']}\nsd = 0.01")
+    edit(small_site, "measured = 20.1", f"measured = {levels['B1']}\nsd = 0.0005")
+    edit(small_site, "measured = 18.5", f"measured = {levels['B2']}\nsd = 0.0005")
     edit(small_site, 'k = "3e-6 m/s"', 'k = "9e-6 m/s"')
     found = as_json("study", small_site)
     assert list(found) == ["sweep", "compare", "invert", "sensitivity", "solve"]
@@ -185,7 +185,7 @@ def test_a_study_recovers_the_conductivities_behind_its_readings(as_json, seepla
         estimate = inverted["parameters"][material]
         assert estimate["low"] < k < estimate["high"]
         assert estimate["k"] == pytest.approx(k, rel=0.1)
-        assert isinstance(estimate["identifiable"], bool)
+        assert estimate["identifiable"] is True
     for command in ("study", "compare", "invert", "effects"):
         assert seeplab(command, small_site).code == 0
 

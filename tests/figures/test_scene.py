@@ -78,7 +78,11 @@ def test_the_exported_page_draws_offline_at_survey_coordinates(page, tmp_path):
     before = label.get_attribute("style")
     page.mouse.move(500, 400)
     page.mouse.down()
-    page.mouse.move(600, 400, steps=4)
+    # In one burst: the viewer takes moves that are 200 ms apart, as on a busy machine, for separate gestures.
+    page.locator("canvas").evaluate(
+        """canvas => [520, 560, 600].forEach(clientX => canvas.dispatchEvent(new PointerEvent(
+            "pointermove", {clientX, clientY: 400, pointerType: "mouse", buttons: 1, bubbles: true})))"""
+    )
     expect(label).not_to_have_attribute("style", before)
     assert not errors
     assert all(url.startswith(("file:", "data:", "blob:")) and not url.endswith("/x") for url in requests)

@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 
 from seeplab.site import files
+from seeplab.study import Study
 
 GROUND_WATER = [{"name": "Sea", "face": "ground", "level": 30}]
 TUNNEL = {"y": 10, "z": 15, "radius": 2, "face": 50}
@@ -176,3 +178,15 @@ def test_the_command_line_prints_the_sentence_alone(small_site):
     run = subprocess.run([sys.executable, "-m", "seeplab", "solve", small_site], capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (2, "")
     assert "needs its unit" in run.stderr and "Traceback" not in run.stderr
+
+
+@pytest.mark.parametrize("changes", [{"mesh.size": 0.002}, UNDER_WATER | {"mesh.size": 0.002}], ids=["open", "tunnel"])
+def test_a_mesh_past_the_limit_is_refused_before_it_is_built(small_site, refused, changes):
+    study = Study.open(small_site)
+    step = study.variant(files.validate(changed(small_site, changes), small_site)).solution()
+    tracemalloc.start()
+    try:
+        refused(step.run, "the limit is 5,000,000")
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()

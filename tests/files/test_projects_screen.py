@@ -1,13 +1,4 @@
-import re
-from pathlib import Path
-
-import pytest
-
 from seeplab.site import archives, files, library, uploads
-from seeplab.steps import inversion
-from seeplab.study import Study
-
-TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial"
 
 
 def show(at, tab, kind=None):
@@ -76,36 +67,3 @@ def test_a_project_that_does_not_load_leaves_the_others_in_reach(screen, small_s
     at = screen("projects", small_site)
     assert "format 9" in at.error[0].value
     assert "**Embankment** is open" in press(at, "Open").main.markdown[0].value
-
-
-def test_in_a_browser_from_own_files_to_an_inversion(serve, page, small_site):
-    from playwright.sync_api import expect
-
-    page.goto(f"{serve(small_site)}/projects")
-    page.get_by_label("Name", exact=True).fill("Tutorial")
-    page.get_by_role("button", name="Create").click()
-    for part, file, button in (
-        ("Terrain", "terrain.asc", "Use this terrain"),
-        ("Boreholes", "boreholes.csv", "Use these boreholes"),
-        ("Borehole logs", "logs.csv", "Use these logs"),
-        ("Packer tests", "packer.csv", "Use these ranges"),
-    ):
-        page.get_by_text(part, exact=True).click()
-        label = "An ESRI ASCII grid" if part == "Terrain" else f"{part} as CSV"
-        page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(TUTORIAL / file)
-        page.get_by_role("button", name=button).click()
-        expect(page.get_by_text(re.compile(f"{button.split()[-1]} (is|are) saved"))).to_be_visible()
-
-    # Another program makes the study small, which the tab must notice.
-    folder = library.projects()[0].folder
-    smaller = {"mesh": {"refine": 0.5}, "sample": {"levels": 4}}
-    files.save_data(files.read_data(folder) | smaller, folder, files.load(folder))
-    page.get_by_role("link", name="Go to the inversion").click()
-    page.get_by_role("button", name="Reload").click()
-    expect(page.get_by_role("button", name="Reload")).to_be_hidden()
-    page.get_by_role("button", name="Invert the readings").click()
-    expect(page.get_by_text("Largest level error, by FE")).to_be_visible()
-
-    result = inversion.inversion(Study.open(folder).context).peek().as_json()
-    assert result["parameters"]["Fresh rock"]["k"] == pytest.approx(5e-8, rel=0.3)
-    assert result["parameters"]["Weathered rock"]["k"] == pytest.approx(6e-7, rel=0.5)

@@ -82,7 +82,7 @@ def test_geology_gives_a_stage_its_series_in_time(screen, settle, own_copy):
     assert files.load(folder).stages[0].transient.levels == {"Reservoir": ((0, 15), (172800, 12))}
 
 
-def test_overview_and_seepage_say_when_the_values_are_calibrated(screen, settle, small_site):
+def test_overview_and_seepage_say_when_the_values_are_calibrated(screen, settle, small_site, empty_cache):
     assert "no inversion has calibrated" in text_of(screen("seepage", small_site))
     at = screen("overview", small_site)
     assert figures(at)["Unknowns"] == "2"
@@ -127,6 +127,8 @@ def test_seepage_sets_a_tunnel_beside_its_closed_form_and_checks_the_mesh(screen
     assert at.dataframe[0].value["Inflow (m³/d)"].iloc[1] > 0
     by_label(open_tab(at, settle, "Mesh check").button, "Check the mesh").click()
     assert "estimated error" in text_of(open_tab(at, settle, "Mesh check"))
+    drawn = " ".join(chart.proto.spec for chart in at.get("vega_lite_chart"))
+    assert "Difference from the finest mesh (%)" in drawn and "Pressure above the crown" in drawn
 
 
 def test_the_time_slider_moves_through_a_drawdown(screen, settle, coarse):
@@ -135,3 +137,22 @@ def test_the_time_slider_moves_through_a_drawdown(screen, settle, coarse):
     late = float(figures(at)["Leakage"].split()[0])
     settle(by_label(at.slider, "Time").set_value(0.0).run())
     assert float(figures(at)["Leakage"].split()[0]) > 2 * late
+
+
+def test_a_pipe_and_a_tensor_entered_on_geology_show_their_effect_on_seepage(screen, settle, small_site):
+    at = screen("geology", small_site)
+    by_label(at.text_input, "Conductivity").set_value("3e-6 m/s, 3e-6 m/s, 1e-6 m/s").run()
+    by_label(at.text_input, "Dip").set_value("20").run()
+    by_label(at.text_input, "Forchheimer").set_value("1e9").run()
+    assert at.dataframe[0].value.loc[0, ["Third axis (m/s)", "Dip (°)"]].tolist() == [1e-6, 20]
+    by_label(at.selectbox, "Part of the site").set_value("conduits").run()
+    by_label(at.button, "Add a conduit").click().run()
+    by_label(at.selectbox, "Filling").select_index(2).run()
+    by_label(at.text_input, "Wall roughness").set_value("0.01").run()
+    settle(by_label(at.button, "Save").click().run())
+    assert files.load(small_site).conduits[0].material is None
+
+    at = open_tab(screen("seepage", small_site), settle, "Karst and fast flow")
+    at = open_tab(at, settle, "Karst and fast flow")
+    assert "By Darcy's law alone" in text_of(at)
+    assert at.dataframe[0].value.loc[0, "Regime"] == "Laminar"

@@ -46,7 +46,8 @@ def record_chart(
     frame = pd.DataFrame({field: units.convert(table.frame[c.name], c.unit) for field, c in fields.items()})
     frame = frame.assign(Case=table.groups).loc[observed(table, output).index].head(_MOST_POINTS)
     colours = alt.Scale(type="log" if shade.log else "linear", scheme={"name": SEQUENTIAL, "extent": [0.15, 0.95]})
-    legend = alt.Legend(orient="top", format=".2~g", titleLimit=320, gradientLength=220, gradientThickness=8)
+    digits = ".1~e" if shade.log else ".3~g"
+    legend = alt.Legend(orient="top", format=digits, titleLimit=320, gradientLength=220, gradientThickness=8)
     return (
         alt.Chart(frame, height=300)
         .mark_line(strokeWidth=1.5)

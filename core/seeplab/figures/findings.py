@@ -105,7 +105,8 @@ class Findings:
             yield KeyFigure("Uplift", number(self.uplift.force, "kN/m"), "On the dam's base, per metre of dam.")
 
     def _general_figures(self, units: DisplayUnits) -> Iterator[KeyFigure]:
-        yield KeyFigure("Flow through the site", units.text(self.throughflow, "m³/s"), "The budget's net inflows.")
+        if not self.leakage:  # a sum of net flows can be less than the leakage, and would seem to contradict it
+            yield KeyFigure("Flow through the site", units.text(self.throughflow, "m³/s"), "The budget's net inflows.")
         yield KeyFigure("Budget error", self.closure, "What inflow and outflow differ by, as a share of the inflow.")
         yield KeyFigure("Mesh", f"{self.solution.nodes:,} nodes")
 

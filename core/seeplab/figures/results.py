@@ -1,4 +1,4 @@
-"""Charts of a solved stage: the leakage, the uplift diagram, the tunnel's profiles, and series in time."""
+"""Charts of a solved stage: the leakage, the uplift diagram, the tunnel's profiles, series in time, the mesh check."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from seeplab.figures.findings import FLOW, Findings
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, DisplayUnits, colour_scale, material_colours, number
 from seeplab.site import geometry
 from seeplab.site.site import Site
+from seeplab.steps.mesh_check import MeshCheck
 
 _FRAME: dict[str, Any] = {"height": 210, "autosize": {"type": "fit-x", "contains": "padding"}}
 """The height is the plot's own, so that a long legend does not squeeze it."""
@@ -27,7 +28,7 @@ def leakage_chart(parts: pd.DataFrame, units: DisplayUnits = DEFAULT_UNITS) -> a
     data = pd.DataFrame({"part": rows["Part"], "through": rows["Through"], "flow": units.convert(rows[FLOW], "m³/d")})
     title = f"Flow ({units.flow})"
     return (
-        alt.Chart(data, title="Where the leakage passes", **_FRAME)
+        alt.Chart(data, title="Where the leakage passes", **_FRAME | {"height": alt.Step(56)})
         .mark_bar()
         .encode(
             x=alt.X("flow:Q", title=title),
@@ -85,13 +86,16 @@ def tunnel_charts(findings: Findings) -> list[Any]:
         return []
     site = findings.solution.site
     face = _rules({"Face": site.tunnel.face} if site.tunnel else {})
-    pressures = table.drop(columns=table.columns[1]).rename(columns=lambda h: h.removeprefix("Pressure head "))
+    pressures = table.drop(columns=table.columns[1])
+    pressures.columns = [table.columns[0], *(h.removeprefix("Pressure head ").capitalize() for h in table.columns[2:])]
     plots = {
         "Inflow along the tunnel": _lines(table.iloc[:, :2], table.columns[1], True, site.domain.x),
         "Water pressure along the tunnel": _lines(pressures, "Pressure head (m)", True, site.domain.x),
     }
     return [
-        alt.layer(_reaches(site), lines, *face, title=title, **_FRAME).resolve_legend(color="independent", fill="independent")
+        alt.layer(_reaches(site), lines, *face, title=title, **_FRAME).resolve_legend(
+            color="independent", fill="independent"
+        )
         for title, lines in plots.items()
     ]
 
@@ -110,7 +114,9 @@ def _lines(table: pd.DataFrame, title: str, zero: bool, domain: Any = alt.Undefi
             x=alt.X("x:Q", title=table.columns[0], scale=alt.Scale(domain=domain, nice=False, zero=False)),
             y=alt.Y("value:Q", title=title, scale=alt.Scale(zero=zero)),
             color=alt.Color(
-                "name:N", scale=colour_scale(names), legend=_legend(1 + (len(names) > 2)) if names != [title.rpartition(" (")[0]] else None
+                "name:N",
+                scale=colour_scale(names),
+                legend=_legend(1 + (len(names) > 2)) if names != [title.rpartition(" (")[0]] else None,
             ),
             tooltip=[alt.Tooltip("name:N", title="Series"), alt.Tooltip("value:Q", title=title, format=",.5~r")],
         )
@@ -126,6 +132,35 @@ def series_chart(table: pd.DataFrame, title: str, now: float | None = None, unit
         title += f" (the first {_MOST_SERIES} of {count})"
     lines = _lines(shown, f"{quantity} ({units.unit_for(unit)})", zero=unit != "m")
     return alt.layer(lines, *_rules({} if now is None else {"": now}), title=title, **_FRAME)
+
+
+def mesh_charts(check: MeshCheck) -> list[Any]:
+    """The outputs against the nodes, borehole levels apart from the others, and the pressure above a tunnel's crown."""
+    kinds = sorted({column.kind == "level" for column in check.values}, reverse=True)
+    return [*(_convergence(check, levels) for levels in kinds), *([crown_chart(check.crown)] if check.crown else [])]
+
+
+def _convergence(check: MeshCheck, levels: bool) -> alt.Chart:
+    changes = {
+        column.name: (np.array(own) - own[-1]) / (1 if levels else max(map(abs, own)) / 100)
+        for column, own in check.values.items()
+        if (column.kind == "level") == levels
+    }
+    names, nodes = sorted(changes, key=lambda name: -np.ptp(changes[name]))[:_MOST_SERIES], list(check.nodes.values())
+    rows = [(name, *point) for name in names for point in zip(nodes, changes[name], strict=True)]
+    title = f"Difference from the finest mesh ({'m' if levels else '%'})"
+    scale = alt.Scale(type="log", nice=False, padding=24)
+    data = pd.DataFrame(rows, columns=["name", "nodes", "change"])
+    return (
+        alt.Chart(data, title="Borehole levels" if levels else "Flows and other results", **_FRAME)
+        .mark_line(point=True)
+        .encode(
+            alt.X("nodes:Q", title="Nodes", scale=scale, axis=alt.Axis(values=nodes, format=",")),
+            alt.Y("change:Q", title=title),
+            alt.Color("name:N", scale=colour_scale(names), legend=_legend()),
+            tooltip=[alt.Tooltip("name:N", title="Output"), alt.Tooltip("change:Q", title=title, format=".3~r")],
+        )
+    )
 
 
 def crown_chart(crown: dict[str, tuple[Floats, Floats]]) -> Any:

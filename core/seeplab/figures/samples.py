@@ -1,14 +1,13 @@
-"""Charts of a sample's balance, of what its runs say about each factor, and of the mesh that they run on."""
+"""Charts of a sample's balance, and of what its runs say about each factor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from seeplab.columns import Column
-from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, ORANGE, DisplayUnits, colour_scale
+from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, ORANGE, DisplayUnits
 from seeplab.sampling.analysis import Analysis, Effect
 from seeplab.sampling.balance import Balance
 from seeplab.sampling.samples import is_log
@@ -16,8 +15,6 @@ from seeplab.sampling.samples import is_log
 MOST_FACTORS = 6
 """In one picture of the balance."""
 _MOST_DOTS = 4800
-_MOST_LINES = 8
-_LEGEND = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=220)
 
 
 def factor_table(balance: Balance, units: DisplayUnits = DEFAULT_UNITS) -> pd.DataFrame:
@@ -107,31 +104,3 @@ def _effect(analysis: Analysis, effect: Effect, units: DisplayUnits, first: bool
     overall = pd.DataFrame({"mean": [units.convert(analysis.mean, output.unit)]})
     rule = alt.Chart(overall).mark_rule(color=MUTED, strokeDash=[4, 3]).encode(y)
     return alt.LayerChart(layer=[rule, line], width=width, height=200)
-
-
-def mesh_charts(nodes: Mapping[str, int], values: Mapping[Column, Sequence[float]]) -> list[alt.Chart]:
-    """A mesh check's outputs against the nodes: one chart for the borehole levels, and one for the others."""
-    kinds = sorted({column.kind == "level" for column in values}, reverse=True)
-    return [_mesh_chart(nodes, values, levels) for levels in kinds]
-
-
-def _mesh_chart(nodes: Mapping[str, int], values: Mapping[Column, Sequence[float]], levels: bool) -> alt.Chart:
-    changes = {
-        column.name: (np.array(own) - own[-1]) / (1 if levels else max(map(abs, own)) / 100)
-        for column, own in values.items()
-        if (column.kind == "level") == levels
-    }
-    names = sorted(changes, key=lambda name: -np.ptp(changes[name]))[:_MOST_LINES]
-    rows = [(name, *point) for name in names for point in zip(nodes.values(), changes[name], strict=True)]
-    title = f"Difference from the finest mesh ({'m' if levels else '%'})"
-    scale = alt.Scale(type="log", nice=False, padding=24)
-    return (
-        alt.Chart(pd.DataFrame(rows, columns=["name", "nodes", "change"]), height=320)
-        .mark_line(point=True)
-        .encode(
-            alt.X("nodes:Q", title="Nodes", scale=scale, axis=alt.Axis(values=list(nodes.values()), format=",")),
-            alt.Y("change:Q", title=title),
-            alt.Color("name:N", scale=colour_scale(names), legend=_LEGEND),
-            tooltip=[alt.Tooltip("name:N", title="Output"), alt.Tooltip("change:Q", title=title, format=".3~r")],
-        )
-    )

@@ -49,7 +49,7 @@ def section(
     face = Face(site, field, cut, getattr(site.domain, cut.along), before)
     bands = None
     if before:
-        bands = Bands.over("Change in total head (m)", face.values(show), CHANGE)
+        bands = Bands.over("Change in total head (m)", face.telling_change(), CHANGE)
     elif field and show != "geology":
         bands = Bands.over(TITLES[show], span or face.values(show))
     items = [*face.ground(show, bands), *_side_waters(face), *_lines(face), *_boreholes(face)]
@@ -137,6 +137,14 @@ class Face:
             return self.heads - np.where(np.isnan(earlier), self.z if self.site.tunnel else np.nan, earlier)
         return np.maximum(self.heads - self.z, 0) if show == "pressure" else self.heads
 
+    def telling_change(self) -> Floats:
+        """The change without its extremes, which lie hidden in the grout and would wash out the rest."""
+        change, points = abs(self.values("head")), self.points(self.z)
+        seen = change[
+            np.isfinite(change) & geometry.in_ground(self.site, points) & (geometry.grout_at(self.site, points) < 0)
+        ]
+        return np.quantile(seen, [0.97]) if seen.size else seen
+
     def contours(self, z: Floats, values: Floats) -> Contours:
         return Contours(np.broadcast_to(self.s, z.shape), z, values)
 
@@ -160,14 +168,23 @@ class Face:
         """Everything that lies in the plane of the cut, from back to front."""
         yield from between(self.s, self.surface, self.surface + self.depth * (self.depth > SHALLOWEST), shapes.WATER)
         geology = list(_geology(self, self.wet if bands else self.bottom))
+        structures = list(_structures(self))
         if bands:
-            yield from self._water(show, bands, geology)
+            yield from (item for item in self._water(show, bands, geology) if not self._hides(item, structures))
         else:
             yield from geology
-        yield from _structures(self)
+        yield from structures
         yield from curve(self.s, self.surface, shapes.OUTLINE)
         if not self.site.saturated:
             yield from curve(self.s, np.where(self.depth > SHALLOWEST, np.nan, self.wet), shapes.WATER_TABLE)
+
+    def _hides(self, item: Item, structures: list[shapes.Shape]) -> bool:
+        """Whether this is a contour's value that would be written over a structure."""
+        if not isinstance(item, Label):
+            return False
+        room = 0.015 * fields.length(self.span)
+        boxes = ((shape.points.min(0) - room, shape.points.max(0) + room) for shape in structures)
+        return any(((low <= item.at) & (high >= item.at)).all() for low, high in boxes)
 
     def _water(self, show: Show, bands: Bands, geology: list[shapes.Shape]) -> Iterator[Item]:
         """Bands of colour in the saturated ground, with the geology in colour above it and in outline within."""
@@ -206,7 +223,7 @@ def _geology(face: Face, above: Floats | float) -> Iterator[shapes.Shape]:
         yield from face.box(zone.x, zone.y, zone.z, face.rock, fields.edged(styles[zone.material], 0.8), "")
 
 
-def _structures(face: Face) -> Iterator[Item]:
+def _structures(face: Face) -> Iterator[shapes.Shape]:
     site, styles = face.site, fields.material_styles(face.site)
     for curtain in site.curtains:
         style = replace(fields.edged(styles[curtain.material], 2.5), opacity=1 if face.cut.along == "x" else 0.4)
@@ -223,7 +240,7 @@ def _structures(face: Face) -> Iterator[Item]:
         yield from _cylinder(face, dug, tunnel.radius, shapes.TUNNEL)
 
 
-def _cylinder(face: Face, x: Span, radius: float, style: Style) -> Iterator[Item]:
+def _cylinder(face: Face, x: Span, radius: float, style: Style) -> Iterator[shapes.Shape]:
     """A cylinder on the tunnel's axis, where the cut passes through it."""
     if (tunnel := face.site.tunnel) is None:
         return

@@ -75,6 +75,8 @@ def materials(site: Site) -> pd.DataFrame:
                 "Conductivity (m/s)": material.principal[0],
                 "Second axis (m/s)": second,
                 "Third axis (m/s)": third,
+                "Strike (°)": material.strike or None,
+                "Dip (°)": material.dip or None,
                 "Unknown, from (m/s)": min(extent, default=None),
                 "Unknown, to (m/s)": max(extent, default=None),
                 "Specific storage (1/m)": material.specific_storage or None,

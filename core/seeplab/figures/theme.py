@@ -57,10 +57,10 @@ def colour_scale(names: Iterable[str], fixed: Mapping[str, str] | None = None) -
 
 
 def material_colours(site: "Site") -> dict[str, str]:
-    """Earth tones for the ground, and one family of colours each for faults, karst, grout and concrete."""
+    """Earth tones down to a grey bedrock, and one family of colours each for faults, karst, grout and concrete."""
     ring = [site.tunnel.grout] if site.tunnel and site.tunnel.grout else []
     families: list[tuple[Iterable[Any], tuple[str, ...]]] = [
-        (site.layers, _LAYERS),
+        (site.layers, (*_LAYERS[: len(site.layers) - 1], _LAYERS[2]) if len(site.layers) < 3 else _LAYERS),
         (site.zones, _ZONES),
         (site.faults, _FAULTS),
         (site.conduits, _CONDUITS),

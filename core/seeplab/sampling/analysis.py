@@ -4,6 +4,7 @@ A case with several records counts once, with their mean. A factor that has no r
 hypercube, is cut into classes with equal numbers of runs.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,8 +58,11 @@ class Analysis:
         first = max(self.effects, key=lambda effect: effect.squares)
         if self.share(first.squares) < 0.01:
             return f"No factor on its own explains even 1% of the variance of {self.output.name}."
+        subject = first.factor.name
+        if first.factor.kind == "conductivity" and not re.search(r"\bk(?![a-z]{2})|conductiv|permeab", subject, re.I):
+            subject = f"The conductivity of {subject}"
         return (
-            f"{first.factor.name} matters most for {self.output.name}: it explains "
+            f"{subject} matters most for {self.output.name}: it explains "
             f"{self.share(first.squares):.0%} of the variance over {self.runs:,} runs."
         )
 
@@ -171,6 +175,8 @@ def _trend(means: Floats) -> str:
     steps, slack = np.diff(means), 0.1 * np.ptp(means)
     if not slack:
         return "No change"
-    if means[-1] > means[0] and (steps > -slack).all():
-        return "Rises"
-    return "Falls" if means[-1] < means[0] and (steps < slack).all() else "No steady trend"
+    overall = means[-1] - means[0]
+    way = "Rises" if overall > 0 else "Falls"
+    if overall and (np.sign(overall) * steps > -slack).all():
+        return way
+    return f"{way}, on the whole" if abs(overall) > 0.75 * np.ptp(means) else "No steady trend"

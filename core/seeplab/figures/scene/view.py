@@ -25,7 +25,6 @@ from seeplab.site.site import Site
 
 Look = Literal["geology", "head", "inside"]
 """The block's walls show materials, or heads; or the ground turns to glass."""
-_HALF_ANGLE = np.radians(15)
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ def scene_html(scene: Scene, dark: bool = False) -> str:
         plotter.set_background(background)
         plotter.add_light(pv.Light(position=(0.35, 0.7, 0.9), light_type="camera light"))
         points = [_add(plotter, p, centre) for p in scene.parts if not isinstance(p, Label) and p.mesh.n_points]
-        aspect = _aim(plotter, block.site, np.concatenate(points))
+        wide, high = _aim(plotter, block.site, np.concatenate(points))
         template = jinja2.Template(files(__package__).joinpath("overlay.html").read_text("utf-8"), autoescape=True)
         labels = [part for part in scene.parts if isinstance(part, Label)][:300]
         overlay = template.render(
@@ -119,7 +118,8 @@ def scene_html(scene: Scene, dark: bool = False) -> str:
             bands=scene.bands,
             ends=[tick_text(end) for end in np.quantile(scene.bands.edges, [0, 0.5, 1])] if scene.bands else [],
             note=_note(block.site),
-            aspect=aspect,
+            wide=wide,
+            high=high,
             background=background,
             ink=ink,
         )
@@ -143,8 +143,8 @@ def _add(plotter: pv.Plotter, part: Painted | Solid, centre: Floats) -> Floats:
     return np.asarray(mesh.points)
 
 
-def _aim(plotter: pv.Plotter, site: Site, points: Floats) -> float:
-    """Looks into the cut from just far enough to fill the frame. Gives the width that this needs, in heights."""
+def _aim(plotter: pv.Plotter, site: Site, points: Floats) -> tuple[float, float]:
+    """Looks into the cut. Gives the tangents of the half-angles, across and up, that hold the site with a margin."""
     slab = fields.slab_direction(site)
     turn, rise = np.radians(
         (-72, 14) if slab == "x" else (-18, 14) if slab else (-68, 20) if site.tunnel else (-36, 24)
@@ -152,9 +152,12 @@ def _aim(plotter: pv.Plotter, site: Site, points: Floats) -> float:
     back = np.array([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
     right = np.array([-np.sin(turn), np.cos(turn), 0])
     axes = np.array([right, np.cross(back, right), back])
-    seen, slope = points @ axes.T, np.tan(_HALF_ANGLE) / 1.14
-    top, foot = (seen[:, 1] + slope * seen[:, 2]).max(), (seen[:, 1] - slope * seen[:, 2]).min()
-    distance = max((top - foot) / 2 / slope, 1.6 * np.ptp(seen[:, 0]))
-    target = np.array([(seen[:, 0].min() + seen[:, 0].max()) / 2, (top + foot) / 2, 0])
+    seen = points @ axes.T
+    distance, target = 2 * np.ptp(seen, axis=0).max(), np.zeros(3)
+    depth = distance - seen[:, 2:]
+    for _ in range(3):  # perspective draws the near side larger, which moves the picture's middle
+        drawn = (seen - target)[:, :2] / depth
+        target[:2] += distance * (drawn.min(0) + drawn.max(0)) / 2
     plotter.camera_position = [target @ axes + distance * back, target @ axes, (0, 0, 1)]
-    return float((abs(seen[:, 0] - target[0]) / (distance - seen[:, 2])).max() / np.tan(_HALF_ANGLE) * 1.04)
+    wide, high = abs((seen - target)[:, :2] / depth).max(0) * 1.1
+    return float(wide), float(high)
