@@ -70,7 +70,7 @@ def _refine(
     while True:
         emulator = Emulator.of(trend, problem.logged, [best, *reversed(anchors)])
         u = optimum(problem, emulator, best.u, 1 / problem.sd, reach)
-        misfit = problem.misfit(best.values)
+        misfit = float(problem.misfit(best.values))
         gain = (misfit - problem.misfit(emulator(u[None])[0])) / max(1, misfit / len(problem.sd))
         settled = gain < (_TRIFLE if _shows(problem, best, u) else _NOISE)
         if settled or len(anchors) == MAX_RUNS:

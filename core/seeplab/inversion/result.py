@@ -55,6 +55,8 @@ class Inversion:
         rest = [each.column.name for each in self.estimates if not each.identifiable]
         if self.widening > 1:
             finding = "That is more than their noise explains."
+        elif len(known) > 3 and not rest:
+            finding = f"The readings determine all {len(known)} unknowns."
         elif known:
             finding = f"The readings determine {listed(known)}" + (f", but not {listed(rest)}." if rest else ".")
         elif self.scale_advice or any(each.status is Status.RATIO for each in self.estimates):
