@@ -10,6 +10,7 @@ from pages.widgets.results import show_figures
 from pages.widgets.steps import offer
 from pages.widgets.tables import show_table
 from seeplab.figures import verification as figures
+from seeplab.figures.field import default_cut
 from seeplab.figures.section import section
 from seeplab.figures.story import KeyFigure
 from seeplab.verification.problem import CLOSED_FORM
@@ -34,12 +35,14 @@ def show_headline(solved: list[Solved]) -> None:
 
 def show_problem(name: str, solved: Solved | None) -> None:
     st.caption(f"{PROBLEMS[name].statement} Reference: {PROBLEMS[name].source.lower()}.")
+    site = PROBLEMS[name].site()
+    cut = default_cut(site, "y" if site.tunnel else None)
     if solved is None:
-        show_drawing(section(PROBLEMS[name].site(), size=(860, 300)))
+        show_drawing(section(site, cut, size=(860, 300)))
         return
     left, right = st.columns([3, 2], gap="large")
     with left:
-        show_drawing(section(solved.field, size=(560, 300)))
+        show_drawing(section(solved.field, cut, size=(560, 300)))
     right.altair_chart(figures.convergence_chart(solved), alt="The error on three meshes")
     st.table(figures.results([solved]).drop(columns="Problem").set_index("Quantity"))
 

@@ -75,6 +75,16 @@ def test_a_slanting_conduit_conducts_the_same_on_any_mesh(size):
     assert conduit_flows(solution)[0].flow == pytest.approx(solution.flows["Upstream"], rel=1e-4)
 
 
+@pytest.mark.parametrize("size", [11, 7, 5])
+def test_a_conduit_that_leaves_a_slope_has_its_mouth_there(size):
+    data = block([0, 100], [[0, 60], [100, 10]], 1e-13, y=[0, 20]) | {"mesh": {"size": size}}
+    data["materials"]["Fill"] = material(1e-3)
+    data["conduits"] = [{"name": "Cave", "material": "Fill", "diameter": 2, "points": [[0, 9, 23], [95, 9, 23]]}]
+    solution = solved(data | {"waters": [water("Sinkhole", "xmin", 50)]})
+    assert conduit_flows(solution)[0].discharge == pytest.approx(1e-3 * np.pi * (50 - 23) / 74, rel=0.05)
+    assert solution.pressure.min() > -60
+
+
 @pytest.mark.parametrize("dip", [90, 60])
 def test_a_thin_tight_fault_bars_the_flow(dip):
     data = block([0, 60], 10, 1e-5, confined=True) | ends(30, 20) | {"mesh": {"size": [2, 1, 1]}}

@@ -156,7 +156,8 @@ class Solution:
         if self.site.saturated:
             return p
         nearly_wet = self.state / np.maximum(10 * chi - 9, 1e-9)  # meets p = 0 where perched water is about to form
-        return np.where(self.roles.dry, np.minimum(np.fmax(self._table - self.mesh.points[:, 2], nearly_wet), 0), p)
+        depth = np.where(np.isnan(self._table), self.state, self._table - self.mesh.points[:, 2])  # lines have no table
+        return np.where(self.roles.dry, np.minimum(np.maximum(depth, nearly_wet), 0), p)
 
     @cached_property
     def head(self) -> Floats:

@@ -54,7 +54,6 @@ def _start(site: Site) -> Floats | None:
 
 def solve_warm(site: Site) -> Solution:
     solution = solve(site, _start(site))
-    in_columns = solution.pressure > -np.ptp(solution.mesh.points[:, 2])
     # A dry node's depth above the water table varies smoothly from case to case, which its saturation does not.
-    remember(site, np.where(solution.roles.dry & in_columns, solution.pressure, solution.state))
+    remember(site, np.where(solution.roles.dry, solution.pressure, solution.state))
     return solution

@@ -15,7 +15,8 @@ from seeplab.arrays import Floats, Ints
 from seeplab.errors import InputError
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
-from seeplab.mesh.paths import Walk, arc_lengths, buried_parts, points_at, walk
+from seeplab.mesh.paths import Walk, walk
+from seeplab.mesh.polylines import arc_lengths, buried_parts, points_at
 from seeplab.site import geometry
 from seeplab.site.geology import Conduit
 from seeplab.site.site import Site

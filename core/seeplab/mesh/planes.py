@@ -6,6 +6,7 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.mesh.grading import Axis, check_size
+from seeplab.mesh.polylines import buried_parts
 from seeplab.site import geometry
 from seeplab.site.domain import Focus, Terrain
 from seeplab.site.site import Site
@@ -69,9 +70,10 @@ def _mark_geology(site: Site, axes: Axes) -> None:
             if abs(normal) > 1 - 1e-12:
                 axis.mark(middle - fault.width / 2, middle + fault.width / 2)
     for conduit in site.conduits:
-        for end in (conduit.points[0], conduit.points[-1]):
-            x.mark(end[0])
-            y.mark(end[1])
+        # A column stands on each mouth, since the height of the ground there sets the head in the conduit.
+        for part in buried_parts(site, np.array(conduit.points, float)):
+            x.mark(*part[[0, -1], 0])
+            y.mark(*part[[0, -1], 1])
 
 
 def _fine(axes: Axes, axis: Axis) -> float:

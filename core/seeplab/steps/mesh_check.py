@@ -26,7 +26,12 @@ DENSITIES = {"Coarser": 1 / RATIO, "This mesh": 1.0, "Finer": RATIO}
 
 
 def converged(coarse: float, middle: float, fine: float) -> float:
-    """Richardson's limit, with the order that the three values show held between 1 (a corner) and 2 (smooth flow)."""
+    """Richardson's limit, with the order that the three values show held between 1 (a corner) and 2 (smooth flow).
+
+    Values that swing have no trend to follow, and the finest stands.
+    """
+    if (middle - coarse) * (fine - middle) < 0:
+        return fine
     shrinks = (middle - coarse) / (fine - middle) if fine != middle else np.inf
     return fine + (fine - middle) / (float(np.clip(abs(shrinks), RATIO, RATIO**2)) - 1)
 
@@ -107,5 +112,5 @@ def mesh_check(context: Context, stage: str = NATURAL) -> Step[MeshCheck]:
         return MeshCheck(nodes, telling, crown)
 
     return Step(
-        "Mesh check", key("mesh check", 1, state_key(project.site(stage)), view_key(project)), context.store, compute
+        "Mesh check", key("mesh check", 2, state_key(project.site(stage)), view_key(project)), context.store, compute
     )

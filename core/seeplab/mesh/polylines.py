@@ -1,0 +1,36 @@
+"""Lengths along a polyline, and the parts of it that lie in the ground."""
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.site import geometry
+from seeplab.site.site import Site
+
+
+def arc_lengths(points: Floats) -> Floats:
+    return np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
+
+
+def points_at(points: Floats, distance: Floats) -> Floats:
+    return np.column_stack([np.interp(distance, arc_lengths(points), coordinate) for coordinate in points.T])
+
+
+def buried_parts(site: Site, points: Floats) -> list[Floats]:
+    """The stretches of a polyline that lie in the ground."""
+    vertices = arc_lengths(points)
+
+    def buried(distance: Floats) -> np.ndarray:
+        x, y, z = points_at(points, distance).T
+        above_bottom = z >= site.domain.bottom - geometry.TOUCH
+        return geometry.covered(site.domain, x, y) & above_bottom & (z <= geometry.surface(site, x, y) + geometry.TOUCH)
+
+    distance = np.union1d(vertices, np.linspace(0, vertices[-1], 2001))
+    inside = buried(distance)
+    changes = np.flatnonzero(np.diff(inside))
+    within, without = distance[changes + ~inside[changes]], distance[changes + inside[changes]]
+    for _ in range(30):
+        middle = (within + without) / 2
+        within, without = np.where(buried(middle), [middle, without], [within, middle])
+    limits = np.r_[distance[:1][inside[:1]], within, distance[-1:][inside[-1:]]].reshape(-1, 2)
+    stretches = [np.r_[a, vertices[(vertices > a) & (vertices < b)], b] for a, b in limits if b - a > 1e-4]
+    return [points_at(points, stretch) for stretch in stretches]
