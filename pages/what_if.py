@@ -30,9 +30,13 @@ def solve(changes: Changes) -> Answer | None:
     return what_if.answer(changes) if offer(step, "Solve this case", auto=True) else None
 
 
+def confirm(changes: Changes) -> None:
+    jobs.start(what_if.confirm(changes))
+
+
 def show_status(changes: Changes) -> Answer | None:
     """Where the figures come from, and the way to better ones."""
-    now, label = what_if.answer(changes), st.container(horizontal=True, vertical_alignment="center")
+    now, label = what_if.answer(changes), st.container(horizontal=True, vertical_alignment="center", wrap=False)
     solving = now is None or (now.is_preview and jobs.meter(what_if.solved(changes)))
     if solving:
         with st.container():
@@ -45,15 +49,16 @@ def show_status(changes: Changes) -> Answer | None:
         return None
     if now.accuracy:
         label.badge("Preview", icon=":material/bolt:", color="orange")
-        label.caption(figures.accuracy_text(baseline, now.accuracy), width="stretch")
+        label.caption(figures.accuracy_text(baseline, now.accuracy), width="stretch", wrap=True)
     else:
         label.badge("Solved", icon=":material/check:", color="blue")
-        label.caption(plain(figures.confirmation(baseline, now, display_units())), width="stretch")
+        label.caption(plain(figures.confirmation(baseline, now, display_units())), width="stretch", wrap=True)
     label.button(
         "Confirm with FE",
         help="Solve this case by finite elements (FE). The preview learns from it.",
         type="primary",
-        on_click=lambda: jobs.start(what_if.confirm(changes)),
+        on_click=confirm,
+        args=(changes,),
         disabled=bool(solving) or not now.is_preview,
     )
     if now.is_preview and (job := jobs.find(what_if.solved(changes))) and job.error:
@@ -104,12 +109,9 @@ def explore() -> None:
             before = Answer({}, start) if st.toggle("Change from the baseline") and changes else None
         with drawing:
             show_drawing(
-                figures.picture(baseline, changes, now.outcome if now else None, view, before, size=(680, 270))
+                figures.picture(baseline, changes, now.outcome if now else None, view, before, size=(680, 250))
             )
-    if (
-        now
-        and (details := st.expander("The figures and borehole levels", key="what-if figures", on_change="rerun")).open
-    ):
+    if now and (details := st.expander("The figures as a table", key="what-if figures", on_change="rerun")).open:
         with details:
             show_table(figures.answer_table(baseline, start, now, units), "What-if", height="content")
 
@@ -134,10 +136,11 @@ what_if = calibrated_study().what_if()
 baseline = what_if.baseline
 start = require(what_if.solved({}), "Solve the baseline", auto=True)
 with heading:
-    st.caption(f"The baseline is the stage “{plain(baseline.stage)}” with {basis(baseline)}.", width="stretch")
+    subject = f"stage “{plain(baseline.stage)}”" if baseline.project.stages else "site"
+    st.caption(f"The baseline is the {subject} with {basis(baseline)}.", width="stretch")
     if baseline.sampled and not what_if.build().ready:
         with st.container(width=380):
             offer(what_if.build(), "Build the preview", auto=True)
 levers.follow_link(baseline)
-topics = {"Sliders": explore, "Scenarios": partial(scenarios.show_scenarios, what_if), "Accuracy": show_preview}
-show_topics(topics, "what-if tab")
+compare = partial(scenarios.show_scenarios, what_if)
+show_topics({"Sliders": explore, "Scenarios": compare, "Accuracy": show_preview}, "what-if tab")

@@ -10,6 +10,8 @@ from seeplab.flow.solution import Solution
 from seeplab.site import geometry
 from seeplab.site.site import Site
 
+_FAINT_SUCTION = 1.0
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -65,6 +67,8 @@ class GridField:
     def head_at(self, points: Floats) -> Floats:
         x, y, z = np.moveaxis(points, -1, 0)
         heads = self._between(self.heads, x, y, (z - self.grid.floor) / self.grid.height(self.site, x, y))
+        if self.site.saturated:  # where the pressure is nil, a preview's error would pass for suction
+            heads = np.where(heads > z - _FAINT_SUCTION, np.maximum(heads, z), heads)
         return np.where(geometry.in_ground(self.site, points), heads, np.nan)
 
     def water_table(self, x: Floats, y: Floats) -> Floats:

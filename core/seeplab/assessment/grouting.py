@@ -24,7 +24,8 @@ def volume(site: Site) -> float:
     total = 0.0
     for curtain in site.curtains:
         _, across, (tip, top) = geometry.curtain_box(site, curtain)
-        y = np.linspace(*np.clip(across, *site.domain.y), 201)
+        right, left = np.clip(across, *site.domain.y)
+        y = np.linspace(right, left, 201)
         rock = np.minimum(geometry.ground(site.domain, curtain.x, y), geometry.foundation(site, curtain.x, y))
         height = np.maximum(np.minimum(rock, top) - max(tip, site.domain.bottom), 0)
         total += curtain.thickness * float(np.trapezoid(height * geometry.covered(site.domain, curtain.x, y), y))
@@ -40,6 +41,8 @@ class Scheme:
     changes: dict[str, float]
     volume: float
     verdicts: list[Verdict]
+    unlimited: dict[str, float]
+    """The key figures that no limit holds."""
 
     @property
     def passed(self) -> bool:
@@ -111,7 +114,8 @@ def least_grouting(baseline: Baseline, preview: Preview, solve: Callable[[Change
     volumes = np.array([volume(baseline.site(each)) for each in candidates])
 
     def scheme(changes: dict[str, float], outcome: Outcome) -> Scheme:
-        return Scheme(changes, volume(baseline.site(changes)), baseline.verdicts(outcome))
+        unlimited = {each.name: value for each, value in zip(columns, outcome.figures, strict=True) if each not in own}
+        return Scheme(changes, volume(baseline.site(changes)), baseline.verdicts(outcome), unlimited)
 
     solved: tuple[Scheme, ...] = (scheme({}, preview.full[0].outcome),)
     while True:

@@ -114,9 +114,15 @@ def search_summary(search: Search) -> str:
         return f"The present scheme, {sizes}, is the least grouting found that meets the limits."
     share = best.volume / present.volume - 1 if present.volume else 0
     against = f", {percent(abs(share))} {'more' if share > 0 else 'less'} than now" if share else ""
+    rises = [
+        f"{name.lower()} by {percent(best.unlimited[name] / now - 1)}"
+        for name, now in present.unlimited.items()
+        if best.unlimited[name] > 1.05 * now > 0
+    ]
+    price = f" It raises what has no limit: {listed(rises)}." if rises else ""
     return (
         f"The least grouting found that meets the limits has {sizes}: {number(best.volume, 'm³')} of grouted "
-        f"ground{against}, confirmed by finite elements."
+        f"ground{against}, confirmed by finite elements.{price}"
     )
 
 

@@ -69,7 +69,9 @@ def trade_off_chart(search: Search, units: DisplayUnits = DEFAULT_UNITS) -> alt.
     layers = [
         alt.Chart(curve).mark_line(color=MUTED).encode(x, y),
         dots.encode(x, y, colour, alt.Shape("verdict:N", scale=shapes, legend=legend), tooltip=tips),
-        labelled.mark_text(color=ACCENT, fontWeight=600, fontSize=12, dy=above).encode(x, y, text="Scheme:N"),
+        labelled.mark_text(color=ACCENT, fontWeight=600, fontSize=12, align="right", dx=8, dy=above).encode(
+            x, y, text="Scheme:N"
+        ),
     ]
     if limit.value <= 2 * search.figures[front, 0].max():  # a distant limit would flatten the curve
         layers.append(allowed.mark_rule(color=BAD, strokeDash=[5, 3]))

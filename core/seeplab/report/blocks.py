@@ -58,6 +58,8 @@ class Sheet:
     title: str
     frame: pd.DataFrame
     note: str = ""
+    digits: int | None = None
+    """Significant ones, for a table whose rows differ in size."""
 
     @cached_property
     def numeric(self) -> list[bool]:
@@ -65,16 +67,16 @@ class Sheet:
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
-        columns = [_cells(str(header), values) for header, values in self.frame.head(MOST_ROWS).items()]
+        columns = [_cells(str(header), values, self.digits) for header, values in self.frame.head(MOST_ROWS).items()]
         return list(zip(*columns, strict=True))
 
 
-def _cells(header: str, values: pd.Series) -> list[str]:
+def _cells(header: str, values: pd.Series, digits: int | None) -> list[str]:
     if values.dtype.kind != "f":
         return ["–" if pd.isna(value) else str(value) for value in values]
     form = column_format(header, values)
-    if form.endswith("e"):
-        return [number(value) for value in values]
+    if digits or form.endswith("e"):
+        return [number(value, digits=digits or 3) for value in values]
     return ["–" if pd.isna(value) else f"{value:z,{form[1:]}}".replace("-", "−") for value in values]
 
 

@@ -17,6 +17,7 @@ from seeplab.figures.plan import plan
 from seeplab.figures.section import section
 from seeplab.figures.tables import in_units
 from seeplab.figures.theme import material_colours
+from seeplab.inversion.findings import listed
 from seeplab.report.blocks import Block, Bullets, Cards, Heading, Picture, Sheet, Text
 from seeplab.report.results import Results
 from seeplab.site.imported import NOT_CHECKED
@@ -76,7 +77,7 @@ def site(found: Results) -> Blocks:
     built = story.as_built(project)
     yield Text(story.description(project), "lead")
     if not slab_direction(built):
-        yield Picture(plan(built, size=SIZE), "The terrain, the structures and the boreholes.")
+        yield Picture(plan(built, size=SIZE), "The site from above.")
     yield Picture(section(built, size=SIZE), "The geology, with the structures of all stages.")
     note = "As entered. The inversion's values replace those of the unknowns." if found.inversion else ""
     yield from _sheet(found, "Materials", story.materials(project), note)
@@ -210,8 +211,8 @@ def record(found: Results) -> Blocks:
         rows["Seed of the previewed schemes"] = str(plans.SEED)
     yield Sheet("Version and seeds", pd.DataFrame(rows.items(), columns=["Item", "Value"]))
     if mesh := found.mesh:
-        sizes = ", ".join(f"{nodes:,}" for nodes in mesh.nodes.values())
-        yield Sheet("Mesh error", mesh.outputs, f"The design stage on {sizes} nodes. {mesh.summary}")
+        sizes = listed([f"{nodes:,}" for nodes in mesh.nodes.values()])
+        yield Sheet("Mesh error", mesh.outputs, f"The design stage, solved on {sizes} nodes.", digits=5)
     elif found.no_mesh:
         yield Text(f"The mesh error could not be estimated. {found.no_mesh}", "warning")
 

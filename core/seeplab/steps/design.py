@@ -13,7 +13,7 @@ from seeplab.steps import inversion
 from seeplab.steps.forward import FiniteElements
 from seeplab.steps.what_if import WhatIf
 
-VERSION = 1
+VERSION = 2
 
 
 def spread(what_if: WhatIf) -> Step[dict[str, Floats]] | None:

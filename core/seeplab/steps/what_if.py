@@ -29,9 +29,11 @@ from seeplab.steps import inversion, solving
 from seeplab.steps.context import Context
 
 VERSION = 1
-PREVIEW_VERSION = 2
+PREVIEW_VERSION = 3
 COARSE_NODES = 8000
 """What the many runs aim at. Features keep their planes, so a real site's mesh shrinks less than this."""
+COARSEST = 0.5
+"""As a part of the mesh's density. Below it the mesh's error jumps from case to case, and cannot be corrected."""
 MOST_CONFIRMED = 40
 
 _improved: LRUCache[str, Preview] = LRUCache(4)
@@ -132,7 +134,7 @@ class WhatIf:
             if not moved:
                 raise InputError("This site has nothing that a preview could vary.")
             start, refine = self.solved({}).run(progress), baseline.project.mesh.refine
-            rough = refine * min(round((COARSE_NODES / start.nodes) ** (1 / 3), 2), 1)
+            rough = refine * min(max(round((COARSE_NODES / start.nodes) ** (1 / 3), 2), COARSEST), 1)
             cases = plans.one_at_a_time(moved) + plans.together(moved)
             runs = self._solve_all(cases, rough, progress, "Preview, coarse runs")
             full = self._solve_all(plans.checks(moved)[:checks], refine, progress, "Preview, full-size runs")
