@@ -126,7 +126,7 @@ def test_a_borehole_at_the_recommended_spot_beats_one_at_the_median_spot(small_s
     row, column = np.unravel_index(np.nanargmin(abs(gains - np.nanmedian(gains))), gains.shape)
     best, median = (inverted(first, spot)[1] for spot in (found.best("silt")[:2], (found.x[column], found.y[row])))
     assert best < 0.95 * median
-    assert best < 0.5 * before
+    assert 1 - best / before == pytest.approx(found.best("silt")[2], abs=0.1)
 
 
 def test_a_dry_borehole_leaves_the_fit_to_the_wet_ones(small_site):

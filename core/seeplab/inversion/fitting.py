@@ -7,7 +7,7 @@ from scipy.optimize import least_squares
 
 from seeplab.arrays import Floats
 from seeplab.execution.progress import SILENT, Progress
-from seeplab.inversion.emulator import SPACING, Emulator
+from seeplab.inversion.emulator import SPACING, Emulator, on_scale
 from seeplab.inversion.fit import Fit, Method
 from seeplab.inversion.problem import Anchor, Forward, Problem, anchor
 from seeplab.inversion.trend import Readings, Trend
@@ -17,6 +17,7 @@ from seeplab.surrogates.registry import Surrogate
 MAX_RUNS = 15
 _NOISE, _TRIFLE = 1.0, 0.02  # gains in χ²: a step of one standard deviation, and one of a seventh
 _SHARP, _VISIBLE = 0.35, 0.01  # in ln k: a standard deviation that holds k within a factor of 2, and a visible change
+_FAR, _SECOND_OPINIONS = 0.05, 2
 _PULL = 0.5  # towards the middle of the ranges: enough to choose among equal fits, too little to bias a determined one
 
 
@@ -64,15 +65,18 @@ def _refine(
 
     Near the best run this is the Gauss-Newton method, and further out the surrogate supplies the curvature. A worse run
     still teaches the emulator, so the step is cut only after two in a row, or one too close to learn from.
+    The surrogate's curvature may be wrong along a thin ridge, so the plain tangent is asked too before stopping.
     """
     anchors = [best := run(start)]
-    reach, failures = 1.0, 0
+    reach, failures, opinions = 1.0, 0, _SECOND_OPINIONS
     while True:
         emulator = Emulator.of(trend, problem.logged, [best, *reversed(anchors)])
         u = optimum(problem, emulator, best.u, 1 / problem.sd, reach)
         misfit = float(problem.misfit(best.values))
         gain = (misfit - problem.misfit(emulator(u[None])[0])) / max(1, misfit / len(problem.sd))
-        settled = gain < (_TRIFLE if _shows(problem, best, u) else _NOISE)
+        settled = gain < (_TRIFLE if _shows(problem, best, u, _VISIBLE) else _NOISE)
+        if settled and opinions and len(anchors) < MAX_RUNS and (further := _second_opinion(problem, best)) is not None:
+            u, settled, reach, failures, opinions = further, False, 1.0, -1, opinions - 1
         if settled or len(anchors) == MAX_RUNS:
             return tuple(anchors), best, bool(settled)
         anchors.append(run(u))
@@ -83,11 +87,19 @@ def _refine(
             reach = step / 3
 
 
-def _shows(problem: Problem, best: Anchor, u: Floats) -> bool:
-    """Whether a step to `u` visibly changes an unknown that the readings hold."""
+def _second_opinion(problem: Problem, best: Anchor) -> Floats | None:
+    """The Gauss-Newton point, if it promises a better fit and quite another value of an unknown that is held."""
+    tangent = Emulator.of(Trend.plane(best.u, *on_scale(best, problem.logged)), problem.logged)
+    u, misfit = optimum(problem, tangent, best.u, 1 / problem.sd), problem.misfit(best.values)
+    promising = misfit - problem.misfit(tangent(u[None])[0]) > max(misfit / 2, _TRIFLE)
+    return u if promising and _shows(problem, best, u, _FAR) else None
+
+
+def _shows(problem: Problem, best: Anchor, u: Floats, change: float) -> bool:
+    """Whether a step to `u` changes an unknown that the readings hold by so much."""
     slopes, scale = best.jacobian / problem.sd[:, None], np.where(problem.space.logged, problem.space.spans, 1)
     sd = np.sqrt(np.diag(np.linalg.inv(slopes.T @ slopes + _PULL**2 * np.eye(len(u)))))
-    return bool(((sd * scale < _SHARP) & (abs(u - best.u) * scale > _VISIBLE)).any())
+    return bool(((sd * scale < _SHARP) & (abs(u - best.u) * scale > change)).any())
 
 
 def optimum(problem: Problem, emulator: Emulator, start: Floats, weights: Floats, reach: float = 1.0) -> Floats:

@@ -100,7 +100,7 @@ def anchor(forward: Forward, space: Space, probes: Sequence[Probe], u: Floats) -
     values, jacobian = forward.evaluate(named, probes), np.empty((len(probes), len(space)))
     if logs := [column.name for column in space.columns if column.log]:
         jacobian[:, space.logged] = forward.jacobian(named, probes, logs) * space.spans[space.logged]
-    for i in np.flatnonzero(~space.logged):
+    for i in np.flatnonzero(~space.logged).tolist():
         moved, step = nudged(u, i)
         jacobian[:, i] = (forward.evaluate(space.named(moved), probes) - values) / step
     return Anchor(u, values, jacobian)

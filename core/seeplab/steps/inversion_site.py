@@ -83,7 +83,7 @@ def spots(model: FiniteElements, fit: Fit) -> Spots:
     linearised = model.linearise(fit.values, NATURAL, [column.name for column in space.columns if column.log])
     if space.logged.any():
         slopes[..., space.logged] = np.moveaxis(linearised.derivative(levels), 0, -1) * space.spans[space.logged]
-    for i in np.flatnonzero(~space.logged):
+    for i in np.flatnonzero(~space.logged).tolist():
         u, step = nudged(fit.best.u, i)
         slopes[..., i] = (moved(space.named(u)) - levels(linearised.solution)) / step
     return Spots(x, y, slopes, tip)
@@ -103,4 +103,4 @@ def _grid(project: Project) -> list[Floats]:
     spans = np.array([project.domain.x, project.domain.y])
     lengths = np.ptp(spans, axis=1)
     counts = np.clip(np.rint(lengths * np.sqrt(_SPOTS / lengths.prod())), _FEWEST, _SPOTS // _FEWEST).astype(int)
-    return [np.linspace(*span, 2 * count + 1)[1::2] for span, count in zip(spans, counts, strict=True)]
+    return [np.linspace(low, high, 2 * count + 1)[1::2] for (low, high), count in zip(spans, counts, strict=True)]

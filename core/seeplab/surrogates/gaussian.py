@@ -133,7 +133,7 @@ class Posterior:
 def allowance(x: Floats, groups: Ints) -> float:
     """For a kernel that was fitted to the same few cases: as in regression, each factor costs a degree of freedom."""
     _, first, case = np.unique(groups, return_index=True, return_inverse=True)
-    freedom = max(len(first) - np.count_nonzero((x == x[first][case]).all(axis=0)) - 1, 2)
+    freedom = max(len(first) - int((x == x[first][case]).all(axis=0).sum()) - 1, 2)
     return float(stdtrit(freedom, 0.975) / Z95 * np.sqrt(max(len(first) / freedom, 1)))
 
 
