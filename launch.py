@@ -27,7 +27,7 @@ def install(extra: str) -> None:
         ([sys.executable, "-m", "venv", VENV], "on Debian or Ubuntu, install python3-venv"),
         ([PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "-e", f".{extra}"], "see pip's message above"),
     ):
-        if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+        if subprocess.call(list(map(str, command)), cwd=ROOT, stdout=sys.stderr):
             sys.exit(f"The installation failed: {remedy}.")
     record.write_bytes(wanted)
 

@@ -48,7 +48,12 @@ def edit_sample(old: Sample, expanded: bool) -> None:
     with st.expander("Change the sample", expanded, icon=":material/settings:"):
         key = f"sample {session.revision()}"
         method = st.segmented_control(
-            "Method", list(METHODS), default=old.method, required=True, format_func=METHODS.get, key=f"{key} method"
+            "Method",
+            list(METHODS),
+            default=old.method,
+            required=True,
+            format_func=METHODS.__getitem__,
+            key=f"{key} method",
         )
         changes: dict[str, object] = {"method": method}
         with st.container(horizontal=True):

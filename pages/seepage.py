@@ -36,8 +36,15 @@ units = display_units()
 stage = own.design_stage
 if own.stages:
     names = own.stage_names
-    options = {"key": f"stage {session.revision()}", "width": 240, "label_visibility": "collapsed"}
-    stage = heading.selectbox("Stage", names, names.index(stage), "Stage: {}".format, **options)
+    stage = heading.selectbox(
+        "Stage",
+        names,
+        names.index(stage),
+        "Stage: {}".format,
+        f"stage {session.revision()}",
+        width=240,
+        label_visibility="collapsed",
+    )
 site = project.site(stage)
 
 run, now = None, 0.0

@@ -39,7 +39,7 @@ def show_field(
         show_drawing(plan(subject, span=span, size=flat))
     elif view == "Section":
         with controls:
-            show = _choice("Show", {**_SOLVED, "pressure": "Pressures"}, f"{key} show") if field else "geology"
+            show: Any = _choice("Show", {**_SOLVED, "pressure": "Pressures"}, f"{key} show") if field else "geology"
             cut, options = _section_controls(subject, key)
         show_drawing(section(subject, cut, show, span=span if show == "head" else None, size=flat, **options))
     else:

@@ -167,9 +167,13 @@ def test_two_processes_share_one_cache(as_json, small_site, empty_cache):
 
 
 def test_a_study_recovers_the_conductivities_behind_its_readings(as_json, seeplab, small_site):
-    levels = as_json("solve", small_site)["levels"]
-    edit(small_site, "measured = 20.1", f"measured = {levels['B1']}\nsd = 0.0005")
-    edit(small_site, "measured = 18.5", f"measured = {levels['B2']}\nsd = 0.0005")
+    truth = as_json("solve", small_site)
+    levels, flow = truth["levels"], -truth["flows"]["East river"]
+    # The two levels say nearly the same thing, so it takes a flow to tell the sand from the silt.
+    reading = f'[[readings]]\nof = "East river"\nflow = "{flow} m3/s"\nflow_sd = "{flow / 500} m3/s"\n'
+    edit(small_site, "[sample]", f"{reading}[sample]")
+    edit(small_site, "measured = 20.1", f"measured = {levels['B1']}\nsd = 0.01")
+    edit(small_site, "measured = 18.5", f"measured = {levels['B2']}\nsd = 0.01")
     edit(small_site, 'k = "3e-6 m/s"', 'k = "9e-6 m/s"')
     found = as_json("study", small_site)
     assert list(found) == ["sweep", "compare", "invert", "sensitivity", "solve"]

@@ -156,3 +156,10 @@ def test_a_pipe_and_a_tensor_entered_on_geology_show_their_effect_on_seepage(scr
     at = open_tab(at, settle, "Karst and fast flow")
     assert "By Darcy's law alone" in text_of(at)
     assert at.dataframe[0].value.loc[0, "Regime"] == "Laminar"
+
+
+def test_seepage_warns_of_suction_where_a_tight_cover_starves_the_tunnel(screen, own_copy):
+    folder = own_copy("tunnel")
+    base = files.load(folder)
+    files.save(base.with_values({"materials.Surface layer.k": 1e-11, "materials.Fault zone.k": 1e-11}), folder, base)
+    assert "zone of suction" in screen("seepage", folder).warning[0].value

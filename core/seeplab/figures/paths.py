@@ -34,6 +34,8 @@ def flow_paths(flow: Flow) -> list[Floats]:
 def _seeds(flow: Flow) -> Floats:
     """Round the tunnel, across the dam's line, or else spread under the water table."""
     site = flow.site
+    x: Floats
+    y: Floats
     if tunnel := site.tunnel:
         x, angle = np.meshgrid(np.linspace(site.domain.x[0], tunnel.face, 9)[1:], np.arange(0.5, 6) * np.pi / 3)
         radius = 1.6 * tunnel.radius

@@ -119,7 +119,7 @@ class Top:
             yield from contours.filled(bands)
             yield from contours.labelled(bands.edges[1:-1], _ISOLINE if self.values else _RELIEF)
         if self.values and np.isfinite(self.z).any():
-            for height in ticks(np.nanmin(self.z), np.nanmax(self.z), 8)[1:-1]:
+            for height in ticks(float(np.nanmin(self.z)), float(np.nanmax(self.z)), 8)[1:-1]:
                 yield from relief.lines(height, replace(_RELIEF, dashed=True))
         yield from self._outcrops()
 

@@ -28,7 +28,8 @@ def leakage_chart(parts: pd.DataFrame, units: DisplayUnits = DEFAULT_UNITS) -> a
     data = pd.DataFrame({"part": rows["Part"], "through": rows["Through"], "flow": units.convert(rows[FLOW], "m³/d")})
     title = f"Flow ({units.flow})"
     return (
-        alt.Chart(data, title="Where the leakage passes", **_FRAME | {"height": alt.Step(56)})
+        alt.Chart(data, title="Where the leakage passes", **_FRAME)
+        .properties(height=alt.Step(56))
         .mark_bar()
         .encode(
             x=alt.X("flow:Q", title=title),
@@ -50,7 +51,8 @@ def uplift_chart(findings: Findings) -> Any:
     y = alt.Y("p:Q", title="Pressure head (m)", scale=alt.Scale(reverse=True))
     colour = alt.Color("line:N", scale=alt.Scale(domain=names, range=[ACCENT, MUTED]), legend=_legend())
     site = findings.solution.site
-    marks = {each.name: each.x for each in (*site.curtains, *site.drains) if uplift.x[0] <= each.x <= uplift.x[-1]}
+    parts: tuple[Any, ...] = (*site.curtains, *site.drains)
+    marks = {each.name: each.x for each in parts if uplift.x[0] <= each.x <= uplift.x[-1]}
     return alt.layer(
         alt.Chart(computed).mark_area(opacity=0.25, color=ACCENT).encode(x, y),
         alt.Chart(computed).mark_line().encode(x, y, colour),

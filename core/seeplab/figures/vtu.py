@@ -26,7 +26,7 @@ def to_vtu(solution: Solution) -> bytes:
     grid.cell_data["Material"] = np.where(grout >= 0, grout, geometry.material_at(site, centres))
     if site.tunnel:
         grid = grid.extract_cells(
-            np.flatnonzero(geometry.in_ground(site, centres)), pass_cell_ids=False, pass_point_ids=False
+            np.flatnonzero(geometry.in_ground(site, centres)).tolist(), pass_cell_ids=False, pass_point_ids=False
         )
     if mesh.mirror is not None:
         other = grid.reflect((0, 1, 0), point=(0, mesh.mirror, 0), transform_all_input_vectors=True)

@@ -11,6 +11,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def _step(node: Any, path: str) -> tuple[Any, Any, str]:
     """The child that `path` enters, its key, and the rest of the path. Names may hold dots, so the longest wins."""
+    children: dict[str, tuple[Any, Any]]
     if isinstance(node, BaseModel):
         children = {field: (field, value) for field, value in node}
     elif isinstance(node, dict):

@@ -59,6 +59,7 @@ class Draft:
         entry, taken = template(part, self.valid), names.names_in(self.data, part)
         name = next(name for n in count(1) if (name := f"{PARTS[part].noun.capitalize()} {n}") not in taken)
         model = keys(Project)[part].model
+        where: Entry
         if part == "materials":
             self.data[part][name], where = entry, name
         else:

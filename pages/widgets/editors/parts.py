@@ -72,7 +72,7 @@ def _title(draft: Draft, part: str, entry: Entry) -> str:
 def _choose_entry(form: Form, part: str) -> Entry:
     draft, noun = form.draft, PARTS[part].noun
     entries = draft.entries(part)
-    entry = st.session_state.get(f"geology entry {part}")
+    entry: Entry = st.session_state.get(f"geology entry {part}")
     entry = entry if entry in entries else next(iter(entries), None)
 
     def button(label: str, icon: str, action: Any, **options: Any) -> None:

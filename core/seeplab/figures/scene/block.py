@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyvista as pv
@@ -26,6 +27,10 @@ _PIXELS = 900
 _CELLS = 64
 
 
+def _quadrilaterals(points: Any, corners: Any) -> pv.PolyData:
+    return pv.PolyData.from_regular_faces(points, corners.reshape(-1, 4))
+
+
 def sheet(x: Floats, y: Floats, z: Floats, **arrays: Floats) -> pv.PolyData:
     """The surface through a grid of points, without the cells that touch a NaN."""
     points = np.stack(np.broadcast_arrays(x, y, z), -1)
@@ -35,8 +40,8 @@ def sheet(x: Floats, y: Floats, z: Floats, **arrays: Floats) -> pv.PolyData:
     quads = quads[np.isfinite(points[quads]).all(axis=(1, 2))]
     if not len(quads):
         return pv.PolyData()
-    used, quads = np.unique(quads, return_inverse=True)
-    mesh = pv.PolyData.from_regular_faces(points[used], quads.reshape(-1, 4))
+    used, corners = np.unique(quads, return_inverse=True)
+    mesh = _quadrilaterals(points[used], corners)
     for name, values in arrays.items():
         mesh.point_data[name] = np.ravel(values)[used]
     return mesh
@@ -137,16 +142,17 @@ class Block:
         for x, y in self.grids():
             ground = sheet(x, y, fields.rock_top(self.site, x, y))
             edges = ground.extract_feature_edges(feature_edges=False, manifold_edges=False, non_manifold_edges=False)
-            ends = np.asarray(edges.points)[edges.lines.reshape(-1, 3)[:, 1:]]
+            ends = np.asarray(edges.points)[np.asarray(edges.lines, np.int64).reshape(-1, 3)[:, 1:]]
             sides = [(ends[..., i] == limit).all(axis=1) for i, a in enumerate((x, y)) for limit in (a.min(), a.max())]
             ends = ends[~np.any(sides, axis=0)]
             feet = np.concatenate([ends[:, ::-1, :2], np.full((len(ends), 2, 1), fields.floor(self.site))], -1)
             corners = np.concatenate([ends, feet], 1).reshape(-1, 3)
             if len(corners):
-                walls.append(pv.PolyData.from_regular_faces(corners, np.arange(len(corners)).reshape(-1, 4)))
+                walls.append(_quadrilaterals(corners, np.arange(len(corners))))
         return pv.merge(walls, merge_points=False)
 
 
-def _spread(points: Floats, across: Span, up: Span) -> Floats:
+def _spread(points: Floats, across: Span, up: Span) -> Any:
+    """Texture coordinates."""
     low, high = np.transpose([across, up])
     return np.clip((np.asarray(points) - low) / (high - low), 0.001, 0.999).astype(np.float32)

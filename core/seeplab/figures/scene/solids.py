@@ -35,7 +35,7 @@ def _body(x: Floats, y: Floats, low: ArrayLike, high: Floats) -> pv.Unstructured
     grid = pv.StructuredGrid(np.stack([x, x], -1), np.stack([y, y], -1), z)
     corners = [np.s_[:-1, :-1], np.s_[1:, :-1], np.s_[:-1, 1:], np.s_[1:, 1:]]
     keep = np.all([valid[c] for c in corners], 0) & np.any([(high > low)[c] for c in corners], 0)
-    return grid.extract_cells(np.flatnonzero(keep.ravel("F")))
+    return grid.extract_cells(np.flatnonzero(keep.ravel("F")).tolist())
 
 
 def _skin(body: pv.DataSet) -> pv.PolyData:
@@ -59,8 +59,8 @@ def waters(block: Block) -> Iterator[Part]:
         depth = fields.water_depth(site, x, y)
         surface = sheet(x, y, geometry.surface(site, x, y) + depth, depth=depth)
         if surface.n_points:
-            water = surface.clip_scalar(scalars="depth", value=SHALLOWEST, invert=False)
-            yield Solid(water, replace(shapes.WATER, fill="#6db7f2", opacity=0.9))
+            flooded = surface.clip_scalar(scalars="depth", value=SHALLOWEST, invert=False)
+            yield Solid(flooded, replace(shapes.WATER, fill="#6db7f2", opacity=0.9))
     for water in site.waters:
         if side := fields.side_of(site, water):
             x, y = side[0].plan(np.linspace(*side[1], 20))
@@ -111,7 +111,8 @@ def faults(block: Block, x: Span, y: Span) -> Iterator[Part]:
         slab = ground
         for side in (-1, 1):
             if slab.n_cells:
-                slab = slab.clip(side * fault.normal, origin=fault.point + side * fault.width / 2 * fault.normal)
+                outward = side * fault.normal
+                slab = slab.clip(outward.tolist(), origin=fault.point + fault.width / 2 * outward)
         yield Solid(_skin(slab), replace(fields.material_styles(site)[fault.material], opacity=0.18))
         if slab.n_cells:
             top = slab.points[slab.points[:, 2] >= np.quantile(slab.points[:, 2], 0.7)]

@@ -138,8 +138,8 @@ def _add(plotter: pv.Plotter, part: Painted | Solid, centre: Floats) -> Floats:
         plotter.add_mesh(mesh, texture=texture, color="white", ambient=0.84, diffuse=0.2, render=False)
     else:
         mesh.clear_data()
-        look = {"color": part.style.colour, "opacity": part.style.opacity, "ambient": 0.55, "diffuse": 0.5}
-        plotter.add_mesh(mesh, render=False, **look)
+        style = part.style
+        plotter.add_mesh(mesh, color=style.colour, opacity=style.opacity, ambient=0.55, diffuse=0.5, render=False)
     return np.asarray(mesh.points)
 
 
