@@ -32,8 +32,8 @@ def show_field(
     site, field = fields.parts_of(subject)
     opening = view or ("Section" if fields.slab_direction(site) else "3-D")
     controls = st.container(horizontal=True, vertical_alignment="center")
-    with controls:
-        view = _choice("View", dict(zip(VIEWS, VIEWS, strict=True)), f"{key} view", opening)
+    with controls:  # under an unchanged key, a new opening view would be marked as chosen but not drawn
+        view = _choice("View", dict(zip(VIEWS, VIEWS, strict=True)), f"{key} view {opening}", opening)
     flat = (size[0] - 80, size[1] - 80)  # axes and legend take the rest
     if view == "Plan":
         show_drawing(plan(subject, span=span, size=flat))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
+from seeplab.figures.field import plan_grid
 from seeplab.figures.story import KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number
 from seeplab.flow import conduits, dams, sections, tunnels
@@ -268,4 +269,7 @@ class Course:
         """The heads of the saturated ground over the whole run, for one colour scale."""
         moments = [self.history.at(time) for time in np.linspace(0, self.history.times[-1], 7)]
         heads = np.concatenate([each.head[each.site.saturated | (each.pressure >= 0)] for each in moments])
+        if not (site := moments[0].site).saturated:  # water perched on a hilltop would stretch the scale
+            tables = np.array([each.water_table(*plan_grid(site, 24)) for each in moments])
+            heads = np.minimum(heads, np.nanmax(tables))
         return (float(heads.min()), float(heads.max())) if heads.size else (0.0, 1.0)

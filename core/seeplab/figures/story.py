@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from seeplab.figures.field import length
-from seeplab.figures.theme import DisplayUnits, level, number
+from seeplab.figures.theme import DisplayUnits, number
 from seeplab.inversion.findings import listed
+from seeplab.inversion.fit import metres
 from seeplab.site.files import AnyProject
 from seeplab.site.imported import Records
 from seeplab.site.project import Project
@@ -113,7 +114,7 @@ def inversion_figures(inversion: "Inversion") -> list[KeyFigure]:
     figures = [KeyFigure("Unknowns determined", f"{determined} of {len(inversion.estimates)}", about)]
     if inversion.max_error is not None:
         note = "by finite elements" if inversion.fit.checked else "by the surrogate"
-        figures.append(KeyFigure("Largest misfit", level(inversion.max_error), "Of a computed level.", note))
+        figures.append(KeyFigure("Largest misfit", metres(inversion.max_error), "Of a computed level.", note))
     return figures
 
 
