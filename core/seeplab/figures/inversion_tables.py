@@ -29,7 +29,9 @@ def value_text(estimate: Estimate, value: float, units: DisplayUnits = DEFAULT_U
     unit, shown = estimate.column.unit, digits(estimate.low, estimate.high)
     if estimate.identifiable:
         return units.text(value, unit, max(shown, 3))
-    shown = 1 if estimate.column.log else shown
+    if estimate.column.log:
+        low, high, exact = units.convert(np.array([estimate.low, estimate.high, value]), unit)
+        shown = 1 if max(low, 0.75 * exact) <= float(f"{exact:.1g}") <= min(high, 1.25 * exact) else 2
     return f"about {number(float(f'{units.convert(value, unit):.{shown}g}'), units.unit_for(unit), shown)}"
 
 
@@ -82,7 +84,8 @@ def reading_table(result: Inversion, units: DisplayUnits = DEFAULT_UNITS) -> pd.
             "Computed": "dry" if _is_dry(value, column) else _reading(value, column, each.sd, units),
         }
         row |= {header: _reading(amount, column, each.sd, units) for header, amount in amounts.items()}
-        rows.append(row | {"Error (%)": 100 * abs(errors[i]) / measured if measured and not each.dry else np.nan})
+        share = round(100 * abs(errors[i]) / measured, 3) if measured and not each.dry else np.nan
+        rows.append(row | {"Error (%)": share})
     return pd.DataFrame(rows)
 
 

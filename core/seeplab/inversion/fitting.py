@@ -73,7 +73,7 @@ def _refine(
         emulator = Emulator.of(trend, problem.logged, [best, *reversed(anchors)])
         u = optimum(problem, emulator, best.u, 1 / problem.sd, reach)
         misfit = float(problem.misfit(best.values))
-        gain = (misfit - problem.misfit(emulator(u[None])[0])) / max(1, misfit / len(problem.sd))
+        gain = (misfit - float(problem.misfit(emulator(u[None])[0]))) / max(1, misfit / len(problem.sd))
         settled = gain < (_TRIFLE if _shows(problem, best, u, _VISIBLE) else _NOISE)
         if settled and opinions and len(anchors) < MAX_RUNS and (further := _second_opinion(problem, best)) is not None:
             u, settled, reach, failures, opinions = further, False, 1.0, -1, opinions - 1
@@ -90,7 +90,7 @@ def _refine(
 def _second_opinion(problem: Problem, best: Anchor) -> Floats | None:
     """The Gauss-Newton point, if it promises a better fit and quite another value of an unknown that is held."""
     tangent = Emulator.of(Trend.plane(best.u, *on_scale(best, problem.logged)), problem.logged)
-    u, misfit = optimum(problem, tangent, best.u, 1 / problem.sd), problem.misfit(best.values)
+    u, misfit = optimum(problem, tangent, best.u, 1 / problem.sd), float(problem.misfit(best.values))
     promising = misfit - problem.misfit(tangent(u[None])[0]) > max(misfit / 2, _TRIFLE)
     return u if promising and _shows(problem, best, u, _FAR) else None
 
