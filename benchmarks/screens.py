@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import psutil
+from numpy.typing import ArrayLike
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from seeplab.assessment.preview import rms
@@ -58,9 +59,8 @@ def prepare(study: Study) -> WhatIf:
     return what_if
 
 
-def spread(seconds: list[float], unit: str = "s") -> str:
-    median, worst = np.array([np.median(seconds), np.max(seconds)]) * {"s": 1, "ms": 1000}[unit]
-    return f"{median:.2f} ({worst:.2f})" if unit == "s" else f"{median:.0f} ({worst:.0f})"
+def spread(values: ArrayLike, decimals: int = 2) -> str:
+    return f"{np.median(values):.{decimals}f} ({np.max(values):.{decimals}f})"
 
 
 def computation(what_if: WhatIf) -> Iterator[tuple[str, str]]:
@@ -75,10 +75,11 @@ def computation(what_if: WhatIf) -> Iterator[tuple[str, str]]:
         json.dumps(figures.picture(baseline, changes, now.outcome, figures.VIEWS[move % 2]))
         seconds.append(time.perf_counter() - began)
     yield "Nodes", f"{start.nodes:,}"
-    yield "Slider move, computation (ms)", spread(seconds[1:], "ms")
+    yield "Slider move, computation (ms)", spread(1000 * np.array(seconds[1:]), 0)
     errors = {"main flow (%)": 100 * accuracy.figures[:, 0], "borehole levels (m)": accuracy.levels}
     for name, own in (errors | {"heads (m)": accuracy.heads}).items():
-        yield f"Preview error, {name}", f"{rms(own):.2f} ({abs(own).max():.2f})" if own.size else "–"
+        yield f"Preview error, {name}", spread(abs(own)) if own.size else "–"
+        yield f"Preview error, {name}, root mean square", f"{rms(own):.2f}" if own.size else "–"
 
 
 @contextmanager
@@ -154,7 +155,7 @@ def main() -> None:
             what_if = prepare(Study.open(library.examples()[example]))
             for row, value in (*computation(what_if), *in_browser(browser, example)):
                 table.setdefault(row, []).append(value)
-    print(f"| Median, or root mean square of an error (worst) | {' | '.join(map(str.capitalize, examples))} |")
+    print(f"| Median (worst) | {' | '.join(map(str.capitalize, examples))} |")
     print("|---" * (len(examples) + 1) + "|")
     for row, values in table.items():
         print(f"| {row} | {' | '.join(values)} |")

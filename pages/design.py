@@ -15,6 +15,7 @@ from seeplab.assessment.limits import Limit, with_limits
 from seeplab.errors import InputError
 from seeplab.figures import design as figures
 from seeplab.figures import design_charts as charts
+from seeplab.figures.theme import number
 from seeplab.steps import design
 
 SCENARIO = "Least grouting"
@@ -41,7 +42,7 @@ def edit_limits() -> None:
                 f"{column.name} ({unit})" if unit else column.name,
                 value=limit.value * size if limit.own else None,
                 format="%g",
-                placeholder="The default" if limit.own else f"{limit.value * size:.4g}, the default",
+                placeholder="The default" if limit.own else f"{number(limit.value * size)}, the default",
             )
             values[limit] = own and own / size
         st.caption("An empty box keeps the default.")
@@ -63,7 +64,7 @@ def show_search() -> None:
     download_table(figures.trade_off(search), "Trade-off curve")
     show_table(figures.scheme_table(search), "Solved schemes", height="content")
     label = f"Save as the scenario “{SCENARIO}”"
-    keep = search.best.changes and st.button(label, icon=":material/bookmark_add:")
+    keep = search.best.passed and search.best.changes and st.button(label, icon=":material/bookmark_add:")
     if keep and scenarios.save(SCENARIO, search.best.changes):
         st.switch_page(Path(__file__).with_name("what_if.py"), query_params={levers.LINK: SCENARIO})
 
@@ -86,6 +87,7 @@ with heading:
 verdicts = require(design.checks(what_if), "Solve", auto=True)
 st.markdown(f"**{figures.checks_summary(verdicts)}**")
 st.caption(f"Solved by finite elements with {basis(baseline)}. {figures.assumed_limits(verdicts)}")
-show_figures(figures.check_figures(verdicts, units))
+cards = zip(figures.check_figures(verdicts, units), verdicts, strict=True)
+show_figures([card if each.passed else card._replace(note=f":red[**{card.note}**]") for card, each in cards])
 sized = any(lever.sizes_grout for lever in baseline.sampled)
 show_topics({"Checks": show_checks} | ({"Least grouting": show_search} if sized else {}), "design tab")

@@ -49,7 +49,7 @@ def show_status(changes: Changes) -> Answer | None:
         return None
     if now.accuracy:
         label.badge("Preview", icon=":material/bolt:", color="orange")
-        label.caption(figures.accuracy_text(baseline, now.accuracy), width="stretch", wrap=True)
+        label.caption(figures.accuracy_text(now.accuracy), width="stretch", wrap=True)
     else:
         label.badge("Solved", icon=":material/check:", color="blue")
         label.caption(plain(figures.confirmation(baseline, now, display_units())), width="stretch", wrap=True)
@@ -84,7 +84,7 @@ def show_cards(cards: list[figures.Card]) -> None:
 def explore() -> None:
     changes, units = levers.changes(), display_units()
     answer = st.container()
-    controls, picture = st.columns([2, 5], gap="medium")
+    controls, picture = st.columns([3, 7], gap="medium")
     with controls:
         levers.show_levers(baseline)
         with st.container(horizontal=True):
@@ -105,7 +105,7 @@ def explore() -> None:
     with picture:
         drawing = st.container()
         with st.container(horizontal=True, vertical_alignment="center"):
-            view = scenarios.choose_view("what-if view", figures.VIEWS[0])
+            view = scenarios.choose_view("what-if view")
             before = Answer({}, start) if st.toggle("Change from the baseline") and changes else None
         with drawing:
             show_drawing(
@@ -120,13 +120,14 @@ def show_preview() -> None:
     if (preview := what_if.preview()) is None:
         st.info("The preview is not built yet. Until it is, every change is solved.", icon=":material/hourglass_empty:")
         return
-    st.markdown(f"**{plain(figures.accuracy_text(baseline, preview.accuracy))}**")
-    formats = dict.fromkeys(["Typical error", "Largest error"], "%.2f")
+    st.markdown(f"**{plain(figures.accuracy_text(preview.accuracy))}**")
+    formats = dict.fromkeys(["Typical error", "Root mean square", "Largest error"], "%.2f")
     show_table(figures.accuracy_table(baseline, preview.accuracy), "Error of the preview", formats=formats)
     st.caption(
         f"The preview is a reduced model of {preview.coarse.runs} runs on {preview.coarse.nodes:,} nodes, corrected by "
         f"{len(preview.full)} runs on the project's own mesh. Each of those but the baseline is left out in turn to "
-        "measure the error; typical is the root mean square. Every confirmed case joins them."
+        "measure the error; typical is the median. Some move every slider at once, where the error is largest. "
+        "Every confirmed case joins them."
     )
 
 

@@ -45,8 +45,17 @@ def show_levers(baseline: Baseline) -> None:
     groups = list(dict.fromkeys(lever.group for lever in baseline.levers))
     if not groups:
         return
-    options = {"required": True, "label_visibility": "collapsed", "width": "stretch", "persist_state": "session"}
-    group = st.segmented_control("Group", groups, default=groups[0], key=f"levers {groups}", **options)  # type: ignore[call-overload]
+    group = st.segmented_control(
+        "Group",
+        groups,
+        default=groups[0],
+        required=True,
+        key=f"levers {groups}",
+        label_visibility="collapsed",
+        width="stretch",
+        size="small",
+        persist_state="session",
+    )
     for lever in baseline.levers:
         if lever.group == group:
             _slider(baseline, lever)

@@ -73,13 +73,13 @@ def _compare(baseline: Baseline, found: Scenarios) -> None:
             show_drawing(figures.picture(baseline, each.changes, each.outcome, "Section", span=span, size=(420, 260)))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(plain(f"“{second}” less “{first}”"), width="stretch")
-        view = choose_view("difference view", figures.telling_view(baseline))
+        view = choose_view("difference view")
     show_drawing(figures.picture(baseline, after.changes, after.outcome, view, before))
 
 
-def choose_view(key: str, default: str) -> str:
+def choose_view(key: str) -> str:
     return st.segmented_control(
-        "View", figures.VIEWS, default=default, required=True, key=key, label_visibility="collapsed"
+        "View", figures.VIEWS, default=figures.VIEWS[0], required=True, key=key, label_visibility="collapsed"
     )
 
 

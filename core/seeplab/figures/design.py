@@ -135,7 +135,9 @@ def search_note(search: Search) -> str:
         notes.append(f"The answer has the least {listed(ends)} of that range, so less may do.")
     if not search.settled:
         notes.append("The search reached its limit of solves while the preview still promised a better scheme.")
-    return " ".join([*notes, "It keeps no reserve: tighten the limits to get one."])
+    if search.best.passed:
+        notes.append("The search keeps no reserve: tighten the limits to get one.")
+    return " ".join(notes)
 
 
 def scheme_names(search: Search) -> list[str]:

@@ -92,21 +92,20 @@ def summary(baseline: Baseline, start: Outcome, now: Answer, units: DisplayUnits
     return f"{column.name} {course}{', and ' * bool(limits)}{limits}."
 
 
-def accuracy_text(baseline: Baseline, accuracy: Accuracy) -> str:
-    """The error of the first key figure, and of the levels."""
-    parts = [f"{percent(rms(accuracy.figures[:, 0]))} in {column.name.lower()}" for column in baseline.columns[:1]]
-    if accuracy.levels.size:
-        parts.append(f"{level(rms(accuracy.levels))} in borehole levels")
-    else:
-        parts.append(f"{level(rms(accuracy.heads))} in heads")
+def accuracy_text(accuracy: Accuracy) -> str:
+    """The median and the largest error of the first key figure, and of the levels."""
+    flows = abs(accuracy.figures[:, :1])
+    levels, name = (abs(accuracy.levels), "levels") if accuracy.levels.size else (accuracy.heads, "heads")
+    parts = [f"{percent(np.median(flows))} (worst {percent(flows.max())}) in flow"] if flows.size else []
+    parts.append(f"{level(np.median(levels))} (worst {level(levels.max())}) in {name}")
     return f"Typical error {' and '.join(parts)}, on {accuracy.runs} full-size runs that it was not built from."
 
 
 def accuracy_table(baseline: Baseline, accuracy: Accuracy) -> pd.DataFrame:
     errors = [(column.name, "%", 100 * own) for column, own in zip(baseline.columns, accuracy.figures.T, strict=True)]
     errors += [("Borehole levels", "m", accuracy.levels), ("Heads, averaged over the site", "m", accuracy.heads)]
-    rows = [(name, unit, rms(own), abs(own).max()) for name, unit, own in errors if own.size]
-    return pd.DataFrame(rows, columns=["Quantity", "Unit", "Typical error", "Largest error"])
+    rows = [(name, unit, np.median(abs(own)), rms(own), abs(own).max()) for name, unit, own in errors if own.size]
+    return pd.DataFrame(rows, columns=["Quantity", "Unit", "Typical error", "Root mean square", "Largest error"])
 
 
 def _boreholes(baseline: Baseline) -> list[Column]:
@@ -165,12 +164,6 @@ def scenario_levels(baseline: Baseline, found: Scenarios) -> pd.DataFrame | None
     table = pd.DataFrame([_levels(holes, each.outcome) for _, each in found.solved], columns=[h.label for h in holes])
     table.insert(0, "Scenario", [name for name, _ in found.solved])
     return table if holes else None
-
-
-def telling_view(baseline: Baseline) -> str:
-    """The one of VIEWS in which a difference shows best."""
-    site = baseline.site({})
-    return VIEWS[0] if site.tunnel or fields.slab_direction(site) else VIEWS[1]
 
 
 def picture(

@@ -190,9 +190,9 @@ def scenarios(found: Results) -> Blocks:
     yield from _sheet(found, "Scenarios", what_if.scenario_table(baseline, compared, found.units), note)
     yield from (Text(f"“{name}” could not be solved. {why}", "warning") for name, why in compared.failed.items())
     yield from _sheet(found, "Borehole levels by scenario", what_if.scenario_levels(baseline, compared))
-    (_, start), view = compared.solved[0], what_if.telling_view(baseline)
+    _, start = compared.solved[0]
     for name, each in compared.solved[1 : MOST_MAPS + 1]:
-        chart = what_if.picture(baseline, each.changes, each.outcome, view, start, size=SIZE)
+        chart = what_if.picture(baseline, each.changes, each.outcome, "Section", start, size=SIZE)
         yield Picture(chart, f"“{name}” less the baseline.")
 
 
