@@ -2,7 +2,7 @@
 
     python benchmarks/tuning_protocol.py [PROJECT]
 
-It takes more than an hour of processor time. If it is interrupted, the same command resumes it.
+It takes about 40 minutes of processor time. If it is interrupted, the same command resumes it.
 """
 
 import sys
