@@ -96,8 +96,8 @@ def accuracy_text(accuracy: Accuracy) -> str:
     """The median and the largest error of the first key figure, and of the levels."""
     flows = abs(accuracy.figures[:, :1])
     levels, name = (abs(accuracy.levels), "levels") if accuracy.levels.size else (accuracy.heads, "heads")
-    parts = [f"{percent(np.median(flows))} (worst {percent(flows.max())}) in flow"] if flows.size else []
-    parts.append(f"{level(np.median(levels))} (worst {level(levels.max())}) in {name}")
+    parts = [f"{percent(float(np.median(flows)))} (worst {percent(flows.max())}) in flow"] if flows.size else []
+    parts.append(f"{level(float(np.median(levels)))} (worst {level(levels.max())}) in {name}")
     return f"Typical error {' and '.join(parts)}, on {accuracy.runs} full-size runs that it was not built from."
 
 
