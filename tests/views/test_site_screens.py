@@ -122,7 +122,7 @@ def test_seepage_shows_each_topic_of_a_dam(screen, settle, coarse):
     assert "Leakage" not in figures(at)
 
 
-def test_seepage_sets_a_tunnel_beside_its_closed_form_and_checks_the_mesh(screen, settle, coarse):
+def test_seepage_sets_a_tunnel_beside_its_closed_form_and_checks_the_mesh(screen, settle, coarse, empty_cache):
     at = screen("seepage", coarse("tunnel"))
     assert at.dataframe[0].value["Inflow (m³/d)"].iloc[1] > 0
     by_label(open_tab(at, settle, "Mesh check").button, "Check the mesh").click()

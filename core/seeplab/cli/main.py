@@ -96,10 +96,9 @@ def init(
 def solve(project: ProjectPath, stage: Stage = "Natural", calibrated: Fitted = False, json: Json = False) -> None:
     """One solution: its water budget and borehole levels."""
     study = _calibrated(_open(project)) if calibrated else _open(project)
-    if study.context.modelled.site(stage).transient:
-        tell(answers.history(run(study.history(stage))), json)
-    else:
-        tell(answers.solution(run(study.solution(stage))), json)
+    site = study.context.modelled.site(stage)
+    step = study.history(stage).map(answers.history) if site.transient else study.solution(stage).map(answers.solution)
+    tell(run(step.kept("answer", __version__, site)), json)  # reading a cached field would build its mesh again
 
 
 @app.command("mesh-check")

@@ -69,6 +69,10 @@ class Step(Generic[T]):
         compute: Callable[[Progress], Any] = self.compute
         return Step(self.title, self.key, self.store, compute, lambda stored: fn(self.view(stored)))
 
+    def kept(self, *inputs: object) -> "Step[T]":
+        """With its view stored too. `inputs` are all that the view depends on, beside the stored value."""
+        return Step(self.title, key(self.key, *inputs), self.store, self.run)
+
     @contextmanager
     def _turn(self, progress: Progress) -> Iterator[Meter]:
         mine = Meter(self.title, progress)

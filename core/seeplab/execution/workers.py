@@ -20,6 +20,8 @@ A = TypeVar("A")
 R = TypeVar("R")
 
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")} | {"VECLIB_MAXIMUM_THREADS": "1"}
+# Or glibc hands each freed array back to the system, and a tenth of a sweep goes on faulting it in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 _ATTEMPTS = 3
 _IDLE_SECONDS = 900
 
@@ -193,7 +195,8 @@ def _default_count() -> int:
 def _new_process() -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
+    env = ONE_THREAD | _KEEP_MEMORY
+    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=env)
 
 
 def _serve(parent: int) -> None:
@@ -204,6 +207,11 @@ def _serve(parent: int) -> None:
             time.sleep(1)
         os._exit(1)
 
+    from joblib.externals.loky import process_executor
+
+    # Loky takes a worker's growth for a leak and replaces it, with a warning. Here it is a mesh worth keeping.
+    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # elsewhere the parent's id tells nothing, and the idle timeout ends an orphan
+        os.nice(10)  # the screens, and a step's own work, go first
         threading.Thread(target=watch, daemon=True).start()

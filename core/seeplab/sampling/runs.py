@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.flow import advance
 from seeplab.flow.outputs import outputs
 from seeplab.flow.solution import Solution
 from seeplab.flow.solver import restore
@@ -43,6 +42,8 @@ def restored(site: Site, state: Floats) -> Result:
 
 
 def _one_stage(sites: Sequence[Site], states: Sequence[Floats | None]) -> Sequence[Result]:
+    from seeplab.flow import advance  # LAPACK's import would be a tenth of a cached solve
+
     if advance.pays(sites):
         kept = [state for state in states if state is not None]
         if len(kept) < len(sites):
