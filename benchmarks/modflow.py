@@ -16,7 +16,9 @@ from seeplab.site import geometry
 from seeplab.site.site import Site
 
 DAY = 86400.0
-_CLOSURE = {"outer_dvclose": 1e-3, "inner_dvclose": 1e-4, "outer_maximum": 300, "linear_acceleration": "BICGSTAB"}
+LIMIT = 300.0
+"""Seconds."""
+_CLOSURE = {"outer_dvclose": 1e-3, "inner_dvclose": 1e-4, "outer_maximum": 2000, "linear_acceleration": "BICGSTAB"}
 SETTINGS: dict[str, dict[str, object]] = {
     "SIMPLE": {"complexity": "SIMPLE"},
     "SIMPLE, 20 inner iterations": {"complexity": "SIMPLE", "inner_maximum": 20},
@@ -104,7 +106,7 @@ class Model:
         simulation.write_simulation(silent=True)
         return folder
 
-    def run(self, folder: Path, limit: float = 900) -> Run:
+    def run(self, folder: Path, limit: float = LIMIT) -> Run:
         begun = time.perf_counter()
         try:
             failed = subprocess.run([self.program], cwd=folder, capture_output=True, timeout=limit).returncode

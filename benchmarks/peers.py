@@ -73,10 +73,10 @@ class Valley:
         """A setting is stopped once it has lost."""
         runs: dict[str, modflow.Run] = {}
         for setting in self.settings:
-            limit = min((run.seconds for run in runs.values()), default=900)
+            limit = min((run.seconds for run in runs.values()), default=modflow.LIMIT)
             if (run := self.model.run(self.written(self.site, None, setting), limit)).heads is not None:
                 runs[setting] = run
-        return min(runs.items(), key=lambda each: each[1].seconds)
+        return min(runs.items(), key=lambda each: each[1].seconds, default=(setting, run))
 
     def gap(self, ours: Floats, theirs: Floats) -> str:
         """Both codes are first order at the shore, so they may differ by a part of a layer of cells."""
@@ -95,13 +95,12 @@ class Valley:
         )
 
 
-def one_solve(valley: Valley) -> Timed:
+def one_solve(valley: Valley) -> None:
     (setting, peer), ours = valley.best, seeplab("solve", valley.folder, "--json", cache=valley.scratch())
-    assert peer.heads is not None
-    gap = valley.gap(np.array(list(ours.json["levels"].values())), valley.model.levels(valley.site, peer.heads))
+    levels = np.array(list(ours.json["levels"].values()))
+    gap = "not converged" if peer.heads is None else valley.gap(levels, valley.model.levels(valley.site, peer.heads))
     note = f"{valley.model.active.sum():,} cells, {setting}; {gap}; {ours.gigabytes:.2f} GB"
     compare(f"One cold solve, {ours.json['nodes']:,} nodes", peer.seconds, ours.seconds, note)
-    return ours
 
 
 def sweep(valley: Valley, cache: Path) -> Timed:
@@ -209,7 +208,7 @@ def main(
         if "solve" in parts:
             one_solve(middle)
         if "large" in parts:
-            one_solve(Valley(write_valley(scratch / "large", seed + 2, 1_000_000), [middle.best[0]]))
+            one_solve(Valley(write_valley(scratch / "large", seed + 2, 1_000_000), ["SIMPLE, modified ILU"]))
         if "sweep" in parts or "fit" in parts:
             cache = scratch / "cache"
             swept = sweep(middle, cache) if "sweep" in parts else seeplab("sweep", middle.folder, cache=cache)

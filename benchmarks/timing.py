@@ -5,7 +5,6 @@ import os
 import platform
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,15 +25,23 @@ class Timed:
         return json.loads(self.output)
 
 
+# A process inherits its parent's peak memory, so a small one in between does the measuring.
+_MEASURE = """
+import resource, subprocess, sys, time
+begun = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(f"\\n{time.perf_counter() - begun} {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6}", end="")
+"""
+
+
 def timed(*command: object, cache: Path | None = None) -> Timed:
     settings = os.environ | ONE_THREAD | {"SEEPLAB_WORKERS": str(CORES), "SEEPLAB_CACHE": str(cache or "")}
-    begun = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), env=settings, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed:\n{output[-2000:]}")
-    return Timed(time.perf_counter() - begun, usage.ru_maxrss / 1e6, output)
+    printed = subprocess.check_output(
+        [sys.executable, "-S", "-c", _MEASURE, *map(str, command)], env=settings, text=True
+    )
+    output, _, measured = printed.rpartition("\n")
+    seconds, gigabytes = map(float, measured.split())
+    return Timed(seconds, gigabytes, output)
 
 
 def seeplab(*arguments: object, cache: Path) -> Timed:
