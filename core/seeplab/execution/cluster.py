@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from seeplab import __version__
 from seeplab.errors import InputError, SolveError
-from seeplab.execution.workers import Workers
+from seeplab.execution.workers import Workers, keep_freed_memory
 
 A = TypeVar("A")
 R = TypeVar("R")
@@ -49,7 +49,7 @@ class Cluster(Workers):
 
     def _submit(self, fn: Callable[[A], R], item: A) -> "Future[R]":
         # As a partial, so that Dask does not search the item for tasks of its own.
-        future: Future[R] = self._client().get_executor(pure=False).submit(partial(fn, item))
+        future: Future[R] = self._client().get_executor(pure=False).submit(partial(_call, fn, item))
         return future
 
     def _wait(self, futures: list["Future[R]"]) -> Iterable["Future[R]"]:
@@ -90,6 +90,11 @@ class Cluster(Workers):
                 except InputError:
                     raise self._lost() from None
             return self._connection
+
+
+def _call(fn: Callable[[A], R], item: A) -> R:
+    keep_freed_memory()
+    return fn(item)
 
 
 def _connect(address: str) -> Any:

@@ -1,7 +1,9 @@
 """Work spread over processes. What runs them is imported on first use: a single solve starts none."""
 
 import atexit
+import ctypes
 import os
+import platform
 import signal
 import threading
 import time
@@ -20,8 +22,6 @@ A = TypeVar("A")
 R = TypeVar("R")
 
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")} | {"VECLIB_MAXIMUM_THREADS": "1"}
-# Or glibc hands each freed array back to the system, and a tenth of a sweep goes on faulting it in again.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 _ATTEMPTS = 3
 _IDLE_SECONDS = 900
 
@@ -195,8 +195,16 @@ def _default_count() -> int:
 def _new_process() -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
-    env = ONE_THREAD | _KEEP_MEMORY
-    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=env)
+    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Or glibc hands each array back to the system, and up to half of a sweep goes on faulting it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_above, map_above, mallopt = -1, -3, ctypes.CDLL(None).mallopt
+        mallopt(trim_above, 2**30)
+        mallopt(map_above, 2**25)
 
 
 def _serve(parent: int) -> None:
@@ -211,6 +219,7 @@ def _serve(parent: int) -> None:
 
     # Loky takes a worker's growth for a leak and replaces it, with a warning. Here it is a mesh worth keeping.
     process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
+    keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # elsewhere the parent's id tells nothing, and the idle timeout ends an orphan
         os.nice(10)  # the screens, and a step's own work, go first
