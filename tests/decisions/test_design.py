@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from seeplab.assessment.grouting import volume
-from seeplab.assessment.limits import with_limits
+from seeplab.assessment.limits import Verdict, with_limits
 from seeplab.errors import InputError
+from seeplab.figures.design import checks_summary
 from seeplab.site import files
 from seeplab.study import Study
 
@@ -55,3 +56,13 @@ def test_the_search_sizes_a_ring_too(without_study):
     search = limited(study, inflow=0.93 * present).least_grouting().run()
     assert search.best.passed and search.best.changes["tunnel.grout.thickness"] > 5
     assert search.best.margin < 0.03
+
+
+def test_the_summary_names_a_riskier_check_than_the_closest(weir):
+    close, wide = (each.limit for each in Study.open(weir).checks().run()[:2])
+    verdicts = [
+        Verdict(close, 0.9 * close.value, close.value * np.array([0.8, 0.9, 0.9, 0.95])),
+        Verdict(wide, 0.5 * wide.value, wide.value * np.array([0.1, 0.4, 0.6, 1.2])),
+    ]
+    assert checks_summary(verdicts).endswith("is under 1%. The chance is highest for curtain gradient: 25%.")
+    assert "highest" not in checks_summary(verdicts[:1])

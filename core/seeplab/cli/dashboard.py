@@ -1,6 +1,8 @@
 """Starting the dashboard, from a checkout or an installed wheel, in any folder."""
 
 import os
+import runpy
+import sys
 from pathlib import Path
 
 
@@ -22,7 +24,5 @@ def serve(project: Path | None, port: int | None, browser: bool, scheduler: str 
     flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.fileWatcherType=none"]
     flags += [f"--server.port={port}"] if port else []
     flags += [] if browser else ["--server.headless=true"]
-
-    from streamlit.web.cli import main
-
-    main(["run", str(app_script()), *flags], prog_name="streamlit")
+    sys.argv = ["streamlit", "run", str(app_script()), *flags]
+    runpy.run_module("streamlit", run_name="__main__")

@@ -56,7 +56,13 @@ def checks_summary(verdicts: Sequence[Verdict]) -> str:
     else:
         failed = sum(not each.passed for each in verdicts)
         text = f"The design fails {failed} of {len(verdicts)} checks; {name} is {margin} over its limit"
-    return f"{text}." if closest.chance is None else f"{text}, and the chance of exceeding it is {_chance(closest)}."
+    if closest.chance is None:
+        return f"{text}."
+    text += f", and the chance of exceeding it is {_chance(closest)}."
+    riskiest = max(verdicts, key=lambda each: each.chance or 0)
+    if (riskiest.chance or 0) < closest.chance + 0.01:
+        return text
+    return f"{text} The chance is highest for {riskiest.name.lower()}: {_chance(riskiest)}."
 
 
 def assumed_limits(verdicts: Sequence[Verdict]) -> str:

@@ -24,7 +24,12 @@ def check_chart(verdicts: Sequence[Verdict]) -> alt.LayerChart:
         )
     frame = pd.DataFrame(rows, columns=["Check", "colour", "share", "low", "high"])
     title = "Share of the limit (%)" + ", with its 95% interval" * bool(frame["low"].notna().any())
-    x = alt.X("share:Q", title=title, scale=alt.Scale(padding=6, domainMin=0), axis=alt.Axis(tickCount=8))
+    x = alt.X(
+        "share:Q",
+        title=title,
+        scale=alt.Scale(domain=[0, 1.05 * float(frame[["share", "high"]].max().clip(100).max())]),
+        axis=alt.Axis(tickCount=8),
+    )
     y = alt.Y("Check:N", title=None, sort=list(frame["Check"]), axis=alt.Axis(labelLimit=220, minExtent=100))
     bars = alt.Chart(frame).mark_bar(size=18, opacity=0.7)
     limit = alt.Chart(pd.DataFrame({"share": [100]})).encode(x)

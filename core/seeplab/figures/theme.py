@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # The first six are Okabe and Ito's, which the common colour-vision deficiencies leave apart.
 PALETTE = ("#2b83c0", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8c6d46", "#8a93a0", "#7b68c8", "#b5b520")
 BLUE, ORANGE, GREEN, RED, PINK, SKY, BROWN, GREY, VIOLET, OLIVE = PALETTE
-ACCENT, MUTED, GOOD, BAD = BLUE, GREY, GREEN, RED
+ACCENT, MUTED, BAD = BLUE, GREY, RED
 """For the main series, for reference lines and labels, and for a verdict that is also given in words."""
 SEQUENTIAL, DIVERGING = "viridis", "blueorange"
 """Vega's colour-blind-safe schemes."""
