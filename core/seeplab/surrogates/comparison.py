@@ -79,6 +79,8 @@ class Comparison:
     @property
     def summary(self) -> str:
         best, figures = self.best, f"R² {self.mean(self.best, 'r2'):.3f}"
+        if self.mean(best, "r2") <= 0:
+            return "No surrogate predicts unseen cases better than their mean: the runs are too few, or hardly differ."
         if self.criterion == "rmse":
             figures += f" and RMSE {self._error_text(self.mean(best, 'rmse'))}"
         if self.misses(best):
