@@ -79,15 +79,14 @@ class Comparison:
     @property
     def summary(self) -> str:
         best, figures = self.best, f"R² {self.mean(self.best, 'r2'):.3f}"
-        if self.mean(best, "r2") <= 0:
-            return "No surrogate predicts unseen cases better than their mean: the runs are too few, or hardly differ."
         if self.criterion == "rmse":
             figures += f" and RMSE {self._error_text(self.mean(best, 'rmse'))}"
         if self.misses(best):
             figures += f", which misses the threshold of {self._error_text(self.threshold or 0)}: add more runs"
         elif best != FOREST and self.criterion == "rmse":
             figures += f", against the random forest's {self._error_text(self.mean(FOREST, 'rmse'))}"
-        return f"{MODELS[best].title} predicts unseen cases best, with {figures}."
+        doubt = " An R² below zero means that the runs are too few to judge by, or hardly differ."
+        return f"{MODELS[best].title} predicts unseen cases best, with {figures}." + doubt * (self.mean(best, "r2") < 0)
 
     def paired(self, baseline: str, metric: str, output: str | None = None) -> dict[str, Paired]:
         return against(self.test_scores(metric, output), baseline, metric, self.cases[1] / self.cases[0])
