@@ -126,10 +126,11 @@ class Jacobian:
 
     def solve(self, rhs: Floats, reduction: float) -> Floats:
         """That change, to a relative error of `reduction`."""
-        change, left = np.zeros(len(rhs)), 1.0
+        change, left, residual = np.zeros(len(rhs)), 1.0, rhs
         for _ in range(20):
-            step = self.step(rhs - self._apply(change), reduction / left)
+            step = self.step(residual, reduction / left)
             change, left = change + step.change, left * step.reduction
             if left <= reduction:
                 return change
+            residual = rhs - self._apply(change)
         raise SolveError("The equations for the sensitivities did not converge: try another mesh size.")

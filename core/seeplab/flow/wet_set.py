@@ -100,8 +100,9 @@ def iterate(
         error = max(step.error, 0 if linear else abs(step.change).max(), abs(u[flips]).max(initial=0))
         if not np.isfinite(error):
             break
-        if error <= tolerance and (rough or Solution(site, equations, u).balanced):
-            return Solution(site, equations, u)
+        solution = Solution(site, equations, u)
+        if error <= tolerance and (rough or solution.balanced):
+            return solution
         hierarchy = None if step.slow else jacobian.hierarchy
         if flips.any() or step.slow or not linear:
             jacobian = None
