@@ -17,7 +17,7 @@ from seeplab.assessment.scenarios import Answer
 from seeplab.errors import InputError
 from seeplab.execution import jobs
 from seeplab.figures import what_if as figures
-from seeplab.inversion.findings import listed
+from seeplab.words import listed
 
 
 def solve(changes: Changes) -> Answer | None:

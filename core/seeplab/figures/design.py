@@ -10,8 +10,8 @@ from seeplab.assessment.limits import Verdict
 from seeplab.figures.drawing.contours import tick_text
 from seeplab.figures.story import KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, number
-from seeplab.inversion.findings import listed
 from seeplab.site.units import SIZE
+from seeplab.words import listed
 
 CHECKS_NOTE = (
     "The margin is the part of the limit that is left. The chance of exceeding it needs an inversion, and carries the "

@@ -6,13 +6,13 @@ import pandas as pd
 
 from seeplab.figures.field import length
 from seeplab.figures.theme import DisplayUnits, number
-from seeplab.inversion.findings import listed
 from seeplab.inversion.fit import metres
 from seeplab.site.files import AnyProject
 from seeplab.site.imported import Records
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 from seeplab.table import Table
+from seeplab.words import listed
 
 if TYPE_CHECKING:
     from seeplab.inversion.result import Inversion

@@ -15,11 +15,11 @@ from seeplab.inversion.findings import (
     Estimate,
     LeftOut,
     Status,
-    listed,
 )
 from seeplab.inversion.fit import Fit, metres
 from seeplab.inversion.fitting import MAX_RUNS, optimum
 from seeplab.inversion.problem import PRIOR_PRECISION
+from seeplab.words import listed
 
 _CHANCE = 0.002  # of failing a check by the noise alone
 _SUSPECTS, _AS_LIKELY = 12, 4.0

@@ -127,8 +127,3 @@ def interval(draws: Floats, *fits: float) -> tuple[float, float]:
     """The middle 95% of the draws, reaching out to any best fit beyond them, such as one on a bound."""
     low, high = np.quantile(draws, [0.025, 0.975])
     return float(min(low, *fits)), float(max(high, *fits))
-
-
-def listed(names: list[str], most: int = 4) -> str:
-    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

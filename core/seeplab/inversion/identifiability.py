@@ -7,9 +7,10 @@ derivatives at the fit, if each range gave way to a standard deviation of two de
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.inversion.findings import Estimate, Status, interval, listed
+from seeplab.inversion.findings import Estimate, Status, interval
 from seeplab.inversion.fit import Fit
 from seeplab.surrogates.metrics import Z95
+from seeplab.words import listed
 
 _FACTOR = np.log(2)
 _LINEAR_SHARE = 0.25  # of its range, either way: what a factor of 2 is to an unknown that is not on a log scale

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
-from seeplab.inversion.findings import Chains, Check, Consequence, Drilling, Estimate, LeftOut, Status, listed
+from seeplab.inversion.findings import Chains, Check, Consequence, Drilling, Estimate, LeftOut, Status
 from seeplab.inversion.fit import Fit
+from seeplab.words import listed
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
-from seeplab.inversion.findings import listed
 from seeplab.inversion.problem import Space, to_scale
 from seeplab.inversion.trend import arguments
 from seeplab.surrogates.registry import Surrogate
+from seeplab.words import listed
 
 _POINTS = 2048
 _ROUNDING = 1e-9

@@ -17,7 +17,6 @@ from seeplab.figures.plan import plan
 from seeplab.figures.section import section
 from seeplab.figures.tables import in_units
 from seeplab.figures.theme import material_colours
-from seeplab.inversion.findings import listed
 from seeplab.report.blocks import Block, Bullets, Cards, Heading, Picture, Sheet, Text
 from seeplab.report.results import Results
 from seeplab.site.imported import NOT_CHECKED
@@ -25,6 +24,7 @@ from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 from seeplab.surrogates.metrics import PARTS
 from seeplab.surrogates.splits import SEEDS
+from seeplab.words import listed
 
 Blocks = Iterator[Block]
 SIZE = (720, 300)

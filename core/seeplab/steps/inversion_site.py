@@ -9,7 +9,6 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.flow.solution import Solution
 from seeplab.inversion.drilling import Spots
-from seeplab.inversion.findings import listed
 from seeplab.inversion.fit import Fit
 from seeplab.inversion.problem import Space, nudged, to_scale
 from seeplab.inversion.result import Inversion
@@ -21,6 +20,7 @@ from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 from seeplab.steps import records
 from seeplab.steps.forward import FiniteElements
+from seeplab.words import listed
 
 _SPOTS, _FEWEST = 2400, 4
 

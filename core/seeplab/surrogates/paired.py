@@ -15,6 +15,7 @@ import pandas as pd
 
 from seeplab.arrays import Floats
 from seeplab.surrogates.metrics import METRICS
+from seeplab.words import listed
 
 SIGNIFICANCE = 0.05
 BETTER, WORSE, UNCLEAR = "Better", "Worse", "No clear difference"
@@ -108,10 +109,6 @@ def paired_table(tests: Mapping[str, Mapping[str, Paired]]) -> pd.DataFrame:
     )
 
 
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def in_words(tests: Mapping[str, Paired], baseline: str, metric: str) -> str:
     """As in "By test RMSE, GP is better than RF; CART and SVR show no clear difference from it."."""
     phrases = {
@@ -122,5 +119,7 @@ def in_words(tests: Mapping[str, Paired], baseline: str, metric: str) -> str:
     clauses: list[str] = []
     for verdict, (one, several) in phrases.items():
         if names := [name for name, test in tests.items() if test.verdict == verdict]:
-            clauses.append(f"{listed(names)} {several if names[1:] else one} {'it' if clauses else baseline}")
+            clauses.append(
+                f"{listed(names, len(names))} {several if names[1:] else one} {'it' if clauses else baseline}"
+            )
     return f"By test {METRICS[metric]}, {'; '.join(clauses)}."

@@ -9,8 +9,9 @@ import pandas as pd
 from seeplab.arrays import Floats
 from seeplab.columns import Column
 from seeplab.surrogates.metrics import METRICS, PARTS, position, spread_row
-from seeplab.surrogates.paired import BETTER, Paired, against, in_words, listed, paired_table
+from seeplab.surrogates.paired import BETTER, Paired, against, in_words, paired_table
 from seeplab.surrogates.protocol import SPACE, UNTUNED, Protocol
+from seeplab.words import listed
 
 TESTED = ("r2", "mae", "rmse", "mape")
 
@@ -71,7 +72,7 @@ class Tuning:
         tuned, untuned = self.mean(self.best), self.mean(UNTUNED)
         figures = f"test R² is {untuned:.3f} untuned and {tuned:.3f} with the best method, {self.best}"
         if winners:
-            return f"Tuning by {listed(winners)} helps CatBoost beyond chance: {figures}."
+            return f"Tuning by {listed(winners, len(winners))} helps CatBoost beyond chance: {figures}."
         if tuned <= untuned:
             return f"Tuning does not help CatBoost: {figures}."
         return f"Tuning brings no clear gain: {figures}, which chance can explain over {self.protocol.splits} splits."
