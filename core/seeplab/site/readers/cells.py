@@ -12,6 +12,7 @@ from seeplab.site.units import UNITS, size_of
 BLANK = frozenset({"", "-", "--", "–", "—", "/", "n/a", "#n/a", "na", "n.a.", "nan", "null", "none", "nd", "n.d."})
 DRY = frozenset({"dry", "dry hole", "干", "干孔", "无水"})
 LENGTHS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048, "feet": 0.3048, "yd": 0.9144, "米": 1.0}
+LENGTHS |= {"centimetre": 0.01, "millimetre": 0.001, "kilometre": 1000.0, "foot": 0.3048, "厘米": 0.01, "毫米": 0.001}
 
 _NUMBER = re.compile(r"([-+]?(?:\d|[.,]\d)(?:[\d.,]|['’ ](?=\d{3}(?!\d)))*)(e[-+]?\d{1,3})?\s*([^\d.,].*)?", re.I)
 _GROUPED = {".": r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", ",": r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"}
@@ -20,14 +21,17 @@ _BRACKETS = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
 _SUFFIX = re.compile(
     r"(?:\s+in\s+|\s*[/,_]\s*|\s+)([cmk]?m|ft|feet|m ?asl|[cm]{1,2}/[sd]|ft/d|l/s|m3/[sdh]|min)$", re.I
 )
+_FEET_INSIDE = re.compile(r"[\s_(\[](ft|feet)[\s_)\]]", re.I)
 _NO_LENGTH = re.compile(r"°|deg|[km]?pa\b|bar\b|psi\b|inch|^in$|%")
 
 
 def split_header(header: str) -> tuple[str, str]:
-    """A header's name and its unit, as in "X (m)", "X [m]", "X/m" or "x_m"."""
+    """A header's name and its unit, as in "X (m)", "X [m]", "X/m", "x_m" or "Level (ft) 2024"."""
     header = header.replace("（", "(").replace("）", ")")
     found = _BRACKETS.search(header) or _SUFFIX.search(header)
-    return (header[: found.start()], found[1].strip()) if found and found.start() else (header, "")
+    if found and found.start():
+        return header[: found.start()], found[1].strip()
+    return header, "ft" if _FEET_INSIDE.search(header) else ""
 
 
 def last_brackets(header: str) -> tuple[str, str]:
@@ -70,13 +74,15 @@ def unit_size(unit: str, si: str) -> float:
         return size_of(_usual_spelling(unit, si), si)
     if _NO_LENGTH.search(unit.casefold()):
         raise ValueError(f"'{unit}' is not a length in metres or feet, and must be converted")
-    words = (re.sub(r"(?<=[mt])(asl|amsl|aod|bgl|bgs|btoc)$", "", word) for word in re.findall(r"\w+", unit.casefold()))
+    plain = re.sub(r"met(er|re)s?", "metre", unit.casefold())
+    words = re.findall(r"\w+", re.sub(r"(?<=[mt])(asl|a?msl|aod|bgl|bgs|btoc)\b", "", plain))
     return next((LENGTHS[word] for word in words if word in LENGTHS), 1.0)
 
 
 def _usual_spelling(unit: str, si: str) -> str:
-    """Headers come in any letter case, and "M/S" is no molarity."""
+    """Headers come in any letter case, and "M/S" is no molarity. But "ML/d" counts megalitres."""
     spelt = {unicodedata.normalize("NFKC", each).casefold(): each for each in UNITS[si]}
+    unit = re.sub(r"^M[Ll](?=/[DdYya])", "megalitre", unit)
     plain = unicodedata.normalize("NFKC", unit).casefold().replace("^", "")
     return spelt.get(plain, plain)
 
