@@ -13,6 +13,7 @@ import pytest
 from pydantic import BaseModel
 
 from seeplab.site import files, geometry, library
+from seeplab.site.factors import case, factors
 from seeplab.site.imported import ImportedSettings
 from seeplab.site.project import Project
 
@@ -50,6 +51,7 @@ def test_the_examples_survive_a_round_trip(name, tmp_path):
 def test_a_plain_project_loads_no_heavy_library():
     script = (
         "import sys; from seeplab.site import files, library; files.load(library.examples()['reservoir']);"
+        "from seeplab.site.units import parse; assert parse('864 m3/day', 'm³/s') == parse('864 m/day', 'm/s') == 0.01;"
         "print(*{'pandas', 'rasterio', 'scipy', 'pint', 'tomlkit', 'openpyxl'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
@@ -59,6 +61,26 @@ def test_an_edit_changes_only_its_own_lines_and_keeps_the_unit(stored):
     base, before = files.load(stored), text_of(stored)
     files.save(base.with_values({"materials.soil.k": 2e-5, "waters.Lake.level": 96.5}), stored, base)
     assert text_of(stored) == before.replace('"1e-3 cm/s"', '"0.002 cm/s"').replace("95  #", "96.5  #")
+
+
+@pytest.mark.parametrize("recharge", ["0 mm/d", "1 mm/d"])
+def test_an_edit_keeps_a_unit_that_the_screens_do_not_offer(small_site, recharge):
+    (small_site / "project.toml").write_text(text_of(small_site).replace("300 mm/year", recharge))
+    base = files.load(small_site)
+    files.save(base.with_values({"domain.recharge": 0.002 / 86400}), small_site, base)
+    assert 'recharge = "2 mm/d"' in text_of(small_site)
+
+
+def test_a_range_moves_as_a_whole_even_below_zero(small_site):
+    assert files.load(small_site).with_values({"zones.0.x": -10}).zones[0].x == (-10, 30)
+
+
+def test_a_factor_on_one_of_three_conductivities_is_a_conductivity(stored):
+    vertical = {"name": "Vertical", "target": "materials.rock.k.2", "range": [1e-8, 1e-6]}
+    project = files.validate(files.read_data(stored) | {"factors": [vertical]}, stored)
+    column = factors(project)[-1].column
+    assert (column.label, column.kind, column.log) == ("Vertical (m/s)", "conductivity", True)
+    assert case(project, {"Vertical": 5e-8}).materials["rock"].k == (2e-7, 2e-7, 5e-8)
 
 
 def test_comments_stay_when_entries_come_and_go(stored):

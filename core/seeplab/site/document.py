@@ -1,5 +1,6 @@
 """The text of project.toml: an edit changes only its own lines, so comments, order and units stay the user's."""
 
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -36,7 +37,7 @@ def _patch(parent: Any, key: str | int, old: Any, new: Any) -> None:
         for index in (i for i in range(len(new)) if old[i] != new[i]):
             _patch(written, index, old[index], new[index])
     elif isinstance(written, str) and isinstance(new, str) and written != old:
-        parent[key] = _in_unit_of(str(written), old, new)
+        parent[key] = _in_unit_of(str(written), new)
     else:
         item = _item(new, parent)
         if isinstance(item, AoT) and not isinstance(written, AoT):
@@ -56,12 +57,12 @@ def _patch_entries(entries: AoT, old: list[Any], new: list[Any]) -> None:
             entries.insert(start + i, tomlkit.item(_tidy(new[first + i])))
 
 
-def _in_unit_of(written: str, old: Any, new: str) -> str:
+def _in_unit_of(written: str, new: str) -> str:
     """The quantity `new` in the unit that the user wrote the old one in."""
-    unit, usual = written.partition(" ")[2].strip(), str(old).partition(" ")[2]
     for si, family in UNITS.items():
-        if si and {unit, usual, new.partition(" ")[2]} <= family.keys():
-            return write(parse(new, si), unit)
+        if si and new.partition(" ")[2] in family:
+            with suppress(ValueError):
+                return write(parse(new, si), written.partition(" ")[2].strip(), si)
     return new
 
 

@@ -1,5 +1,6 @@
 """The quantities of a project that a study varies."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -36,9 +37,9 @@ class Factor:
         return value_at(project, self.target) / SIZE[self.column.unit]
 
 
-def make_factor(name: str, target: str, role: Role, extent: tuple[float, ...], listed: bool = False) -> Factor:
+def _factor(name: str, target: str, role: Role, extent: tuple[float, ...], listed: bool = False) -> Factor:
     """A factor over the SI values `extent`: its range, or its levels if they are `listed`."""
-    kind, unit = _MEANING.get(target.rpartition(".")[2], ("length", "m"))
+    kind, unit = _MEANING.get(re.sub(r"\.k\.\d$", ".k", target).rpartition(".")[2], ("length", "m"))
     values = tuple(sorted({float(f"{value / SIZE[unit]:.10g}") for value in extent}))
     log = kind in ("conductivity", "recharge", "storage") and values[0] > 0
     return Factor(Column(name, unit, role, kind, log, (values[0], values[-1]), values if listed else ()), target)
@@ -49,13 +50,13 @@ def factors(project: Project) -> tuple[Factor, ...]:
     found = []
     for name, material in project.materials.items():
         if extent := material.levels or material.range:
-            found.append(make_factor(name, f"materials.{name}.k", "unknown", extent, bool(material.levels)))
+            found.append(_factor(name, f"materials.{name}.k", "unknown", extent, bool(material.levels)))
         if material.storage_range:
             target = f"materials.{name}.specific_storage"
-            found.append(make_factor(f"{name} storage", target, "unknown", material.storage_range))
+            found.append(_factor(f"{name} storage", target, "unknown", material.storage_range))
     if project.domain.recharge_range:
-        found.append(make_factor("Recharge", "domain.recharge", "unknown", project.domain.recharge_range))
-    found += [make_factor(f.name, f.target, f.role, f.range or f.levels, f.range is None) for f in project.factors]
+        found.append(_factor("Recharge", "domain.recharge", "unknown", project.domain.recharge_range))
+    found += [_factor(f.name, f.target, f.role, f.range or f.levels, f.range is None) for f in project.factors]
     return tuple(found)
 
 

@@ -38,19 +38,20 @@ def value_at(model: BaseModel, target: str) -> float:
 
 def _replaced(node: Any, path: str, value: float) -> Any:
     child, key, rest = _step(node, path)
-    new = _replaced(child, rest, value) if rest else _moved(child, value, ratio=key == "k")
+    new = _replaced(child, rest, value) if rest else _moved(child, value, key)
     if isinstance(node, BaseModel):
         return node.model_copy(update={key: new})
     return {**node, key: new} if isinstance(node, dict) else (*node[:key], new, *node[key + 1 :])
 
 
-def _moved(old: Any, value: float, ratio: bool) -> Any:
+def _moved(old: Any, value: float, key: str | int) -> Any:
     """`value` in place of `old`. The other entries of a tuple keep their ratio to the first, or their difference."""
     if not isinstance(old, tuple):
         return value
     if isinstance(old[0], tuple):
         return tuple((x, z + (value - old[0][1])) for x, z in old)
-    return tuple(v / old[0] * value if ratio else max(v + (value - old[0]), 0.0) for v in old)
+    moved = (v / old[0] * value if key == "k" else v + (value - old[0]) for v in old)
+    return tuple(max(v, 0.0) if key == "reach" else v for v in moved)
 
 
 def with_value(model: Model, target: str, value: float) -> Model:

@@ -24,6 +24,7 @@ UNITS = {
 }
 SIZE = {unit: size for family in UNITS.values() for unit, size in family.items()}
 
+_SPELLINGS = {"m3": "m³", "m2": "m²", "l": "L", "day": "d", "days": "d", "yr": "year"}
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*")
 # Pint evaluates arithmetic, so only names with one-digit powers reach it.
 _TERM = r"[^\W\d_]{1,20}(?:(?:\^|\*\*)?-?\d)?"
@@ -42,8 +43,8 @@ def _registry() -> Any:
 
 def size_of(unit: str, si: str) -> float:
     """How many of the SI unit `si` make one `unit`."""
-    if unit in UNITS[si]:
-        return UNITS[si][unit]
+    if size := UNITS[si].get(re.sub(r"\w+", lambda word: _SPELLINGS.get(word[0], word[0]), unit)):
+        return size
     refusal = ValueError(f"'{unit}' is not a unit like {', '.join(list(UNITS[si])[:4])}")
     if not _UNIT.fullmatch(unit):
         raise refusal
@@ -69,11 +70,12 @@ def parse(text: object, si: str) -> float:
     return float(f"{value:.12g}")
 
 
-def write(value: float, unit: str) -> str:
-    """The SI `value` as text in `unit`, short where a short number parses back to it."""
-    short = f"{value / SIZE[unit]:.9g}"
-    exact = float(f"{float(short) * SIZE[unit]:.12g}") == value
-    return f"{short if exact else format(value / SIZE[unit], '.15g')} {unit}"
+def write(value: float, unit: str, si: str = "") -> str:
+    """The SI `value` as text in `unit`, short where that parses back to it. A unit outside UNITS needs its `si`."""
+    size = size_of(unit, si) if si else SIZE[unit]
+    short = f"{value / size:.9g}"
+    exact = float(f"{float(short) * size:.12g}") == value
+    return f"{short if exact else format(value / size, '.15g')} {unit}"
 
 
 def _reads(si: str) -> BeforeValidator:
