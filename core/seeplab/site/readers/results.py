@@ -83,12 +83,13 @@ def guess_columns(sheet: Sheet, known: Sequence[Column] = ()) -> list[ImportedCo
 
 def read_records(sheet: Sheet, specs: Sequence[ImportedColumn]) -> Records:
     _check_roles(sheet, specs)
-    groups = next((_groups(sheet, spec) for spec in specs if spec.role == "group"), np.arange(len(sheet.rows)) + 1)
+    group = next((spec for spec in specs if spec.role == "group"), None)
+    groups = _codes(sheet, _position(sheet, group))[1] if group else np.arange(len(sheet.rows)) + 1
     if groups.max() < MIN_CASES:
         raise InputError(f"{sheet.name} has {groups.max()} cases, and a surrogate needs at least {MIN_CASES}.")
     none_main = not any(spec.main for spec in specs if spec.role == "output")
-    read = [_column(sheet, spec, groups, none_main) for spec in specs if spec.role != "group"]
-    read.sort(key=lambda pair: pair[0].role == "output")
+    read = [_input(sheet, spec, groups) for spec in specs if spec.role not in ("group", "output")]
+    read += [_output(sheet, spec, spec.main or none_main) for spec in specs if spec.role == "output"]
     return Records(tuple(column for column, _ in read), np.column_stack([values for _, values in read]), groups)
 
 
@@ -97,8 +98,12 @@ def _check_roles(sheet: Sheet, specs: Sequence[ImportedColumn]) -> None:
     inputs = len(specs) - roles["output"] - roles["group"]
     if len(sheet.rows) > MAX_RECORDS or inputs > MAX_INPUTS:
         raise InputError(f"{sheet.name} is over the limit of {MAX_RECORDS:,} rows or {MAX_INPUTS} inputs.")
-    if not inputs or not roles["output"] or roles["group"] > 1:
-        raise InputError("The columns need at least one input and one output, and at most one group.", "columns")
+    if not inputs:
+        raise InputError(f"{sheet.name} has no input: give a column that role, or a header like 'k (m/s)'.", "columns")
+    if not roles["output"]:
+        raise InputError(f"{sheet.name} has no output: it needs a column of results, filled in.", "columns")
+    if roles["group"] > 1:
+        raise InputError("Only one column can be the group.", "columns")
     for name in (name for name, times in Counter(spec.name for spec in specs).items() if times > 1):
         raise InputError(f"Two columns are named '{name}': give each a header of its own.", "columns")
     if any(spec.name == "Case" and spec.role != "group" for spec in specs):
@@ -129,14 +134,22 @@ def _codes(sheet: Sheet, at: int) -> tuple[tuple[str, ...], Ints]:
     return tuple(codes), np.array([codes[text] for text in texts])
 
 
-def _groups(sheet: Sheet, spec: ImportedColumn) -> Ints:
-    return _codes(sheet, _position(sheet, spec))[1]
-
-
-def _column(sheet: Sheet, spec: ImportedColumn, groups: Ints, none_main: bool) -> tuple[Column, Floats]:
+def _described(sheet: Sheet, spec: ImportedColumn) -> tuple[int, str, Kind]:
+    """The column's position, unit and kind."""
     at = _position(sheet, spec)
     unit = cells.last_brackets(sheet.headers[at])[1] if spec.unit is None else spec.unit
-    kind = _kind(unit)
+    return at, unit, _kind(unit)
+
+
+def _output(sheet: Sheet, spec: ImportedColumn, main: bool) -> tuple[Column, Floats]:
+    at, unit, kind = _described(sheet, spec)
+    values = _values(sheet, at)
+    log = _logarithmic(sheet, at, values, spec.log, usually=False)
+    return Column(spec.name, unit, "output", "level" if kind == "length" else kind, log, main=main), values
+
+
+def _input(sheet: Sheet, spec: ImportedColumn, groups: Ints) -> tuple[Column, Floats]:
+    at, unit, kind = _described(sheet, spec)
     categories: tuple[str, ...] = ()
     if spec.role in ("choice", "record") and not any(cells.is_number(row[at], unit) for row in sheet.rows):
         categories, codes = _codes(sheet, at)
@@ -145,11 +158,6 @@ def _column(sheet: Sheet, spec: ImportedColumn, groups: Ints, none_main: bool) -
             raise sheet.fault(0, at, f"an input takes numbers, or at most {MAX_CATEGORIES} different words")
     else:
         values = _values(sheet, at)
-    if spec.role == "output":
-        log = _logarithmic(sheet, at, values, spec.log, False)
-        return Column(
-            spec.name, unit, "output", "level" if kind == "length" else kind, log, main=spec.main or none_main
-        ), values
     if spec.role == "unknown" and kind == "conductivity":
         values, unit = np.array([float(f"{k:.12g}") for k in values * cells.unit_size(unit, "m/s")]), "m/s"
     varies = _varies_in_a_case(values, groups)
