@@ -1,4 +1,4 @@
-"""What a project's entries must satisfy together. The first fault found is raised, as one sentence with its field."""
+"""What a project's entries must satisfy together. The first mistake found is raised, as one sentence with its field."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,10 +8,10 @@ from typing import Any
 from seeplab.errors import InputError
 from seeplab.site.factors import factors
 from seeplab.site.messages import nearest
-from seeplab.site.placement import Faults, misplaced, noun
+from seeplab.site.placement import Mistakes, misplaced, noun
 from seeplab.site.plan import MAX_RUNS, NATURAL, Reading
 from seeplab.site.project import STAGED, Project
-from seeplab.site.site import Site, Transient
+from seeplab.site.site import FLOWING, Site, Transient
 from seeplab.site.targets import value_at
 
 RESERVED = ("recharge", "seepage", "tunnel", "storage")
@@ -21,8 +21,6 @@ MAX_ENTRIES = {"boreholes": 5000, "logs": 2000, "readings": 100_000}
 MAX_OTHER_ENTRIES = 1000
 MAX_FACTORS = 50
 
-_FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
-
 
 def check(project: Project) -> None:
     """Each rule may rely on those before it."""
@@ -31,7 +29,7 @@ def check(project: Project) -> None:
             raise InputError(sentence, field)
 
 
-def _counts(project: Project) -> Faults:
+def _counts(project: Project) -> Mistakes:
     for kind, entries in project:
         limit = MAX_ENTRIES.get(kind, MAX_OTHER_ENTRIES)
         if isinstance(entries, tuple | dict) and len(entries) > limit:
@@ -46,27 +44,27 @@ def _named(project: Project, kinds: Iterable[str]) -> Iterator[tuple[str, str]]:
             yield from ((f"{kind}.{i}.name", part.name) for i, part in enumerate(getattr(project, kind)))
 
 
-def _unknown(field: str, subject: str, name: str, kind: str, known: Sequence[str]) -> Faults:
+def _unknown(field: str, subject: str, name: str, kind: str, known: Sequence[str]) -> Mistakes:
     if name not in known:
         yield field, f"{subject} names the unknown {kind} '{name}': {nearest(name, known)}"
 
 
-def _names(project: Project) -> Faults:
+def _names(project: Project) -> Mistakes:
     alone = ("boreholes", "logs", "faults", "sections", "stages", "factors", "scenarios")
-    for kinds in ((*_FLOWING, "curtains", "dam"), *((kind,) for kind in alone)):
+    for kinds in ((*FLOWING, "curtains", "dam"), *((kind,) for kind in alone)):
         seen: dict[str, str] = {}
         for field, name in _named(project, kinds):
             if name in seen:
                 both = f"Two {kinds[0]}" if len(kinds) == 1 else f"A {noun(seen[name])} and another {noun(field)}"
                 yield field, f"{both} are both named '{name}': give each a name of its own."
             seen[name] = field
-    for kinds, taken in ((_FLOWING, RESERVED), (("stages",), (NATURAL,)), (("boreholes",), RESULTS)):
+    for kinds, taken in ((FLOWING, RESERVED), (("stages",), (NATURAL,)), (("boreholes",), RESULTS)):
         for field, name in _named(project, kinds):
             if name in taken:
                 yield field, f"The name '{name}' is reserved for SeepLab's own use: give the {noun(field)} another."
 
 
-def _materials(project: Project) -> Faults:
+def _materials(project: Project) -> Mistakes:
     known = list(project.materials)
     for field, part in project.material_users():
         yield from _unknown(f"{field}.material", f"A {noun(field)}", part.material, "material", known)
@@ -75,7 +73,7 @@ def _materials(project: Project) -> Faults:
             yield f"materials.{name}.levels", f"Material '{name}' needs at least two different levels, or none."
 
 
-def _layers(project: Project) -> Faults:
+def _layers(project: Project) -> Mistakes:
     layered = [layer.material for layer in project.layers]
     for i, log in enumerate(project.logs):
         for material in log.thickness:
@@ -94,7 +92,7 @@ def _layers(project: Project) -> Faults:
         )
 
 
-def _stages(project: Project) -> Faults:
+def _stages(project: Project) -> Mistakes:
     features = [name for _, name in _named(project, (*STAGED, "dam"))]
     for i, stage in enumerate(project.stages):
         subject = f"Stage '{stage.name}'"
@@ -108,7 +106,7 @@ def _stages(project: Project) -> Faults:
         yield from _transient(project.site(), project.transient, "transient", "The transient run")
 
 
-def _transient(site: Site, transient: Transient, field: str, subject: str) -> Faults:
+def _transient(site: Site, transient: Transient, field: str, subject: str) -> Mistakes:
     held = [water.name for water in site.waters] + [well.name for well in site.wells if well.level is not None]
     pumped = [well.name for well in site.wells if well.rate is not None]
     for key, kind, known in (("levels", "water", held), ("rates", "pumped well", pumped)):
@@ -125,7 +123,7 @@ def _transient(site: Site, transient: Transient, field: str, subject: str) -> Fa
         )
 
 
-def _tunnel(project: Project) -> Faults:
+def _tunnel(project: Project) -> Mistakes:
     if project.tunnel is None:
         return
     others: dict[str, Any] = {
@@ -153,7 +151,7 @@ def _during(stage: str) -> str:
     return "" if stage == NATURAL else f" in stage '{stage}'"
 
 
-def _drainage(project: Project) -> Faults:
+def _drainage(project: Project) -> Mistakes:
     """A steady head needs somewhere for water to leave, and some water to begin with."""
     for stage in project.stage_names:
         site = project.site(stage)
@@ -171,7 +169,7 @@ def _drainage(project: Project) -> Faults:
             )
 
 
-def _readings(project: Project) -> Faults:
+def _readings(project: Project) -> Mistakes:
     sites = {stage: project.site(stage) for stage in project.stage_names}
     boreholes = {borehole.name: borehole for borehole in project.boreholes}
     for i, reading in enumerate(project.readings):
@@ -179,15 +177,13 @@ def _readings(project: Project) -> Faults:
         yield from _unknown(f"{field}.stage", subject, reading.stage, "stage", project.stage_names)
         site = sites[reading.stage]
         if reading.level is None:
-            outlets = [part.name for kind in _FLOWING for part in getattr(site, kind)]
-            outlets += ["tunnel"] if site.tunnel else []
-            yield from _unknown(f"{field}.of", subject + _during(reading.stage), reading.of, "outlet", outlets)
+            yield from _unknown(f"{field}.of", subject + _during(reading.stage), reading.of, "outlet", site.outlets)
         elif reading.of not in boreholes:
             yield from _unknown(f"{field}.of", subject, reading.of, "borehole", list(boreholes))
         yield from _moment(site, reading, field, f"{subject} ({reading.of})")
 
 
-def _moment(site: Site, reading: Reading, field: str, subject: str) -> Faults:
+def _moment(site: Site, reading: Reading, field: str, subject: str) -> Mistakes:
     if site.transient is None and reading.time is not None:
         yield f"{field}.time", f"{subject} has a time, but stage '{reading.stage}' is steady: remove the time."
     if site.transient and reading.time is None:
@@ -200,7 +196,7 @@ def _moment(site: Site, reading: Reading, field: str, subject: str) -> Faults:
         yield f"{field}.face", f"{subject} has its face at x = {reading.face:.10g} m, outside the domain."
 
 
-def _factors(project: Project) -> Faults:
+def _factors(project: Project) -> Mistakes:
     for i, spec in enumerate(project.factors):
         if not _is_site_number(project, spec.target):
             yield (

@@ -125,18 +125,22 @@ def fault_offset(fault: Fault, points: Floats) -> Floats:
     return (points - fault.point) @ fault.normal
 
 
+def _across(site: Site, x: float) -> tuple[Floats, Floats]:
+    """The y and z of the ground across the domain at `x`, infinitely high where the terrain has no data."""
+    y = np.linspace(*site.domain.y, 2001)
+    return y, np.where(covered(site.domain, x, y), ground(site.domain, x, y), np.inf)
+
+
 def _valley(site: Site, x: float, level: float) -> Span:
     """The stretch of y round the lowest ground at `x` that lies below `level`."""
-    y = np.linspace(*site.domain.y, 2001)
-    z = np.where(covered(site.domain, x, y), ground(site.domain, x, y), np.inf)
+    y, z = _across(site, x)
     lowest, high = z.argmin(), np.flatnonzero(z > level + TOUCH)
     return float(y[high[high < lowest].max(initial=0)]), float(y[high[high > lowest].min(initial=len(y) - 1)])
 
 
 def lowest_ground(site: Site, x: float) -> tuple[float, float]:
     """The y and z of the valley's floor at `x`; the middle of it, where it is flat."""
-    y = np.linspace(*site.domain.y, 2001)
-    z = np.where(covered(site.domain, x, y), ground(site.domain, x, y), np.inf)
+    y, z = _across(site, x)
     floor = np.flatnonzero(z <= z.min() + TOUCH)
     return float(y[floor[len(floor) // 2]]), float(z.min())
 

@@ -11,7 +11,7 @@ from seeplab.site.domain import Domain, Terrain
 from seeplab.site.project import Project
 from seeplab.site.structures import Tunnel
 
-Faults = Iterator[tuple[str, str]]
+Mistakes = Iterator[tuple[str, str]]
 """Each is a field and a sentence."""
 
 _SLACK = 1e-6
@@ -23,7 +23,7 @@ def noun(field: str) -> str:
     return {"galleries": "gallery", "drains": "drain row", "tunnel": "grout ring"}.get(kind, kind.removesuffix("s"))
 
 
-def misplaced(project: Project) -> Faults:
+def misplaced(project: Project) -> Mistakes:
     for rule in (_terrain, _ground, _ranges, _lines, _in_plan, _boreholes, _levels, _structures, _bore):
         yield from rule(project)
 
@@ -52,7 +52,7 @@ def _ground_points(domain: Domain) -> tuple[Floats, Floats]:
     return x[modelled], geometry.ground(domain, x[modelled], y[modelled])
 
 
-def _terrain(project: Project) -> Faults:
+def _terrain(project: Project) -> Mistakes:
     """Under turned axes the grid's edge may cut off the domain's corners, as cells without data may anywhere."""
     domain, terrain = project.domain, project.domain.ground
     if not isinstance(terrain, Terrain):
@@ -69,7 +69,7 @@ def _terrain(project: Project) -> Faults:
         yield "domain.ground", f"The terrain {terrain.name} has no data inside the domain: move the domain onto it."
 
 
-def _ground(project: Project) -> Faults:
+def _ground(project: Project) -> Mistakes:
     domain = project.domain
     x, z = _ground_points(domain)
     toe = np.isin(x, domain.x) & isinstance(domain.ground, tuple) & (z == domain.bottom)
@@ -81,7 +81,7 @@ def _ground(project: Project) -> Faults:
         )
 
 
-def _ranges(project: Project) -> Faults:
+def _ranges(project: Project) -> Mistakes:
     domain = project.domain
     whole = {"x": domain.x, "y": domain.y, "z": (domain.bottom, np.inf)}
     for kind, axes in (("zones", "xyz"), ("waters", "xy"), ("curtains", "xy"), ("drains", "xy"), ("wells", "z")):
@@ -95,7 +95,7 @@ def _ranges(project: Project) -> Faults:
                     yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({limits})."
 
 
-def _lines(project: Project) -> Faults:
+def _lines(project: Project) -> Mistakes:
     domain = project.domain
     for kind, key in (("conduits", "points"), ("galleries", "points"), ("sections", "line")):
         for i, part in enumerate(getattr(project, kind)):
@@ -105,7 +105,7 @@ def _lines(project: Project) -> Faults:
                 yield f"{kind}.{i}.{key}", f"The {noun(kind)} '{part.name}' is outside the domain ({_extent(domain)})."
 
 
-def _in_plan(project: Project) -> Faults:
+def _in_plan(project: Project) -> Mistakes:
     domain = project.domain
     for kind in ("boreholes", "wells"):
         parts = getattr(project, kind)
@@ -118,7 +118,7 @@ def _in_plan(project: Project) -> Faults:
             yield f"{kind}.{i}.x", f"{subject} is outside the domain: the terrain has no data there."
 
 
-def _boreholes(project: Project) -> Faults:
+def _boreholes(project: Project) -> Mistakes:
     holes, bottom = project.boreholes, project.domain.bottom
     tops = geometry.surface(project, [hole.x for hole in holes], [hole.y for hole in holes])
     for i, (hole, top) in enumerate(zip(holes, tops, strict=True)):
@@ -143,7 +143,7 @@ def _in_bore(tunnel: Tunnel, x: float, y: float, z: float) -> bool:
     return x <= tunnel.face and np.hypot(y - tunnel.y, z - tunnel.z) < tunnel.radius - _SLACK
 
 
-def _levels(project: Project) -> Faults:
+def _levels(project: Project) -> Mistakes:
     """A water table under the whole model is nearly always a depth to water. A confined head may really lie there."""
     levels = [(f"boreholes.{i}.measured", hole.name, hole.measured) for i, hole in enumerate(project.boreholes)]
     levels += [(f"readings.{i}.level", reading.of, reading.level) for i, reading in enumerate(project.readings)]
@@ -156,7 +156,7 @@ def _levels(project: Project) -> Faults:
             )
 
 
-def _structures(project: Project) -> Faults:
+def _structures(project: Project) -> Mistakes:
     domain, dam = project.domain, project.dam
     if dam is None:
         return
@@ -168,7 +168,7 @@ def _structures(project: Project) -> Faults:
         yield "dam.crest", f"The dam's crest at {_m(dam.crest)} must be above the valley's floor at {_m(floor)}."
 
 
-def _bore(project: Project) -> Faults:
+def _bore(project: Project) -> Mistakes:
     domain, tunnel = project.domain, project.tunnel
     if tunnel is None:
         return

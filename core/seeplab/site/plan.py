@@ -41,7 +41,7 @@ class Reading(Frozen):
     def _one_value(self) -> Self:
         if (self.level is None) == (self.flow is None):
             raise ValueError("give the reading either a level or a flow")
-        if self.flow is not None and "sd" in self.model_fields_set and self.sd != 0.1:
+        if self.flow is not None and self.sd != 0.1:
             raise ValueError('a flow takes its standard deviation as flow_sd, with a unit, as in "5 m³/d"')
         if self.flow == 0 and self.flow_sd is None:
             raise ValueError("a flow of zero needs its flow_sd")

@@ -39,8 +39,8 @@ class Relief:
         return np.minimum((above * (across <= channel)).max(1), (above * (across >= channel)).max(1))
 
     @property
-    def site(self) -> int:
-        """The station for a dam: where the valley is deepest, in the middle of its length."""
+    def dam_station(self) -> int:
+        """The index in `x` at which the valley is deepest, in the middle of its length."""
         middle = slice(int(0.45 * len(self.x)), int(0.7 * len(self.x)))
         return middle.start + int(self.depth[middle].argmax())
 

@@ -12,6 +12,8 @@ from seeplab.site.structures import Curtain, Dam, Tunnel
 from seeplab.site.units import Duration, Flow
 from seeplab.site.waters import Borehole, DrainRow, Gallery, Section, Water, Well
 
+FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
+
 
 class Transient(Frozen):
     """Flow in time. It starts from the steady state, or from rest under the water table `initial`.
@@ -59,6 +61,11 @@ class Site(Frozen):
     @property
     def used_materials(self) -> list[str]:
         return list(dict.fromkeys(part.material for _, part in self.material_users()))
+
+    @property
+    def outlets(self) -> list[str]:
+        """The names at which a flow can be read."""
+        return [part.name for kind in FLOWING for part in getattr(self, kind)] + (["tunnel"] if self.tunnel else [])
 
     @property
     def saturated(self) -> bool:

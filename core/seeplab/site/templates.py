@@ -68,13 +68,13 @@ def river_valley(land: Relief) -> Data:
 
 def _dammed_valley(land: Relief) -> Data:
     """The dam holds back six tenths of the valley's depth. Ground with no valley gets no dam."""
-    data, x = river_valley(land), land.x[land.site]
-    base = np.nan_to_num(land.z[land.site], nan=np.inf).min()
-    height = min(0.6 * land.depth[land.site], 0.15 * land.x[-1], base - data["domain"]["bottom"])
+    data, x = river_valley(land), land.x[land.dam_station]
+    base = np.nan_to_num(land.z[land.dam_station], nan=np.inf).min()
+    height = min(0.6 * land.depth[land.dam_station], 0.15 * land.x[-1], base - data["domain"]["bottom"])
     if height < max(land.x[-1] / 500, 1):
         return data
     level = base + 0.9 * height
-    head = land.x[min(np.searchsorted(-_river(land), -level), land.site - 1)]
+    head = land.x[min(np.searchsorted(-_river(land), -level), land.dam_station - 1)]
     reservoir = {"name": "Reservoir", "face": "ground", "level": _r(level), "x": _r(head, x), "natural": False}
     shape = {"base": base, "crest": base + height, "base_width": 0.8 * height, "crest_width": 0.15 * height, "x": x}
     sheet = {"x": x + 0.1 * height, "thickness": max(height / 20, 0.5), "depth": 0.6 * height, "reach": height / 2}
@@ -86,13 +86,13 @@ def _dammed_valley(land: Relief) -> Data:
 
 def _embankment(land: Relief) -> Data:
     """A section along the valley's floor, as wide as the valley at the crest, with slopes of 1 in 2.5."""
-    length, middle, base = land.x[-1], land.x[land.site], round(land.floor[land.site], 2)
-    height = np.clip(0.6 * land.depth[land.site], length / 50, length / 12)
+    length, middle, base = land.x[-1], land.x[land.dam_station], round(land.floor[land.dam_station], 2)
+    height = np.clip(0.6 * land.depth[land.dam_station], length / 50, length / 12)
     outline = middle + height * np.array([-2.75, -0.25, 0.25, 2.75])
     floor = np.column_stack([land.x, land.floor])[::8]
     body = np.column_stack([outline, base + height * np.array([0, 1, 1, 0])])
     ground = np.vstack([floor[floor[:, 0] < outline[0] - height], body, floor[floor[:, 0] > outline[-1] + height]])
-    flooded = land.y[land.z[land.site] < base + height]
+    flooded = land.y[land.z[land.dam_station] < base + height]
     y = (flooded[0], flooded[-1]) if len(flooded) > 1 else land.domain.y
     above = _r(base, base + height)
     tips = [(-1, 0.25), (0, 0.25), (0.6, 0.05), (1.5, -0.3)]

@@ -214,8 +214,7 @@ def _readings(table: Columns, project: Project) -> Iterable[Reading]:
     levels, flows = _water_levels(table, "level"), table.numbers("flow", "m³/s")
     if not {"level", "depth to water", "flow"} & table.mapping.keys():
         raise InputError(f"{table.sheet.name} has no column 'level', 'depth to water' or 'flow'.")
-    outlets: tuple[Any, ...] = (*project.waters, *project.drains, *project.galleries, *project.wells, *project.conduits)
-    known = [part.name for part in (*outlets, *project.boreholes)] + (["tunnel"] if project.tunnel else [])
+    known = [*project.outlets, *(hole.name for hole in project.boreholes)]
     names = table.among("of", table.names("of"), known, "borehole or outlet")
     stages = table.among("stage", [name or NATURAL for name in table.texts("stage")], project.stage_names, "stage")
     times, faces, sd = _times(table, project, stages), table.numbers("face"), table.numbers("sd")
