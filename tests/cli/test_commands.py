@@ -239,6 +239,7 @@ def test_the_cache_is_shown_limited_and_cleared(as_json, strip, empty_cache):
         ("invert small --optimizer Ants", "Ants"),
         ("tune small --candidates 1", "candidates"),
         ("report small -o nowhere/report.html", "cannot be written"),
+        ("export small sample -o dam.toml/sample.csv", "cannot be written"),
         ("export small table -o table.doc", "csv"),
         ("export small field -o field.csv", "vtu"),
         ("import nothing.csv new", "nothing.csv"),

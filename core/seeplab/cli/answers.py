@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from seeplab.steps.records import Sweep
     from seeplab.surrogates.comparison import Comparison
     from seeplab.surrogates.tuning import Tuning
+    from seeplab.verification.run import Outcome
 
 
 def solution(solved: Solution) -> Answer:
@@ -110,7 +111,7 @@ def study(results: Mapping[str, Any]) -> Answer:
     return Answer({name: each.data for name, each in answers.items()}, summary, details)
 
 
-def verification(outcomes: Sequence[Any]) -> Answer:
+def verification(outcomes: Sequence[Outcome]) -> Answer:
     cases = [{name: getattr(each, name) for name in ("name", "error", "tolerance", "passed")} for each in outcomes]
     rows = [(each.name, each.error, each.tolerance, "pass" if each.passed else "FAIL") for each in outcomes]
     summary = f"{sum(each.passed for each in outcomes)} of {len(outcomes)} cases are inside their tolerance."

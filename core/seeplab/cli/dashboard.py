@@ -6,16 +6,11 @@ import sys
 from pathlib import Path
 
 
-def app_script() -> Path:
-    package = Path(__file__).resolve().parents[1]
-    installed = package / "_app" / "app.py"
-    return installed if installed.is_file() else package.parents[1] / "app.py"
-
-
 def serve(project: Path | None, port: int | None, browser: bool, scheduler: str | None) -> None:
-    if project:
-        from seeplab.site.files import load
+    from seeplab.site.files import load
+    from seeplab.site.library import app_folder
 
+    if project:
         load(project)  # a mistake is better heard of here than in the browser
         os.environ["SEEPLAB_PROJECT"] = str(project.absolute())
     if scheduler:
@@ -24,5 +19,5 @@ def serve(project: Path | None, port: int | None, browser: bool, scheduler: str 
     flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.fileWatcherType=none"]
     flags += [f"--server.port={port}"] if port else []
     flags += [] if browser else ["--server.headless=true"]
-    sys.argv = ["streamlit", "run", str(app_script()), *flags]
+    sys.argv = ["streamlit", "run", str(app_folder() / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")

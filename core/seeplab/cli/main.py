@@ -1,5 +1,7 @@
 """The commands. Bad input exits with 2 and a failed computation with 1, each with one sentence."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -59,7 +61,7 @@ def _calibrated(study: "Study") -> "Study":
 
 def _writable(file: Path) -> None:
     """Checked before the work, not after it."""
-    if file.is_dir() or not os.access(file.parent, os.W_OK):
+    if file.is_dir() or not (file.parent.is_dir() and os.access(file.parent, os.W_OK)):
         raise InputError(f"{file} cannot be written: name a file in a folder that exists.")
 
 
@@ -278,6 +280,7 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"seeplab {__version__}")
         return
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads would only take cores from the workers
+    atexit.register(gc.freeze)  # collecting the imported modules at exit would take a fifth of a small solve
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console that has no ³ or ± should still show the numbers
     try:

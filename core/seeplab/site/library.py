@@ -40,9 +40,14 @@ def home() -> Path:
     return Path(os.environ.get("SEEPLAB_HOME") or Path.home() / "SeepLab")
 
 
-def examples() -> dict[str, Path]:
+def app_folder() -> Path:
+    """Where app.py and the examples are: inside an installed package, or at the top of a checkout."""
     package = Path(__file__).resolve().parents[1]
-    data = package / "_app" / "data" if (package / "_app").is_dir() else package.parents[1] / "data"
+    return package / "_app" if (package / "_app").is_dir() else package.parents[1]
+
+
+def examples() -> dict[str, Path]:
+    data = app_folder() / "data"
     return {name: data / name for name in _EXAMPLES if (data / name / PROJECT_FILE).is_file()}
 
 
