@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,15 @@ from scipy.optimize import approx_fprime
 from scipy.special import inv_boxcox
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+from sklearn.tree import DecisionTreeRegressor
+from xgboost import XGBRegressor
 
 from seeplab.errors import InputError
+from seeplab.surrogates import learners
 from seeplab.surrogates.boosting import boost, quantised
 from seeplab.surrogates.encoding import Features, arguments, values
 from seeplab.surrogates.forest import Forest, ForestSettings
-from seeplab.surrogates.gaussian import GaussianProcess, Kernel, Posterior, allowance, surprise
+from seeplab.surrogates.gaussian import GaussianProcess, Kernel, Pairs, Posterior, allowance, surprise
 from seeplab.surrogates.metrics import Z95, scores
 from seeplab.surrogates.registry import NAMES, fit
 from seeplab.surrogates.splits import hold_out
@@ -64,7 +68,7 @@ def test_the_process_agrees_with_scikit_learn():
     kernel = field + kernels.ConstantKernel(0.3) * kernels.DotProduct(1, "fixed") + kernels.WhiteKernel(1e-3)
     reference = GaussianProcessRegressor(kernel, alpha=0, optimizer=None).fit(X, Y[:, 0])
     likelihood, slope = reference.log_marginal_likelihood(kernel.theta, eval_gradient=True)
-    value, gradient = surprise(np.r_[logs, 0], X, Y[:, 0])
+    value, gradient = surprise(np.r_[logs, 0], Pairs(X), Y[:, 0])
     assert -value - len(X) / 2 * np.log(2 * np.pi) == pytest.approx(likelihood)
     assert -gradient[:-1] == pytest.approx(slope[[1, 2, 3, 0, 4, 5]])
 
@@ -77,8 +81,8 @@ def test_the_process_agrees_with_scikit_learn():
 
 def test_the_gradient_holds_under_a_bend():
     settings = np.r_[np.log([0.7, 1.5, 3.0, 0.8, 0.3, 1e-2]), 0.3]
-    expected = approx_fprime(settings, lambda moved: surprise(moved, X, Y[:, 0])[0], 1e-6)
-    assert surprise(settings, X, Y[:, 0])[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
+    expected = approx_fprime(settings, lambda moved: surprise(moved, Pairs(X), Y[:, 0])[0], 1e-6)
+    assert surprise(settings, Pairs(X), Y[:, 0])[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
 
 @pytest.mark.parametrize("power", [0.0, 0.4])
@@ -119,7 +123,21 @@ def test_the_forest_agrees_with_scikit_learn():
     forest = Forest.fit(X, Y, ForestSettings(250, 2), seed=1)
     reference = RandomForestRegressor(250, max_features=2, random_state=1).fit(X, Y[:, 0])
     assert np.std(forest.predict(ELSEWHERE)[:, 0] - reference.predict(ELSEWHERE)) < 0.06 * Y.std()
-    assert (forest.predict(X, slice(50)) == Forest.fit(X, Y, ForestSettings(50, 2), seed=1).predict(X)).all()
+    assert (forest.growing(X)[0] == Forest.fit(X, Y, ForestSettings(50, 2), seed=1).predict(X)).all()
+
+
+@pytest.mark.parametrize(("rows", "leaves"), [(60, None), (4000, 2000)])
+def test_a_tree_of_the_forest_is_that_of_the_estimator(rows, leaves):
+    x, random = np.random.default_rng(0).random((rows, 3)), np.random.RandomState(1)
+    y, weights = np.sin(4 * x[:, :2]), np.bincount(random.randint(rows, size=rows), minlength=rows)
+    tree = DecisionTreeRegressor(max_features=2, max_leaf_nodes=leaves, random_state=random).fit(x, y, weights)
+    assert (Forest.fit(x, y, ForestSettings(1, 2), seed=1).predict(ELSEWHERE) == tree.predict(ELSEWHERE)).all()
+
+
+def test_the_cheap_xgboost_fit_is_the_plain_one_and_can_be_stored():
+    y = np.c_[Y, X[:, 2]]
+    stored = pickle.dumps(learners.xgboost(learners.Training(X, y, np.zeros(2), np.arange(60), 1, ForestSettings())))
+    assert (pickle.loads(stored).predict(ELSEWHERE) == XGBRegressor(n_jobs=1).fit(X, y).predict(ELSEWHERE)).all()
 
 
 def test_the_cheap_catboost_fit_is_the_plain_one_and_feels_its_temperature():

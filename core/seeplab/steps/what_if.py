@@ -29,7 +29,7 @@ from seeplab.steps import inversion, solving
 from seeplab.steps.context import Context
 
 VERSION = 1
-PREVIEW_VERSION = 3
+PREVIEW_VERSION = 4
 COARSE_NODES = 8000
 """What the many runs aim at. Features keep their planes, so a real site's mesh shrinks less than this."""
 COARSEST = 0.5

@@ -1,14 +1,18 @@
 """From a table's columns to the numbers that a model learns, and back. Every scale comes from the training rows."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.columns import Column
-from seeplab.table import Table
+
+if TYPE_CHECKING:
+    from seeplab.table import Table
 
 
 def arguments(table: Table) -> tuple[Column, ...]:
@@ -17,7 +21,7 @@ def arguments(table: Table) -> tuple[Column, ...]:
 
 
 def values(table: Table, columns: Sequence[Column]) -> Floats:
-    return table.frame[[column.name for column in columns]].to_numpy(float)
+    return table.frame.to_numpy(float)[:, [table.frame.columns.get_loc(column.name) for column in columns]]
 
 
 def logarithms(x: Floats, logged: Mask) -> Floats:

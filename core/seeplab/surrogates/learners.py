@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -48,22 +48,15 @@ def learnable(x: Floats, y: Floats) -> bool:
     return bool(y.size and np.ptp(x, axis=0).any())
 
 
-@dataclass(frozen=True, eq=False)
-class PerOutput:
-    models: tuple[Regressor, ...]
-
-    def predict(self, x: Floats) -> Floats:
-        return np.column_stack([model.predict(x) for model in self.models])
-
-
 def random_forest(data: Training) -> Regressor:
     return Forest.fit(data.x, data.y, data.forest, data.seed)
 
 
 def regression_tree(data: Training) -> Regressor:
+    from sklearn.multioutput import MultiOutputRegressor
     from sklearn.tree import DecisionTreeRegressor
 
-    return PerOutput(tuple(DecisionTreeRegressor(random_state=data.seed).fit(data.x, y) for y in data.y.T))
+    return MultiOutputRegressor(DecisionTreeRegressor(random_state=data.seed)).fit(data.x, data.y)
 
 
 def neural_network(data: Training) -> Regressor:
@@ -79,17 +72,31 @@ def neural_network(data: Training) -> Regressor:
 
 
 def support_vectors(data: Training) -> Regressor:
+    from sklearn.multioutput import MultiOutputRegressor
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
     from sklearn.svm import SVR
 
-    return PerOutput(tuple(make_pipeline(StandardScaler(), SVR(C=10, epsilon=0.05)).fit(data.x, y) for y in data.y.T))
+    return make_pipeline(StandardScaler(), MultiOutputRegressor(SVR(C=10, epsilon=0.05))).fit(data.x, data.y)
+
+
+@dataclass(frozen=True, eq=False)
+class _Boosted:
+    booster: Any
+
+    def predict(self, x: Floats) -> Floats:
+        return self.booster.inplace_predict(x)
 
 
 def xgboost(data: Training) -> Regressor:
-    from xgboost import XGBRegressor
+    """As XGBRegressor, which spends up to half of a fit on saving and reloading the finished model."""
+    from xgboost import Booster, QuantileDMatrix
 
-    return XGBRegressor(n_jobs=1, random_state=data.seed).fit(data.x, data.y)
+    rows = QuantileDMatrix(data.x, data.y, nthread=1)
+    booster = Booster({"nthread": 1, "seed": data.seed}, [rows])
+    for round_ in range(100):
+        booster.update(rows, round_)
+    return _Boosted(booster)
 
 
 def catboost(data: Training) -> Regressor:

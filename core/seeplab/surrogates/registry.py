@@ -1,8 +1,10 @@
 """Every surrogate by name, and the one way to fit and ask it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +14,9 @@ from seeplab.errors import InputError
 from seeplab.surrogates import learners
 from seeplab.surrogates.encoding import Features, Targets, arguments, values
 from seeplab.surrogates.forest import DEFAULT_FOREST, ForestSettings
-from seeplab.table import Table
+
+if TYPE_CHECKING:
+    from seeplab.table import Table
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Model:
     """A published model sees no derived input and learns each output as it is, never its logarithm."""
 
 
-VERSION = 2
+VERSION = 3
 """Part of every comparison key: raise it with any change to a model or to its validation."""
 FOREST, PROCESS = "RF", "GP"
 MODELS = {

@@ -56,12 +56,12 @@ def run_trial(task: Task) -> Trial:
 def _harm(surrogate: Surrogate, x: Floats, y: Floats, seed: int) -> Floats:
     random = np.random.default_rng(seed)
     rows, donors = random.integers(len(x), size=(2, _SHUFFLED_ROWS))
-
-    def error(shuffled: int | None) -> Floats:
-        points = np.where(np.arange(x.shape[1]) == shuffled, x[donors], x[rows])
-        return np.mean((surrogate.predict_array(points) - y[rows]) ** 2, axis=0)
-
-    return np.array([error(argument) for argument in range(x.shape[1])]) - error(None)
+    shuffled = np.eye(x.shape[1] + 1, x.shape[1], dtype=bool)[:, None]  # each argument in turn, and last none
+    points = np.where(shuffled, x[donors], x[rows]).reshape(-1, x.shape[1])
+    distinct, which = np.unique(points, axis=0, return_inverse=True)
+    predicted = surrogate.predict_array(distinct)[which].reshape(len(shuffled), len(rows), -1)
+    errors = np.square(predicted - y[rows]).mean(axis=1)
+    return errors[:-1] - errors[-1]
 
 
 def forest_errors(task: tuple[Table, int]) -> Floats:
@@ -75,5 +75,5 @@ def forest_errors(task: tuple[Table, int]) -> Floats:
     squares = np.zeros(len(NTREE))
     for fold in folds(table, FOREST_FOLDS, seed=1) if learnable(x, y) else ():
         forest = Forest.fit(x[fold.train], y[fold.train], ForestSettings(max(NTREE), mtry), seed=1)
-        squares += [np.sum((forest.predict(x[fold.test], slice(n)) - y[fold.test]) ** 2) / y.size for n in NTREE]
+        squares += np.square(forest.growing(x[fold.test]) - y[fold.test]).sum(axis=(1, 2)) / y.size
     return np.sqrt(squares)
