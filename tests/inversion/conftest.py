@@ -50,7 +50,9 @@ class Formula:
         """Exact readings of the outputs in `sds`. `changes` holds fields to replace, by output."""
         exact = self.formula(truth)
         readings = [Observation(n, n, float(exact[n]), sd, probe=Probe(n, "Natural")) for n, sd in sds.items()]
-        return Problem.of(self.table, [replace(each, **changes.get(each.name, {})) for each in readings])
+        return Problem.of(
+            Space.of(self.table), self.outputs, [replace(each, **changes.get(each.name, {})) for each in readings]
+        )
 
     def fit(self, problem, checked=True, surrogate=None, seed=1):
         method = Method("GP", budget=900, seed=seed)

@@ -8,7 +8,7 @@ import pytest
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.inversion.appraisal import follow
+from seeplab.inversion.appraisal import appraise, follow
 from seeplab.inversion.consequences import consequences
 from seeplab.inversion.contest import contest
 from seeplab.inversion.drilling import Spots
@@ -72,6 +72,15 @@ def test_refinement_repairs_the_answer_of_a_forest(strip):
     assert fit.max_error < 0.002
     assert fit.settled
     assert len(fit.anchors) <= 8
+
+
+def test_a_last_run_within_the_noise_gets_its_derivatives_only_for_the_uncertainty(strip):
+    problem = strip.problem(TRUTH, {f"B{x}": 0.005 for x in range(25, 300, 25)} | {"Flow": 0.02})
+    fit = strip.fit(problem)
+    assert [each.exact for each in fit.anchors] == [True] * (len(fit.anchors) - 1) + [False]
+    appraised = appraise(fit, strip).fit
+    assert appraised.values == fit.values
+    assert (appraised.anchors[-1].jacobian == anchor(strip, problem.space, problem.probes, fit.best.u).jacobian).all()
 
 
 def test_levels_between_fixed_heads_give_only_ratios(strip):
@@ -243,7 +252,7 @@ def test_permeability_classes(k, name):
 
 def test_what_cannot_be_inverted_is_refused(strip):
     with pytest.raises(InputError, match="no readings"):
-        Problem.of(strip.table, [])
+        Problem.of(Space.of(strip.table), strip.outputs, [])
     with pytest.raises(InputError, match="Nothing is unknown"):
         Space.of(replace(strip.table, columns=strip.outputs))
     for options in ({"surrogate": "Oracle"}, {"optimizer": "Luck"}, {"budget": 0}, {"seed": -1}):

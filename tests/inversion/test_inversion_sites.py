@@ -1,5 +1,7 @@
 """The inversion on the finite-element model, and on an imported table."""
 
+import subprocess
+import sys
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
@@ -12,14 +14,14 @@ from seeplab.execution.workers import InProcess
 from seeplab.inversion import fitting
 from seeplab.inversion.findings import Status
 from seeplab.inversion.fit import Method
-from seeplab.inversion.problem import Problem, anchor
+from seeplab.inversion.problem import Problem, Space, anchor
 from seeplab.site import files
 from seeplab.site.factors import case
-from seeplab.steps import inversion, models, records
+from seeplab.steps import inversion, records
 from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements
 from seeplab.study import Study
-from seeplab.surrogates import registry
+from seeplab.surrogates import registry, validation
 
 QUICK = Method("GP", budget=900)
 
@@ -53,7 +55,7 @@ def read_from(context, truth):
 @pytest.fixture(scope="module")
 def valley(reservoir):
     table = reservoir.table().run()
-    problem = Problem.of(table, records.observations(reservoir.context))
+    problem = Problem.of(Space.of(table), table.outputs, records.observations(reservoir.context))
     return problem, registry.fit("GP", table, problem.outputs), FiniteElements(reservoir.context)
 
 
@@ -148,10 +150,20 @@ def test_the_fit_calibrates_the_project_without_a_comparison(small_site, empty_c
     assert study.calibrated().project == case(study.project, found.values)
 
 
+def test_new_readings_are_fitted_without_the_slow_imports(small_site):
+    Study(read_from(edited(small_site, lambda data: None), {"sand": 2.1e-6})).fit().run()
+    file = small_site / "project.toml"
+    file.write_text(file.read_text().replace("measured =", "sd = 0.07\nmeasured ="))
+    script = "import sys, seeplab.study as s; f = s.Study.open('.').fit(); print(f.ready); f.run(); print(*sys.modules)"
+    ready, *modules = subprocess.check_output([sys.executable, "-c", script], cwd=small_site, text=True).split()
+    assert ready == "False"
+    assert not {"pandas", "sklearn", "emcee", "scipy.stats"} & set(modules)
+
+
 @pytest.mark.parametrize("best", ["GP", "SVR"])
 def test_work_begun_during_the_comparison_stands_only_if_the_process_wins(imported, empty_cache, monkeypatch, best):
     context = replace(Study.open(imported).context, workers=SimpleNamespace(count=2))
-    monkeypatch.setattr(models, "compare", lambda *_: Verdict(best))
+    monkeypatch.setattr(validation, "compare", lambda *_: Verdict(best))
     assert inversion.inversion(context).run().fit.method.surrogate == best
     assert inversion.calibration(context).peek().method.surrogate == best
     assert inversion.inversion(context, inversion.ON_THE_PROCESS).ready == (best == "GP")

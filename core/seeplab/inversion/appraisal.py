@@ -11,6 +11,7 @@ from seeplab.inversion import checks
 from seeplab.inversion.consequences import consequences
 from seeplab.inversion.drilling import Spots, drilling
 from seeplab.inversion.fit import Fit
+from seeplab.inversion.fitting import with_exact_slopes
 from seeplab.inversion.identifiability import Evidence
 from seeplab.inversion.posterior import posterior
 from seeplab.inversion.problem import Forward, Problem
@@ -21,6 +22,7 @@ _USUAL_SD = 0.1
 
 
 def appraise(fit: Fit, forward: Forward | None, progress: Progress = SILENT) -> Inversion:
+    fit = with_exact_slopes(fit, forward)
     widening = checks.widening(fit)
     found = posterior(fit, fit.noise * widening if widening > 1 else fit.problem.sd, forward, progress)
     likelihood = found.likelihood

@@ -9,6 +9,7 @@ import pandas as pd
 from seeplab.arrays import Floats, Ints
 from seeplab.execution.progress import SILENT, Progress
 from seeplab.inversion.fit import Method
+from seeplab.inversion.fitting import search
 from seeplab.inversion.problem import Forward, Problem
 from seeplab.optimizers import OPTIMIZERS
 from seeplab.surrogates.registry import Surrogate
@@ -73,8 +74,6 @@ class Contest:
 def contest(
     problem: Problem, method: Method, surrogate: Surrogate, forward: Forward | None, progress: Progress = SILENT
 ) -> Contest:
-    from seeplab.inversion.fitting import search
-
     stops = np.unique(np.linspace(1, method.budget, _CURVE_POINTS).astype(int))
     entries = {}
     for done, name in enumerate(OPTIMIZERS):

@@ -78,7 +78,7 @@ class Emulator:
 
     def anchor(self, u: Floats) -> Anchor:
         values, jacobian = self.tangent(u[None], np.arange(len(u)))
-        return Anchor(u, values[0], jacobian[0])
+        return Anchor(u, values[0], jacobian[0], exact=False)
 
     def most_telling(self, points: Floats, count: int) -> list[Floats]:
         """Those of the points at which anchors would remove the most doubt from all of them."""

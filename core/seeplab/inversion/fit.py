@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from seeplab.arrays import Floats, Mask
+from seeplab.arrays import Floats, Ints, Mask
 from seeplab.inversion.emulator import Emulator
 from seeplab.inversion.problem import Anchor, Problem
 from seeplab.inversion.trend import Trend
 from seeplab.optimizers.search import Search, check
 from seeplab.surrogates.registry import model_named
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -91,15 +94,20 @@ class Fit:
             return f"{subject} within {abs(self.residuals).max():.1f} standard deviations."
         return f"{subject} with a largest level error of {metres(self.max_error)}."
 
-    def convergence(self) -> pd.DataFrame:
+    def convergence(self) -> "pd.DataFrame":
         """The misfit of the search's best point so far, wherever it fell."""
         history = self.search.history
         at = np.unique(np.r_[0, np.flatnonzero(history[1:] < history[:-1]) + 1, len(history) - 1])
-        return pd.DataFrame({"Evaluations": at + 1, "Misfit": self.rms(history[at])})
+        return self._course("Evaluations", at + 1, history[at])
 
-    def refinement(self) -> pd.DataFrame:
+    def refinement(self) -> "pd.DataFrame":
         misfits = np.array([self.problem.misfit(each.values) for each in self.anchors])
-        return pd.DataFrame({"FE run": np.arange(len(misfits)) + 1, "Misfit": self.rms(misfits)})
+        return self._course("FE run", np.arange(len(misfits)) + 1, misfits)
+
+    def _course(self, title: str, counts: Ints, misfits: Floats) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame({title: counts, "Misfit": self.rms(misfits)})
 
     def rms(self, misfit: Floats) -> Floats:
         """χ² as the root mean square error, in standard deviations."""

@@ -1,9 +1,8 @@
 """How the fit is found."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from seeplab.arrays import Floats
 from seeplab.execution.progress import SILENT, Progress
@@ -17,6 +16,8 @@ from seeplab.surrogates.registry import Surrogate
 MAX_RUNS = 15
 _NOISE, _TRIFLE = 1.0, 0.02  # gains in χ²: a step of one standard deviation, and one of a seventh
 _SHARP, _VISIBLE = 0.35, 0.01  # in ln k: a standard deviation that holds k within a factor of 2, and a visible change
+_SHORT = 0.05  # a step over which the emulator's derivatives can stand in for the model's
+_REFINING = "Refining on the finite-element model"
 _FAR, _SECOND_OPINIONS = 0.05, 2
 _PULL = 0.5  # towards the middle of the ranges: enough to choose among equal fits, too little to bias a determined one
 
@@ -50,41 +51,62 @@ def fit(
         noise = np.hypot(problem.sd, emulator.sd(found.x[None])[0])
         best = emulator.anchor(optimum(problem, emulator, found.x, 1 / noise))
         return Fit(problem, method, found, promised, trend, (), best, settled=True)
+    return Fit(problem, method, found, promised, trend, *_refine(problem, trend, forward, found.x, progress))
 
-    def run(u: Floats) -> Anchor:
-        progress(0, 0, "Refining on the finite-element model")
-        return anchor(forward, problem.space, problem.probes, u)
 
-    return Fit(problem, method, found, promised, trend, *_refine(problem, trend, run, found.x))
+def with_exact_slopes(fit: Fit, forward: Forward | None) -> Fit:
+    """The fit with the full model's derivatives at its best point, if the refinement ended without them."""
+    if forward is None or fit.best.exact:
+        return fit
+    best = anchor(forward, fit.problem.space, fit.problem.probes, fit.best.u)
+    return replace(fit, anchors=(*fit.anchors[:-1], best), best=best)
 
 
 def _refine(
-    problem: Problem, trend: Trend, run: Callable[[Floats], Anchor], start: Floats
+    problem: Problem, trend: Trend, forward: Forward, start: Floats, progress: Progress
 ) -> tuple[tuple[Anchor, ...], Anchor, bool]:
     """Run the model, correct the emulator with that run, and go to the emulator's optimum, until the noise is reached.
 
     Near the best run this is the Gauss-Newton method, and further out the surrogate supplies the curvature. A worse run
     still teaches the emulator, so the step is cut only after two in a row, or one too close to learn from.
     The surrogate's curvature may be wrong along a thin ridge, so the plain tangent is asked too before stopping.
+    Derivatives cost as much as a run, so a run with no more misfit than noise leaves is first judged without them.
     """
-    anchors = [best := run(start)]
+    space, probes, ordinary = problem.space, problem.probes, max((~problem.dry).sum() - len(start), _TRIFLE)
+    progress(0, 0, _REFINING)
+    anchors = [best := anchor(forward, space, probes, start)]
     reach, failures, opinions = 1.0, 0, _SECOND_OPINIONS
     while True:
-        emulator = Emulator.of(trend, problem.logged, [best, *reversed(anchors)])
-        u = optimum(problem, emulator, best.u, 1 / problem.sd, reach)
-        misfit = float(problem.misfit(best.values))
-        gain = (misfit - float(problem.misfit(emulator(u[None])[0]))) / max(1, misfit / len(problem.sd))
-        settled = gain < (_TRIFLE if _shows(problem, best, u, _VISIBLE) else _NOISE)
+        emulator, u, settled = _proposal(problem, trend, best, anchors, reach)
         if settled and opinions and len(anchors) < MAX_RUNS and (further := _second_opinion(problem, best)) is not None:
             u, settled, reach, failures, opinions = further, False, 1.0, -1, opinions - 1
         if settled or len(anchors) == MAX_RUNS:
-            return tuple(anchors), best, bool(settled)
-        anchors.append(run(u))
-        step = float(abs(u - best.u).max())
+            return tuple(anchors), best, settled
+        progress(0, 0, _REFINING)
+        misfit, step = problem.misfit(best.values), float(abs(u - best.u).max())
+        last = replace(emulator.anchor(u), values=forward.evaluate(space.named(u), probes))
+        within_noise = problem.misfit(last.values) < min(misfit, ordinary if step < _SHORT else _TRIFLE)
+        if within_noise and _is_final(problem, trend, last, anchors):
+            return (*anchors, last), last, True
+        anchors.append(anchor(forward, space, probes, u))
         if problem.misfit(anchors[-1].values) < misfit:
             best, failures, reach = anchors[-1], 0, max(reach, 2 * step)
         elif (failures := failures + 1) > 1 or step < SPACING:
             reach = step / 3
+
+
+def _proposal(
+    problem: Problem, trend: Trend, best: Anchor, anchors: list[Anchor], reach: float
+) -> tuple[Emulator, Floats, bool]:
+    """The corrected emulator, its optimum, and whether a step there would gain less than the noise."""
+    emulator = Emulator.of(trend, problem.logged, [best, *reversed(anchors)])
+    u, misfit = optimum(problem, emulator, best.u, 1 / problem.sd, reach), float(problem.misfit(best.values))
+    gain = (misfit - float(problem.misfit(emulator(u[None])[0]))) / max(1, misfit / len(problem.sd))
+    return emulator, u, gain < (_TRIFLE if _shows(problem, best, u, _VISIBLE) else _NOISE)
+
+
+def _is_final(problem: Problem, trend: Trend, last: Anchor, anchors: list[Anchor]) -> bool:
+    return _proposal(problem, trend, last, anchors, 1.0)[2] and _second_opinion(problem, last) is None
 
 
 def _second_opinion(problem: Problem, best: Anchor) -> Floats | None:
@@ -104,6 +126,8 @@ def _shows(problem: Problem, best: Anchor, u: Floats, change: float) -> bool:
 
 def optimum(problem: Problem, emulator: Emulator, start: Floats, weights: Floats, reach: float = 1.0) -> Floats:
     """The emulator's least-squares point within `reach` of `start`."""
+    from scipy.optimize import least_squares
+
     size = len(start)
 
     def residuals(u: Floats) -> Floats:

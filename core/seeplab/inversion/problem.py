@@ -6,7 +6,7 @@ Every method works on points u of the unit cube: each unknown runs from 0 to 1 o
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from seeplab.arrays import Floats, Mask
 from seeplab.columns import Column
 from seeplab.errors import InputError
 from seeplab.observation import Observation, Probe
-from seeplab.table import Table
+
+if TYPE_CHECKING:
+    from seeplab.table import Table
 
 NO_UNKNOWNS = "Nothing is unknown, so there is nothing to invert: give a conductivity a range."
 NO_READINGS = "There are no readings to invert: give a borehole a measured level, or add a reading."
@@ -37,7 +39,7 @@ class Space:
     columns: tuple[Column, ...]
 
     @classmethod
-    def of(cls, table: Table) -> Self:
+    def of(cls, table: "Table") -> Self:
         """The table's unknowns. One without bounds of its own keeps to what the table covers."""
         columns = []
         for column in table.with_role("unknown"):
@@ -92,6 +94,8 @@ class Anchor:
     u: Floats
     values: Floats
     jacobian: Floats
+    exact: bool = True
+    """Whether the derivatives are the model's own, and not an emulator's."""
 
 
 def anchor(forward: Forward, space: Space, probes: Sequence[Probe], u: Floats) -> Anchor:
@@ -120,11 +124,11 @@ class Problem:
     """The output behind each observation."""
 
     @classmethod
-    def of(cls, table: Table, observations: Sequence[Observation]) -> Self:
-        space = Space.of(table)
+    def of(cls, space: Space, outputs: Sequence[Column], observations: Sequence[Observation]) -> Self:
         if not observations:
             raise InputError(NO_READINGS)
-        return cls(space, tuple(observations), tuple(table.column(each.output) for each in observations))
+        named = {column.name: column for column in outputs}
+        return cls(space, tuple(observations), tuple(named[each.output] for each in observations))
 
     @property
     def names(self) -> list[str]:

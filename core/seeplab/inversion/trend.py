@@ -95,8 +95,11 @@ def _powers(size: int, degree: int) -> Ints:
 
 
 def _terms(u: Floats, powers: Ints) -> Floats:
-    single = np.moveaxis(chebvander(2 * u.T - 1, int(powers.max())), -1, 1)
-    terms = single[0][powers[:, 0]]
-    for values, power in zip(single[1:], powers.T[1:], strict=True):
-        terms *= values[power]
+    """A term has no more factors than its degree, so with many unknowns most are passed over."""
+    degree = int(powers.max())
+    single = np.moveaxis(chebvander(2 * u.T - 1, degree), -1, 0).reshape((degree + 1) * u.shape[1], len(u))
+    first, *others = np.sort(powers * u.shape[1] + np.arange(u.shape[1]))[:, -degree:].T
+    terms = single[first]
+    for factor in others:
+        terms *= single[factor]
     return terms.T

@@ -1,24 +1,25 @@
-"""The inversion as steps, bound to the finite-element model. The numerical parts load only when a step is computed."""
+"""The inversion as steps, bound to the finite-element model. A fit loads neither pandas nor the sampler."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from seeplab.columns import Column
 from seeplab.errors import InputError, SolveError
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
-from seeplab.inversion import contest as contests
-from seeplab.inversion import sensitivity as sobol
+from seeplab.inversion import fitting
 from seeplab.inversion.fit import Fit, Method
 from seeplab.inversion.problem import NO_READINGS, NO_UNKNOWNS, Problem, Space
-from seeplab.inversion.result import Inversion
 from seeplab.inversion.trend import Readings
-from seeplab.inversion.twins import BlindTest, twin
-from seeplab.observation import Observation
+from seeplab.observation import Observation, Probe
 from seeplab.site.factors import case
 from seeplab.site.project import Project
 from seeplab.steps import inversion_site as binding
@@ -28,7 +29,14 @@ from seeplab.steps.forward import FiniteElements
 from seeplab.surrogates import registry
 from seeplab.surrogates.registry import FOREST, PROCESS, Surrogate
 
-VERSION = 2
+if TYPE_CHECKING:
+    from seeplab.inversion.contest import Contest
+    from seeplab.inversion.result import Inversion
+    from seeplab.inversion.sensitivity import Sensitivity
+    from seeplab.inversion.twins import BlindTest
+    from seeplab.table import Table
+
+VERSION = 3
 DEFAULT, ON_THE_PROCESS = Method(), Method(PROCESS)
 T = TypeVar("T")
 
@@ -46,51 +54,18 @@ def obstacle(context: Context) -> str:
 
 def fit(context: Context, method: Method = DEFAULT) -> Step[Fit]:
     """The search and the refinement alone."""
-
-    def compute(progress: Progress) -> Fit:
-        problem = _problem(context, progress)
-        if method.surrogate is None:
-            return fit(context, _resolved(context, method, progress)).run(progress)
-        return _fit(context, problem, method, progress)
-
-    return _step(context, "Fitting the readings", compute, records.observations(context), method)
+    return _Inverter(context).fit(method)
 
 
 def calibration(context: Context) -> Step[Fit]:
     """The default fit if it is in the cache. Otherwise that on the Gaussian process, which waits for no comparison."""
-    default = fit(context)
-    return default if default.ready else fit(context, ON_THE_PROCESS)
+    own = _Inverter(context)
+    return default if (default := own.fit(DEFAULT)).ready else own.fit(ON_THE_PROCESS)
 
 
 def inversion(context: Context, method: Method = DEFAULT) -> Step[Inversion]:
     """The fit with its uncertainty, checks, consequences and the best place for one more borehole."""
-    fitted = fit(context, method)
-    predictions = records.predictions(context)
-
-    def on_the_best(progress: Progress) -> Inversion:
-        """The best surrogate is nearly always the Gaussian process, so work on that begins during the comparison."""
-        _problem(context, progress)
-        with models.comparing_meanwhile(context) as busy:
-            if busy:
-                with suppress(_Beaten, SolveError):  # a failure recurs below if it matters
-                    inversion(context, replace(method, surrogate=PROCESS)).run(_until_beaten(context, progress))
-            chosen = fitted.run(progress).method
-        return inversion(context, chosen).run(progress)
-
-    def compute(progress: Progress) -> Inversion:
-        from seeplab.inversion.appraisal import appraise, follow
-
-        found, model = fitted.run(progress), _forward(context)
-        if model is None:
-            return appraise(found, None, progress)
-        with binding.solving_ahead(model, found, [probe for _, probe in predictions]):
-            places, result = binding.spots(model, found), appraise(found, model, progress)
-        progress(0, 0, "Carrying the uncertainty to the predictions")
-        result = follow(result, model, predictions, places)
-        return replace(result, scale_source=binding.scale_source(context.modelled, result))
-
-    stages = _stage_keys(context, [probe.stage for _, probe in predictions])
-    return _step(context, "Inversion", compute if method.surrogate else on_the_best, fitted.key, predictions, stages)
+    return _Inverter(context).inversion(method)
 
 
 def calibrated(context: Context) -> Project:
@@ -99,49 +74,55 @@ def calibrated(context: Context) -> Project:
     return case(context.modelled, found.values) if found else context.modelled
 
 
-def sensitivity(context: Context) -> Step[sobol.Sensitivity]:
+def sensitivity(context: Context) -> Step[Sensitivity]:
     """Sobol indices of every output. Other inputs stand as at the last reading, or else as in the middle record."""
-    held = next((each.inputs for each in reversed(records.observations(context))), {})
+    own = _Inverter(context)
+    held = next((each.inputs for each in reversed(own.observations)), {})
 
-    def compute(progress: Progress) -> sobol.Sensitivity:
-        table = records.table(context).run(progress)
+    def compute(progress: Progress) -> Sensitivity:
+        from seeplab.inversion import sensitivity as sobol
+
+        table = own.table.run(progress)
         space = Space.of(table)
-        process = _surrogate(context, PROCESS, [column.name for column in table.outputs], progress)
+        process = own.surrogate(PROCESS, [column.name for column in table.outputs], progress)
         return sobol.sensitivity(process, space, table.frame.iloc[len(table) // 2].to_dict() | held)
 
-    return _step(context, "Sobol indices", compute, held)
+    return own.step("Sobol indices", compute, held)
 
 
-def contest(context: Context, method: Method = DEFAULT) -> Step[contests.Contest]:
+def contest(context: Context, method: Method = DEFAULT) -> Step[Contest]:
     """Every optimiser with the surrogate and the budget of `method`."""
+    own = _Inverter(context)
 
-    def compute(progress: Progress) -> contests.Contest:
-        problem, chosen = _problem(context, progress), _resolved(context, method, progress)
-        surrogate = _surrogate(context, str(chosen.surrogate), problem.outputs, progress)
+    def compute(progress: Progress) -> Contest:
+        from seeplab.inversion import contest as contests
+
+        problem, chosen = own.problem(progress), own.resolved(method, progress)
+        surrogate = own.surrogate(str(chosen.surrogate), problem.outputs, progress)
         return contests.contest(problem, chosen, surrogate, _forward(context), progress)
 
-    shared = replace(method, optimizer=DEFAULT.optimizer)
-    return _step(context, "Comparing the optimisers", compute, records.observations(context), shared)
+    return own.step("Comparing the optimisers", compute, own.observations, replace(method, optimizer=DEFAULT.optimizer))
 
 
 def blind_test(context: Context, seed: int, method: Method = DEFAULT) -> Step[BlindTest]:
     """Noisy readings of a random truth, inverted. A site without readings has each of its boreholes read."""
-    observations = twin_readings(context)
+    own, observations = _Inverter(context), twin_readings(context)
 
     def compute(progress: Progress) -> BlindTest:
         from seeplab.inversion.appraisal import appraise
+        from seeplab.inversion.twins import BlindTest, twin
 
-        problem = Problem.of(records.table(context).run(progress), observations)
+        problem = Problem.of(*own.outline(progress), observations)
         rng, model = np.random.default_rng(seed), _forward(context)
         truth = rng.random(len(problem.space))
         if model:
             exact = model.evaluate(problem.space.named(truth), problem.probes)
         else:
-            exact = Readings(_surrogate(context, PROCESS, problem.outputs, progress), problem)(truth[None])[0]
-        found = _fit(context, twin(problem, exact, rng), method, progress)
+            exact = Readings(own.surrogate(PROCESS, problem.outputs, progress), problem)(truth[None])[0]
+        found = own.fitted(twin(problem, exact, rng), method, progress)
         return BlindTest(problem.space.named(truth), appraise(found, model, progress=progress))
 
-    return _step(context, "Blind test", compute, observations, method, seed)
+    return own.step("Blind test", compute, observations, method, seed)
 
 
 def twin_readings(context: Context) -> tuple[Observation, ...]:
@@ -153,10 +134,102 @@ def twin_readings(context: Context) -> tuple[Observation, ...]:
     return records.observations(replace(context, project=project.model_copy(update={"boreholes": holes})))
 
 
-def _step(context: Context, title: str, compute: Callable[[Progress], T], *inputs: Any) -> Step[T]:
-    stages = _stage_keys(context, [each.probe.stage for each in records.observations(context) if each.probe])
-    digest = key(title, VERSION, registry.VERSION, records.table(context).key, stages, inputs)
-    return Step(title, digest, context.store, compute)
+@dataclass(frozen=True, eq=False)
+class _Inverter:
+    """What the steps share. Naming the table and the readings is slow with many boreholes, so it is done once."""
+
+    context: Context
+
+    @cached_property
+    def table(self) -> Step[Table]:
+        return records.table(self.context)
+
+    @cached_property
+    def observations(self) -> tuple[Observation, ...]:
+        return records.observations(self.context)
+
+    @cached_property
+    def _key(self) -> str:
+        stages = _stage_keys(self.context, [each.probe.stage for each in self.observations if each.probe])
+        return key(VERSION, registry.VERSION, self.table.key, stages)
+
+    def step(self, title: str, compute: Callable[[Progress], T], *inputs: Any) -> Step[T]:
+        return Step(title, key(title, self._key, inputs), self.context.store, compute)
+
+    def outline(self, progress: Progress) -> tuple[Space, tuple[Column, ...]]:
+        """The table's unknowns and outputs. They are kept apart, so that new readings need not load its records."""
+        return self.table.map(lambda table: (Space.of(table), table.outputs)).kept("outline", VERSION).run(progress)
+
+    def problem(self, progress: Progress) -> Problem:
+        if not (has_unknowns(self.context) and self.observations):
+            raise InputError(obstacle(self.context))
+        return Problem.of(*self.outline(progress), self.observations)
+
+    def resolved(self, method: Method, progress: Progress) -> Method:
+        return replace(method, surrogate=method.surrogate or models.comparison(self.context).run(progress).best)
+
+    def surrogate(self, name: str, outputs: Sequence[str], progress: Progress) -> Surrogate:
+        """It is kept, so that new readings of the same outputs need no training."""
+
+        def compute(progress: Progress) -> Surrogate:
+            settings = {"forest": models.comparison(self.context).run(progress).forest} if name == FOREST else {}
+            return registry.fit(name, self.table.run(progress), outputs, 1, **settings)
+
+        digest = key("surrogate", registry.VERSION, self.table.key, name, outputs)
+        return Step("Training the surrogate", digest, self.context.store, compute).run(progress)
+
+    def fitted(self, problem: Problem, method: Method, progress: Progress) -> Fit:
+        method = self.resolved(method, progress)
+        searched, process = (
+            self.surrogate(str(name), problem.outputs, progress) for name in (method.surrogate, PROCESS)
+        )
+        progress(0, 0, f"Searching with {method.name}")
+        found, model = fitting.search(problem, searched, method), _forward(self.context)
+        if model:
+            binding.start_near(model, problem.space, found.x)
+        return fitting.fit(problem, method, found, searched, process, model, progress)
+
+    def fit(self, method: Method) -> Step[Fit]:
+        def compute(progress: Progress) -> Fit:
+            problem = self.problem(progress)
+            if method.surrogate is None:
+                return self.fit(self.resolved(method, progress)).run(progress)
+            return self.fitted(problem, method, progress)
+
+        return self.step("Fitting the readings", compute, self.observations, method)
+
+    def inversion(self, method: Method) -> Step[Inversion]:
+        context, fitted, predictions = self.context, self.fit(method), records.predictions(self.context)
+
+        def on_the_best(progress: Progress) -> Inversion:
+            """The Gaussian process is nearly always the best, so work on it begins during the comparison."""
+            self.problem(progress)
+            with models.comparing_meanwhile(context) as busy:
+                if busy:
+                    with suppress(_Beaten, SolveError):  # a failure recurs below if it matters
+                        self.inversion(replace(method, surrogate=PROCESS)).run(_until_beaten(context, progress))
+                chosen = fitted.run(progress).method
+            return self.inversion(chosen).run(progress)
+
+        def compute(progress: Progress) -> Inversion:
+            return _appraised(context, fitted.run(progress), predictions, progress)
+
+        stages = _stage_keys(context, [probe.stage for _, probe in predictions])
+        return self.step("Inversion", compute if method.surrogate else on_the_best, fitted.key, predictions, stages)
+
+
+def _appraised(
+    context: Context, found: Fit, predictions: Sequence[tuple[Column, Probe]], progress: Progress
+) -> Inversion:
+    from seeplab.inversion.appraisal import appraise, follow
+
+    if (model := _forward(context)) is None:
+        return appraise(found, None, progress)
+    with binding.solving_ahead(model, found, [probe for _, probe in predictions]):
+        places, result = binding.spots(model, found), appraise(found, model, progress)
+    progress(0, 0, "Carrying the uncertainty to the predictions")
+    result = follow(result, model, predictions, places)
+    return replace(result, scale_source=binding.scale_source(context.modelled, found.problem, result.estimates))
 
 
 def _stage_keys(context: Context, stages: Sequence[str]) -> list[str]:
@@ -172,16 +245,6 @@ def _forward(context: Context) -> FiniteElements | None:
     return FiniteElements(context) if isinstance(context.project, Project) else None
 
 
-def _problem(context: Context, progress: Progress) -> Problem:
-    if reason := obstacle(context):
-        raise InputError(reason)
-    return Problem.of(records.table(context).run(progress), records.observations(context))
-
-
-def _resolved(context: Context, method: Method, progress: Progress) -> Method:
-    return method if method.surrogate else replace(method, surrogate=models.comparison(context).run(progress).best)
-
-
 class _Beaten(Exception):
     """The comparison has ended, and prefers another surrogate to the Gaussian process."""
 
@@ -195,27 +258,3 @@ def _until_beaten(context: Context, progress: Progress) -> Progress:
             raise _Beaten
 
     return report
-
-
-def _fit(context: Context, problem: Problem, method: Method, progress: Progress) -> Fit:
-    from seeplab.inversion import fitting
-
-    method = _resolved(context, method, progress)
-    searched, process = (_surrogate(context, str(n), problem.outputs, progress) for n in (method.surrogate, PROCESS))
-    progress(0, 0, f"Searching with {method.name}")
-    found, model = fitting.search(problem, searched, method), _forward(context)
-    if model:
-        binding.start_near(model, problem.space, found.x)
-    return fitting.fit(problem, method, found, searched, process, model, progress)
-
-
-def _surrogate(context: Context, name: str, outputs: Sequence[str], progress: Progress) -> Surrogate:
-    """It is kept, so that new readings of the same outputs need no training."""
-    table = records.table(context)
-
-    def compute(progress: Progress) -> Surrogate:
-        settings = {"forest": models.comparison(context).run(progress).forest} if name == FOREST else {}
-        return registry.fit(name, table.run(progress), outputs, 1, **settings)
-
-    digest = key("surrogate", registry.VERSION, table.key, name, outputs)
-    return Step("Training the surrogate", digest, context.store, compute).run(progress)

@@ -9,10 +9,11 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.flow.solution import Solution
 from seeplab.inversion.drilling import Spots
+from seeplab.inversion.findings import Estimate
 from seeplab.inversion.fit import Fit
-from seeplab.inversion.problem import Space, nudged, to_scale
-from seeplab.inversion.result import Inversion
+from seeplab.inversion.problem import Problem, Space, nudged, to_scale
 from seeplab.observation import Probe
+from seeplab.sampling.samples import sample
 from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site import geometry
 from seeplab.site.factors import case
@@ -27,9 +28,12 @@ _SPOTS, _FEWEST = 2400, 4
 
 def start_near(model: FiniteElements, space: Space, u: Floats) -> None:
     """Let the refinement start from the field of the sweep's case that lies nearest to `u`."""
-    cases = records.cases(model.context)
-    offsets = to_scale(cases[space.names].to_numpy(), space.logged) - to_scale(space.values(u), space.logged)
-    model.start_near(cases.iloc[np.square(offsets / space.spans).sum(axis=1).argmin()].to_dict())
+    columns = records.columns(model.context)
+    cases = sample(columns, model.context.modelled.sample)
+    unknowns = cases[:, [column.role == "unknown" for column in columns]]
+    offsets = (to_scale(unknowns, space.logged) - to_scale(space.values(u), space.logged)) / space.spans
+    nearest = cases[np.square(offsets).sum(axis=1).argmin()]
+    model.start_near({column.name: float(value) for column, value in zip(columns, nearest, strict=True)})
 
 
 @contextmanager
@@ -46,10 +50,9 @@ def solving_ahead(model: FiniteElements, fit: Fit, probes: Sequence[Probe]) -> I
         model.start_near(fit.values, stage)
 
 
-def scale_source(project: Project, result: Inversion) -> str:
+def scale_source(project: Project, problem: Problem, estimates: Sequence[Estimate]) -> str:
     """Levels alone fix ratios. A conductivity is then only as good as the value that it is measured against."""
-    problem = result.fit.problem
-    determined = any(each.identifiable and each.column.kind == "conductivity" for each in result.estimates)
+    determined = any(each.identifiable and each.column.kind == "conductivity" for each in estimates)
     sites = [project.site(stage) for stage in {probe.stage for probe in problem.probes}]
     if not determined or not problem.levels.all() or any(site.wells or site.transient for site in sites):
         return ""

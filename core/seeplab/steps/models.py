@@ -4,22 +4,26 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from seeplab.execution.progress import Meter, Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.steps import records
 from seeplab.steps.context import Context
-from seeplab.surrogates.comparison import Comparison
 from seeplab.surrogates.registry import VERSION
-from seeplab.surrogates.validation import compare
+
+if TYPE_CHECKING:
+    from seeplab.surrogates.comparison import Comparison
 
 
-def comparison(context: Context) -> Step[Comparison]:
+def comparison(context: Context) -> Step["Comparison"]:
     """The threshold only judges the result, so a new one fits nothing again."""
     table, threshold = records.table(context), context.project.sample.threshold
 
-    def compute(progress: Progress) -> Comparison:
+    def compute(progress: Progress) -> "Comparison":
+        from seeplab.surrogates.validation import compare
+
         return compare(table.run(progress), context.store, context.workers, progress)
 
     step = Step("Comparing the surrogates", key("comparison", VERSION, table.key), context.store, compute)
