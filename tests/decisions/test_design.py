@@ -32,6 +32,22 @@ def test_a_limit_is_saved_with_its_unit_and_decides_the_verdict(weir):
         limited(study, uplift=0.0)
 
 
+def test_a_site_that_runs_in_time_has_the_chances_of_its_steady_state(weir):
+    data = files.as_data(files.load(weir))
+    for material in data["materials"].values():
+        material |= {"specific_storage": "1e-5 1/m", "specific_yield": 0.1}
+    data["materials"]["Sand"]["range"] = ["2e-6 m/s", "5e-5 m/s"]
+    data["transient"] = fall = {"duration": "1 d", "levels": {"Pond": [["0 d", 5], ["1 d", 2]]}}
+    data["stages"] = [{"name": "Fall", "transient": fall}]
+    data["readings"] = [{"of": "Tail", "flow": "25 m³/d", "flow_sd": "1 m³/d", "time": "0 d"}]
+    study = Study.open(weir).variant(files.validate(data | {"sample": {"levels": 4}}, weir))
+    study.inversion().run()
+    leakage = study.checks().run()[0].value
+    assert np.median(study.chances().run()["Leakage"]) == pytest.approx(leakage, rel=0.02)
+    with pytest.raises(InputError, match="runs in time"):
+        study.what_if("Fall").build().run()
+
+
 def test_grouted_volumes_are_those_of_a_slab_and_a_ring(weir, tunnel):
     assert volume(files.load(weir).site()) == pytest.approx(1 * 8 * 10)
     assert volume(tunnel.project.site()) == pytest.approx(np.pi * (10**2 - 5**2) * (50 + 60 + 50))

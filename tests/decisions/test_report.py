@@ -10,8 +10,10 @@ from seeplab import __version__
 from seeplab.assessment.limits import with_limits
 from seeplab.assessment.scenarios import with_scenario
 from seeplab.cli.main import app
+from seeplab.report.results import extras
 from seeplab.site.uploads import import_results
 from seeplab.study import Study
+from seeplab.surrogates.protocol import FULL
 
 MARKUP = '<script>alert("x")</script> {{7*7}} =1+1'
 
@@ -60,6 +62,14 @@ def test_a_calibrated_sites_report_has_every_chapter_and_the_chance_of_exceeding
     for words in (__version__, "Seed of the sample", "Seed of the inversion", "Error of this mesh", "“Deeper” less"):
         assert words in found.text
     assert len(found.pictures) == report.pictures
+
+
+def test_the_full_tuning_protocol_is_reported_in_preference_to_the_quick_one(small_site, empty_cache):
+    study = Study.open(small_site)
+    assert not extras(study)
+    for step in (study.tuning(), study.tuning(FULL)):
+        study.context.store.put(step.key, "tuned")
+        assert [each.key for each in extras(study).values()] == [step.key]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from seeplab.site.factors import case
 from seeplab.steps import inversion, records
 from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements
+from seeplab.steps.inversion_site import AtFit
 from seeplab.study import Study
 from seeplab.surrogates import registry, validation
 
@@ -193,6 +194,24 @@ def test_a_fit_against_a_fixed_recharge_says_so_and_calibrates_the_project(small
     renamed = replace(context, project=inversion.calibrated(context).model_copy(update={"name": "Other"}))
     assert inversion.inversion(renamed).ready
     assert not inversion.fit(read_from(context, {"sand": 3e-6})).ready
+
+
+def test_an_unknown_under_a_name_of_its_own_is_not_called_exact(small_site):
+    def change(data):
+        del data["materials"]["silt"]["range"]
+        data["factors"] = [{"name": "Fines", "target": "materials.silt.k", "role": "unknown", "range": [2e-7, 2e-6]}]
+        for hole in data["boreholes"]:
+            hole["sd"] = 0.005
+
+    result = inversion.inversion(read_from(edited(small_site, change), {"sand": 2e-6, "Fines": 1.2e-6}), QUICK).run()
+    assert "relative to the recharge, taken as exact" in result.scale_source
+
+
+def test_the_derivatives_that_are_shared_at_the_fit_are_the_models(small_site):
+    context = edited(small_site, lambda data: None)
+    fit, model = inversion.fit(context, QUICK).run(), FiniteElements(context)
+    asked = fit.values, fit.problem.probes, fit.problem.space.names
+    assert AtFit(model, fit).jacobian(*asked) == pytest.approx(model.jacobian(*asked), rel=1e-4)
 
 
 def test_storage_comes_back_from_readings_in_time(small_site):

@@ -81,7 +81,7 @@ class Baseline:
         return tuple(lever for lever in self.levers if lever.is_sampled)
 
     def site(self, changes: Changes) -> Site:
-        """A stage that runs in time is taken in its steady state."""
+        """The natural stage is taken in its steady state, even if it runs in time."""
         return self.variant(changes).site(self.stage)
 
     def variant(self, changes: Changes) -> Project:

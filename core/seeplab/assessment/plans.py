@@ -6,6 +6,7 @@ from itertools import cycle
 import numpy as np
 
 from seeplab.assessment.levers import Lever
+from seeplab.sampling.samples import sobol
 
 SEED = 1
 RUNS_A_LEVER = 16
@@ -31,10 +32,8 @@ def checks(levers: Sequence[Lever]) -> list[Case]:
 
 
 def _spread(levers: Sequence[Lever], runs: int, moved: Sequence[int], seed: int, crowded: bool = False) -> list[Case]:
-    from scipy.stats import qmc
-
     random = np.random.default_rng(seed)
-    shares = qmc.Sobol(len(levers), rng=seed).random_base2((runs - 1).bit_length())[:runs]
+    shares = sobol(len(levers), runs, seed)
     if crowded:
         shares = np.sin(np.pi / 2 * shares) ** 2
     return [

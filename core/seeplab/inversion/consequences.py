@@ -9,9 +9,10 @@ from seeplab.columns import Column
 from seeplab.inversion.emulator import SPACING, Emulator, on_scale
 from seeplab.inversion.findings import Consequence
 from seeplab.inversion.fit import Fit
-from seeplab.inversion.problem import Anchor, Forward, anchor, from_scale, to_scale
+from seeplab.inversion.problem import Anchor, Forward, anchor
 from seeplab.inversion.trend import Trend
 from seeplab.observation import Probe
+from seeplab.surrogates.encoding import from_scale, to_scale
 
 _CHECKS, _CLOSE = 4, 0.1  # the latter as a share of the interval's width
 _TAILS = (0.025, 0.975)

@@ -17,8 +17,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.inversion.problem import Anchor, from_scale, to_scale
+from seeplab.inversion.problem import Anchor
 from seeplab.inversion.trend import Trend
+from seeplab.surrogates.encoding import from_scale, to_scale
 
 SPACING = 0.02
 """Anchors closer than this would only show the kinks that a mesh leaves in a model."""

@@ -39,9 +39,10 @@ def posterior(fit: Fit, sd: Floats, forward: Forward | None, progress: Progress 
         likelihood = Likelihood(fit, fit.emulator(*more), sd)
         sampler = _warmed(likelihood, rng)
         pilot = _thinned(sampler.get_blobs(), 300)
-        points = likelihood.emulator.most_telling(pilot, _RUNS_A_ROUND)
         negligible = SMALL_SHARE if more else SMALL_SHARE / 10  # at first its estimate is itself untested
-        if forward is None or round_ == _ROUNDS or not points or likelihood.error_share(pilot) < negligible:
+        if forward is None or round_ == _ROUNDS or likelihood.error_share(pilot) < negligible:
+            break
+        if not (points := likelihood.emulator.most_telling(pilot, _RUNS_A_ROUND)):
             break
         for u in points:
             progress(0, 0, "Checking the uncertainty on the finite-element model")
@@ -119,7 +120,7 @@ def _leap(centres: Floats, factor: Floats) -> Callable[[Floats, np.random.Random
 
     def log_density(points: Floats) -> Floats:
         squares = cdist(points, white, "sqeuclidean")
-        return np.logaddexp.reduce(-(_FREEDOM + len(factor)) / 2 * np.log1p(squares / _FREEDOM), axis=1)
+        return np.log(np.power(1 + squares / _FREEDOM, -(_FREEDOM + len(factor)) / 2).sum(axis=1))
 
     def propose(points: Floats, random: np.random.RandomState) -> tuple[Floats, Floats]:
         spread = np.sqrt(_FREEDOM / random.chisquare(_FREEDOM, (len(points), 1)))

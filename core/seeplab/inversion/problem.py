@@ -14,6 +14,7 @@ from seeplab.arrays import Floats, Mask
 from seeplab.columns import Column
 from seeplab.errors import InputError
 from seeplab.observation import Observation, Probe
+from seeplab.surrogates.encoding import from_scale, to_scale
 
 if TYPE_CHECKING:
     from seeplab.table import Table
@@ -77,14 +78,6 @@ class Space:
 
     def named(self, u: Floats) -> dict[str, float]:
         return dict(zip(self.names, self.values(u).tolist(), strict=True))
-
-
-def to_scale(values: Floats, logged: Mask) -> Floats:
-    return np.log(np.maximum(values, 1e-300), out=np.array(values, float), where=logged)
-
-
-def from_scale(scaled: Floats, logged: Mask) -> Floats:
-    return np.exp(scaled, out=np.array(scaled, float), where=logged)
 
 
 @dataclass(frozen=True, eq=False)

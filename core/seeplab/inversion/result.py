@@ -55,7 +55,7 @@ class Inversion:
         known = [each.column.name for each in self.estimates if each.identifiable]
         rest = [each.column.name for each in self.estimates if not each.identifiable]
         if self.widening > 1:
-            finding = "That is more than their noise explains."
+            finding = "The misfit is more than their noise explains."
         elif len(known) > 3 and not rest:
             finding = f"The readings determine all {len(known)} unknowns."
         elif known:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
-from seeplab.inversion.problem import Space, to_scale
+from seeplab.inversion.problem import Space
 from seeplab.inversion.trend import arguments
+from seeplab.surrogates.encoding import to_scale
 from seeplab.surrogates.registry import Surrogate
 from seeplab.words import listed
 

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from seeplab.arrays import Floats, Ints
-from seeplab.inversion.problem import Problem, Space, to_scale
+from seeplab.inversion.problem import Problem, Space
+from seeplab.surrogates.encoding import to_scale
 from seeplab.surrogates.registry import Surrogate
 
 _MAX_TERMS, _MAX_DEGREE = 260, 12

@@ -20,6 +20,7 @@ from seeplab.steps import design
 from seeplab.steps.mesh_check import MeshCheck
 from seeplab.study import Study
 from seeplab.surrogates.comparison import Comparison
+from seeplab.surrogates.protocol import FULL
 from seeplab.surrogates.tuning import Tuning
 
 
@@ -53,7 +54,7 @@ def extras(study: Study) -> dict[tuple[str, str], Step[Any]]:
     """The long steps that have been run. A report tells of them, but does not start them."""
     steps: dict[tuple[str, str], Step[Any]] = {}
     with suppress(InputError):  # there is no table to tune on
-        steps["tuning", ""] = study.tuning()
+        steps["tuning", ""] = full if (full := study.tuning(FULL)).ready else study.tuning()
     if isinstance(project := study.project, Project):
         calibrated = study.calibrated()
         steps |= {

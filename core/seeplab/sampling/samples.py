@@ -25,7 +25,7 @@ def sample(columns: Sequence[Column], settings: Sample) -> Floats:
     if not settings.extra:
         return planned
     # A sequence of its own: the planned Sobol runs must not come round again.
-    extra = _sobol(len(columns), settings.extra, settings.seed + 2**32)
+    extra = sobol(len(columns), settings.extra, settings.seed + 2**32)
     return np.vstack([planned, _spread(columns, settings, extra)])
 
 
@@ -50,7 +50,7 @@ def _planned(columns: Sequence[Column], settings: Sample) -> Floats:
         values = [levels(column, settings) for column in columns]
         array = _array_for([len(own) for own in values])
         return np.column_stack([own[picks] for own, picks in zip(values, array.T, strict=True)])
-    draw = _latin if settings.method == "latin" else _sobol
+    draw = _latin if settings.method == "latin" else sobol
     return _spread(columns, settings, draw(len(columns), settings.runs, settings.seed))
 
 
@@ -84,7 +84,8 @@ def _latin(factors: int, runs: int, seed: int) -> Floats:
 
 
 @lru_cache(maxsize=8)
-def _sobol(factors: int, runs: int, seed: int) -> Floats:
+def sobol(factors: int, runs: int, seed: int) -> Floats:
+    """The first points of a scrambled Sobol sequence in the unit cube."""
     from scipy.stats import qmc
 
     return qmc.Sobol(factors, rng=seed).random_base2((runs - 1).bit_length())[:runs]

@@ -1,5 +1,7 @@
 """The design checks and the search for the least grouting, as steps."""
 
+from dataclasses import replace
+
 from seeplab.arrays import Floats
 from seeplab.assessment import grouting
 from seeplab.assessment.limits import Verdict
@@ -13,7 +15,7 @@ from seeplab.steps import inversion
 from seeplab.steps.forward import FiniteElements
 from seeplab.steps.what_if import WhatIf
 
-VERSION = 2
+VERSION = 3
 
 
 def spread(what_if: WhatIf) -> Step[dict[str, Floats]] | None:
@@ -28,10 +30,13 @@ def spread(what_if: WhatIf) -> Step[dict[str, Floats]] | None:
         from seeplab.inversion.consequences import consequences
 
         found = inverted.run(progress)
-        known = [each for each in found.consequences if each.stage == baseline.stage]
+        in_time = context.modelled.site(baseline.stage).transient  # the inversion's predictions are then of its end
+        known = [each for each in found.consequences if each.stage == baseline.stage and not in_time]
         carried = {each.column.name for each in known}
         rest = [(column, Probe(column.name, baseline.stage)) for column in columns if column.name not in carried]
-        more = consequences(found.fit, found.draws, FiniteElements(context), rest)
+        more = consequences(
+            found.fit, found.draws, FiniteElements(replace(context, project=baseline.variant({}))), rest
+        )
         return {each.column.name: each.draws for each in (*known, *more)}
 
     digest = key("spread", VERSION, inverted.key, what_if.solved({}).key, columns)

@@ -225,10 +225,11 @@ def _appraised(
 
     if (model := _forward(context)) is None:
         return appraise(found, None, progress)
+    at = binding.AtFit(model, found)
     with binding.solving_ahead(model, found, [probe for _, probe in predictions]):
-        places, result = binding.spots(model, found), appraise(found, model, progress)
+        places, result = binding.spots(at), appraise(found, at, progress)
     progress(0, 0, "Carrying the uncertainty to the predictions")
-    result = follow(result, model, predictions, places)
+    result = follow(result, at, predictions, places)
     return replace(result, scale_source=binding.scale_source(context.modelled, found.problem, result.estimates))
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,19 +13,42 @@ from seeplab.flow.solution import Solution
 from seeplab.inversion.drilling import Spots
 from seeplab.inversion.findings import Estimate
 from seeplab.inversion.fit import Fit
-from seeplab.inversion.problem import Problem, Space, nudged, to_scale
+from seeplab.inversion.problem import Problem, Space, nudged
 from seeplab.observation import Probe
+from seeplab.sampling.runs import read
 from seeplab.sampling.samples import sample
 from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site import geometry
-from seeplab.site.factors import case
+from seeplab.site.factors import case, factors
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 from seeplab.steps import records
-from seeplab.steps.forward import FiniteElements
+from seeplab.steps.forward import FiniteElements, Linearised
+from seeplab.surrogates.encoding import to_scale
 from seeplab.words import listed
 
 _SPOTS, _FEWEST = 2400, 4
+
+
+@dataclass(frozen=True, eq=False)
+class AtFit:
+    """The FE model, with the natural stage linearised once at a fit, for readings, predictions and spots alike."""
+
+    model: FiniteElements
+    fit: Fit
+
+    @cached_property
+    def linearised(self) -> Linearised:
+        logs = [column.name for column in self.fit.problem.space.columns if column.log]
+        return self.model.linearise(self.fit.values, NATURAL, logs)
+
+    def evaluate(self, values: Mapping[str, float], probes: Sequence[Probe]) -> Floats:
+        return self.model.evaluate(values, probes)
+
+    def jacobian(self, values: Mapping[str, float], probes: Sequence[Probe], unknowns: Sequence[str]) -> Floats:
+        if values != self.fit.values or any(probe != Probe(probe.output, NATURAL) for probe in probes):
+            return self.model.jacobian(values, probes, unknowns)
+        return self.linearised.derivative(lambda solution: read({(NATURAL, None): solution}, probes)).T
 
 
 def start_near(model: FiniteElements, space: Space, u: Floats) -> None:
@@ -57,8 +82,9 @@ def scale_source(project: Project, problem: Problem, estimates: Sequence[Estimat
     if not determined or not problem.levels.all() or any(site.wells or site.transient for site in sites):
         return ""
     used = dict.fromkeys(name for site in sites for name in site.used_materials)
-    fixed = [f"the conductivity of {name}" for name in used if name not in problem.space.names]
-    fixed += ["the recharge"] * (project.domain.recharge > 0 and "Recharge" not in problem.space.names)
+    unknown = {factor.target for factor in factors(project) if factor.column.role == "unknown"}
+    fixed = [f"the conductivity of {name}" for name in used if f"materials.{name}.k" not in unknown]
+    fixed += ["the recharge"] * (project.domain.recharge > 0 and "domain.recharge" not in unknown)
     if not fixed:
         return ""
     return (
@@ -67,9 +93,9 @@ def scale_source(project: Project, problem: Problem, estimates: Sequence[Estimat
     )
 
 
-def spots(model: FiniteElements, fit: Fit) -> Spots:
+def spots(at: AtFit) -> Spots:
     """Boreholes on land in the natural stage. A tunnel's water table is fixed, so it gets piezometers."""
-    project = model.context.modelled
+    model, fit, linearised, project = at.model, at.fit, at.linearised, at.model.context.modelled
     site, space, tip = project.site(), fit.problem.space, _tip(project)
     x, y = _grid(project)
     east, north = np.meshgrid(x, y)
@@ -83,7 +109,6 @@ def spots(model: FiniteElements, fit: Fit) -> Spots:
         return levels(model.linearise(values, NATURAL, []).solution)
 
     slopes = np.empty((*east.shape, len(space)))
-    linearised = model.linearise(fit.values, NATURAL, [column.name for column in space.columns if column.log])
     if space.logged.any():
         slopes[..., space.logged] = np.moveaxis(linearised.derivative(levels), 0, -1) * space.spans[space.logged]
     for i in np.flatnonzero(~space.logged).tolist():

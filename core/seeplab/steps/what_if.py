@@ -133,6 +133,8 @@ class WhatIf:
         def compute(progress: Progress) -> Preview:
             if not moved:
                 raise InputError("This site has nothing that a preview could vary.")
+            if baseline.site({}).transient:
+                raise InputError(f"The stage '{baseline.stage}' runs in time: preview a steady one.", "stages")
             start, refine = self.solved({}).run(progress), baseline.project.mesh.refine
             rough = refine * min(max(round((COARSE_NODES / start.nodes) ** (1 / 3), 2), COARSEST), 1)
             cases = plans.one_at_a_time(moved) + plans.together(moved)

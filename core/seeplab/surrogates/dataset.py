@@ -8,7 +8,7 @@ import pandas as pd
 
 from seeplab.arrays import Floats
 from seeplab.columns import Column
-from seeplab.surrogates.encoding import logarithms, values
+from seeplab.surrogates.encoding import to_scale, values
 from seeplab.table import Table
 
 
@@ -53,7 +53,7 @@ class Correlations:
 def correlations(table: Table, output: Column, logs: bool = False) -> Correlations:
     """Among the inputs and one output; with `logs`, on the logarithms of those that have a log scale."""
     columns = tuple(column for column in (*table.inputs, output) if table.frame[column.name].nunique() > 1)
-    x = logarithms(values(table, columns), np.array([logs and column.log for column in columns], bool))
+    x = to_scale(values(table, columns), np.array([logs and column.log for column in columns], bool))
     return Correlations(columns, np.atleast_2d(np.corrcoef(x, rowvar=False)) if columns else np.empty((0, 0)))
 
 

@@ -24,8 +24,13 @@ def values(table: Table, columns: Sequence[Column]) -> Floats:
     return table.frame.to_numpy(float)[:, [table.frame.columns.get_loc(column.name) for column in columns]]
 
 
-def logarithms(x: Floats, logged: Mask) -> Floats:
-    return np.log(x, out=np.array(x, dtype=float), where=logged)
+def to_scale(x: Floats, logged: Mask) -> Floats:
+    """The logarithm of the columns that are `logged`, and the others as they are."""
+    return np.log(np.maximum(x, 1e-300), out=np.array(x, float), where=logged)
+
+
+def from_scale(scaled: Floats, logged: Mask) -> Floats:
+    return np.exp(scaled, out=np.array(scaled, float), where=logged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +51,13 @@ class Features:
         parts = [(i, code) for i, column in enumerate(columns) for code in range(1, len(column.categories) + 1) or [0]]
         source, code = np.array(parts).T
         logged = np.array([columns[i].log for i in source]) & (code == 0)
-        x = logarithms(values(table, columns)[:, source], logged)
+        x = to_scale(values(table, columns)[:, source], logged)
         span = np.ptp(x, axis=0)
         return cls(source, code, logged, x.min(axis=0), np.where(span > 0, span, 1.0))
 
     def __call__(self, x: Floats) -> Floats:
         x = x[:, self.source]
-        return np.where(self.code > 0, np.rint(x) == self.code, (logarithms(x, self.logged) - self.low) / self.span)
+        return np.where(self.code > 0, np.rint(x) == self.code, (to_scale(x, self.logged) - self.low) / self.span)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +70,7 @@ class Targets:
 
     @classmethod
     def of(cls, y: Floats, logged: Mask) -> Self:
-        y = logarithms(y, logged)
+        y = to_scale(y, logged)
         varies = np.ptp(y, axis=0) > 0
         return cls(logged, np.where(varies, y.mean(axis=0), y[0]), np.where(varies, y.std(axis=0), 0.0))
 
@@ -75,7 +80,7 @@ class Targets:
         return self.sd > 0
 
     def __call__(self, y: Floats) -> Floats:
-        return (logarithms(y, self.logged) - self.mean)[:, self.varying] / self.sd[self.varying]
+        return (to_scale(y, self.logged) - self.mean)[:, self.varying] / self.sd[self.varying]
 
     def stretched(self, z: Floats) -> Floats:
         """A difference between targets as one between outputs, or between their logarithms."""
@@ -84,5 +89,4 @@ class Targets:
         return full * self.sd
 
     def restore(self, z: Floats) -> Floats:
-        y = self.stretched(z) + self.mean
-        return np.exp(y, out=y, where=self.logged)
+        return from_scale(self.stretched(z) + self.mean, self.logged)
