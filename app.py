@@ -37,7 +37,6 @@ def main() -> None:
         group: [
             st.Page(HERE / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:")
             for name, (title, icon) in members.items()
-            if (HERE / "pages" / f"{name}.py").exists()
         ]
         for group, members in SCREENS.items()
     }

@@ -37,9 +37,9 @@ def edit_limits() -> None:
     key = f"limits {session.revision()} {units}"
     with st.popover("Edit the limits", icon=":material/edit:", key=key), st.form(f"{key} form", border=False):
         for column, limit in baseline.limits.items():
-            size, unit = units.convert(1.0, column.unit), units.unit_for(column.unit)
+            size = units.convert(1.0, column.unit)
             own = st.number_input(
-                f"{column.name} ({unit})" if unit else column.name,
+                units.label(column.name, column.unit),
                 value=limit.value * size if limit.own else None,
                 format="%g",
                 placeholder="The default" if limit.own else f"{number(limit.value * size)}, the default",

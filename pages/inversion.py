@@ -7,6 +7,7 @@ import streamlit as st
 from pages.widgets import inversion_fit as fit
 from pages.widgets import inversion_spread as spread
 from pages.widgets import session
+from pages.widgets.results import show_topics
 from pages.widgets.steps import require
 from pages.widgets.tables import show_table
 from pages.widgets.text import plain
@@ -15,6 +16,8 @@ from seeplab.figures.inversion_tables import consequence_text, parameter_table
 from seeplab.inversion.fit import metres
 from seeplab.inversion.result import Inversion
 from seeplab.steps import inversion, records
+
+TAB = "inversion view"
 
 
 def headline(result: Inversion) -> None:
@@ -34,23 +37,16 @@ def headline(result: Inversion) -> None:
             st.metric(f"{plain(each.column.name)}, 95% interval", text, help=plain(each.stage), border=True)
 
 
-def show_tabs(views: dict) -> None:
-    for tab, view in zip(st.tabs(list(views), key="inversion view", on_change="rerun"), views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view()
-
-
 context = session.current().context
 top = st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute")
 top.title("Inversion", width="content")
 if reason := inversion.obstacle(context):
     st.info(plain(reason), icon=":material/edit_note:")
     if inversion.has_unknowns(context):
-        blind = {"Blind test": partial(spread.blind_test, context, inversion.DEFAULT)}
-        show_tabs(
-            {"Sensitivity": partial(spread.sensitivity, context)} | (blind if inversion.twin_readings(context) else {})
-        )
+        topics = {"Sensitivity": partial(spread.sensitivity, context)}
+        if inversion.twin_readings(context):
+            topics["Blind test"] = partial(spread.blind_test, context, inversion.DEFAULT)
+        show_topics(topics, TAB)
     st.stop()
 
 answer = st.container()
@@ -76,4 +72,4 @@ with answer:
         "Seepage field": result.fit.checked and partial(fit.field, context, result),
         "Blind test": partial(spread.blind_test, context, method),
     }
-    show_tabs({name: view for name, view in views.items() if view})
+    show_topics({name: view for name, view in views.items() if view}, TAB)

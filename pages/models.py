@@ -1,8 +1,11 @@
 """Which surrogate is best, and is the difference real?"""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.results import show_topics
 from pages.widgets.steps import require
 from pages.widgets.surrogates import PAIRED_NOTE, show_paired, threshold_form, threshold_notice
 from pages.widgets.tables import download_table, show_table
@@ -114,8 +117,5 @@ st.caption(
 views = {"Scores": scores, "Is the difference real?": differences, "Predictions": predictions, "Importance": importance}
 if found.flattered:
     views["Ungrouped split"] = flattery
-for tab, view in zip(st.tabs(list(views), key="models view", on_change="rerun"), views.values(), strict=True):
-    if tab.open:
-        with tab:
-            view(found)
+show_topics({title: partial(view, found) for title, view in views.items()}, "models view")
 threshold_form(found)

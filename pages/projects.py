@@ -1,11 +1,14 @@
 """Projects: start one, bring your own files or another solver's runs, and pass it on."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.own_files import show_own_files
 from pages.widgets.own_solver import show_own_solver
 from pages.widgets.project_list import TABS, show_library, show_notice
+from pages.widgets.results import show_topics
 from pages.widgets.text import plain
 from seeplab.errors import InputError
 from seeplab.site.files import AnyProject
@@ -21,13 +24,5 @@ except InputError as error:
     st.error(f"The open project cannot be read. {plain(error)}", icon=":material/error:")
 show_notice()
 
-library, own_files, own_solver = st.tabs(TABS, key="projects tab", on_change="rerun")
-if library.open:
-    with library:
-        show_library(project)
-if own_files.open:
-    with own_files:
-        show_own_files(project)
-if own_solver.open:
-    with own_solver:
-        show_own_solver(project)
+views = (show_library, show_own_files, show_own_solver)
+show_topics({title: partial(view, project) for title, view in zip(TABS, views, strict=True)}, "projects tab")

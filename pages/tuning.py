@@ -1,8 +1,11 @@
 """Does tuning help?"""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.results import show_topics
 from pages.widgets.steps import require
 from pages.widgets.surrogates import PAIRED_NOTE, show_paired
 from pages.widgets.tables import show_table
@@ -100,7 +103,4 @@ with answer:
     headline(found)
 pictures(found)
 views = {"Scores": performance, "Is the difference real?": differences, "Chosen parameters": parameters, "Times": times}
-for tab, view in zip(st.tabs(list(views), key="tuning view", on_change="rerun"), views.values(), strict=True):
-    if tab.open:
-        with tab:
-            view(found)
+show_topics({title: partial(view, found) for title, view in views.items()}, "tuning view")

@@ -12,25 +12,9 @@ from pages.widgets.tables import show_table
 from seeplab.figures import verification as figures
 from seeplab.figures.field import default_cut
 from seeplab.figures.section import section
-from seeplab.figures.story import KeyFigure
-from seeplab.verification.problem import CLOSED_FORM
 from seeplab.verification.run import PROBLEMS, Solved, solving
 
 ATTEMPT = "verification attempt"
-
-
-def show_headline(solved: list[Solved]) -> None:
-    outcomes = [outcome for each in solved for outcome in each.outcomes]
-    st.markdown(f"**{figures.summary(solved)}**")
-    closest = max(outcomes, key=lambda outcome: outcome.error / outcome.tolerance)
-    show_figures(
-        [
-            KeyFigure("Checks passed", f"{sum(outcome.passed for outcome in outcomes)} of {len(outcomes)}"),
-            KeyFigure("Problems", str(len(solved)), "Each was solved just now, on three meshes."),
-            KeyFigure("With a closed form", str(sum(each.source == CLOSED_FORM for each in PROBLEMS.values()))),
-            KeyFigure("Largest error", f"{closest.error / closest.tolerance:.0%} of tolerance", closest.name),
-        ]
-    )
 
 
 def show_problem(name: str, solved: Solved | None) -> None:
@@ -53,7 +37,8 @@ step = solving(context.store, context.workers, st.session_state.setdefault(ATTEM
 hint = f"{len(PROBLEMS)} problems have known answers. They are solved here and now, on three meshes each."
 solved = offer(step, "Solve them all", hint=hint)
 if solved:
-    show_headline(solved)
+    st.markdown(f"**{figures.summary(solved)}**")
+    show_figures(figures.key_figures(solved))
 
 name = st.selectbox("Problem", list(PROBLEMS), width=420)
 show_problem(name, next((each for each in solved or () if each.problem == name), None))

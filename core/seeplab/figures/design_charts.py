@@ -55,7 +55,7 @@ def trade_off_chart(search: Search, units: DisplayUnits = DEFAULT_UNITS) -> alt.
             "Scheme": names,
         }
     )
-    title = f"{limit.column.name} ({units.unit_for(unit)})"
+    title = units.label(limit.column.name, unit)
     x = alt.X("volume:Q", title=VOLUME, scale=alt.Scale(zero=False, padding=30), axis=alt.Axis(tickCount=7))
     y = alt.Y("flow:Q", title=title, scale=alt.Scale(zero=False, padding=20), axis=alt.Axis(tickCount=6))
     legend = alt.Legend(title=None, orient="top", labelLimit=260)

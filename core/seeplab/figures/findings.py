@@ -10,7 +10,7 @@ import pandas as pd
 from seeplab.arrays import Floats
 from seeplab.figures.field import plan_grid
 from seeplab.figures.story import KeyFigure
-from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number
+from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number, time_unit
 from seeplab.flow import conduits, dams, sections, tunnels
 from seeplab.flow.solution import Solution
 from seeplab.flow.transient import History
@@ -21,7 +21,7 @@ _BUDGET_NAMES = {
     "recharge": "Recharge",
     "seepage": "Seepage at the surface",
     "tunnel": "Tunnel",
-    "storage": "Released from storage",
+    "storage": "Storage",
 }
 
 
@@ -237,7 +237,7 @@ class Course:
 
     @property
     def time_unit(self) -> str:
-        return next((unit for unit in ("d", "h", "min") if self.history.times[-1] >= 3 * SIZE[unit]), "s")
+        return time_unit(self.history.times[-1])
 
     @property
     def times(self) -> Floats:

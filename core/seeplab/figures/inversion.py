@@ -1,13 +1,25 @@
 """Charts of the fit: the unknowns with their intervals, the readings, and the search."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
 from seeplab.figures.inversion_tables import interval_text, value_text
-from seeplab.figures.theme import ACCENT, BAD, DEFAULT_UNITS, MUTED, ORANGE, DisplayUnits, colour_of, colour_scale
+from seeplab.figures.theme import (
+    ACCENT,
+    BAD,
+    DEFAULT_UNITS,
+    MUTED,
+    ORANGE,
+    PALETTE,
+    DisplayUnits,
+    colour_of,
+    colour_scale,
+    time_unit,
+)
 from seeplab.inversion.contest import Contest
 from seeplab.inversion.findings import Estimate
 from seeplab.inversion.fit import Fit
@@ -48,9 +60,7 @@ def _intervals(
         Interval=[interval_text(each.low, each.high, column.unit, units) for each in estimates],
         Verdict=[str(each.status) for each in estimates],
     )
-    title = (column.name if column.kind in ("length", "other") else column.kind.capitalize()) + _unit(
-        column.unit, units
-    )
+    title = units.label(column.name if column.kind in ("length", "other") else column.kind.capitalize(), column.unit)
     scale = alt.Scale(type="log" if column.log else "linear", zero=False, nice=False, padding=14)
     axis = alt.Axis(format="~e" if frame["most"].max() < 0.1 else PLAIN, labelOverlap=True, grid=False)
     base = alt.Chart(frame).encode(
@@ -72,10 +82,6 @@ def _intervals(
     if truth:
         layers.append(base.mark_tick(color=BAD, thickness=3, size=26, opacity=1).encode(x("truth")))
     return alt.LayerChart(layer=layers, height=alt.Step(30))
-
-
-def _unit(unit: str, units: DisplayUnits) -> str:
-    return f" ({units.unit_for(unit)})" if unit else ""
 
 
 def error_chart(fit: Fit) -> alt.LayerChart:
@@ -104,16 +110,13 @@ def reading_chart(fit: Fit, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerCha
     problem = fit.problem
     unit = "m" if problem.levels.any() else problem.columns[0].unit
     rows = [
-        (each.name, *units.convert(np.array([each.value, value]), unit), each.probe.output, each.probe.time)
-        if each.probe
-        else (each.name, *units.convert(np.array([each.value, value]), unit), each.output, None)
+        (each.name, *units.convert(np.array([each.value, value]), unit))
+        + ((each.probe.output, each.probe.time) if each.probe else (each.output, None))
         for each, column, value in zip(problem.observations, problem.columns, fit.best.values, strict=True)
         if column.unit == unit and not each.dry
     ]
     frame = pd.DataFrame(rows, columns=["Reading", "Measured", "Computed", "Place", "Time"])
-    quantity = ("level" if unit == "m" else "flow" if problem.columns[0].kind == "flow" else "value") + _unit(
-        unit, units
-    )
+    quantity = units.label("level" if unit == "m" else "flow" if problem.columns[0].kind == "flow" else "value", unit)
     tips = ["Reading:N", *(alt.Tooltip(f"{field}:Q", format=".6~g") for field in ("Measured", "Computed"))]
     if frame["Time"].nunique() > 2:
         return _hydrographs(frame.dropna(), quantity, tips)
@@ -129,11 +132,13 @@ def reading_chart(fit: Fit, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerCha
     return alt.LayerChart(layer=[line.encode(*channels), dots], height=300)
 
 
-def _hydrographs(frame: pd.DataFrame, quantity: str, tips: list) -> alt.LayerChart:
-    unit = next((unit for unit in ("d", "h", "min") if frame["Time"].max() > 3 * SIZE[unit]), "s")
+def _hydrographs(frame: pd.DataFrame, quantity: str, tips: list[Any]) -> alt.LayerChart:
+    unit = time_unit(frame["Time"].max())
+    # Past the palette's end the colours repeat, and a legend would not tell the places apart.
+    legend = alt.Legend(title=None, orient="top", columns=5) if frame["Place"].nunique() <= len(PALETTE) else None
     base = alt.Chart(frame.assign(Time=frame["Time"] / SIZE[unit])).encode(
         alt.X("Time:Q", title=f"Time ({unit})"),
-        alt.Color("Place:N", scale=colour_scale(frame["Place"]), legend=_TOP),
+        alt.Color("Place:N", scale=colour_scale(frame["Place"]), legend=legend),
     )
     title, scale = f"Measured (dots) and computed {quantity}", alt.Scale(zero=False)
     dots = base.mark_circle(size=36).encode(alt.Y("Measured:Q", title=title, scale=scale), tooltip=tips)

@@ -16,11 +16,11 @@ SCORES_NOTE = (
 )
 
 
-def score_chart(comparison: Comparison, metric: str | None = None, output: str | None = None) -> alt.LayerChart:
+def score_chart(comparison: Comparison) -> alt.LayerChart:
     """Each model's mean test score as a bar, with a dot for each split."""
-    metric = metric or comparison.criterion
-    label = f"Test {metric_label(metric, comparison.unit(output))}"
-    scores = {MODELS[name].title: found for name, found in comparison.test_scores(metric, output).items()}
+    metric = comparison.criterion
+    label = f"Test {metric_label(metric, comparison.unit())}"
+    scores = {MODELS[name].title: found for name, found in comparison.test_scores(metric).items()}
     colours = {MODELS[name].title: colour_of(name) for name in comparison.ranking}
     chart = split_scores(scores, label, colours, bars=metric != "r2")
     if comparison.threshold is None or metric != "rmse":
@@ -70,7 +70,7 @@ def _points(comparison: Comparison, name: str, split: int, output: str, units: D
         alt.Color("Data:N", scale=colours, legend=legend),
         alt.Shape("Data:N", scale=shapes, legend=legend),
         tooltip=["Case:O", *tips],
-    ), f" ({units.unit_for(column.unit)})" if column.unit else ""
+    ), units.label("", column.unit)
 
 
 def parity_chart(

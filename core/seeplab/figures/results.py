@@ -132,7 +132,7 @@ def series_chart(table: pd.DataFrame, title: str, now: float | None = None, unit
     quantity = "Level" if unit == "m" else table.columns[1].rpartition(" (")[0] if table.shape[1] == 2 else "Flow"
     if (count := table.shape[1] - 1) > _MOST_SERIES:
         title += f" (the first {_MOST_SERIES} of {count})"
-    lines = _lines(shown, f"{quantity} ({units.unit_for(unit)})", zero=unit != "m")
+    lines = _lines(shown, units.label(quantity, unit), zero=unit != "m")
     return alt.layer(lines, *_rules({} if now is None else {"": now}), title=title, **_FRAME)
 
 

@@ -13,7 +13,7 @@ def in_units(frame: pd.DataFrame, units: DisplayUnits) -> pd.DataFrame:
         name, _, unit = str(header).removesuffix(")").rpartition(" (")
         if name and values.dtype.kind == "f" and units.unit_for(unit) != unit:
             shown[header] = units.convert(values, unit)
-            shown = shown.rename(columns={header: f"{name} ({units.unit_for(unit)})"})
+            shown = shown.rename(columns={header: units.label(name, unit)})
     return shown
 
 

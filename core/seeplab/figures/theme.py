@@ -28,7 +28,10 @@ _MODELS = {"RF": GREEN, "CART": BROWN, "BP": PINK, "SVR": VIOLET, "XGBoost": RED
 _OPTIMISERS = {"SBOA": BLUE, "PSO": ORANGE, "GWO": GREEN, "SSA": PINK, "OOA": RED, "DE": GREY}
 _KNOWN = {**_MODELS, "SVM": VIOLET, "Gaussian process": BLUE, **_OPTIMISERS}
 _LAYERS = ("#e8cf9a", "#c4a06f", "#8f9aa3", "#66737f", "#a9b98a", "#b08a7a", "#7c8f76", "#d9c3b4")
-_ZONES = ("#a8683f", "#f0e2a0", "#87a878", "#d79a6b", "#6f8fa8", "#b9a0c0")
+_ZONES = (
+    *("#a8683f", "#f0e2a0", "#87a878", "#d79a6b", "#6f8fa8", "#b9a0c0"),
+    *("#5c7a4a", "#c9a227", "#7a5c66", "#9fd0c0", "#6b4a2b", "#e6b8b0"),
+)
 _FAULTS = ("#c8553d", "#e58f65", "#96382a")
 _CONDUITS = ("#e0457b", "#f29ac0")
 _GROUTS = ("#6a4fb3", "#a58fe0", "#44307f")
@@ -96,6 +99,11 @@ def level(value: float | None, decimals: int = 2) -> str:
     return "dry" if value is None or math.isnan(value) else f"{value:.{decimals}f} m".replace("-", "−")
 
 
+def time_unit(seconds: float) -> str:
+    """The largest unit of which that time is at least three."""
+    return next((unit for unit in ("d", "h", "min") if seconds >= 3 * SIZE[unit]), "s")
+
+
 CONDUCTIVITY_UNITS = tuple(unit for unit in UNITS["m/s"] if unit != "mm/year")
 FLOW_UNITS = tuple(UNITS["m³/s"])
 
@@ -115,6 +123,10 @@ class DisplayUnits:
         """A number or an array, from `unit` to `unit_for(unit)`."""
         shown = self.unit_for(unit)
         return value if shown == unit else value * (SIZE[unit] / SIZE[shown])
+
+    def label(self, name: str, unit: str) -> str:
+        """An axis title or a header: "Leakage (m³/d)"."""
+        return f"{name} ({self.unit_for(unit)})" if unit else name
 
     def text(self, value: float | None, unit: str, digits: int = 3) -> str:
         return number(None if value is None else self.convert(value, unit), self.unit_for(unit), digits)

@@ -13,12 +13,11 @@ _COLOURS = {UNTUNED: GREY, RANDOM: BROWN, TPE: VIOLET}
 _DASHES = [[1, 0], [1, 0], [1, 0], [8, 4], [3, 4]]
 
 
-def convergence_chart(tuning: Tuning, split: int | None = None) -> alt.Chart:
-    """The best cross-validated R² so far, on one split or as the mean over all."""
+def convergence_chart(tuning: Tuning) -> alt.Chart:
+    """The best cross-validated R² so far, as the mean over the splits."""
     curves = []
     for method in tuning.protocol.methods:
-        best = tuning.best_so_far(method)
-        curve = best.mean(axis=0) if split is None else best[split - 1]
+        curve = tuning.best_so_far(method).mean(axis=0)
         curves.append(pd.DataFrame({"Method": method, "Candidates": np.arange(1, len(curve) + 1), "best": curve}))
     counts = alt.Scale(domain=[1, tuning.protocol.candidates], nice=False)
     methods, legend = list(tuning.protocol.methods), alt.Legend(title=None, orient="top")

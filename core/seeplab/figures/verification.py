@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from seeplab.figures.story import KeyFigure
 from seeplab.figures.theme import BAD, MUTED, colour_scale, number
-from seeplab.verification.problem import Check
+from seeplab.verification.problem import CLOSED_FORM, Check
 from seeplab.verification.run import FAMILIES, PROBLEMS, Solved
 
 if TYPE_CHECKING:
@@ -22,6 +23,17 @@ def summary(solved: Sequence[Solved]) -> str:
     if missed := [outcome.name for outcome in outcomes if not outcome.passed]:
         return f"{len(missed)} of {len(outcomes)} checks are outside their tolerance: {'; '.join(missed)}."
     return f"All {len(outcomes)} checks on {len(solved)} problems with known answers are inside their tolerance."
+
+
+def key_figures(solved: Sequence[Solved]) -> list[KeyFigure]:
+    outcomes = [outcome for each in solved for outcome in each.outcomes]
+    closest = max(outcomes, key=lambda outcome: outcome.error / outcome.tolerance)
+    return [
+        KeyFigure("Checks passed", f"{sum(outcome.passed for outcome in outcomes)} of {len(outcomes)}"),
+        KeyFigure("Problems", str(len(solved)), "Each was solved just now, on three meshes."),
+        KeyFigure("With a closed form", str(sum(each.source == CLOSED_FORM for each in PROBLEMS.values()))),
+        KeyFigure("Largest error", f"{closest.error / closest.tolerance:.0%} of tolerance", closest.name),
+    ]
 
 
 def catalogue() -> pd.DataFrame:
