@@ -74,6 +74,15 @@ def test_renaming_carries_every_mention_along():
         draft.rename(("materials", "Grout"), "Concrete")
 
 
+def test_a_stage_still_leaves_out_the_dam_under_its_new_name():
+    draft = draft_of(library.examples()["reservoir"])
+    draft.set(("stages", 0, "without"), names.names_in(draft.data, "dam"))
+    for name in ("", "Main dam"):
+        draft.set(("dam", "name"), name)
+    assert draft.error is None
+    assert draft.valid.stages[0].without == ("Main dam",)
+
+
 def test_a_factor_may_vary_any_offered_number_and_follows_its_renaming():
     draft = draft_of(library.examples()["reservoir"])
     entry = draft.add("factors")

@@ -41,6 +41,8 @@ class Draft:
 
     def set(self, address: Address, value: Any) -> None:
         """None removes the key."""
+        if address == ("dam", "name"):  # the one name that has an ordinary box
+            names.follow(self.data, "dam", names.names_in(self.data, "dam")[0], value)
         node = self.data
         for step in address[:-1]:
             node = node.setdefault(step, {}) if isinstance(node, dict) else node[step]
@@ -83,7 +85,7 @@ class Draft:
     def rename(self, address: Address, new: str) -> None:
         """Rename the entry at `address`, and every mention of it. A name that is empty or taken is refused."""
         part, new = address[0], new.strip()
-        old = address[1] if part == "materials" else self.get((*address, "name")) or "Dam"
+        old = address[1] if part == "materials" else self.get((*address, "name"))
         if new != old and (not new or new in names.names_in(self.data, part)):
             raise InputError(f"The name '{new}' is taken: choose another." if new else "A name cannot be empty.")
         if part == "materials":
