@@ -123,9 +123,14 @@ def test_water_at_rest_and_dry_ground_both_draw(level):
 def test_names_stay_text_and_many_boreholes_stay_bounded():
     rng = np.random.default_rng(2)
     holes = [Borehole(name=f"<b>'{i}' datum.x", x=rng.uniform(0, 450), y=rng.uniform(0, 820)) for i in range(200)]
-    spec = plan(valley().model_copy(update={"boreholes": tuple(holes)}))
-    assert "<b>'0' datum.x" in [text.text for text in rendered(spec).iter(f"{SVG}text")]
+    few, many = (valley().model_copy(update={"boreholes": tuple(holes[:count])}) for count in (20, 200))
+    assert "<b>'0' datum.x" in [text.text for text in rendered(plan(few)).iter(f"{SVG}text")]
+    spec = plan(many)
     assert len(json.dumps(spec)) < 250_000
+    assert "datum.x" not in "".join(rendered(spec).itertext())
+    assert [row["tip"] for row in spec["layer"][1]["data"]["values"]] == [hole.name for hole in holes]
+    drawn = {row["tip"] for row in rows(section(many, Cut("x", 400)))} & {hole.name for hole in holes}
+    assert drawn == {hole.name for hole in sorted(holes, key=lambda hole: abs(hole.y - 400))[:8]}
 
 
 def test_flow_paths_follow_the_flux_from_side_to_side():

@@ -39,6 +39,15 @@ def test_the_corner_is_cut_away_and_gaps_in_the_terrain_stay_open():
     assert ((x > 310) & (y > 210)).any()
 
 
+def test_many_boreholes_neither_cover_the_ground_with_names_nor_stand_in_the_cut():
+    places = np.random.default_rng(1).uniform(0, (450, 820), (200, 2))
+    holes = tuple(Borehole(name=f"B{i}", x=x, y=y) for i, (x, y) in enumerate(places))
+    picture = scene(valley().model_copy(update={"boreholes": holes}), corner=(300, 200))
+    assert [part.text for part in picture.parts if isinstance(part, Label) and not part.minor] == ["Dam"]
+    x, y, _ = solid(picture, "Borehole").points.T
+    assert not ((x > 302) & (y < 198)).any()
+
+
 def test_the_legend_follows_what_is_drawn():
     field = Slope(valley(), 950, 875)
     assert {"Fresh", "Karst", "Gouge", "Dam", "Drain holes", "Borehole", "Open water"} <= legend(scene(valley()))

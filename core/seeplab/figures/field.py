@@ -19,6 +19,7 @@ Corner = tuple[float, float]
 T = TypeVar("T")
 SHALLOWEST = 0.01
 """A water that is no deeper than this, in metres, only keeps the ground saturated, and is not drawn."""
+_MOST_NAMED = 30
 
 
 class Field(Protocol):
@@ -189,6 +190,11 @@ def dam_span(site: Site) -> Span:
     low, high = geometry.crest_span(site)
     spare = 0.2 * (high - low) + 1e-3
     return max(low - spare, site.domain.y[0]), min(high + spare, site.domain.y[1])
+
+
+def is_crowded(site: Site) -> bool:
+    """Whether it has so many boreholes that their names would hide the picture, and could not be matched to them."""
+    return len(site.boreholes) > _MOST_NAMED
 
 
 def drawn_holes(row: DrainRow) -> Floats:

@@ -19,7 +19,9 @@ from seeplab.inversion.sensitivity import Sensitivity
 from seeplab.site.site import Site
 
 MOST_IN_CORNER = 6
-_DOTS, _BINS, _MOST_OUTPUTS = 500, 24, 40
+_DOTS, _BINS, _MOST_OUTPUTS = 500, 24, 24
+_LETTERS_ACROSS = 100
+"""As many as fit side by side above a grid."""
 
 
 def corner_chart(result: Inversion, names: Sequence[str] = (), units: DisplayUnits = DEFAULT_UNITS) -> Spec:
@@ -95,13 +97,11 @@ def _bins(values: Floats, logged: bool = False) -> pd.DataFrame:
 
 def _grid(frame: pd.DataFrame, title: str, scale: alt.Scale, shown: str) -> alt.LayerChart:
     """`value` in cells by `row` and `column`, as a colour and as a number."""
+    names = frame["column"].unique()
+    slant = -40 if len(names) * max(map(len, names)) > _LETTERS_ACROSS else 0
+    above = alt.Axis(orient="top", labelAngle=slant, labelLimit=150, labelOverlap=False, labelFlush=False)
     base = alt.Chart(frame).encode(
-        alt.X(
-            "column:N",
-            sort=None,
-            title=None,
-            axis=alt.Axis(orient="top", labelAngle=0, labelLimit=150, labelOverlap=False, labelFlush=False),
-        ),
+        alt.X("column:N", sort=None, title=None, axis=above),
         alt.Y("row:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, labelOverlap=False, labelFlush=False)),
         tooltip=[
             alt.Tooltip("row:N", title="Of"),
@@ -132,12 +132,17 @@ def correlation_chart(result: Inversion) -> alt.LayerChart:
 
 
 def sensitivity_chart(found: Sensitivity, total: bool = True) -> alt.LayerChart:
-    """The total or the first-order indices of the first outputs."""
-    indices = (found.total if total else found.alone)[:_MOST_OUTPUTS]
-    frame = _cells(indices, found.outputs[:_MOST_OUTPUTS], found.unknowns)
-    return _grid(
-        frame, "Share of the variance", alt.Scale(domain=[0, 1], range=["#f4f6f8", "#4f9fd6"], interpolate="rgb"), ".0%"
-    )
+    """The total or the first-order indices. Of many outputs, those that each unknown moves most."""
+    places = np.argsort(-found.total, axis=0, kind="stable")
+    rows = sorted(pd.unique(places.ravel())[:_MOST_OUTPUTS])
+    frame = _cells((found.total if total else found.alone)[rows], [found.outputs[i] for i in rows], found.unknowns)
+    shades = alt.Scale(domain=[0, 1], range=["#f4f6f8", "#4f9fd6"], interpolate="rgb")
+    chart = _grid(frame, "Share of the variance", shades, ".0%")
+    if len(rows) < len(found.outputs):
+        return chart.properties(
+            title=f"{len(rows)} of {len(found.outputs)} outputs: those that each unknown moves most"
+        )
+    return chart
 
 
 def consequence_chart(each: Consequence, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerChart:
@@ -147,7 +152,7 @@ def consequence_chart(each: Consequence, units: DisplayUnits = DEFAULT_UNITS) ->
     draws = units.convert(each.draws, unit)
     bars = _bins(np.clip(draws, *np.quantile(draws, [0.001, 0.999])))
     bars["inside"] = np.where(((bars["start"] + bars["end"]) / 2).between(low, high), 0.8, 0.3)
-    title = each.column.name + (f" ({units.unit_for(unit)})" if unit else "")
+    title = units.label(each.column.name, unit)
     x = alt.X("start:Q", title=title, scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(tickCount=4, format=PLAIN))
     histogram = alt.Chart(bars).mark_rect(color=ACCENT)
     histogram = histogram.encode(

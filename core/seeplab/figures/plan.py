@@ -13,7 +13,7 @@ from seeplab.figures.drawing import shapes
 from seeplab.figures.drawing.contours import CHANGE, HEADS, HEAT, TERRAIN, Bands, Contours, Ramp, tick_text, ticks
 from seeplab.figures.drawing.shapes import INK, Item, Label, Style, overlap, polyline, rectangle
 from seeplab.figures.drawing.sheet import Axis, Sheet, Spec, chart
-from seeplab.figures.field import SHALLOWEST, Cut, Field
+from seeplab.figures.field import SHALLOWEST, Field
 from seeplab.figures.theme import RED, level
 from seeplab.site import geometry
 from seeplab.site.base import Span
@@ -22,7 +22,6 @@ from seeplab.site.site import Site
 _BOREHOLE = Style("Borehole", "#ffffff", INK, symbol="circle")
 _WELL = Style("Well", shapes.WELL.stroke, "#ffffff", symbol="diamond")
 _SPOT = Style(fill=RED, stroke="#ffffff", symbol="cross")
-_CUT = Style("Line of the section", stroke=RED, width=1.5, dashed=True)
 _RELIEF = Style("Ground contour", stroke="#7a6a4c", width=0.6, opacity=0.55)
 _ISOLINE = Style(stroke="#1d4f73", width=0.8, opacity=0.7)
 
@@ -65,7 +64,6 @@ def plan(
     values: Map | None = None,
     *,
     span: Span | None = None,
-    cut: Cut | None = None,
     spots: Sequence[tuple[str, float, float]] = (),
     size: tuple[int, int] = (860, 420),
 ) -> Spec:
@@ -74,8 +72,6 @@ def plan(
     top = Top(site, values or (Map.of_water(field) if field else None))
     bands = top.bands(span)
     items = [*top.ground(bands), *_waters(top), *_structures(top), *_lines(site), *_points(site)]
-    if cut:
-        items.append(polyline(*cut.plan(np.array(getattr(site.domain, cut.along))), _CUT))
     for name, x, y in spots:
         items += [polyline(x, y, _SPOT, name), Label(name, (x, y))]
     axes = Axis("x (m)", site.domain.x), Axis("y (m)", site.domain.y)
@@ -182,7 +178,10 @@ def _lines(site: Site) -> Iterator[Item]:
 def _points(site: Site) -> Iterator[Item]:
     for well in site.wells:
         yield from (polyline(well.x, well.y, _WELL, well.name), Label(well.name, (well.x, well.y)))
+    crowded = fields.is_crowded(site)
+    style = replace(_BOREHOLE, area=25) if crowded else _BOREHOLE
     for hole in site.boreholes:
         reading = hole.measured if hole.measured == "dry" else level(hole.measured)
-        yield polyline(hole.x, hole.y, _BOREHOLE, hole.name + ("" if hole.measured is None else f": {reading}"))
-        yield Label(hole.name, (hole.x, hole.y))
+        yield polyline(hole.x, hole.y, style, hole.name + ("" if hole.measured is None else f": {reading}"))
+        if not crowded:
+            yield Label(hole.name, (hole.x, hole.y))

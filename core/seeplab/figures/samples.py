@@ -46,7 +46,9 @@ def balance_chart(balance: Balance, names: Sequence[str] = (), width: int = 720)
     ends = alt.Axis(values=[0, 1], labelExpr="datum.value ? 'high' : 'low'", grid=False, domain=False, ticks=False)
     kinds = alt.Scale(domain=["Planned runs", "Extra runs"], range=[ACCENT, ORANGE])
     legend = alt.Legend(title=None, orient="top") if balance.settings.extra else None
-    chart = alt.Chart(dots, width=min(width // panels, 420), height=height).mark_circle(size=28, opacity=0.9)
+    wide = min(width // panels, 420)
+    area = np.clip(0.2 * wide * height / dots.groupby(["across", "up"]).size().max(), 4, 28)  # or many dots would merge
+    chart = alt.Chart(dots, width=wide, height=height).mark_circle(size=round(area), opacity=0.9)
     return chart.encode(
         alt.X("x:Q", scale=scale, axis=ends, title=None),
         alt.Y("y:Q", scale=scale, axis=ends if len(names) > 1 else None, title=None),
@@ -97,7 +99,7 @@ def _effect(analysis: Analysis, effect: Effect, units: DisplayUnits, first: bool
         x = alt.X(
             "level:Q", title=title, scale=scale, axis=alt.Axis(values=ticks, format=digits, titleLimit=width + 20)
         )
-    label = f"Mean ({units.unit_for(output.unit)})" if output.unit else "Mean"
+    label = units.label("Mean", output.unit)
     y = alt.Y("mean:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title=label if first else None, labels=first))
     tips = [alt.Tooltip("level", title="Level"), alt.Tooltip("mean:Q", title=label, format=".5~r")]
     line = alt.Chart(data).mark_line(color=ACCENT, point={"color": ACCENT}).encode(x, y, tooltip=tips)

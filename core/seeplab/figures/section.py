@@ -26,6 +26,8 @@ _MEASURED = Style("Measured (natural stage)", "#ffd23f", INK, symbol="triangle-d
 _INSIDE_RING = Style(fill=shapes.PAPER, opacity=0.55)
 _STRIP = 0.04
 """The width of the water beside a section, as a share of its length."""
+_NEAREST = 8
+"""How many boreholes of a crowded site a section shows."""
 _EQUIPOTENTIAL = Style(stroke="#1d4f73", width=0.6, opacity=0.55)
 
 
@@ -306,7 +308,10 @@ def _hole(
 
 
 def _boreholes(face: Face) -> Iterator[Item]:
-    for hole in face.site.boreholes:
+    holes = face.site.boreholes
+    if fields.is_crowded(face.site):
+        holes = tuple(sorted(holes, key=lambda hole: abs(face.cut.split(hole.x, hole.y)[1] - face.cut.at))[:_NEAREST])
+    for hole in holes:
         bottom = hole.bottom if hole.z is None else hole.z
         yield from _hole(face, hole.x, hole.y, (bottom, None), shapes.BOREHOLE, hole.name, True)
         along, across = face.cut.split(hole.x, hole.y)

@@ -23,6 +23,8 @@ class Style:
     opacity: float = 1.0
     symbol: str | None = None
     """Marks each point with this Vega symbol instead of joining them."""
+    area: int = 80
+    """Of the symbol, in square pixels."""
 
     @property
     def colour(self) -> str:

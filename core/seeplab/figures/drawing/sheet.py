@@ -144,8 +144,8 @@ def _rows(sheet: Sheet, shapes: list[Shape]) -> Spec:
         u, v = sheet.placed(_thinned(shape)).T.tolist()
         style = shape.style
         look = {"fill": style.fill, "stroke": style.stroke, "strokeWidth": style.width, "opacity": style.opacity}
-        look |= {"dashed": style.dashed, "shape": style.symbol, "tip": shape.tip or style.name or None}
-        rows.append({"id": index, "u": u, "v": v, **look})
+        look |= {"shape": style.symbol, "area": style.area} if style.symbol else {"dashed": style.dashed}
+        rows.append({"id": index, "u": u, "v": v, "tip": shape.tip or style.name or None, **look})
     return {"data": {"values": rows}, "transform": [{"flatten": ["u", "v"]}]}
 
 
@@ -168,7 +168,8 @@ def _paths(sheet: Sheet, shapes: list[Shape], position: Spec) -> Spec:
 
 
 def _symbols(sheet: Sheet, shapes: list[Shape], position: Spec) -> Spec:
-    mark = {"type": "point", "size": 80, "opacity": 1, "strokeWidth": 1.2, "tooltip": {"expr": "datum.tip"}}
+    mark = {"type": "point", "opacity": 1, "strokeWidth": 1.2, "tooltip": {"expr": "datum.tip"}}
+    mark |= {"size": {"expr": "datum.area"}}
     return {**_rows(sheet, shapes), "mark": mark, "encoding": {**position, **_literal("fill", "stroke", "shape")}}
 
 

@@ -136,9 +136,13 @@ def lines(block: Block) -> Iterator[Part]:
     proud = 0.035 * block.size
     wells = {w.name: hole(w.x, w.y, w.z[0] if w.z else None, None, proud) for w in site.wells}
     holes = {b.name: hole(b.x, b.y, b.bottom if b.z is None else b.z, None, proud) for b in site.boreholes}
-    for named, style in ((wells, shapes.WELL), (holes, shapes.BOREHOLE)):
-        yield Solid(tubes(list(named.values()), thin), style)
-        yield from (Label(name, ends[1]) for name, ends in named.items())
+    crowded = fields.is_crowded(site)
+    if crowded and block.removed:  # they would stand before the walls like a fence
+        x, y = block.removed
+        holes = {name: ends for name, ends in holes.items() if ends[0][0] < x[0] or ends[0][1] > y[1]}
+    yield Solid(tubes(list(wells.values()), thin), shapes.WELL)
+    yield Solid(tubes(list(holes.values()), thin), shapes.BOREHOLE)
+    yield from (Label(name, ends[1]) for name, ends in (*wells.items(), *(() if crowded else holes.items())))
 
 
 def water_table(field: Field) -> Iterator[Part]:
