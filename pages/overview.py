@@ -51,15 +51,16 @@ picture, progress = st.columns([7, 3], gap="medium") if modelled else (st.contai
 with progress:
     st.subheader("The study so far")
     if columns:
-        everything = study.everything()
         milestones: list[Milestone] = [
             ("runs", "FE runs", records.table(context), "Finite-element (FE) runs over the ranges of the factors."),
             ("models", "Models", models.comparison(context), "Fast surrogates of those runs, compared."),
             ("inversion", "Inversion", inverting, obstacle or "The values that explain the readings, and how surely."),
         ]
-        st.fragment(show_milestones, run_every=2 if jobs.meter(everything) else None)(milestones)
-        if any(step and not step.ready for _, _, step, _ in milestones):
-            offer(everything, "Run the study", hint="It runs in the background, and keeps each result.")
+        # Naming every step takes a while on a large site, so a finished study is spared it.
+        rest = study.everything() if any(step and not step.ready for _, _, step, _ in milestones) else None
+        st.fragment(show_milestones, run_every=2 if rest and jobs.meter(rest) else None)(milestones)
+        if rest:
+            offer(rest, "Run the study", hint="It runs in the background, and keeps each result.")
     else:
         st.caption("Nothing is varied yet. Give a material a range on the Geology screen to begin a study.")
 

@@ -56,8 +56,10 @@ def show_levers(baseline: Baseline) -> None:
         size="small",
         persist_state="session",
     )
-    for lever in baseline.levers:
-        if lever.group == group:
+    shown = [lever for lever in baseline.levers if lever.group == group]
+    # A long list scrolls by itself, so that the picture stays in sight of every slider.
+    with st.container(height=480 if len(shown) > 6 else "content"):
+        for lever in shown:
             _slider(baseline, lever)
 
 

@@ -11,6 +11,8 @@ from pages.widgets.units import display_units
 from seeplab.exports import FORMATS, file_stem
 from seeplab.figures.tables import column_format, in_units
 
+_MOST_CELLS = 200_000
+
 
 def show_table(
     frame: pd.DataFrame,
@@ -37,7 +39,10 @@ def show_table(
         if header in formats or values.dtype.kind == "f"
     }
     defaults = {"hide_index": True, "placeholder": "–", "alt": name}
-    st.dataframe(frame, **{**defaults, **options, "column_config": config | options.get("column_config", {})})
+    shown = frame.head(max(_MOST_CELLS // max(frame.shape[1], 1), 1))
+    st.dataframe(shown, **{**defaults, **options, "column_config": config | options.get("column_config", {})})
+    if len(shown) < len(frame):
+        st.caption(f"The first {len(shown):,} of {len(frame):,} rows. The files hold them all.")
     download_table(frame, name, key)
 
 

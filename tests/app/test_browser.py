@@ -92,3 +92,12 @@ def test_from_uploaded_files_through_a_coarse_study_to_an_inversion(serve, page,
     found = Study.open(folder).inversion().peek().as_json()["parameters"]
     assert found["Fresh rock"]["k"] == pytest.approx(5e-8, rel=0.3)
     assert found["Weathered rock"]["k"] == pytest.approx(6e-7, rel=0.5)
+
+
+def test_a_section_grows_with_a_large_window(serve, page, small_site):
+    url, heights = serve(small_site), []
+    for width, height in ((1366, 768), (1920, 1080)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.goto(f"{url}/geology")
+        heights.append(page.locator(".marks .mark-line path").first.bounding_box()["height"])
+    assert heights[1] > 1.3 * heights[0]

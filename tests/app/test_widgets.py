@@ -35,6 +35,17 @@ def test_a_table_follows_the_display_units():
     assert len(at.get("download_button")) == 2
 
 
+def test_a_huge_table_is_cut_short_on_the_screen_and_says_so():
+    def script(frame):
+        from pages.widgets.tables import show_table
+
+        show_table(frame, "Runs")
+
+    at = AppTest.from_function(script, args=(pd.DataFrame(0, range(5000), map(str, range(200))),)).run(timeout=60)
+    assert len(at.dataframe[0].value) == 1000
+    assert at.caption[0].value.startswith("The first 1,000 of 5,000 rows")
+
+
 def test_a_step_shows_its_button_progress_cancel_error_and_result(tmp_path, settle):
     def script(folder, outcome):
         import time

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from pages.widgets.editors.wording import PARTS
@@ -120,6 +121,20 @@ def test_seepage_shows_each_topic_of_a_dam(screen, settle, coarse):
         assert f'"text": "{view}' in at.get("vega_lite_chart")[0].proto.spec
     settle(by_label(at.selectbox, "Stage").set_value("Natural").run())
     assert "Leakage" not in figures(at)
+
+
+def test_a_finer_mesh_sends_the_browser_no_more(screen, settle, small_site):
+    def sent(edge):
+        files.save_data(files.read_data(small_site) | {"mesh": {"size": edge}}, small_site, files.load(small_site))
+        at, sizes = screen("seepage", small_site), []
+        for view in ("3-D", "Plan", "Section"):
+            settle(by_label(at.button_group, "View").set_value(view).run())
+            sizes.append(sum(each.proto.ByteSize() for each in at.main if getattr(each, "proto", None)))
+        return int(figures(at)["Mesh"].split()[0].replace(",", "")), np.array(sizes)
+
+    (few, coarse), (many, fine) = sent(5), sent(1.5)
+    assert many > 10 * few
+    assert (fine < coarse + many).all()  # less than a byte a node
 
 
 def test_seepage_sets_a_tunnel_beside_its_closed_form_and_checks_the_mesh(screen, settle, coarse, empty_cache):
