@@ -7,10 +7,6 @@ It needs Chromium and an otherwise idle machine.
 """
 
 import json
-import os
-import shutil
-import socket
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -18,9 +14,9 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
+from browser import DRAWN, WATCH, chromium, served, visit
 from numpy.typing import ArrayLike
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import BrowserContext, Page
 
 from seeplab.assessment.preview import rms
 from seeplab.figures import what_if as figures
@@ -28,24 +24,8 @@ from seeplab.site import library
 from seeplab.steps.what_if import WhatIf
 from seeplab.study import Study
 
-MOVES, VISITS, PATIENCE = 20, 3, 300
-HEADING = "document.querySelector('h1')?.textContent"
+MOVES, VISITS = 20, 3
 PICTURE = "document.querySelector('[data-testid=stVegaLiteChart] svg.marks')?.innerHTML"
-DRAWN = """document.querySelector('[data-test-script-state=notRunning]')
-    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
-    && [...document.querySelectorAll('[data-testid=stVegaLiteChart]')].every(chart => chart.querySelector('.marks'))"""
-WATCH = """window.took = new Promise(resolve => {{
-    const before = {subject};
-    addEventListener('{event}', ({{timeStamp}}) => {{
-        const look = () => {{
-            const now = {subject};
-            if (now && now !== before && {drawn}) requestAnimationFrame(() => resolve(performance.now() - timeStamp));
-            else setTimeout(look, 10);
-        }};
-        look();
-    }}, {{once: true, capture: true}});
-    setTimeout(() => resolve(NaN), 60000);
-}}); null"""
 
 
 def prepare(study: Study) -> WhatIf:
@@ -83,37 +63,18 @@ def computation(what_if: WhatIf) -> Iterator[tuple[str, str]]:
 
 
 @contextmanager
-def launched(browser: Browser, example: str, **environment: str) -> Iterator[tuple[Page, float]]:
+def launched(window: BrowserContext, example: str, **environment: str) -> Iterator[tuple[Page, float]]:
     """A tab on a new server, and the seconds from the command to the first screen's key figures."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = probe.getsockname()
-    page = browser.new_page(viewport={"width": 1366, "height": 768})
-    page.set_default_timeout(1000 * PATIENCE)
-    command = [sys.executable, "-m", "seeplab", library.examples()[example], f"--port={address[1]}", "--no-browser"]
-    began = time.perf_counter()
-    server = psutil.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL)
-    try:
-        while server.poll() is None and time.perf_counter() - began < PATIENCE:
-            with socket.socket() as probe:
-                if probe.connect_ex(address) == 0:
-                    break
-            time.sleep(0.02)
-        page.goto("http://{}:{}".format(*address), wait_until="commit")
-        page.wait_for_function("document.querySelector('[data-testid=stMetric]')")
-        yield page, time.perf_counter() - began
-    finally:
-        page.close()
-        for process in (*server.children(recursive=True), server):
-            process.kill()
-        server.wait()
+    with window.new_page() as page:
+        began = time.perf_counter()
+        with served(library.examples()[example], **environment) as address:
+            page.goto(address, wait_until="commit")
+            page.wait_for_function("document.querySelector('[data-testid=stMetric]')")
+            yield page, time.perf_counter() - began
 
 
-def visit(page: Page, screen: str) -> float:
-    """From the click until the text, tables and charts are drawn. A 3-D view may finish later."""
-    page.evaluate(WATCH.format(subject=HEADING, event="click", drawn=DRAWN))
-    page.get_by_test_id("stSidebarNav").get_by_text(screen, exact=True).click()
-    seconds = page.evaluate("window.took") / 1000
+def settled_visit(page: Page, screen: str) -> float:
+    seconds = visit(page, screen)
     page.wait_for_timeout(1000)
     return seconds
 
@@ -127,15 +88,15 @@ def slide(page: Page, key: str) -> float:
     return seconds
 
 
-def in_browser(browser: Browser, example: str) -> Iterator[tuple[str, str]]:
-    with TemporaryDirectory() as empty, launched(browser, example, SEEPLAB_CACHE=empty) as (_, seconds):
+def in_browser(window: BrowserContext, example: str) -> Iterator[tuple[str, str]]:
+    with TemporaryDirectory() as empty, launched(window, example, SEEPLAB_CACHE=empty) as (_, seconds):
         yield "Launch to first screen, empty cache (s)", f"{seconds:.1f}"
-    with launched(browser, example) as (page, seconds):
+    with launched(window, example) as (page, seconds):
         yield "Launch to first screen, study cached (s)", f"{seconds:.1f}"
         links = page.get_by_test_id("stSidebarNavLink").all_inner_texts()
         first, *others = [text.strip().splitlines()[-1] for text in links]
-        rounds = [{screen: visit(page, screen) for screen in (*others, first)} for _ in range(VISITS + 1)]
-        visit(page, "What-if")
+        rounds = [{screen: settled_visit(page, screen) for screen in (*others, first)} for _ in range(VISITS + 1)]
+        settled_visit(page, "What-if")
         moves = [slide(page, "ArrowLeft" if move % 10 < 5 else "ArrowRight") for move in range(MOVES)]
         yield "Slider move, in the browser (s)", spread(moves)
         for screen in (first, *others):
@@ -145,15 +106,11 @@ def in_browser(browser: Browser, example: str) -> Iterator[tuple[str, str]]:
 def main() -> None:
     table: dict[str, list[str]] = {}
     examples = sys.argv[1:] or list(library.examples())
-    with sync_playwright() as playwright:
-        program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-        flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"]
-        flags.append("--disable-gpu-compositing")  # without a graphics card it would take a core
-        browser = playwright.chromium.launch(executable_path=program, args=flags)
+    with chromium() as window:
         for example in examples:
             print(f"Preparing the {example} example", file=sys.stderr)
             what_if = prepare(Study.open(library.examples()[example]))
-            for row, value in (*computation(what_if), *in_browser(browser, example)):
+            for row, value in (*computation(what_if), *in_browser(window, example)):
                 table.setdefault(row, []).append(value)
     print(f"| Median (worst) | {' | '.join(map(str.capitalize, examples))} |")
     print("|---" * (len(examples) + 1) + "|")

@@ -1,139 +1,89 @@
-"""Each feature at its usual size and at ten times that: `python benchmarks/width.py [--library] [FEATURE ...]`.
+"""Each feature at its usual size and at ten times that, by each interface: `python benchmarks/width.py [FEATURE ...]`.
 
-By default each is a whole `seeplab` process. With `--library` it is the call alone, in this process. Either way the
-steps before it are already in the cache. screens.py times the dashboard.
+Library and Command each compute the feature, with the steps before it cached. Library is the call alone, with the
+imports done and the workers started; Command is a whole `seeplab` process. The dashboard then shows that result in a
+new tab of a running server: First visit and Again are from the click until all is drawn, a 3-D view included, and Sent
+is what the browser received on the first. It needs Chromium and an otherwise idle machine.
 """
 
+import os
+import shutil
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-import numpy as np
 import typer
-from timing import header, row, seeplab
-from valley import MATERIALS, edit, open_project, write_valley
+from browser import DRAWN, chromium, served, visit, whole_visit
+from features import FEATURES, SMALL, Feature, mesh
+from playwright.sync_api import BrowserContext
+from timing import CORES, ONE_THREAD, header, row, seeplab
 
-from seeplab.figures.scene.view import scene, scene_html
-from seeplab.flow.solver import solve
-from seeplab.mesh.build import new_mesh
+from seeplab.execution.workers import shared_workers
 from seeplab.study import Study
-from seeplab.surrogates.protocol import Protocol
 
-SMALL = 8000
-"""The nodes of a site in which something other than the mesh grows."""
-SEED = 11
-
-
-def mesh(folder: Path, nodes: int) -> None:
-    write_valley(folder, SEED, nodes)
+IMPORTS = ("altair", "catboost", "optuna", "xgboost", "sklearn.ensemble", "seeplab.report.chapters")
+"""Slow to load, and loaded on first use, which would fall to whichever feature came first."""
+IDLE = "Projects"
+"""A screen that computes nothing."""
 
 
-def terrain(folder: Path, cells: int) -> None:
-    write_valley(folder, SEED, SMALL, cells)
+def load_imports(_: object = None) -> None:
+    for name in IMPORTS:
+        import_module(name)
 
 
-def boreholes(folder: Path, count: int) -> None:
-    project = open_project(write_valley(folder, SEED, SMALL))
-    places = np.random.default_rng(SEED).uniform(0.05, 0.95, (count, 2)) * [project.domain.x[1], project.domain.y[1]]
-    holes = [{"name": f"B{i}", "x": x, "y": y} for i, (x, y) in enumerate(places.tolist())]
-    edit(folder, boreholes=holes)
-    levels = solve(open_project(folder).site()).levels
-    edit(folder, boreholes=[hole | {"measured": round(levels[hole["name"]] or 0, 1)} for hole in holes])
-
-
-def factors(folder: Path, count: int) -> None:
-    boreholes(folder, 12)
-    project, more = open_project(folder), count - len(MATERIALS)
-    materials = {
-        name: {"k": f"{m.k} m/s", "range": [f"{k} m/s" for k in m.range]} for name, m in project.materials.items()
-    }
-    materials |= {f"Block {i}": materials["Fractured"] for i in range(more)}
-    zones = [{"material": f"Block {i}", "x": [50 * i, 50 * i + 50], "z": [90, 130]} for i in range(more)]
-    karst = project.zones[0]
-    zones.append({"material": "Karst", "x": karst.x, "y": karst.y, "z": karst.z})
-    edit(folder, materials=materials, zones=zones, sample={"method": "sobol", "runs": 128})
-
-
-def runs(folder: Path, count: int) -> None:
-    boreholes(folder, 6)
-    edit(folder, sample={"levels": round(count**0.5)})
-
-
-def transient(folder: Path, nodes: int) -> None:
-    project = open_project(write_valley(folder, SEED, nodes))
-    stores = {"specific_storage": "1e-5 1/m", "specific_yield": 0.01}
-    materials = {name: {"k": f"{own.k} m/s"} | stores for name, own in project.materials.items()}
-    filling = {"duration": "200 d", "levels": {"River": [["0 d", 105], ["100 d", 150]]}}
-    edit(folder, materials=materials, waters=[{"name": "River", "face": "ground", "level": 105}], transient=filling)
-
-
-def pipes(folder: Path, nodes: int) -> None:
-    domain = open_project(write_valley(folder, SEED, nodes)).domain
-    points = [[0, 0.4 * domain.y[1], 90], [150, 0.3 * domain.y[1], 80], [domain.x[1], 0.4 * domain.y[1], 85]]
-    cave = {"name": "Cave", "points": points, "diameter": 0.3, "roughness": 0.02}
-    source, sink = {"name": "Sinkhole", "face": "xmin", "level": 110}, {"name": "Spring", "face": "xmax", "level": 100}
-    edit(folder, conduits=[cave], waters=[{"name": "River", "face": "ground", "level": 105}, source, sink])
-
-
-@dataclass(frozen=True)
-class Feature:
-    write: Callable[[Path, int], None]
-    sizes: tuple[int, int]
-    unit: str
-    call: Callable[[Study], object]
-    command: tuple[str, ...] = ()
-    """Without one, the call is timed."""
-    before: str = ""
-
-
-def _solved(study: Study) -> object:
-    return study.solution().run().levels
-
-
-TUNING = ("tune", "--candidates=10", "--splits=2", "--method=TPE")
-FEATURES = {
-    "Meshing": Feature(mesh, (100_000, 1_000_000), "nodes", lambda study: new_mesh(study.context.modelled.site())),
-    "Terrain": Feature(terrain, (400_000, 4_000_000), "cells", _solved, ("solve",)),
-    "Boreholes": Feature(boreholes, (20, 200), "boreholes", lambda study: study.everything().run(), ("study",)),
-    "Factors": Feature(factors, (4, 12), "factors", lambda study: study.everything().run(), ("study",)),
-    "Sweep": Feature(runs, (81, 729), "runs", lambda study: study.sweep().run(), ("sweep",)),
-    "Comparison": Feature(runs, (81, 729), "runs", lambda study: study.comparison().run(), ("compare",), "sweep"),
-    "Tuning": Feature(runs, (81, 729), "runs", lambda s: s.tuning(Protocol(10, 2, ("TPE",))).run(), TUNING, "sweep"),
-    "Transient": Feature(transient, (10_000, 100_000), "nodes", _solved, ("solve",)),
-    "Non-Darcy": Feature(pipes, (20_000, 200_000), "nodes", _solved, ("solve",)),
-    "3-D view": Feature(mesh, (50_000, 500_000), "nodes", lambda s: scene_html(scene(s.solution().run())), (), "solve"),
-    "Report": Feature(
-        boreholes, (20, 200), "boreholes", lambda s: s.report().run(), ("report", "-o", "report.html"), "study"
-    ),
-}
-
-
-def seconds(feature: Feature, size: int, scratch: Path, library: bool) -> float:
-    folder = scratch / f"{feature.write.__name__} {size}"
-    if not folder.exists():
-        feature.write(folder, size)
-    cache = folder / "cache"
+def computed(feature: Feature, folder: Path, shown: Path) -> list[str]:
+    """The times by library and by command, each with a cache of its own. The results are added to the cache `shown`."""
+    for_command, for_call = (shown.with_name(f"{folder.name} {name}") for name in ("command", "call"))
     if feature.before:
-        seeplab(feature.before, folder, cache=cache)
-    if feature.command and not library:
-        name, *options = (folder / each if each.endswith(".html") else each for each in feature.command)
-        return seeplab(name, folder, *options, cache=cache).seconds
-    begun = time.perf_counter()
-    feature.call(Study.open(folder, cache))
-    return time.perf_counter() - begun
+        seeplab(feature.before, folder, cache=for_command)
+        shutil.copytree(for_command, for_call, dirs_exist_ok=True)
+    began = time.perf_counter()
+    feature.call(Study.open(folder, for_call))
+    call = f"{time.perf_counter() - began:.1f} s"
+    if for_call.exists():
+        shutil.copytree(for_call, shown, dirs_exist_ok=True)
+    if not feature.command:
+        return [call, "–"]
+    name, *options = (for_command / each if each.endswith(".html") else each for each in feature.command.split())
+    return [call, f"{seeplab(name, folder, *options, cache=for_command).seconds:.1f} s"]
 
 
-def main(names: Annotated[list[str] | None, typer.Argument()] = None, library: bool = False) -> None:
-    header("Feature", "Usual", "Time", "Large", "Time", "Ratio")
-    with TemporaryDirectory() as scratch:
-        for name in names or FEATURES:
-            feature = FEATURES[name]
-            usual, large = (seconds(feature, size, Path(scratch), library) for size in feature.sizes)
-            sizes = [f"{size:,} {feature.unit}" for size in feature.sizes]
-            row(name, sizes[0], f"{usual:.1f} s", sizes[1], f"{large:.1f} s", f"{large / usual:.1f}×")
+def in_browser(window: BrowserContext, address: str, folder: Path, screen: str) -> list[str]:
+    with window.new_page() as page:
+        page.goto(f"{address}/{IDLE.lower()}?project={folder.name}")
+        page.wait_for_function(f"document.querySelector('h1') && {DRAWN}")
+        first, sent = whole_visit(page, screen)
+        visit(page, IDLE)
+        again, _ = whole_visit(page, screen)
+    return [screen, f"{first:.1f} s", f"{again:.1f} s", f"{sent:.2f} MB"]
+
+
+def main(names: Annotated[list[str] | None, typer.Argument(help=", ".join(FEATURES))] = None) -> None:
+    if unknown := set(names or ()) - set(FEATURES):
+        raise typer.BadParameter(f"There is no feature {min(unknown)}: choose from {', '.join(FEATURES)}.")
+    os.environ.update(ONE_THREAD, SEEPLAB_WORKERS=str(CORES))
+    load_imports()
+    list(shared_workers("").map(load_imports, range(CORES)))
+    # Another process writes the projects, or this one would remember their terrains and meshes.
+    writer = ProcessPoolExecutor(1, get_context("spawn"))
+    with TemporaryDirectory() as scratch, writer, chromium() as window:
+        home, shown = Path(scratch, "projects"), Path(scratch, "shown")
+        writer.submit(mesh, home / "first", SMALL).result()
+        with served(home / "first", IMPORTS, SEEPLAB_HOME=str(home), SEEPLAB_CACHE=str(shown)) as address:
+            in_browser(window, address, home / "first", "Geology")
+            header("Feature", "Size", "Library", "Command", "Screen", "First visit", "Again", "Sent")
+            for name, feature in FEATURES.items():
+                for size in feature.sizes if name in (names or FEATURES) else ():
+                    folder = home / f"{feature.write.__name__}-{size}"
+                    if not folder.exists():
+                        writer.submit(feature.write, folder, size).result()
+                    times = computed(feature, folder, shown)
+                    row(name, f"{size:,} {feature.unit}", *times, *in_browser(window, address, folder, feature.screen))
 
 
 if __name__ == "__main__":
