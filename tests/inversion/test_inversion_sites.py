@@ -151,7 +151,7 @@ def test_the_fit_calibrates_the_project_without_a_comparison(small_site, empty_c
     assert study.calibrated().project == case(study.project, found.values)
 
 
-def test_new_readings_are_fitted_without_the_slow_imports(small_site):
+def test_new_readings_are_fitted_without_the_slow_imports(small_site, empty_cache):
     Study(read_from(edited(small_site, lambda data: None), {"sand": 2.1e-6})).fit().run()
     file = small_site / "project.toml"
     file.write_text(file.read_text().replace("measured =", "sd = 0.07\nmeasured ="))
