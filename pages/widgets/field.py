@@ -54,7 +54,7 @@ def show_drawing(spec: Spec) -> None:
     """A plan or a section, which grows in a window that is both wider and higher than a laptop's."""
     # Not from the chart's own width: that depends on its height in turn, and the layout would never settle.
     growth = f"clamp(min(containerSize()[0] / {spec['width'] + 80}, windowSize()[1] / 768), 1, 2)"
-    height = {"name": "height", "expr": f"round({spec['height']} * {growth})"}
+    height = {"name": "height", "expr": f"max(height, round({spec['height']} * {growth}))"}  # full screen has its own
     st.vega_lite_chart(spec=spec | {"params": [height]}, width="stretch")
 
 

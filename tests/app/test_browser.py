@@ -94,10 +94,14 @@ def test_from_uploaded_files_through_a_coarse_study_to_an_inversion(serve, page,
     assert found["Weathered rock"]["k"] == pytest.approx(6e-7, rel=0.5)
 
 
-def test_a_section_grows_with_a_large_window(serve, page, small_site):
-    url, heights = serve(small_site), []
+def test_a_section_grows_with_a_large_window_and_in_full_screen(serve, page, small_site):
+    url, heights, paper = serve(small_site), [], page.locator(".marks .mark-line path").first
     for width, height in ((1366, 768), (1920, 1080)):
         page.set_viewport_size({"width": width, "height": height})
         page.goto(f"{url}/geology")
-        heights.append(page.locator(".marks .mark-line path").first.bounding_box()["height"])
+        heights.append(paper.bounding_box()["height"])
     assert heights[1] > 1.3 * heights[0]
+    page.get_by_test_id("stVegaLiteChart").hover()
+    page.get_by_role("button", name="Fullscreen").first.click()
+    drawn = "document.querySelector('.marks .mark-line path')?.getBoundingClientRect().height"
+    page.wait_for_function(f"{drawn} > {1.3 * heights[1]}")
