@@ -1,6 +1,7 @@
 """What is recorded of each case, and the project's readings in the same terms."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from seeplab.columns import Column
@@ -53,9 +54,14 @@ def _moment(time: float) -> str:
     return f"{time / DAY:.6g} d" if time >= DAY else f"{time / 60:.6g} min"
 
 
-def column_of(project: Project, probe: Probe) -> Column:
-    """The table's column for a probe. Away from the natural stage, its name says where and when."""
-    found = {column.name: column for column in readers(project.site(probe.stage))}
+def columns_of(project: Project, probes: Sequence[Probe]) -> list[Column]:
+    """The table's column for each probe. Away from the natural stage, its name says where and when."""
+    stages = {probe.stage for probe in probes}
+    found = {stage: {column.name: column for column in readers(project.site(stage))} for stage in stages}
+    return [_column(found[probe.stage], probe) for probe in probes]
+
+
+def _column(found: dict[str, Column], probe: Probe) -> Column:
     if probe.output not in found:
         raise InputError(f"The stage '{probe.stage}' has no '{probe.output}' to compare a reading with.", "readings")
     notes = [probe.stage] * (probe.stage != NATURAL) + ([] if probe.time is None else [_moment(probe.time)])
@@ -80,15 +86,16 @@ def recorded(project: Project) -> dict[Column, Probe]:
     """Every output of the natural stage, and whatever else was read."""
     natural = [Probe(column.name, NATURAL) for column in readers(project.site())]
     read = [replace(probe_of(reading), face=None) for reading in project.readings]
-    return {column_of(project, probe): probe for probe in dict.fromkeys(natural + read)}
+    probes = list(dict.fromkeys(natural + read))
+    return dict(zip(columns_of(project, probes), probes, strict=True))
 
 
 def observations(project: Project) -> tuple[Observation, ...]:
     built = {factor.name: factor.value_in(project) for factor in factors(project) if factor.column.role == "choice"}
     found, seen = [], Counter[str]()
-    for reading in all_readings(project):
-        probe = probe_of(reading)
-        column = column_of(project, probe)
+    readings = all_readings(project)
+    probes = [probe_of(reading) for reading in readings]
+    for reading, probe, column in zip(readings, probes, columns_of(project, probes), strict=True):
         if reading.flow is not None:
             value, sd = reading.flow * DAY, (reading.flow_sd or abs(reading.flow) / 10) * DAY
         elif isinstance(reading.level, float | int):
