@@ -102,7 +102,7 @@ class Advance:
             return [station * free.shape[1] + np.flatnonzero(own) for station, own in enumerate(free)]
 
         dug, undug = free_nodes(self.faces.argmax()), free_nodes(self.faces.argmin())
-        self.matrix = equations[0].stiffness
+        self.matrix = equations[0].stiffness.tocsr()
         self.sides = (
             (_Chain(self.matrix, dug[: self.faces.max()]), self.faces),
             (_Chain(self.matrix, undug[: self.faces.min() : -1]), len(grid.stations) - 1 - self.faces),

@@ -51,12 +51,13 @@ def slot_axes(mesh: Mesh) -> Ints:
 def slot_conductivities(site: Site, mesh: Mesh) -> tuple[Floats, Ints]:
     """k along each slot, and the material whose tensor and flow law each cell takes."""
     names, fill, axis = list(site.materials), mesh.fill, slot_axes(mesh)
+    cut_axis = SLOT_AXIS if mesh.boxes else axis[fill.cut]
     table = np.array([material.tensor.diagonal() for material in site.materials.values()])
     k = table[:, SLOT_AXIS][fill.material] if mesh.boxes else table[fill.material[:, None], axis]
-    mixed = _layered(site, mesh, table[[names.index(layer.material) for layer in site.layers]].T, axis[fill.cut])
+    mixed = _layered(site, mesh, table[[names.index(layer.material) for layer in site.layers]].T, cut_axis)
     for fault, shares in zip(site.faults, fill.faults, strict=True):
         # In parallel a thin conductor stays whole from cell to cell, and in series a thin barrier does.
-        own = table[names.index(fault.material)][axis[fill.cut]]
+        own = table[names.index(fault.material)][cut_axis]
         parallel = mixed + shares.beside * (own - mixed)
         mixed = np.where(own > mixed, parallel, 1 / ((1 - shares.along) / mixed + shares.along / own))
     k[fill.cut] = mixed

@@ -63,9 +63,7 @@ class Equations:
     @cached_property
     def diagonal(self) -> Floats:
         """The conductance of all of a node's edges."""
-        size, direct = len(self.mesh.points), self.conductance.direct
-        total = np.bincount(self.mesh.tail, direct, size) + np.bincount(self.mesh.head, direct, size)
-        return np.maximum(total, np.finfo(float).tiny)
+        return np.maximum(self.mesh.network.meeting @ self.conductance.direct, np.finfo(float).tiny)
 
     @cached_property
     def fall(self) -> Floats:
@@ -79,15 +77,18 @@ class Equations:
         return self.storage.pores * self.per_drop if self.storage else 0.0
 
     @cached_property
-    def stiffness(self) -> sp.csr_array:
+    def own_stiffness(self) -> Floats:
+        """A node's outflow by its own pressure, cross terms aside."""
+        return self.diagonal + self.storage.elastic if self.storage else self.diagonal
+
+    @cached_property
+    def stiffness(self) -> sp.csc_array:
         """Net outflow by pressure. Cross terms are left out where they would break the elimination of dry nodes."""
-        difference, conductance = self.mesh.difference, self.conductance
-        weighted = difference.copy()
-        weighted.data *= np.repeat(conductance.direct, 2)
+        mesh, conductance = self.mesh, self.conductance
+        stiffness = mesh.network.matrix(-conductance.direct, self.own_stiffness)
         if self.saturated and conductance.cross is not None:
-            weighted += conductance.cross @ difference
-        stiffness = difference.T.tocsr() @ weighted
-        return stiffness + sp.diags_array(self.storage.elastic) if self.storage else stiffness
+            return stiffness + mesh.difference.T @ (conductance.cross @ mesh.difference).tocsc()
+        return stiffness
 
     def roles(self, wet: Mask) -> Roles:
         dry, seeping = self.drains & ~wet, self.free & self.boundary.exposed & wet
@@ -98,7 +99,7 @@ class Equations:
         return np.where(roles.pressed, u, self.boundary.pressure), 1 + u * roles.dry * self.per_drop
 
     def drops(self, p: Floats, chi: Floats) -> Floats:
-        return self.mesh.difference @ p + self.mesh.rise * chi[self.mesh.head]
+        return self.mesh.network.drops @ np.concatenate([p, chi])
 
     def stored(self, p: Floats, chi: Floats) -> Floats:
         return self.storage.elastic * p + self.storage.pores * chi if self.storage else np.zeros(len(p))
@@ -124,7 +125,7 @@ class Equations:
 
     def outflow(self, flows: Floats, p: Floats, chi: Floats) -> Floats:
         """From each node into its edges and its storage."""
-        return self.spilled(self.mesh.difference.T @ flows + self.stored(p, chi))
+        return self.spilled(self.mesh.network.leaving @ flows + self.stored(p, chi))
 
     def spilled(self, outflow: Floats) -> Floats:
         sides, tops = self.boundary.spill

@@ -1,27 +1,30 @@
-"""Solvers for the pressures of the wet nodes: a factorisation, or GMRES with smoothed-aggregation multigrid."""
+"""Smoothed-aggregation multigrid for the pressures of the wet nodes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 from pyamg import amg_core
+from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.flow.krylov import Operator
 
-Operator = Callable[[Floats], Floats]
 STRONG = 0.2
 """A link is strong for a node if it is at least this part of the node's strongest."""
 COARSEST = 600
-RESTART = 40
+
+
+def _shifted(matrix: sp.csr_array) -> sp.csr_array:
+    """A wet pocket with no outlet is singular. The shift makes its pressure soar instead, which wets its neighbours."""
+    return matrix + sp.diags_array(1e-14 * matrix.diagonal())
 
 
 def factorise(matrix: sp.csr_array) -> Operator:
-    # A wet pocket with no outlet is singular. The shift makes its pressure soar instead, which wets its neighbours.
-    shifted = (matrix + sp.diags_array(1e-14 * matrix.diagonal())).tocsc()
-    return splu(shifted, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True}).solve
+    options = {"SymmetricMode": True}
+    return splu(_shifted(matrix).tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options=options).solve
 
 
 def symmetric_part(matrix: sp.csr_array) -> sp.csr_array:
@@ -30,26 +33,6 @@ def symmetric_part(matrix: sp.csr_array) -> sp.csr_array:
     both.setdiag(both.diagonal() + 2 * np.maximum(matrix.sum(0), 0) - both.sum(1))
     both.data /= 2
     return both
-
-
-@dataclass(frozen=True, eq=False)
-class Cycle:
-    """One V-cycle from this level down."""
-
-    matrix: sp.csr_array
-    prolong: sp.csr_array
-    coarse: Operator
-
-    def __call__(self, rhs: Floats) -> Floats:
-        a, p, x, size = self.matrix, self.prolong, np.zeros(len(rhs)), len(rhs)
-        amg_core.gauss_seidel(a.indptr, a.indices, a.data, x, rhs, 0, size, 1)
-        x += p @ self.coarse(self.restrict @ (rhs - a @ x))
-        amg_core.gauss_seidel(a.indptr, a.indices, a.data, x, rhs, size - 1, -1, -1)
-        return x
-
-    @cached_property
-    def restrict(self) -> sp.csc_array:
-        return self.prolong.T
 
 
 def _kept(matrix: sp.csr_array, keep: Mask) -> tuple[Ints, Ints]:
@@ -83,49 +66,109 @@ def _prolongator(matrix: sp.csr_array) -> sp.csr_array:
     return sweep @ tentative + tentative / 3
 
 
-def multigrid(matrix: sp.csr_array) -> Cycle:
-    """Of a symmetric matrix."""
-    prolong = _prolongator(matrix)
-    coarse = prolong.T.tocsr() @ (matrix @ prolong)
-    last = coarse.shape[0] < COARSEST or coarse.shape[0] > 0.8 * matrix.shape[0]
-    return Cycle(matrix, prolong, factorise(coarse) if last else multigrid(coarse))
+def _sweep(matrix: sp.csr_array, x: Floats, rhs: Floats, forwards: bool) -> None:
+    rows = (0, len(x), 1) if forwards else (len(x) - 1, -1, -1)
+    amg_core.gauss_seidel(matrix.indptr, matrix.indices, matrix.data, x, rhs, *rows)
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
-    change: Floats
-    reduction: float = 0.0
-    """The error that is left, over the error before."""
-    error: float = 0.0
-    """About the largest error that is left."""
-    cycles: int = 0
+class Level:
+    """A coarse grid, and those below it. Calling it runs a V-cycle."""
 
-    @property
-    def slow(self) -> bool:
-        return self.cycles > 6 and self.reduction > 0.6**self.cycles
+    matrix: sp.csr_array
+    weight: Floats
+    """The conductance of the nodes that each aggregate stands for."""
+    prolong: sp.csr_array | None = None
+    below: "Level | None" = None
+
+    def __call__(self, rhs: Floats) -> Floats:
+        if self.prolong is None or self.below is None:
+            return self._factors(rhs)
+        x = np.zeros(len(rhs))
+        _sweep(self.matrix, x, rhs, forwards=True)
+        x += self.prolong @ self.below(self._restrict @ (rhs - self.matrix @ x))
+        _sweep(self.matrix, x, rhs, forwards=False)
+        return x
+
+    @cached_property
+    def _factors(self) -> Operator:
+        if len(self.weight) >= COARSEST:
+            return factorise(self.matrix)
+        factors, pivots, _ = lapack.dgetrf(_shifted(self.matrix).toarray("F"), overwrite_a=True)
+        return lambda rhs: lapack.dgetrs(factors, pivots, rhs)[0]
+
+    @cached_property
+    def _restrict(self) -> sp.csc_array:
+        assert self.prolong is not None
+        return self.prolong.T
+
+    @cached_property
+    def _layout(self) -> tuple[Ints, Ints]:
+        """For each entry, the tighter of its two aggregates; and where the diagonal's entries are."""
+        matrix = self.matrix
+        rows, columns = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices.astype(int)
+        return np.where(self.weight[rows] < self.weight[columns], rows, columns), np.flatnonzero(rows == columns)
+
+    def rescaled(self, finer: sp.csr_array, prolong: sp.csr_array, conductance: Floats) -> "Level":
+        """For another matrix above it, at a twentieth of the cost of making it anew.
+
+        No aggregate spans a jump in conductivity, and two overlap only in the tighter one's ground. So each link grows
+        as the tighter aggregate's conductance does. The diagonal follows from what the nodes lose to the boundary.
+        """
+        restrict, ones, (tighter, diagonal) = prolong.T, np.ones(len(self.weight)), self._layout
+        weight = np.maximum(restrict @ conductance, 1e-6 * self.weight)
+        entries = self.matrix.data * (weight / self.weight)[tighter]
+        entries[diagonal] = 0
+        matrix = sp.csr_array((entries, self.matrix.indices, self.matrix.indptr), shape=self.matrix.shape)
+        matrix.data[diagonal] = np.maximum(restrict @ (finer.T @ (prolong @ ones)), 0) - matrix @ ones
+        if self.prolong is None or self.below is None:
+            return Level(matrix, weight)
+        return Level(matrix, weight, self.prolong, self.below.rescaled(matrix, self.prolong, weight))
 
 
-def gmres(apply: Operator, precondition: Operator, rhs: Floats, reduction: float, enough: float = 0.0) -> Step:
-    """Preconditioned on the left, so that what it reduces is the error in head, in tight ground as in open.
+def coarsened(matrix: sp.csr_array, conductance: Floats) -> tuple[sp.csr_array, Level]:
+    """The grids below a symmetric matrix, and the prolongator from the first. `conductance` is that of each node."""
+    prolong = _prolongator(matrix)
+    restrict = prolong.T.tocsr()
+    coarse, weight = restrict @ (matrix @ prolong), restrict @ conductance
+    if coarse.shape[0] < COARSEST or coarse.shape[0] > 0.8 * matrix.shape[0]:
+        return prolong, Level(coarse, weight)
+    return prolong, Level(coarse, weight, *coarsened(coarse, weight))
 
-    It stops once that error has fallen by `reduction`, or its largest value to about `enough`.
-    """
-    start = precondition(rhs)
-    if not 0 < (size := float(np.linalg.norm(start))) < 1e100:
-        return Step(start, error=size)
-    reduction = max(reduction, enough / abs(start).max())
-    basis, hessenberg = np.empty((RESTART + 1, len(rhs))), np.zeros((RESTART + 1, RESTART))
-    basis[0] = start / size
-    for n in range(1, RESTART + 1):
-        new = precondition(apply(basis[n - 1]))
-        hessenberg[:n, n - 1] = basis[:n] @ new
-        new -= hessenberg[:n, n - 1] @ basis[:n]
-        hessenberg[n, n - 1] = np.linalg.norm(new)
-        target = np.eye(n + 1)[0]
-        weights = np.linalg.lstsq(hessenberg[: n + 1, :n], target, rcond=0)[0]
-        left = float(np.linalg.norm(target - hessenberg[: n + 1, :n] @ weights))
-        if left <= reduction or hessenberg[n, n - 1] == 0:
-            break
-        basis[n] = new / hessenberg[n, n - 1]
-    change = size * weights @ basis[:n]
-    return Step(change, left, left * max(abs(start).max(), abs(change).max()), n + 1)
+
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    """The V-cycle on the finest grid."""
+
+    matrix: sp.csr_array
+    prolong: sp.csr_array
+    below: Level
+    fed: Ints
+    """The unknowns that falling water reaches. The coarse grids miss its direction, so these get more sweeps."""
+
+    def __call__(self, rhs: Floats) -> Floats:
+        return self._improved(np.zeros(len(rhs)), rhs)
+
+    def after_matrix(self, x: Floats) -> Floats:
+        """The cycle of `matrix @ x`, without that product: it is what a cycle takes from x as an error."""
+        return x - self._improved(x.copy(), np.zeros(len(x)))
+
+    def _improved(self, x: Floats, rhs: Floats) -> Floats:
+        self._sweep_fed(x, rhs)
+        _sweep(self.matrix, x, rhs, forwards=True)
+        x += self.prolong @ self.below(self._restrict @ (rhs - self.matrix @ x))
+        _sweep(self.matrix, x, rhs, forwards=False)
+        self._sweep_fed(x, rhs)
+        return x
+
+    def _sweep_fed(self, x: Floats, rhs: Floats) -> None:
+        a, rows = self.matrix, self._rounds
+        amg_core.gauss_seidel_indexed(a.indptr, a.indices, a.data, x, rhs, rows, 0, len(rows), 1)
+
+    @cached_property
+    def _rounds(self) -> Ints:
+        return np.concatenate([self.fed, self.fed[::-1]] * 2)
+
+    @cached_property
+    def _restrict(self) -> sp.csc_array:
+        return self.prolong.T

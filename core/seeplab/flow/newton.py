@@ -10,15 +10,15 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg.blas import dtbsv
 
-from seeplab.arrays import Floats, Ints
+from seeplab.arrays import Floats
 from seeplab.errors import SolveError
 from seeplab.flow.equations import Equations, Roles
-from seeplab.flow.multigrid import Cycle, Operator, Step, factorise, gmres, multigrid, symmetric_part
+from seeplab.flow.hierarchies import Grids
+from seeplab.flow.krylov import Operator, Step, gmres
+from seeplab.flow.multigrid import Cycle, factorise
 
 DIRECT_BELOW = 3000
 DIRECT_IF_NEED_BE = 100_000
-DRIFT = 0.03
-"""The part of the wet nodes that may change before the coarse grids are made again."""
 
 
 @dataclass(frozen=True)
@@ -36,73 +36,87 @@ class Care:
 CAREFREE = Care()
 
 
-@dataclass(frozen=True, eq=False)
-class Hierarchy:
-    """The multigrid of one wet set. It serves the next ones too, whose new nodes follow the node below."""
+class Falls:
+    """Where the water of each dry node goes. `fall` is the conductance from each node to the one below."""
 
-    cycle: Cycle
-    unknowns: Ints
+    def __init__(self, equations: Equations, roles: Roles, fall: Floats) -> None:
+        self.dry = dry = np.flatnonzero(roles.dry)
+        stacked, fall = roles.dry[dry - 1], fall[dry]
+        soaks = equations.soaks[dry] if isinstance(equations.soaks, np.ndarray) else 0
+        # Row i of the band: what dry node i passes on or stores, less what it gets from the one above.
+        self.band = np.asfortranarray([-fall * stacked, fall + soaks])
+        self.sink = np.arange(len(roles.dry))
+        """The first node at or below each that is not dry."""
+        self.sink[dry] = np.maximum.accumulate(np.where(stacked, 0, dry - 1))
+        self.arrives = np.ones(len(roles.dry))
+        """The part of each node's water that gets there."""
+        if equations.storage and len(dry):
+            self.arrives[dry] = dtbsv(1, self.band, fall * ~stacked, trans=1)
+        sides, tops = equations.boundary.spill
+        self.sink[sides], self.arrives[sides] = self.sink[tops], self.arrives[tops]
+        self.passing = np.r_[dry, sides]
 
-    def adapted(self, matrix: sp.csr_array, unknowns: Ints) -> Cycle | None:
-        rows = np.maximum(np.searchsorted(self.unknowns, unknowns, "right") - 1, 0)
-        known = self.unknowns[rows] == unknowns
-        if len(unknowns) + len(self.unknowns) - 2 * known.sum() > DRIFT * len(unknowns):
-            return None
-        return Cycle(matrix, self.cycle.prolong[rows], self.cycle.coarse)
+    def filled(self, gains: Floats) -> Floats:
+        """The change in u at the dry nodes that passes these gains of every node on."""
+        return dtbsv(1, self.band, gains[self.dry])
+
+
+def _top_rows(matrix: sp.csr_array, count: int) -> sp.csr_array:
+    """Without the copy that a slice makes."""
+    end = matrix.indptr[count]
+    return sp.csr_array((matrix.data[:end], matrix.indices[:end], matrix.indptr[: count + 1]), (count, count))
 
 
 class Jacobian:
     def __init__(
-        self, equations: Equations, roles: Roles, u: Floats, hierarchy: Hierarchy | None = None, care: Care = CAREFREE
+        self, equations: Equations, roles: Roles, u: Floats, grids: Grids | None = None, care: Care = CAREFREE
     ) -> None:
-        self.equations, self.roles, self.hierarchy = equations, roles, hierarchy
-        dry, size = roles.dry, len(roles.dry)
-        self.unknowns = np.flatnonzero(roles.pressed)
-        fall = equations.fall * dry
+        self.equations, self.roles = equations, roles
+        fall, size = equations.fall, len(u)
         self.cross = equations.conductance.cross if equations.tilted else None
         if self.cross is not None:
             p, chi = equations.split(u, roles)
             self.crossing = self.cross @ equations.drops(p, chi)
             self.donors = equations.donors(self.crossing)
             self.wetness = np.clip(chi, 0, 1)[self.donors] / (2 if care.timid else 1)
-            sideways = np.bincount(self.donors, abs(self.crossing), size) * equations.per_drop
-            fall = fall + sideways * dry
-        # Row i of the band: what dry node i passes on or stores, less what it gets from node i + 1.
-        self.band = np.asfortranarray([-fall * np.roll(dry, 1), np.where(dry, fall + equations.soaks, 1)])
-        arrives = dtbsv(1, self.band, np.where(dry, fall * ~np.roll(dry, 1), 1), trans=1)
-        self.sink = np.maximum.accumulate(np.where(dry, 0, np.arange(size)))
-        sides, tops = equations.boundary.spill
-        self.sink[sides], arrives[sides] = self.sink[tops], arrives[tops]
-        self.number = np.cumsum(roles.pressed, dtype=np.int32) - 1
-        feeds = np.flatnonzero(roles.pressed[self.sink]).astype(np.int32)
-        entries = (arrives[feeds], (self.number[self.sink[feeds]], feeds))
-        self.collect = sp.csr_array(entries, shape=(len(self.unknowns), size))
-        self.matrix = self.collect @ equations.stiffness[:, self.unknowns]
-        self.inverse = self._inverse(DIRECT_IF_NEED_BE if care.direct else DIRECT_BELOW)
+            fall = fall + np.bincount(self.donors, abs(self.crossing), size) * equations.per_drop
+        self.falls = Falls(equations, roles, fall)
+        self.unknowns, self.seeping = np.flatnonzero(roles.pressed), np.flatnonzero(roles.seeping)
+        count, self.rows = len(self.unknowns), len(self.unknowns) + len(self.seeping)
+        number = np.full(size, self.rows, np.int32)  # a spare row takes the water that reaches a fixed node
+        number[np.r_[self.unknowns, self.seeping]] = np.arange(self.rows)
+        self.row = number[self.falls.sink]
+        whole = self._matrix()
+        self.matrix, self.seeps = _top_rows(whole, count), whole[count:-1]
+        if count < (DIRECT_IF_NEED_BE if care.direct else DIRECT_BELOW) or equations.mesh.grid.flat:
+            self.inverse: Operator = factorise(self.matrix) if count else np.copy
+        else:
+            fed = np.flatnonzero(np.bincount(self.row[self.falls.passing])[:count]).astype(np.int32)
+            grids = grids or Grids(equations.mesh)
+            self.inverse = Cycle(self.matrix, *grids.of(self.matrix, roles.pressed, equations.diagonal), fed)
 
-    def _inverse(self, direct_below: int) -> Operator:
-        if not len(self.unknowns):
-            return np.copy
-        if len(self.unknowns) < direct_below or self.equations.mesh.grid.flat:
-            return factorise(self.matrix)
-        if self.hierarchy and (cycle := self.hierarchy.adapted(self.matrix, self.unknowns)):
-            return cycle
-        # Coarse grids of the unsymmetric matrix can be unstable, so only the finest smoother sees water fall.
-        cycle = multigrid(symmetric_part(self.matrix) if self.roles.dry.any() else self.matrix)
-        self.hierarchy = Hierarchy(replace(cycle, matrix=self.matrix), self.unknowns)
-        return self.hierarchy.cycle
+    def _matrix(self) -> sp.csr_array:
+        """The outflow of the wet nodes, and then of the seeping ones, by the unknown pressures."""
+        columns, shape = self.equations.stiffness.T[self.unknowns], (self.rows + 1, len(self.unknowns))
+        entries = columns.data * self.falls.arrives.take(columns.indices) if self.equations.storage else columns.data
+        matrix = sp.csc_array((entries, self.row.take(columns.indices), columns.indptr), shape).tocsr()
+        matrix.sum_duplicates()
+        return matrix
+
+    def _collected(self, rhs: Floats) -> Floats:
+        """By the rows of `_matrix`."""
+        return np.bincount(self.row, rhs * self.falls.arrives, self.rows + 1).astype(float, copy=False)
 
     def _completed(self, rhs: Floats, pressures: Floats) -> Floats:
         """The change at every node, from that at the wet ones."""
         step = np.zeros(len(rhs))
         step[self.unknowns] = pressures
-        if self.roles.dry.any():
-            left = rhs - self.equations.spilled(self.equations.stiffness @ step)
-            step += dtbsv(1, self.band, left * self.roles.dry)
+        if len(self.falls.dry):
+            step[self.falls.dry] = self.falls.filled(rhs - self.equations.spilled(self.equations.stiffness @ step))
         return step
 
     def _eliminate(self, rhs: Floats) -> Floats:
-        return self._completed(rhs, self.inverse(self.collect @ rhs))
+        return self._completed(rhs, self.inverse(self._collected(rhs)[: len(self.unknowns)]))
 
     def _apply(self, step: Floats) -> Floats:
         pressed, dry = self.roles.pressed, self.roles.dry
@@ -118,11 +132,23 @@ class Jacobian:
         """Towards the change in u that changes the nodes' need by `rhs`. The other arguments are those of `gmres`."""
         if self.equations.tilted:
             # Tilted ground sends falling water sideways too, so the elimination is only a preconditioner.
-            return gmres(self._apply, self._eliminate, rhs, reduction, enough)
+            return gmres(lambda step: self._eliminate(self._apply(step)), self._eliminate(rhs), reduction, enough)
         if not isinstance(self.inverse, Cycle):
             return Step(self._eliminate(rhs))
-        step = gmres(self.matrix.__matmul__, self.inverse, self.collect @ rhs, reduction, enough)
+        start = self.inverse(self._collected(rhs)[: len(self.unknowns)])
+        step = gmres(self.inverse.after_matrix, start, reduction, enough)
         return replace(step, change=self._completed(rhs, step.change))
+
+    def moved(self, u: Floats, rhs: Floats, change: Floats) -> Floats:
+        """The state after the step for `rhs`, with the outflow of the seepage faces."""
+        equations, seeping, u = self.equations, self.seeping, u + change
+        if equations.tilted:
+            u = np.where(self.roles.dry, np.maximum(u, -equations.mesh.drop), u)
+            outflow = -equations.need(u, self.roles)[seeping]
+        else:
+            outflow = self._collected(rhs)[len(self.unknowns) : -1] - self.seeps @ change[self.unknowns]
+        u[seeping] = outflow / equations.diagonal[seeping]
+        return u * equations.free
 
     def solve(self, rhs: Floats, reduction: float) -> Floats:
         """That change, to a relative error of `reduction`."""

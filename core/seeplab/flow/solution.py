@@ -88,7 +88,7 @@ class Solution:
     @cached_property
     def _noise(self) -> float:
         """The flow that rounding the heads alone can cause."""
-        size = self.equations.diagonal * (abs(self.fields[0]) + np.ptp(self.mesh.points[:, 2]))
+        size = self.equations.diagonal * (abs(self.fields[0]) + self.mesh.height)
         return float(np.finfo(float).eps * np.linalg.norm(size + abs(self.equations.source)))
 
     @cached_property

@@ -13,6 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.mesh.network import Network
 
 if TYPE_CHECKING:
     from seeplab.mesh.fill import Fill
@@ -77,6 +78,14 @@ class Mesh:
         drop = np.zeros(len(self.points))
         drop[self.head[self.rise > 0]] = self.rise[self.rise > 0]
         return drop
+
+    @cached_property
+    def height(self) -> float:
+        return float(np.ptp(self.points[:, 2]))
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.difference, self.head, self.rise)
 
     def gather(self, by_slot: Floats) -> Floats:
         """The sum over the slots of each edge of the cells."""

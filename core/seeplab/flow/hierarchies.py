@@ -1,0 +1,72 @@
+"""Coarse grids cost as much to make as all the cycles of a solve, so they serve many wet sets, and many cases."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy.sparse as sp
+
+from seeplab.arrays import Floats, Mask
+from seeplab.flow.multigrid import Level, coarsened, symmetric_part
+from seeplab.mesh.elements import Mesh
+
+DRIFT = 0.01
+"""The part of the wet nodes that may change before the coarse grids are rescaled."""
+FAR_DRIFT, FAR_CONTRAST = 0.15, 20
+"""Past that part, or that change in the ratio of two conductances, the grids are made anew."""
+_MOST, _MOST_NODES = 8, 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Hierarchy:
+    wet: Mask
+    logs: Floats
+    """Of the nodes' conductances."""
+    prolong: sp.csr_array
+    """To every node. One that was not wet follows the wet node below it."""
+    top: Level
+
+    def drift(self, wet: Mask) -> float:
+        return float(np.count_nonzero(wet ^ self.wet) / np.count_nonzero(wet))
+
+    def distance(self, wet: Mask, logs: Floats) -> float:
+        """Up to 1, it can be rescaled."""
+        return float(np.hypot(self.drift(wet) / FAR_DRIFT, np.ptp(logs - self.logs) / np.log(FAR_CONTRAST)))
+
+
+_made: WeakKeyDictionary[Mesh, deque[Hierarchy]] = WeakKeyDictionary()
+
+
+class Grids:
+    """The coarse grids of one solve. Those that it has to make are kept for as long as the mesh is."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        self.made = _made.setdefault(mesh, deque(maxlen=int(np.clip(_MOST_NODES / len(mesh.points), 1, _MOST))))
+        self.current: Hierarchy | None = None
+        self.new = False
+        """Whether they were made for the last matrix itself."""
+        self._distrusted = False
+
+    def discard(self) -> None:
+        """The next ones are made anew."""
+        self.current, self._distrusted = None, True
+
+    def of(self, matrix: sp.csr_array, wet: Mask, conductance: Floats) -> tuple[sp.csr_array, Level]:
+        """The first coarse grid of a matrix for the `wet` nodes, and the prolongator from it."""
+        self.new = False
+        if self.current and self.current.drift(wet) <= DRIFT:
+            return self.current.prolong[wet], self.current.top
+        logs = np.log(conductance).astype(np.float32)
+        distances = {} if self._distrusted else {each: each.distance(wet, logs) for each in list(self.made)}
+        if min(distances.values(), default=np.inf) <= 1:
+            near = min(distances, key=distances.__getitem__)
+            prolong = near.prolong[wet]
+            self.current = replace(near, wet=wet, top=near.top.rescaled(matrix, prolong, conductance[wet]))
+        else:
+            # Coarse grids of the unsymmetric matrix can be unstable, so only the finest smoother sees water fall.
+            prolong, top = coarsened(symmetric_part(matrix), conductance[wet])
+            self.current = Hierarchy(wet, logs, prolong[np.maximum(np.cumsum(wet) - 1, 0)], top)
+            self.made.append(self.current)
+            self.new, self._distrusted = True, False
+        return prolong, self.current.top
