@@ -148,3 +148,22 @@ def test_filling_closes_its_budget_and_ends_at_the_steady_state():
     assert history.balance_error < 1e-3
     assert history.levels["B"][0] == pytest.approx(2)
     assert history.levels["B"][-1] == pytest.approx(solved(data | ends(9, 2)).levels["B"], abs=0.01)
+
+
+def test_a_drain_whose_top_is_at_level_zero_ends_there():
+    def drained(datum):
+        data = block([0, 40], datum + 13, 1e-6, y=[0, 12]) | ends(datum + 12, datum + 12) | {"mesh": {"size": 4}}
+        data["domain"]["bottom"] = datum - 21
+        row = {"name": "D", "x": 20, "y": [0, 12], "spacing": 4, "radius": 0.05}
+        return solved(data | {"drains": [row | {"bottom": datum - 15, "level": datum - 6, "top": datum}]}).flows["D"]
+
+    assert drained(0) == pytest.approx(drained(100), rel=1e-5)
+
+
+def test_a_layer_of_no_thickness_changes_nothing():
+    data = block([0, 40], 20, 1e-6) | ends(19, 5) | {"mesh": {"size": [4, 1, 4]}}
+    data["materials"]["Cover"] = material(1e-4)
+    layers = [{"material": "Cover", "thickness": 6.5}, {"material": "Ground"}]
+    plain, padded = (solved(data | {"layers": [*top, *layers]}) for top in ([], [layers[1] | {"thickness": 0}]))
+    assert padded.nodes == plain.nodes
+    assert padded.flows == pytest.approx(plain.flows, rel=1e-6)

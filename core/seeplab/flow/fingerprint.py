@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from seeplab.site.site import Site
 
-SOLVER_VERSION = 3
+SOLVER_VERSION = 4
 """Raise it with any change to the mesh or the equations."""
 _BYSTANDERS = {
     "name",

@@ -11,7 +11,7 @@ from seeplab.errors import InputError
 from seeplab.mesh.elements import SLOT_ENDS, VTK_ORDER, Mesh, locate
 from seeplab.mesh.fill import fill_cells
 from seeplab.mesh.grading import Axis, check_size
-from seeplab.mesh.planes import given_size, mirrors_in_y
+from seeplab.mesh.planes import given_size, level_contacts, mirrors_in_y
 from seeplab.site import geometry
 from seeplab.site.site import Site
 from seeplab.site.structures import Tunnel
@@ -57,11 +57,8 @@ class Extrusion:
 
 def _is_symmetric(site: Site, tunnel: Tunnel) -> bool:
     spans = [site.domain.y, *(zone.y for zone in site.zones), *(water.y for water in site.waters)]
-    return (
-        mirrors_in_y(site)
-        and all(span is None or abs(span[0] + span[1] - 2 * tunnel.y) < geometry.TOUCH for span in spans)
-        and not any(water.face in ("ymin", "ymax") or water.along == "y" for water in site.waters)
-    )
+    centred = all(span is None or abs(span[0] + span[1] - 2 * tunnel.y) < geometry.TOUCH for span in spans)
+    return centred and mirrors_in_y(site)
 
 
 def _stations(site: Site, tunnel: Tunnel, size: float) -> Axis:
@@ -78,9 +75,8 @@ def _stations(site: Site, tunnel: Tunnel, size: float) -> Axis:
 
 def _faces(site: Site, top: float) -> tuple[list[float], list[float]]:
     """The y and the z of the contacts and box faces that run along the tunnel."""
-    contacts = top - np.cumsum([layer.thickness or np.nan for layer in site.layers[:-1]])
     across = [y for span in [zone.y for zone in site.zones] + [water.y for water in site.waters] for y in span or ()]
-    return across, [*contacts[np.isfinite(contacts)], *(z for zone in site.zones for z in zone.z or ())]
+    return across, [*level_contacts(site, top), *(z for zone in site.zones for z in zone.z or ())]
 
 
 def _half_side(site: Site, tunnel: Tunnel, ground: Floats) -> float:

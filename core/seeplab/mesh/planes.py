@@ -17,14 +17,22 @@ CORNER = 4
 
 
 def mirrors_in_y(site: Site) -> bool:
-    """Whether terrain, layers, faults and tensors would be unchanged by any reflection in y."""
+    """Whether terrain, layers, faults, tensors and water levels would be unchanged by any reflection in y."""
     tensors = [site.materials[name].tensor for name in site.used_materials]
     return (
         not isinstance(site.domain.ground, Terrain)
         and all(layer.thickness is not None for layer in site.layers[:-1])
         and all(abs(fault.normal[1]) < 1e-9 for fault in site.faults)
         and all(abs(k[1, 0]) + abs(k[1, 2]) < 1e-9 * k[1, 1] for k in tensors)
+        and not any(water.face in ("ymin", "ymax") or water.along == "y" for water in site.waters)
     )
+
+
+def level_contacts(site: Site, ground: float) -> Floats:
+    """Under level ground, the undersides of the layers down to the first whose thickness comes from logs."""
+    thicknesses = np.array([layer.thickness for layer in site.layers[:-1]], float)
+    contacts = ground - np.cumsum(thicknesses)
+    return contacts[np.isfinite(contacts)]
 
 
 def _is_section(site: Site) -> bool:
@@ -33,7 +41,6 @@ def _is_section(site: Site) -> bool:
     return (
         mirrors_in_y(site)
         and all(span is None or (span[0] <= site.domain.y[0] and span[1] >= site.domain.y[1]) for span in spans)
-        and not any(water.face in ("ymin", "ymax") or water.along == "y" for water in site.waters)
         and not (site.conduits or site.drains or site.galleries or site.wells)
     )
 
@@ -59,7 +66,7 @@ def _mark_geology(site: Site, axes: Axes) -> None:
             x.mark(*(point[0] for point in ground))
         z.mark(*(a[1] for a, b in pairwise(ground) if a[1] == b[1]))
     elif not isinstance(ground, Terrain):
-        z.mark(ground, *(ground - np.cumsum([layer.thickness or np.nan for layer in site.layers[:-1]])))
+        z.mark(ground, *level_contacts(site, ground))
     for zone in site.zones:
         spans = [span or axis.span for span, axis in zip((zone.x, zone.y, zone.z), axes, strict=True)]
         bounded = [span[0] > axis.span[0] or span[1] < axis.span[1] for span, axis in zip(spans, axes, strict=True)]
@@ -91,7 +98,7 @@ def _mark_waters(site: Site, axes: Axes) -> None:
     for row in site.drains:
         x.mark(row.x, edge=x.size / 2)
         y.mark(*(geometry.hole_positions(row) if row.spacing >= y.size / y.refine else row.y))
-        z.mark(row.bottom, row.level, row.top or row.level)
+        z.mark(row.bottom, row.level, *(() if row.top is None else (row.top,)))
     for gallery in site.galleries:
         for point in gallery.points:
             for axis, position in zip(axes, point, strict=True):

@@ -7,7 +7,7 @@ new borehole or a new name reads the kept fields again, and solves nothing.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, overload
+from typing import overload
 
 from seeplab.arrays import Floats
 from seeplab.execution.progress import SILENT, Progress
@@ -28,9 +28,8 @@ def state_key(site: Site) -> str:
 
 def view_key(project: Project) -> str:
     """What decides how a field is read, beside the field."""
-    named: tuple[Any, ...] = (*project.waters, *project.drains, *project.galleries, *project.wells, *project.conduits)
     holes = [(hole.name, hole.x, hole.y, hole.z, hole.bottom) for hole in project.boreholes]
-    return key(OUTPUTS_VERSION, [part.name for part in named], holes)
+    return key(OUTPUTS_VERSION, project.outlets, holes)
 
 
 @dataclass(frozen=True, eq=False)
