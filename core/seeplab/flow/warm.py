@@ -13,7 +13,7 @@ from seeplab.site.site import Site
 
 _REMEMBERED = 48
 _MOST_VALUES = 2e7
-_SMOOTH = 5.0
+_SMOOTH, _PROBED = 2.0, 1000
 _FAR = 4.0
 """A case further than this from all earlier ones, in the logarithms of its rates, is better solved from nothing."""
 
@@ -37,19 +37,27 @@ def remember(site: Site, state: Floats) -> None:
         solved.popleft()
 
 
+def _stretched(places: Floats, states: Floats) -> Floats:
+    """The places, further apart along the directions in which the earlier `states` change the most."""
+    if len(states) <= places.shape[1] + 1:
+        return places
+    offsets = places[:-1] - places[:-1].mean(0)
+    slopes = np.linalg.solve(offsets.T @ offsets + 0.01 * np.eye(places.shape[1]), offsets.T @ states)
+    strengths, directions = np.linalg.eigh(slopes @ slopes.T)
+    return places @ directions * (abs(strengths) / (strengths[-1] or 1) + 1e-4) ** 0.25
+
+
 def _start(site: Site) -> Floats | None:
     """Kriging between the earlier fields."""
     earlier = list(_solved(shape_of(site)))
     places = np.array([*(place for place, _ in earlier), _signature(site)])
-    distance = np.linalg.norm(places[:, None] - places, axis=2)
-    if distance[-1, :-1].min(initial=np.inf) > _FAR:
+    if np.linalg.norm(places[:-1] - places[-1], axis=1).min(initial=np.inf) > _FAR:
         return None
-    kernel = (1 + distance / _SMOOTH) * np.exp(-distance / _SMOOTH) + 10
+    places = _stretched(places, np.array([state[:: len(state) // _PROBED + 1] for _, state in earlier]))
+    r = np.linalg.norm(places[:, None] - places, axis=2) / _SMOOTH
+    kernel = (1 + r + r * r / 3) * np.exp(-r) + 10
     weights = np.linalg.solve(kernel[:-1, :-1] + 1e-7 * np.eye(len(earlier)), kernel[-1, :-1]).astype(np.float32)
-    start = np.zeros(len(earlier[0][1]))
-    for weight, (_, state) in zip(weights, earlier, strict=True):
-        start += weight * state
-    return start
+    return sum(weight * state for weight, (_, state) in zip(weights, earlier, strict=True)).astype(float)
 
 
 def solve_warm(site: Site) -> Solution:
