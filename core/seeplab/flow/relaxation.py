@@ -4,17 +4,18 @@ A node that is wrongly dry acts as a drain, and can send the next linear solve f
 solves cost little, and halve their number.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints
 from seeplab.flow.equations import Equations
 
-SWEEPS = 4
-REACH = 2
-"""How many links from a node that has changed sides the sweeps go."""
+SWEEPS, REACH = 10, 3
+"""So many sweeps go over the nodes within so many links of one that has changed sides."""
+Nodes = Ints | slice
+ALL = slice(None)
 
 
 class Relaxation:
@@ -27,16 +28,16 @@ class Relaxation:
         self.most_p = np.where(equations.boundary.exposed, 0, np.inf)
         self.links = equations.mesh.network.matrix(equations.conductance.direct, np.zeros(len(drains))).T
 
-    def __call__(self, u: Floats, around: Ints | None = None) -> Floats:
-        """The state after sweeps over all nodes, or over those `around` some."""
+    def __call__(self, u: Floats, changed: Ints | None = None) -> Floats:
+        """The state after the sweeps round the nodes that `changed`, or else after one sweep over all."""
         equations = self.equations
         u = np.maximum(u, self.empty) * equations.free
-        nodes = slice(None) if around is None or equations.tilted else self._near(around)
-        links = self.links if isinstance(nodes, slice) else self.links[nodes]
-        given, p = (self._given(u) if equations.tilted else self._always_given)[nodes], self._pressure(u)
+        nodes, sweeps = (ALL, 1) if changed is None else (self._near(changed), SWEEPS)
+        given = (self._given(u) if equations.tilted else self._always_given)[nodes]
         dry_slope, wet_slope, free = self.dry_slope[nodes], self.wet_slope[nodes], equations.free[nodes]
-        for _ in range(SWEEPS):
-            surplus = given + self._from_others(u, p, nodes, links)
+        p, inflow = self._pressure(u, ALL), self._inflow(nodes)
+        for _ in range(sweeps):
+            surplus = given + inflow(u, p)
             u[nodes] = surplus / np.where(surplus < 0, dry_slope, wet_slope) * free
             p[nodes] = self._pressure(u, nodes)
         return np.maximum(u, self.empty) if equations.tilted else u
@@ -49,22 +50,29 @@ class Relaxation:
         near[sides] = near[tops]
         return np.flatnonzero(near)
 
-    def _pressure(self, u: Floats, nodes: Ints | slice = slice(None)) -> Floats:
+    def _pressure(self, u: Floats, nodes: Nodes) -> Floats:
         return np.minimum(np.maximum(u[nodes], self.least_p[nodes]), self.most_p[nodes])
 
-    def _from_others(self, u: Floats, p: Floats, nodes: Ints | slice, links: sp.csr_array) -> Floats:
-        """The inflow of some nodes that is due to their neighbours' u. `links` has their rows."""
-        inflow = np.zeros(len(u))
-        inflow[:-1] = self.equations.fall[1:] * np.minimum(u[1:], 0)
-        inflow[nodes] += links @ p
-        return self.equations.spilled(inflow)[nodes]
+    def _inflow(self, nodes: Nodes) -> Callable[[Floats, Floats], Floats]:
+        """From u and p to the inflow of these nodes that is due to their neighbours."""
+        size, links = len(self.empty), self.links if nodes is ALL else self.links[nodes]
+        above = np.arange(1, size + 1)[nodes]
+        fall, whole = self.equations.fall.take(above, mode="wrap"), np.zeros(size)  # the first node has no fall
+
+        def inflow(u: Floats, p: Floats) -> Floats:
+            whole[nodes] = links @ p + fall * np.minimum(u.take(above, mode="wrap"), 0)
+            return self.equations.spilled(whole)[nodes]
+
+        return inflow
 
     def _given(self, u: Floats) -> Floats:
         """Each node's inflow that is due to no u. Cross terms count as such, since they could make sweeps diverge."""
-        equations, p = self.equations, self._pressure(u)
+        equations, p = self.equations, self._pressure(u, ALL)
         own = self.wet_slope * p + self.dry_slope * np.minimum(u, 0) * equations.drains
-        return own - self._from_others(u, p, slice(None), self.links) - equations.need(u, equations.roles(u >= 0))
+        return own - self._inflow(ALL)(u, p) - equations.need(u, equations.roles(u >= 0))
 
     @cached_property
     def _always_given(self) -> Floats:
-        return self._given(np.zeros(len(self.empty)))
+        """The same where no cross term makes it depend on u."""
+        u = np.zeros(len(self.empty))
+        return -self.equations.need(u, self.equations.roles(u >= 0))

@@ -24,9 +24,9 @@ ROUGH = 3e-3
 """The same for a solution that only serves as a first guess."""
 PATIENCE = 25
 """After this many iterations every solve is exact, in case it is their error that keeps the wet set moving."""
-LOOSE, CLOSE, TIGHT = 0.03, 1e-3, 1e-6
+LOOSE, CLOSE, TIGHT = 0.05, 1e-4, 1e-6
 """How far a linear solve reduces the error: while many nodes still change sides, while a few do, and once none does."""
-FEW = 20
+FEW = 30
 
 
 class _WetSet:
@@ -38,11 +38,11 @@ class _WetSet:
         self.switches = equations.drains | (equations.boundary.exposed & equations.free)
         self._relaxation: Relaxation | None = None
 
-    def balance(self, equations: Equations, u: Floats, around: Ints | None = None) -> Floats:
+    def balance(self, equations: Equations, u: Floats, changed: Ints | None = None) -> Floats:
         if u.any() and not equations.saturated:
             if not self._relaxation or self._relaxation.equations is not equations:
                 self._relaxation = Relaxation(equations)
-            u = self._relaxation(u, around)
+            u = self._relaxation(u, changed)
         self.wet = u >= 0
         return u
 

@@ -1,0 +1,60 @@
+"""Multigrid gives what a factorisation gives, also on coarse grids that were made for another case."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+from seeplab.flow import hierarchies, multigrid, newton
+from seeplab.flow.krylov import gmres
+from seeplab.flow.solver import solve
+from seeplab.flow.transient import simulate
+from seeplab.flow.warm import solve_warm
+from seeplab.site.project import Project
+from seeplab.verification.problem import block, ends
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """Small meshes get multigrid too, on several levels. The list grows by one for each hierarchy that is made."""
+    made = []
+    monkeypatch.setattr(newton, "DIRECT_BELOW", 100)
+    monkeypatch.setattr(multigrid, "COARSEST", 60)
+    monkeypatch.setattr(hierarchies, "coarsened", lambda *given: made.append(1) or multigrid.coarsened(*given))
+    return made
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_sweep_on_shared_grids_equals_factorisations(seed, random_data, builds, monkeypatch):
+    project, random = Project.model_validate(random_data(seed, cells=8, contrast=4)), np.random.default_rng(seed)
+    own = {f"materials.{name}.k": each.principal[0] for name, each in project.materials.items()}
+    sites = [project.with_values({t: k * 2 ** random.uniform(-1, 1) for t, k in own.items()}).site() for _ in range(5)]
+    solutions = [solve_warm(sites[0])]
+    first = len(builds)
+    solutions += map(solve_warm, sites[1:])
+    assert first > 0
+    assert len(builds) - first < len(sites) - 1
+    monkeypatch.setattr(newton, "DIRECT_BELOW", np.inf)
+    for site, solution in zip(sites, solutions, strict=True):
+        assert solution.fields[0] == pytest.approx(solve(site).fields[0], abs=1e-6 * solution.mesh.height)
+
+
+def test_time_steps_on_shared_grids_equal_factorisations(builds, monkeypatch):
+    data = block([0, 20], 10, 1e-4, y=[0, 8]) | ends(6, 6) | {"mesh": {"size": 1.5}}
+    data["materials"]["Ground"] |= {"specific_storage": "1e-4 1/m", "specific_yield": 0.2}
+    data["waters"][0]["y"] = [0, 3]
+    filling = {"duration": "2 d", "levels": {"Upstream": [["0 d", 6], ["1 d", 8]]}}
+    site = Project.model_validate(data | {"transient": filling}).site()
+    history = simulate(site)
+    assert 0 < len(builds) < len(history.times) / 4
+    monkeypatch.setattr(newton, "DIRECT_BELOW", np.inf)
+    assert history.flows["Upstream"] == pytest.approx(simulate(site).flows["Upstream"], rel=1e-4, abs=1e-10)
+
+
+@pytest.mark.parametrize("reduction", [1e-2, 1e-8])
+def test_gmres_leaves_no_more_error_than_it_says(reduction):
+    random = np.random.default_rng(0)
+    matrix = sp.eye_array(200) + 0.3 * sp.random_array((200, 200), density=0.02, rng=random)
+    truth = random.normal(size=200)
+    step = gmres(matrix.__matmul__, matrix @ truth, reduction)
+    assert step.reduction <= reduction
+    assert abs(step.change - truth).max() <= step.error
