@@ -58,3 +58,16 @@ def test_gmres_leaves_no_more_error_than_it_says(reduction):
     step = gmres(matrix.__matmul__, matrix @ truth, reduction)
     assert step.reduction <= reduction
     assert abs(step.change - truth).max() <= step.error
+
+
+def test_a_loose_step_still_balances_the_water_in_drain_holes(builds):
+    row = {"name": "D", "x": 20, "y": [0, 12], "spacing": 4, "radius": 0.05, "bottom": 3, "level": 9}
+    data = block([0, 40], 20, 1e-6, y=[0, 12]) | ends(18, 12) | {"mesh": {"size": 2}, "drains": [row]}
+    solution = solve(Project.model_validate(data).site())
+    equations, roles = solution.equations, solution.roles
+    u = solution.state + np.random.default_rng(0).random(solution.nodes) * roles.pressed
+    jacobian, rhs = newton.Jacobian(equations, roles, u), -equations.need(u, roles)
+    step = jacobian.step(rhs, 0.5)
+    need = equations.need(jacobian.moved(u, rhs, step.change), roles)[solution.mesh.ground_nodes :]
+    assert step.error > 0.01
+    assert abs(need[roles.pressed[-len(need) :]]).max() < 1e-6 * abs(solution.flows["D"])

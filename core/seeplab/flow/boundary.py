@@ -40,8 +40,7 @@ def _on_face(site: Site, mesh: Mesh, water: Water) -> Ints:
     x, y, bottom = site.domain.x, site.domain.y, site.domain.bottom
     faces = {"xmin": (0, x[0]), "xmax": (0, x[1]), "ymin": (1, y[0]), "ymax": (1, y[1]), "bottom": (2, bottom)}
     axis, position = faces[water.face]
-    ground_nodes = min((line.nodes.min() for line in mesh.lines), default=len(mesh.points))
-    return np.flatnonzero(abs(mesh.points[:ground_nodes, axis] - position) < TOUCH)
+    return np.flatnonzero(abs(mesh.points[: mesh.ground_nodes, axis] - position) < TOUCH)
 
 
 def _levels(site: Site, mesh: Mesh) -> tuple[Ints, Floats]:

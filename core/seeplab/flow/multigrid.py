@@ -73,7 +73,7 @@ def _sweep(matrix: sp.csr_array, x: Floats, rhs: Floats, forwards: bool) -> None
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """A coarse grid, and those below it. Calling it runs a V-cycle."""
+    """A coarse grid, and those below it. Calling it runs a V-cycle that smooths only on the way up."""
 
     matrix: sp.csr_array
     weight: Floats
@@ -84,9 +84,7 @@ class Level:
     def __call__(self, rhs: Floats) -> Floats:
         if self.prolong is None or self.below is None:
             return self._factors(rhs)
-        x = np.zeros(len(rhs))
-        _sweep(self.matrix, x, rhs, forwards=True)
-        x += self.prolong @ self.below(self._restrict @ (rhs - self.matrix @ x))
+        x = self.prolong @ self.below(self._restrict @ rhs)
         _sweep(self.matrix, x, rhs, forwards=False)
         return x
 
@@ -145,6 +143,11 @@ class Cycle:
     below: Level
     fed: Ints
     """The unknowns that falling water reaches. The coarse grids miss its direction, so these get more sweeps."""
+    ground: int
+    """The unknowns after so many are those of conduits and holes, which are solved exactly before and after.
+
+    Sweeps cannot move the level in an open hole, and the least error in it would decide whether the hole overflows.
+    """
 
     def __call__(self, rhs: Floats) -> Floats:
         return self._improved(np.zeros(len(rhs)), rhs)
@@ -154,12 +157,24 @@ class Cycle:
         return x - self._improved(x.copy(), np.zeros(len(x)))
 
     def _improved(self, x: Floats, rhs: Floats) -> Floats:
+        self._solve_lines(x, rhs)
         self._sweep_fed(x, rhs)
         _sweep(self.matrix, x, rhs, forwards=True)
         x += self.prolong @ self.below(self._restrict @ (rhs - self.matrix @ x))
         _sweep(self.matrix, x, rhs, forwards=False)
         self._sweep_fed(x, rhs)
+        self._solve_lines(x, rhs)
         return x
+
+    def _solve_lines(self, x: Floats, rhs: Floats) -> None:
+        if self.ground < len(x):
+            rows, inverse = self._lines
+            x[self.ground :] += inverse(rhs[self.ground :] - rows @ x)
+
+    @cached_property
+    def _lines(self) -> tuple[sp.csr_array, Operator]:
+        rows = self.matrix[self.ground :]
+        return rows, factorise(rows[:, self.ground :])
 
     def _sweep_fed(self, x: Floats, rhs: Floats) -> None:
         a, rows = self.matrix, self._rounds

@@ -92,8 +92,9 @@ class Jacobian:
             self.inverse: Operator = factorise(self.matrix) if count else np.copy
         else:
             fed = np.flatnonzero(np.bincount(self.row[self.falls.passing])[:count]).astype(np.int32)
+            ground = int(roles.pressed[: equations.mesh.ground_nodes].sum())
             grids = grids or Grids(equations.mesh)
-            self.inverse = Cycle(self.matrix, *grids.of(self.matrix, roles.pressed, equations.diagonal), fed)
+            self.inverse = Cycle(self.matrix, *grids.of(self.matrix, roles.pressed, equations.diagonal), fed, ground)
 
     def _matrix(self) -> sp.csr_array:
         """The outflow of the wet nodes, and then of the seeping ones, by the unknown pressures."""

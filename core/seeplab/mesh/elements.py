@@ -80,6 +80,11 @@ class Mesh:
         return drop
 
     @cached_property
+    def ground_nodes(self) -> int:
+        """How many nodes come before those of the lines."""
+        return int(min((line.nodes.min() for line in self.lines), default=len(self.points)))
+
+    @cached_property
     def height(self) -> float:
         return float(np.ptp(self.points[:, 2]))
 
