@@ -57,7 +57,7 @@ def _start(site: Site) -> Floats | None:
     r = np.linalg.norm(places[:, None] - places, axis=2) / _SMOOTH
     kernel = (1 + r + r * r / 3) * np.exp(-r) + 10
     weights = np.linalg.solve(kernel[:-1, :-1] + 1e-7 * np.eye(len(earlier)), kernel[-1, :-1]).astype(np.float32)
-    return sum(weight * state for weight, (_, state) in zip(weights, earlier, strict=True)).astype(float)
+    return np.asarray(sum(weight * state for weight, (_, state) in zip(weights, earlier, strict=True)), float)
 
 
 def solve_warm(site: Site) -> Solution:
