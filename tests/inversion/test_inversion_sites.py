@@ -1,5 +1,7 @@
 """The inversion on the finite-element model, and on an imported table."""
 
+import subprocess
+import sys
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
@@ -12,14 +14,15 @@ from seeplab.execution.workers import InProcess
 from seeplab.inversion import fitting
 from seeplab.inversion.findings import Status
 from seeplab.inversion.fit import Method
-from seeplab.inversion.problem import Problem, anchor
+from seeplab.inversion.problem import Problem, Space, anchor
 from seeplab.site import files
 from seeplab.site.factors import case
-from seeplab.steps import inversion, models, records
+from seeplab.steps import inversion, records
 from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements
+from seeplab.steps.inversion_site import AtFit
 from seeplab.study import Study
-from seeplab.surrogates import registry
+from seeplab.surrogates import registry, validation
 
 QUICK = Method("GP", budget=900)
 
@@ -53,7 +56,7 @@ def read_from(context, truth):
 @pytest.fixture(scope="module")
 def valley(reservoir):
     table = reservoir.table().run()
-    problem = Problem.of(table, records.observations(reservoir.context))
+    problem = Problem.of(Space.of(table), table.outputs, records.observations(reservoir.context))
     return problem, registry.fit("GP", table, problem.outputs), FiniteElements(reservoir.context)
 
 
@@ -148,10 +151,20 @@ def test_the_fit_calibrates_the_project_without_a_comparison(small_site, empty_c
     assert study.calibrated().project == case(study.project, found.values)
 
 
+def test_new_readings_are_fitted_without_the_slow_imports(small_site):
+    Study(read_from(edited(small_site, lambda data: None), {"sand": 2.1e-6})).fit().run()
+    file = small_site / "project.toml"
+    file.write_text(file.read_text().replace("measured =", "sd = 0.07\nmeasured ="))
+    script = "import sys, seeplab.study as s; f = s.Study.open('.').fit(); print(f.ready); f.run(); print(*sys.modules)"
+    ready, *modules = subprocess.check_output([sys.executable, "-c", script], cwd=small_site, text=True).split()
+    assert ready == "False"
+    assert not {"pandas", "sklearn", "emcee", "scipy.stats"} & set(modules)
+
+
 @pytest.mark.parametrize("best", ["GP", "SVR"])
 def test_work_begun_during_the_comparison_stands_only_if_the_process_wins(imported, empty_cache, monkeypatch, best):
     context = replace(Study.open(imported).context, workers=SimpleNamespace(count=2))
-    monkeypatch.setattr(models, "compare", lambda *_: Verdict(best))
+    monkeypatch.setattr(validation, "compare", lambda *_: Verdict(best))
     assert inversion.inversion(context).run().fit.method.surrogate == best
     assert inversion.calibration(context).peek().method.surrogate == best
     assert inversion.inversion(context, inversion.ON_THE_PROCESS).ready == (best == "GP")
@@ -181,6 +194,24 @@ def test_a_fit_against_a_fixed_recharge_says_so_and_calibrates_the_project(small
     renamed = replace(context, project=inversion.calibrated(context).model_copy(update={"name": "Other"}))
     assert inversion.inversion(renamed).ready
     assert not inversion.fit(read_from(context, {"sand": 3e-6})).ready
+
+
+def test_an_unknown_under_a_name_of_its_own_is_not_called_exact(small_site):
+    def change(data):
+        del data["materials"]["silt"]["range"]
+        data["factors"] = [{"name": "Fines", "target": "materials.silt.k", "role": "unknown", "range": [2e-7, 2e-6]}]
+        for hole in data["boreholes"]:
+            hole["sd"] = 0.005
+
+    result = inversion.inversion(read_from(edited(small_site, change), {"sand": 2e-6, "Fines": 1.2e-6}), QUICK).run()
+    assert "relative to the recharge, taken as exact" in result.scale_source
+
+
+def test_the_derivatives_that_are_shared_at_the_fit_are_the_models(small_site):
+    context = edited(small_site, lambda data: None)
+    fit, model = inversion.fit(context, QUICK).run(), FiniteElements(context)
+    asked = fit.values, fit.problem.probes, fit.problem.space.names
+    assert AtFit(model, fit).jacobian(*asked) == pytest.approx(model.jacobian(*asked), rel=1e-4)
 
 
 def test_storage_comes_back_from_readings_in_time(small_site):

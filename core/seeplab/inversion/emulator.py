@@ -17,8 +17,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.inversion.problem import Anchor, from_scale, to_scale
+from seeplab.inversion.problem import Anchor
 from seeplab.inversion.trend import Trend
+from seeplab.surrogates.encoding import from_scale, to_scale
 
 SPACING = 0.02
 """Anchors closer than this would only show the kinks that a mesh leaves in a model."""
@@ -78,7 +79,7 @@ class Emulator:
 
     def anchor(self, u: Floats) -> Anchor:
         values, jacobian = self.tangent(u[None], np.arange(len(u)))
-        return Anchor(u, values[0], jacobian[0])
+        return Anchor(u, values[0], jacobian[0], exact=False)
 
     def most_telling(self, points: Floats, count: int) -> list[Floats]:
         """Those of the points at which anchors would remove the most doubt from all of them."""

@@ -29,7 +29,7 @@ from seeplab.steps import inversion, solving
 from seeplab.steps.context import Context
 
 VERSION = 1
-PREVIEW_VERSION = 3
+PREVIEW_VERSION = 4
 COARSE_NODES = 8000
 """What the many runs aim at. Features keep their planes, so a real site's mesh shrinks less than this."""
 COARSEST = 0.5
@@ -133,6 +133,8 @@ class WhatIf:
         def compute(progress: Progress) -> Preview:
             if not moved:
                 raise InputError("This site has nothing that a preview could vary.")
+            if baseline.site({}).transient:
+                raise InputError(f"The stage '{baseline.stage}' runs in time: preview a steady one.", "stages")
             start, refine = self.solved({}).run(progress), baseline.project.mesh.refine
             rough = refine * min(max(round((COARSE_NODES / start.nodes) ** (1 / 3), 2), COARSEST), 1)
             cases = plans.one_at_a_time(moved) + plans.together(moved)
