@@ -21,13 +21,9 @@ class ConduitFlow:
 
 
 def _regime(reynolds: float) -> str:
-    return (
-        "laminar"
-        if reynolds < pipes.LAMINAR_BELOW
-        else "transitional"
-        if reynolds < pipes.TURBULENT_ABOVE
-        else "turbulent"
-    )
+    if reynolds < pipes.LAMINAR_BELOW:
+        return "laminar"
+    return "transitional" if reynolds < pipes.TURBULENT_ABOVE else "turbulent"
 
 
 def conduit_flows(solution: Solution) -> list[ConduitFlow]:

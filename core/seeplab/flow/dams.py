@@ -116,7 +116,7 @@ def exit_gradient(solution: Solution) -> ExitGradient | None:
     if (axis := _axis(site)) is None:
         return None
     start = site.dam.x + site.dam.base_width if site.dam else axis
-    length = min(2.0, float(np.ptp(mesh.points[:, 2])) / 20)
+    length = min(2.0, mesh.height / 20)
     outlets = mesh.on_ground & (solution.inflows < 0) & (mesh.points[:, 0] >= start - geometry.TOUCH)
     points = mesh.points[outlets]
     x, y, _ = points.T
