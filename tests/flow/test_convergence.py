@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from seeplab.errors import SolveError
-from seeplab.flow import solver, wet_set
+from seeplab.flow import solver
+from seeplab.flow.numerics import wet_set
 from seeplab.flow.solver import solve
 
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seeplab.errors import InputError, SolveError
-from seeplab.flow import dams
-from seeplab.flow.conduits import conduit_flows
-from seeplab.flow.sections import section_flows
+from seeplab.flow.results import dams
+from seeplab.flow.results.conduits import conduit_flows
+from seeplab.flow.results.sections import section_flows
 from seeplab.flow.solver import solve
 from seeplab.flow.transient import simulate
 from seeplab.site.project import Project

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from seeplab.flow import hierarchies, multigrid, newton
-from seeplab.flow.krylov import gmres
+from seeplab.flow.numerics import hierarchies, multigrid, newton
+from seeplab.flow.numerics.krylov import gmres
 from seeplab.flow.solver import solve
 from seeplab.flow.transient import simulate
 from seeplab.flow.warm import solve_warm

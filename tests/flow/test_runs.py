@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from seeplab.errors import InputError
-from seeplab.flow import advance, tunnels
+from seeplab.flow import advance
+from seeplab.flow.results import tunnels
 from seeplab.flow.solver import solve
 from seeplab.observation import Probe
 from seeplab.sampling.records import faces, site_for

@@ -14,7 +14,7 @@ from seeplab.assessment.levers import Lever
 from seeplab.assessment.limits import Limit, Verdict, limits
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.flow.outputs import outputs, readers
+from seeplab.flow.results.outputs import outputs, readers
 from seeplab.flow.solution import Solution
 from seeplab.site.files import check_variant
 from seeplab.site.project import Project

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def solution(solved: Solution) -> Answer:
-    from seeplab.flow.outputs import outputs
+    from seeplab.flow.results.outputs import outputs
     from seeplab.site.units import DAY
 
     results = {column: value for column, value in outputs(solved).items() if column.kind != "level"}

@@ -11,7 +11,7 @@ from seeplab.arrays import Floats
 from seeplab.figures.field import plan_grid
 from seeplab.figures.story import KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number, time_unit
-from seeplab.flow import conduits, dams, sections, tunnels
+from seeplab.flow.results import conduits, dams, sections, tunnels
 from seeplab.flow.solution import Solution
 from seeplab.flow.transient import History
 from seeplab.site.units import DAY, SIZE

@@ -20,7 +20,7 @@ def to_vtu(solution: Solution) -> bytes:
     grid = pv.UnstructuredGrid({pv.CellType.HEXAHEDRON: mesh.cells}, np.asarray(mesh.points, float))
     grid.point_data["Total head (m)"] = solution.head
     grid.point_data["Pressure head (m)"] = solution.pressure
-    grid.point_data["Darcy flux (m/s)"] = solution._flux
+    grid.point_data["Darcy flux (m/s)"] = solution.nodal_flux
     centres = mesh.points[mesh.cells].mean(axis=1)
     grout = geometry.grout_at(site, centres)
     grid.cell_data["Material"] = np.where(grout >= 0, grout, geometry.material_at(site, centres))

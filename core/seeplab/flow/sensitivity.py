@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from seeplab.flow import advance, inertia
-from seeplab.flow.newton import Jacobian
+from seeplab.flow.numerics.newton import Jacobian
 from seeplab.flow.solution import Solution
 from seeplab.flow.solver import equations_of
 from seeplab.mesh.build import shape_of

@@ -178,7 +178,7 @@ class Solution:
         return self.head_at(points) - np.asarray(points)[..., 2]
 
     @cached_property
-    def _flux(self) -> Floats:
+    def nodal_flux(self) -> Floats:
         """At each node, from ∫ q dV = Σ flow × edge over the edges that meet there."""
         mesh, count = self.mesh, len(self.mesh.stretch)
         ends = abs(mesh.difference[:count]).T
@@ -188,7 +188,7 @@ class Solution:
 
     def flux_at(self, points: ArrayLike) -> Floats:
         """The Darcy flux, in m/s."""
-        flux = np.stack([self._probe(component, points) for component in self._flux.T], -1)
+        flux = np.stack([self._probe(component, points) for component in self.nodal_flux.T], -1)
         if self.mesh.mirror is not None:
             flux[..., 1] *= np.sign(np.asarray(points)[..., 1] - self.mesh.mirror)
         return flux

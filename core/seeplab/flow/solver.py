@@ -41,7 +41,7 @@ def restore(site: Site, state: Floats) -> Solution:
 
 def settle(site: Site, equations: Equations, u: Floats, rough: bool = False) -> Solution:
     """Solve from the state `u`."""
-    from seeplab.flow.wet_set import iterate  # restoring a kept state needs no linear solver
+    from seeplab.flow.numerics.wet_set import iterate  # restoring a kept state needs no linear solver
 
     return iterate(site, equations, u, lambda own, state: at_state(site, own, state), rough).checked()
 

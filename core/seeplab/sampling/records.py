@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.flow.outputs import outflow_name, readers
+from seeplab.flow.results.outputs import outflow_name, readers
 from seeplab.observation import Observation, Probe
 from seeplab.site import geometry
 from seeplab.site.factors import factors

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.flow.outputs import outputs
+from seeplab.flow.results.outputs import outputs
 from seeplab.flow.solution import Solution
 from seeplab.flow.solver import restore
 from seeplab.flow.transient import History, simulate

@@ -10,8 +10,8 @@ from seeplab.columns import Column
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
-from seeplab.flow import tunnels
-from seeplab.flow.outputs import outputs
+from seeplab.flow.results import tunnels
+from seeplab.flow.results.outputs import outputs
 from seeplab.sampling.sweep import state_key, view_key
 from seeplab.site.plan import NATURAL
 from seeplab.site.units import DAY

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import ellipk, ellipkinc
 
-from seeplab.flow import dams
 from seeplab.flow.pipes import GRAVITY
+from seeplab.flow.results import dams
 from seeplab.flow.solution import Solution
 from seeplab.flow.solver import solve
 from seeplab.site.targets import with_value

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import gamma
 
-from seeplab.flow.sections import section_flows
+from seeplab.flow.results.sections import section_flows
 from seeplab.flow.solution import Solution
 from seeplab.mesh.planes import column_planes
 from seeplab.site.domain import Terrain

@@ -9,10 +9,10 @@ import numpy as np
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.errors import SolveError
 from seeplab.flow.equations import Equations, Roles
-from seeplab.flow.hierarchies import Grids
-from seeplab.flow.krylov import RESTART, Step
-from seeplab.flow.newton import Care, Jacobian
-from seeplab.flow.relaxation import Relaxation
+from seeplab.flow.numerics.hierarchies import Grids
+from seeplab.flow.numerics.krylov import RESTART, Step
+from seeplab.flow.numerics.newton import Care, Jacobian
+from seeplab.flow.numerics.relaxation import Relaxation
 from seeplab.flow.solution import Solution
 from seeplab.mesh.elements import Mesh
 from seeplab.site.site import Site

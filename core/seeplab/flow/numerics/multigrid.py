@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.flow.krylov import Operator
+from seeplab.flow.numerics.krylov import Operator
 
 STRONG = 0.2
 """A link is strong for a node if it is at least this part of the node's strongest."""

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Mask
-from seeplab.flow.multigrid import Level, coarsened, symmetric_part
+from seeplab.flow.numerics.multigrid import Level, coarsened, symmetric_part
 from seeplab.mesh.elements import Mesh
 
 DRIFT = 0.01

@@ -7,7 +7,7 @@ import numpy as np
 from seeplab.arrays import Floats, Ints
 from seeplab.flow.boundary import RECHARGE, STORAGE
 from seeplab.flow.pipes import GRAVITY
-from seeplab.flow.sections import crossing, plan_positions
+from seeplab.flow.results.sections import crossing, plan_positions
 from seeplab.flow.solution import Solution
 from seeplab.mesh.columns import Columns
 from seeplab.site import geometry

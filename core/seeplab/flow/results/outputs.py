@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from seeplab.columns import Column, Kind
-from seeplab.flow import dams, tunnels
 from seeplab.flow.boundary import SEEPAGE, TUNNEL
-from seeplab.flow.conduits import conduit_flows
+from seeplab.flow.results import dams, tunnels
+from seeplab.flow.results.conduits import conduit_flows
 from seeplab.flow.solution import Solution, dry_below
 from seeplab.site.site import Site
 from seeplab.site.units import SIZE

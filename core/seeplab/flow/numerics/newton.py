@@ -13,9 +13,9 @@ from scipy.linalg.blas import dtbsv
 from seeplab.arrays import Floats
 from seeplab.errors import SolveError
 from seeplab.flow.equations import Equations, Roles
-from seeplab.flow.hierarchies import Grids
-from seeplab.flow.krylov import Operator, Step, gmres
-from seeplab.flow.multigrid import Cycle, factorise
+from seeplab.flow.numerics.hierarchies import Grids
+from seeplab.flow.numerics.krylov import Operator, Step, gmres
+from seeplab.flow.numerics.multigrid import Cycle, factorise
 
 DIRECT_BELOW = 3000
 DIRECT_IF_NEED_BE = 100_000

@@ -1,0 +1,1 @@
+"""How the equations are solved: the wet set, the linear problem for each, and its multigrid."""

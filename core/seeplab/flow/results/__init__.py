@@ -1,0 +1,1 @@
+"""What an engineer reads from a solution."""
