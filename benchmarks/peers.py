@@ -21,7 +21,7 @@ import numpy as np
 import opengeosys
 import typer
 from scipy.optimize import least_squares
-from timing import CORES, Timed, header, row, seeplab, timed
+from timing import CORES, header, row, seeplab, timed
 from valley import MATERIALS, SPREAD, edit, open_project, write_valley
 
 from seeplab.arrays import Floats
@@ -78,6 +78,11 @@ class Valley:
                 runs[setting] = run
         return min(runs.items(), key=lambda each: each[1].seconds, default=(setting, run))
 
+    def run_all(self, sites: list[Site], start: Floats | None) -> tuple[float, list[modflow.Run]]:
+        """A run is given up after three times as long as the middle case takes from the ground."""
+        limit = 3 * self.best[1].seconds
+        return together(lambda folder: self.model.run(folder, limit), [self.written(site, start) for site in sites])
+
     def gap(self, ours: Floats, theirs: Floats) -> str:
         """Both codes are first order at the shore, so they may differ by a part of a layer of cells."""
         gap, layer = float(abs(ours - theirs).max()), float(np.median(self.model.thickness[self.model.active]))
@@ -103,42 +108,46 @@ def one_solve(valley: Valley) -> None:
     compare(f"One cold solve, {ours.json['nodes']:,} nodes", peer.seconds, ours.seconds, note)
 
 
-def sweep(valley: Valley, cache: Path) -> Timed:
+def sweep(valley: Valley) -> None:
+    cache = valley.scratch()
     ours = seeplab("sweep", valley.folder, "--json", cache=cache)
     study = Study.open(valley.folder, cache)
     sites = [study.case(number + 1).context.modelled.site() for number in range(ours.json["rows"])]
-    limit = 5 * valley.best[1].seconds
-
-    def run_all(some: list[Site], start: Floats | None) -> tuple[float, list[modflow.Run]]:
-        return together(lambda folder: valley.model.run(folder, limit), [valley.written(site, start) for site in some])
-
     starts = {"from the ground": None, "from the middle case's heads": valley.best[1].heads}
-    start = min(starts, key=lambda name: run_all(sites[5::13], starts[name])[0])
-    seconds, runs = run_all(sites, starts[start])
+    start = min(starts, key=lambda name: valley.run_all(sites[5::13], starts[name])[0])
+    _, runs = valley.run_all(sites, starts[start])
     done = [index for index, run in enumerate(runs) if run.heads is not None]
+    seconds = np.mean([runs[index].seconds for index in done]) * len(runs) / CORES  # failed runs count as usual ones
     theirs = np.array([valley.model.levels(sites[index], runs[index].heads) for index in done])
     levels = study.table().run().frame[[hole.name for hole in valley.site.boreholes]].to_numpy()[done]
     note = f"MODFLOW {start}, {len(runs) - len(done)} not converged; {valley.gap(levels.mean(0), theirs.mean(0))}"
-    compare(f"A sweep of {len(sites)} runs", seconds, ours.seconds, note)
-    return ours
+    compare(f"A sweep of {len(sites)} runs", float(seconds), ours.seconds, note)
 
 
 def least_squares_seconds(valley: Valley, truth: Floats) -> tuple[float, int, float]:
-    """SciPy round MODFLOW, on MODFLOW's own readings: the time in `mf6`, its runs, and the error reached."""
+    """SciPy round MODFLOW, on MODFLOW's own readings: the time in `mf6`, its runs, and the error reached.
+
+    A run that fails from the last heads is made again from the ground, and only that attempt counts.
+    """
     spent, count, start = 0.0, 0, None
-    target = valley.model.levels(valley.site, valley.model.run(valley.written(valley.case(truth))).heads)
     errors: dict[bytes, Floats] = {}
+
+    def levels(points: list[Floats]) -> tuple[list[Floats], list[modflow.Run]]:
+        sites = [valley.case(logs) for logs in points]
+        runs = valley.run_all(sites, start)[1]
+        for index in [index for index, run in enumerate(runs) if run.heads is None]:
+            runs[index] = valley.run_all([sites[index]], None)[1][0]
+            if runs[index].heads is None:
+                raise StopIteration
+        return [valley.model.levels(valley.site, run.heads) for run in runs], runs
 
     def misfits(points: list[Floats]) -> list[Floats]:
         nonlocal spent, count, start
-        seconds, runs = together(valley.model.run, [valley.written(valley.case(logs), start) for logs in points])
-        spent, count = spent + seconds, count + len(points)
-        if len(points) == 1 and runs[0].heads is not None:
-            start = runs[0].heads
-        return [
-            target * np.nan if run.heads is None else valley.model.levels(valley.site, run.heads) - target
-            for run in runs
-        ]
+        found, runs = levels(points)
+        spent += sum(run.seconds for run in runs) / min(CORES, len(runs))
+        count += len(runs)
+        start = runs[0].heads if len(runs) == 1 else start
+        return [each - target for each in found]
 
     def misfit(logs: Floats) -> Floats:
         errors[logs.tobytes()] = misfits([logs])[0]
@@ -150,13 +159,15 @@ def least_squares_seconds(valley: Valley, truth: Floats) -> tuple[float, int, fl
         return (np.array(misfits(list(logs + step * np.eye(len(logs))))) - errors[logs.tobytes()]).T / step
 
     with suppress(StopIteration):
+        target = levels([truth])[0][0]
         least_squares(misfit, np.zeros(len(truth)), jacobian, (-np.log(SPREAD), np.log(SPREAD)), max_nfev=20)
-    return spent, count, float(np.nanmin([abs(each).max() for each in errors.values()]))
+    return spent, count, min((float(abs(each).max()) for each in errors.values()), default=np.inf)
 
 
-def fit(valley: Valley, cache: Path, swept: Timed, random: np.random.Generator) -> None:
+def fit(valley: Valley, random: np.random.Generator) -> None:
+    cache = valley.scratch()
     script = "import sys; from seeplab.study import Study; print(Study.open(sys.argv[1]).fit().run().max_error)"
-    for work, before in (("From nothing to a fit, sweep included", swept.seconds), ("A fit to new readings", 0)):
+    for work in ("From nothing to a fit, sweep included", "A fit to new readings"):
         truth = np.log(SPREAD) * random.uniform(-0.8, 0.8, len(MATERIALS))
         levels = solve(valley.case(truth)).levels
         holes = [
@@ -166,7 +177,10 @@ def fit(valley: Valley, cache: Path, swept: Timed, random: np.random.Generator) 
         ours = timed(sys.executable, "-c", script, valley.folder, cache=cache)
         seconds, runs, error = least_squares_seconds(valley, truth)
         note = f"SeepLab to {float(ours.output):.3f} m; MODFLOW to {error:.3f} m in {runs} runs"
-        compare(work, seconds, before + ours.seconds, note)
+        if error <= FIT:
+            compare(work, seconds, ours.seconds, note)
+        else:
+            row(work, "no fit", f"{ours.seconds:.1f} s", "", note)
 
 
 def tunnel(scratch: Path) -> None:
@@ -196,7 +210,7 @@ def tunnel(scratch: Path) -> None:
 
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help="Of small, solve, large, sweep, fit and tunnel.")] = None,
-    seed: int = 2027,
+    seed: int = 3101,
 ) -> None:
     parts = parts or ["small", "solve", "large", "sweep", "fit", "tunnel"]
     header("Work", "Peer", "SeepLab", "Ratio", "Notes")
@@ -209,11 +223,12 @@ def main(
             one_solve(middle)
         if "large" in parts:
             one_solve(Valley(write_valley(scratch / "large", seed + 2, 1_000_000), ["SIMPLE, modified ILU"]))
-        if "sweep" in parts or "fit" in parts:
-            cache = scratch / "cache"
-            swept = sweep(middle, cache) if "sweep" in parts else seeplab("sweep", middle.folder, cache=cache)
+        for own in (seed, seed + 3, seed + 4) if {"sweep", "fit"} & set(parts) else ():
+            valley = middle if own == seed else Valley(write_valley(scratch / str(own), own, 100_000), settings)
+            if "sweep" in parts:
+                sweep(valley)
             if "fit" in parts:
-                fit(middle, cache, swept, np.random.default_rng(seed))
+                fit(valley, np.random.default_rng(own))
         if "tunnel" in parts:
             tunnel(scratch)
 

@@ -78,14 +78,13 @@ if modelled and solution:
     basis = f"{plain(stage)} stage, {basis}" if modelled.stages else basis.capitalize()
     summary = findings.summary(units)
     answer.markdown(f"**{basis}: {plain(summary[0].lower() + summary[1:])}**")
-    solved = findings.key_figures(units)[: 5 - len(figures)]
-    figures = [*(story.with_intervals(solved, inverted, stage, units) if inverted else solved), *figures]
+    figures = story.headline(findings.key_figures(units), inverted, stage, units)
 elif inverted:
     answer.markdown(f"**{plain(inverted.summary)}**")
 if not solution:
     figures = [*figures, *story.site_figures(project, unknowns, len(records.observations(context)))]
 with figures_row:
-    show_figures(figures[:5])
+    show_figures(figures[: story.IN_A_ROW])
 
 if inverted:
     from seeplab.figures.inversion_tables import parameter_table

@@ -55,7 +55,7 @@ def _open(project: Path, scheduler: str | None = None) -> "Study":
 
 
 def _calibrated(study: "Study") -> "Study":
-    run(study.fit())
+    print(run(study.fit()).summary, file=sys.stderr)  # a poor fit must not pass for a calibration
     return study.calibrated()
 
 

@@ -17,6 +17,7 @@ from seeplab.words import listed
 if TYPE_CHECKING:
     from seeplab.inversion.result import Inversion
 
+IN_A_ROW = 5
 _ROLES = {
     "unknown": "Unknown, to calibrate",
     "choice": "Design choice",
@@ -118,15 +119,18 @@ def inversion_figures(inversion: "Inversion") -> list[KeyFigure]:
     return figures
 
 
-def with_intervals(
-    figures: list[KeyFigure], inversion: "Inversion", stage: str, units: DisplayUnits
+def headline(
+    solved: list[KeyFigure], inversion: "Inversion | None", stage: str, units: DisplayUnits
 ) -> list[KeyFigure]:
-    """The figures of a stage, each with its 95% interval where the inversion gives one."""
-    notes = {}
+    """One row: a stage's first figures, with 95% intervals where the inversion gives them, and then the fit's."""
+    if inversion is None:
+        return solved[:IN_A_ROW]
+    notes, fitted = {}, inversion_figures(inversion)
     for each in inversion.consequences:
         low, high = (number(units.convert(end, each.column.unit)) for end in each.interval)
         notes[each.column.name, each.stage] = f"95%: {low} to {high}"
-    return [figure._replace(note=notes.get((figure.output or figure.label, stage))) for figure in figures]
+    first = solved[: IN_A_ROW - len(fitted)]
+    return [figure._replace(note=notes.get((figure.output or figure.label, stage))) for figure in first] + fitted
 
 
 def outcome(result: Any) -> str:

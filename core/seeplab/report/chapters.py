@@ -53,13 +53,9 @@ def conclusions(found: Results) -> list[str]:
 
 
 def findings(found: Results) -> Blocks:
-    project, figures = found.study.project, story.inversion_figures(found.inversion) if found.inversion else []
-    if found.seepage and isinstance(project, Project):
-        solved = found.seepage.key_figures(found.units)[: 5 - len(figures)]
-        if found.inversion:
-            solved = story.with_intervals(solved, found.inversion, project.design_stage, found.units)
-        figures = [*solved, *figures]
-    yield Cards(figures)
+    solved = found.seepage.key_figures(found.units) if found.seepage else []
+    stage = found.study.context.modelled.design_stage if found.seepage else ""
+    yield Cards(story.headline(solved, found.inversion, stage, found.units))
     yield Bullets(conclusions(found))
     warnings = [NOT_CHECKED if found.seepage is None else found.seepage.suction()]
     warnings += found.inversion.warnings if found.inversion else []

@@ -8,15 +8,15 @@ from pydantic import BaseModel
 from pages.widgets.editors.schema import Key, keys
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import STAGED, Project
+from seeplab.site.site import FLOWING
 
 Data = dict[str, Any]
 
-_OUTLETS = ("waters", "drains", "galleries", "wells", "conduits")
 _REFERS = {
     "material": ("materials",),
     "Log.thickness": ("materials",),
     "Grout.fault": ("faults",),
-    "Reading.of": ("boreholes", *_OUTLETS),
+    "Reading.of": ("boreholes", *FLOWING),
     "Reading.stage": ("stages",),
     "Stage.without": (*STAGED, "dam"),
     "Stage.levels": ("waters",),
