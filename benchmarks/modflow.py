@@ -61,9 +61,8 @@ class Model:
         along, through = shares @ k, 1 / (shares @ (1 / k))
         middles = np.stack(np.broadcast_arrays(*self.plan, self.faces[1:] + self.thickness / 2), -1)
         zones = geometry.zone_at(site, middles.reshape(-1, 3)).reshape(along.shape)
-        for index, zone in enumerate(site.zones):
-            along[zones == index] = through[zones == index] = DAY * site.materials[zone.material].principal[0]
-        return along, through
+        own = DAY * np.array([material.principal[0] for material in site.materials.values()])[zones]
+        return np.where(zones < 0, along, own), np.where(zones < 0, through, own)
 
     def write(self, site: Site, folder: Path, setting: str, start: Floats | None = None) -> Path:
         def binary(name: str, values: Floats) -> list[dict[str, object]]:

@@ -86,9 +86,9 @@ class Valley:
     def gap(self, ours: Floats, theirs: Floats) -> str:
         """Both codes are first order at the shore, so they may differ by a part of a layer of cells."""
         gap, layer = float(abs(ours - theirs).max()), float(np.median(self.model.thickness[self.model.active]))
-        if gap > layer:
-            sys.exit(f"The levels differ by {gap:.2f} m, which is more than the cells' height of {layer:.2f} m.")
-        return f"levels agree to {gap:.1f} m on {layer:.1f} m layers"
+        if gap > layer / 4:
+            sys.exit(f"The levels differ by {gap:.2f} m, which is over a quarter of the cells' {layer:.2f} m height.")
+        return f"levels agree to {gap:.2f} m on {layer:.1f} m layers"
 
     def case(self, logs: Floats) -> Site:
         """`logs` are the conductivities' logarithms, less those of the site."""
