@@ -2,6 +2,7 @@
 
 import atexit
 import ctypes
+import gc
 import os
 import platform
 import signal
@@ -220,6 +221,7 @@ def _serve(parent: int) -> None:
     # Loky takes a worker's growth for a leak and replaces it, with a warning. Here it is a mesh worth keeping.
     process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     keep_freed_memory()
+    atexit.register(gc.freeze)  # or the parent's exit waits while every module is collected
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # elsewhere the parent's id tells nothing, and the idle timeout ends an orphan
         os.nice(10)  # the screens, and a step's own work, go first
