@@ -75,7 +75,19 @@ def test_a_new_terrain_keeps_the_surveyed_boreholes_and_says_what_goes(small_sit
         (612450, 3270200), abs=0.01
     )
     assert project.domain.x[1] < 600
-    assert upload_terrain(small_site, valley(0))[1] == ("boreholes", "zones")
+    assert upload_terrain(small_site, valley(0))[1] == ("boreholes", "mesh", "zones", "waters")
+
+
+def test_a_new_terrain_leaves_the_ground_confined_and_drops_nothing_unannounced():
+    folder = uploads.new_project("valley")
+    data = files.read_data(folder)
+    data["domain"] = {key: value for key, value in data["domain"].items() if "recharge" not in key} | {"confined": True}
+    data["curtains"].append(data["curtains"][0] | {"name": "Second row"})
+    data["assumptions"].append("The fault is taken as sealed.")
+    files.save_data(data | {"mesh": {"size": 30}}, folder, files.load(folder))
+    assert set(upload_terrain(folder, valley(30))[1]) == {"assumptions", "curtains", "mesh"}
+    assert files.load(folder).domain.confined
+    assert upload_terrain(folder, valley(90))[1] == ()
 
 
 def test_a_chosen_mapping_is_stored_and_logs_replace_the_thickness():

@@ -15,6 +15,7 @@ from seeplab.site.relief import Relief, Window, downstream, relief
 from seeplab.site.templates import PLACEHOLDERS, TEMPLATES, Template, river_valley
 
 _KEPT = ("format", "name", "description", "materials", "layers", "sample", "limits")
+_KEPT_OF_DOMAIN = ("recharge", "recharge_range", "confined")
 _UNKNOWN = ("range", "levels", "storage_range")
 
 
@@ -59,10 +60,21 @@ def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, wind
         trial = data | {key: own} | ({"layers": written["layers"]} if key == "logs" else {})
         if own and _is_valid(trial, folder):
             data = trial
-    unplaced = [key for key in written if key not in data and key != "mesh" and written[key]]
+    unplaced = [key for key, part in written.items() if _loses(key, part, data.get(key))]
     moved = _surveyed(written, "boreholes", project, land.domain)
     lost = ["boreholes"] if moved and data["boreholes"] != moved else []
     return Fit(data, files.validate(data, folder), (*lost, *unplaced))
+
+
+def _loses(key: str, old: Any, new: Any) -> bool:
+    """Whether any of a part goes altogether. What the template places again under its old name has only moved."""
+    if key == "mesh":
+        return bool(old.keys() - {"refine"})
+    if key == "assumptions":
+        return bool(set(old) - set(new))
+    if key not in TABLES and isinstance(old, list) and isinstance(new, list):
+        return len(old) > len(new) or bool({each.get("name") for each in old} - {each.get("name") for each in new})
+    return bool(old) and new is None
 
 
 def resurveyed(path: Path, terrain: Terrain) -> Fit:
@@ -75,10 +87,10 @@ def resurveyed(path: Path, terrain: Terrain) -> Fit:
 def _laid_out(written: Data, project: Project, land: Relief) -> Data:
     template = template_of(project)
     laid = (river_valley if template is TEMPLATES["valley"] and not project.dam else template.lay_out)(land)
-    climate = {key: value for key, value in written["domain"].items() if key.startswith("recharge")}
+    own = {key: written["domain"][key] for key in _KEPT_OF_DOMAIN if key in written["domain"]}
     axes = {"origin": list(land.domain.origin), "rotation": land.domain.rotation}
     data = {key: written[key] for key in _KEPT if key in written} | laid
-    data["domain"] = template.geology.get("domain", {}) | laid["domain"] | climate | axes
+    data["domain"] = template.geology.get("domain", {}) | laid["domain"] | own | axes
     data["assumptions"] = [PLACEHOLDERS]
     # Until logs on the new ground say otherwise, the logged layers share the top quarter of the model.
     share = round((np.nanmean(land.z) - data["domain"]["bottom"]) / 4 / len(project.layers), 2)
