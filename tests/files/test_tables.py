@@ -25,6 +25,7 @@ SPELLINGS = {
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "gbk": CLEAN.encode("gbk"),
     "gbk headers": ("孔号,X坐标,Y坐标,水位（m）\n" + BODY.replace("dry", "干")).encode("gbk"),
+    "stray nulls": CLEAN.replace("B1", "B1\0") + "\0" * 200,
     "excel's mark": ("sep=;\n" + EUROPEAN).encode("utf-8-sig"),
     "titles": "Water levels, left bank,,\nSurveyed,2024,,\n,,,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
@@ -55,6 +56,18 @@ def test_boreholes_however_they_were_saved(read, form):
 @pytest.mark.parametrize("name", ["Bië Rîfô-Nuçdüsî", "Piézomètre", "Ｓ１", "Скважина", "007", "=1+1", "#1"])
 def test_names_stay_as_written(read, name):
     assert read("boreholes", f"name,x,y\n{name},500030,4100030\n")[0].name == name
+
+
+@pytest.mark.parametrize("name", ["Côté aval ", "Forage n°", "É", "Łódź", "Скважина", "砂岩", "柄乎岸赤"])
+@pytest.mark.parametrize("rows", [1, 2, 30])
+def test_utf8_is_not_taken_for_another_encoding(read, name, rows):
+    table = "name,x,y\n" + "".join(f"{name}{i},{500010 + i},4100030\n" for i in range(1, rows + 1))
+    assert [hole.name for hole in read("boreholes", table)] == [f"{name}{i}" for i in range(1, rows + 1)]
+
+
+@pytest.mark.parametrize(("header", "encoding"), [("水位", "gbk"), ("水位(m)", "gbk"), ("level", "utf-16-le")])
+def test_other_encodings_that_are_valid_utf8_keep_their_levels(read, header, encoding):
+    assert read("boreholes", f"name,x,y,{header}\nB1,500030,4100030,92.5\n".encode(encoding))[0].measured == 92.5
 
 
 def test_an_accent_stored_as_its_own_character_gives_the_same_name(read):

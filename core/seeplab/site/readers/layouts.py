@@ -76,6 +76,7 @@ _BELOW = re.compile(r"depth|below|bgl|bgs|btoc|mbg|\bdip\b|埋深")
 
 def _word(header: str) -> str:
     """The header's name, bare. A level that is said to lie below something is a depth, whatever else it is called."""
+    header = header.replace("水位".encode("gbk").decode(), "水位")  # The one header whose GBK is valid UTF-8.
     header = unicodedata.normalize("NFKC", header).casefold()
     name, unit = split_header(header)
     word = re.sub(r"[\W_]", "", name)

@@ -1,5 +1,6 @@
 """A file's bytes, read within a project's folder and within the stated sizes."""
 
+from math import inf
 from pathlib import Path
 
 from seeplab.errors import InputError
@@ -41,8 +42,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def text_of(raw: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    # A table of numbers is not prose: at the default threshold, a few accents in one make UTF-8 look wrong.
-    best = from_bytes(raw, threshold=1, cp_isolation=["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]).best()
-    if best is None:
+    # A table of numbers is not prose: a few accents in one make UTF-8 score worse than GBK, or fail any threshold.
+    matches = from_bytes(raw, threshold=inf, cp_isolation=["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"])
+    # Unmarked UTF-16 can be valid UTF-8 too, but then every other character is null.
+    if not (texts := [match for match in matches if str(match).rstrip("\0").count("\0") <= len(raw) / 10]):
         raise InputError(f"{name} is not text that SeepLab can read: save it as UTF-8.")
-    return str(best)
+    return str(max(texts, key=lambda match: "utf_8" in match.could_be_from_charset))
