@@ -74,10 +74,7 @@ unknowns = sum(column.role == "unknown" for column in columns)
 figures = story.inversion_figures(inverted) if inverted else []
 if modelled and solution:
     findings = Findings(solution)
-    basis = "calibrated" if inverted else "not calibrated"
-    basis = f"{plain(stage)} stage, {basis}" if modelled.stages else basis.capitalize()
-    summary = findings.summary(units)
-    answer.markdown(f"**{basis}: {plain(summary[0].lower() + summary[1:])}**")
+    answer.markdown(f"**{plain(story.answer(modelled, findings.summary(units), inverted is not None))}**")
     figures = story.headline(findings.key_figures(units), inverted, stage, units)
 elif inverted:
     answer.markdown(f"**{plain(inverted.summary)}**")

@@ -55,6 +55,8 @@ def test_a_calibrated_sites_report_has_every_chapter_and_the_chance_of_exceeding
 
     report = study.report().run()
     found = Document(report.html)
+    assert re.search(r"[Cc]alibrated: [\d.]+ m³/d passes the line of the dam", found.text)
+    assert "ot calibrated:" not in found.text
     expected = "Findings Site Assumptions Sample Models Inversion Seepage Design Scenarios How"
     assert [title.split()[0] for title in found.chapters] == expected.split()
     assert study.checks().run()[0].chance == pytest.approx(0.16, abs=0.06)  # one standard deviation above the reading

@@ -119,6 +119,13 @@ def inversion_figures(inversion: "Inversion") -> list[KeyFigure]:
     return figures
 
 
+def answer(site: Project, summary: str, calibrated: bool) -> str:
+    """The design stage's summary, led by what it rests on."""
+    basis = "calibrated" if calibrated else "not calibrated"
+    basis = f"{site.design_stage} stage, {basis}" if site.stages else basis.capitalize()
+    return f"{basis}: {summary[0].lower()}{summary[1:]}"
+
+
 def headline(
     solved: list[KeyFigure], inversion: "Inversion | None", stage: str, units: DisplayUnits
 ) -> list[KeyFigure]:

@@ -40,8 +40,7 @@ def conclusions(found: Results) -> list[str]:
     """One sentence for each step, the most important first."""
     project, points = found.study.project, []
     if found.seepage and isinstance(project, Project):
-        basis = "calibrated" if found.inversion else "not calibrated"
-        points.append(f"{project.design_stage} stage, {basis}: {found.seepage.summary(found.units)}")
+        points.append(story.answer(project, found.seepage.summary(found.units), found.inversion is not None))
     if found.verdicts:
         points.append(f"{design.checks_summary(found.verdicts)} {design.assumed_limits(found.verdicts)}".strip())
     for stage, verdicts in list(found.checks.items())[1:]:
