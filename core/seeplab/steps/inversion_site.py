@@ -16,7 +16,6 @@ from seeplab.inversion.fit import Fit
 from seeplab.inversion.problem import Problem, Space, nudged
 from seeplab.observation import Probe
 from seeplab.sampling.runs import read
-from seeplab.sampling.samples import sample
 from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site import geometry
 from seeplab.site.factors import case, factors
@@ -53,8 +52,7 @@ class AtFit:
 
 def start_near(model: FiniteElements, space: Space, u: Floats) -> None:
     """Let the refinement start from the field of the sweep's case that lies nearest to `u`."""
-    columns = records.columns(model.context)
-    cases = sample(columns, model.context.modelled.sample)
+    columns, cases = records.columns(model.context), records.case_values(model.context)
     unknowns = cases[:, [column.role == "unknown" for column in columns]]
     offsets = (to_scale(unknowns, space.logged) - to_scale(space.values(u), space.logged)) / space.spans
     nearest = cases[np.square(offsets).sum(axis=1).argmin()]

@@ -52,7 +52,8 @@ def columns(context: Context) -> tuple[Column, ...]:
     return tuple(factor.column for factor in factors(context.project))
 
 
-def _values(context: Context) -> Floats:
+def case_values(context: Context) -> Floats:
+    """Cases by factors, without pandas."""
     return sample(columns(context), context.modelled.sample)
 
 
@@ -60,13 +61,13 @@ def cases(context: Context) -> "pd.DataFrame":
     """Each factor's value in each case, which is numbered from 1."""
     import pandas as pd
 
-    return pd.DataFrame(_values(context), columns=[column.name for column in columns(context)])
+    return pd.DataFrame(case_values(context), columns=[column.name for column in columns(context)])
 
 
 def _cases(context: Context) -> list[Case]:
     project, names = context.modelled, [column.name for column in columns(context)]
     probes, varied = records.recorded(project).values(), factors(project)
-    variants = [case(project, dict(zip(names, row, strict=True)), varied) for row in _values(context)]
+    variants = [case(project, dict(zip(names, row, strict=True)), varied) for row in case_values(context)]
     return [
         Case(variant, tuple(replace(probe, face=face) for face in records.faces(variant) for probe in probes))
         for variant in variants
@@ -95,7 +96,7 @@ def _table(context: Context, cases: list[Case], values: list[Floats]) -> "Table"
     places = [[records.record_inputs(each.project, face) for face in records.faces(each.project)] for each in cases]
     rows = [place for own in places for place in own]
     counts = [len(own) for own in places]
-    data = dict(zip(columns(context), np.repeat(_values(context), counts, axis=0).T, strict=True))
+    data = dict(zip(columns(context), np.repeat(case_values(context), counts, axis=0).T, strict=True))
     for column in [column for column in rows[0] if all(column in row for row in rows)]:
         own = np.array([row[column] for row in rows], float)
         data[replace(column, bounds=(float(own.min()), float(own.max())))] = own
@@ -109,7 +110,7 @@ def _table(context: Context, cases: list[Case], values: list[Floats]) -> "Table"
 def _sweep_key(context: Context) -> str:
     """From one case that stands for all, so that a step costs the same to name whatever the size of the sample."""
     project, varied = context.modelled, factors(context.modelled)
-    values, recorded = _values(context), records.recorded(project)
+    values, recorded = case_values(context), records.recorded(project)
     first = case(project, {factor.name: value for factor, value in zip(varied, values[0], strict=True)})
     stages = dict.fromkeys(probe.stage for probe in recorded.values())
     states = [state_key(records.site_for(first, stage, records.faces(first)[0])) for stage in stages]
