@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 
 from distributed import LocalCluster
 
-from seeplab.site.library import examples
 from seeplab.study import Study
+from seeplab.workspace.library import examples
 
 SIZES = (2, 8, 32, 128)
 TRIPS = 200

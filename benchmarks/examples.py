@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from timing import header, row, seeplab
 
-from seeplab.site.library import examples
+from seeplab.workspace.library import examples
 
 
 def main(scratch: Path) -> None:

@@ -5,14 +5,14 @@ python benchmarks/mesh_error.py
 
 import numpy as np
 
-from seeplab.flow.results.outputs import outputs
 from seeplab.flow.solver import solve
-from seeplab.site import geometry
+from seeplab.results.outputs import outputs
+from seeplab.site import layout
 from seeplab.site.files import load
-from seeplab.site.library import examples
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 from seeplab.steps.mesh_error import RATIO, extrapolate
+from seeplab.workspace.library import examples
 
 DENSITIES = (1 / RATIO, 1, RATIO)
 
@@ -31,7 +31,7 @@ def reservoir_levels(places: int = 3000) -> None:
         solution = solve(project.with_values({"mesh.refine": density}).site())
         tables.append(solution.water_table(x, y))
         readings.append(solution.readings)
-    *values, truth = np.array(tables)[:, geometry.surface(solution.site, x, y) - tables[-1] > 2]
+    *values, truth = np.array(tables)[:, layout.surface(solution.site, x, y) - tables[-1] > 2]
     limit, sd = extrapolate(np.array(values), np.ones(len(truth), bool))
     errors, held = abs(values[1] - truth), abs(limit - truth) < 1.96 * sd
     print("Reservoir, natural, against a mesh three times as fine")

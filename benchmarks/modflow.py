@@ -12,7 +12,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 from seeplab.arrays import Floats
 from seeplab.mesh.planes import column_planes
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 
 DAY = 86400.0
@@ -44,7 +44,7 @@ class Model:
         self.x, self.y, z = column_planes(site)
         self.centres = (self.y[1:] + self.y[:-1]) / 2, (self.x[1:] + self.x[:-1]) / 2
         self.plan = np.meshgrid(*self.centres[::-1])
-        self.ground = geometry.surface(site, *self.plan)
+        self.ground = layout.surface(site, *self.plan)
         planes = z[::-1, None, None]
         # A sliver under the ground joins the cell below it.
         self.faces = np.where(planes > self.ground - 0.5, self.ground, planes)
@@ -55,12 +55,12 @@ class Model:
     def _conductivities(self, site: Site) -> tuple[Floats, Floats]:
         """Layers in parallel along a cell, and in series through it."""
         k = DAY * np.array([site.materials[layer.material].principal[0] for layer in site.layers])
-        contacts = geometry.contacts(site, *self.plan)
+        contacts = layout.contacts(site, *self.plan)
         below = np.clip((contacts - self.faces[1:, ..., None]) / np.maximum(self.thickness, 1e-9)[..., None], 0, 1)
         shares = -np.diff(below, prepend=1, append=0)
         along, through = shares @ k, 1 / (shares @ (1 / k))
         middles = np.stack(np.broadcast_arrays(*self.plan, self.faces[1:] + self.thickness / 2), -1)
-        zones = geometry.zone_at(site, middles.reshape(-1, 3)).reshape(along.shape)
+        zones = layout.zone_at(site, middles.reshape(-1, 3)).reshape(along.shape)
         own = DAY * np.array([material.principal[0] for material in site.materials.values()])[zones]
         return np.where(zones < 0, along, own), np.where(zones < 0, through, own)
 
@@ -91,7 +91,7 @@ class Model:
         flopy.mf6.ModflowGwfic(model, strt=binary("start", np.where(self.active, start, 0)))
         area = np.outer(np.diff(self.y), np.diff(self.x))
         contact = area * through[self.top_cells] / (self.thickness[self.top_cells] / 2)
-        water = geometry.open_water(site, *self.plan)
+        water = layout.open_water(site, *self.plan)
 
         def listed(where: Floats, *values: Floats) -> list[tuple[object, ...]]:
             cells = zip(*(index[where].tolist() for index in self.top_cells), strict=True)

@@ -6,8 +6,8 @@ import numpy as np
 import pyvista as pv
 
 from seeplab.arrays import Floats
-from seeplab.flow.assembly import slot_conductivities
-from seeplab.flow.solution import Solution
+from seeplab.discretize.conductance import slot_conductivities
+from seeplab.results.solution import Solution
 
 SETTINGS = {
     "CG, diagonal": ("CG", "DIAGONAL"),

@@ -27,9 +27,9 @@ from valley import MATERIALS, SPREAD, edit, open_project, write_valley
 from seeplab.arrays import Floats
 from seeplab.flow.solver import solve
 from seeplab.sampling.records import faces, site_for
-from seeplab.site.library import examples
 from seeplab.site.site import Site
 from seeplab.study import Study
+from seeplab.workspace.library import examples
 
 T = TypeVar("T")
 FIT = 0.05

@@ -20,9 +20,9 @@ from playwright.sync_api import BrowserContext, Page
 
 from seeplab.assessment.preview import rms
 from seeplab.figures import what_if as figures
-from seeplab.site import library
 from seeplab.steps.what_if import WhatIf
 from seeplab.study import Study
+from seeplab.workspace import library
 
 MOVES, VISITS = 20, 3
 PICTURE = "document.querySelector('[data-testid=stVegaLiteChart] svg.marks')?.innerHTML"

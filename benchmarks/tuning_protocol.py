@@ -9,11 +9,11 @@ import sys
 
 import pandas as pd
 
-from seeplab.site.library import examples
 from seeplab.steps.tuning import tuning
 from seeplab.study import Study
 from seeplab.surrogates.protocol import FULL
 from seeplab.surrogates.tuning import Tuning
+from seeplab.workspace.library import examples
 
 
 def markdown(frame: pd.DataFrame) -> str:

@@ -16,10 +16,10 @@ import pandas as pd
 
 from seeplab.inversion.findings import MIXED
 from seeplab.inversion.twins import BlindTest
-from seeplab.site import library
 from seeplab.steps import inversion
 from seeplab.steps.context import Context
 from seeplab.study import Study
+from seeplab.workspace import library
 
 
 def coarse(example: str, refine: float, sd: float | None) -> Context:

@@ -14,7 +14,7 @@ from pages.widgets.results import show_topics
 from pages.widgets.text import plain
 from seeplab.errors import InputError
 from seeplab.site.files import AnyProject
-from seeplab.site.previews import project_summary
+from seeplab.workspace.previews import project_summary
 
 st.title("Projects")
 project: AnyProject | None

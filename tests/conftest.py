@@ -18,8 +18,8 @@ import pytest
 import tomlkit
 
 from seeplab.execution import jobs
-from seeplab.site import library
 from seeplab.study import Study
+from seeplab.workspace import library
 
 ROOT = Path(__file__).resolve().parents[1]
 COARSE = 0.35

@@ -32,12 +32,12 @@ if TYPE_CHECKING:
     from seeplab.arrays import Floats
     from seeplab.assessment.grouting import Search
     from seeplab.assessment.verdicts import Verdict
-    from seeplab.flow.solution import Solution
     from seeplab.flow.transient import History
     from seeplab.inversion.fit import Fit, Method
     from seeplab.inversion.result import Inversion
     from seeplab.inversion.sensitivity import Sensitivity
     from seeplab.report.document import Report
+    from seeplab.results.solution import Solution
     from seeplab.sampling.analysis import Analysis
     from seeplab.sampling.balance import Balance
     from seeplab.steps.mesh_check import MeshCheck
@@ -180,7 +180,7 @@ class Study:
 
     def steps(self) -> Iterator[tuple[str, Step[Any]]]:
         """Every step that applies, tuning aside, by name. Run each before taking the next, which may depend on it."""
-        from seeplab.site.readers.results import MIN_CASES
+        from seeplab.site.tables.results import MIN_CASES
         from seeplab.steps.inversion import obstacle
 
         site = self.project if isinstance(self.project, Project) else None

@@ -17,14 +17,14 @@ from seeplab.arrays import Floats
 from seeplab.figures.field import slab_direction
 from seeplab.figures.plan import plan
 from seeplab.figures.section import section
-from seeplab.site import fitting, previews, uploads
+from seeplab.readers.layouts import LAYOUTS
+from seeplab.readers.source import MAX_TERRAIN_BYTES, MB
+from seeplab.readers.terrain import read_terrain
 from seeplab.site.domain import Terrain
 from seeplab.site.files import AnyProject
 from seeplab.site.project import Project
-from seeplab.site.readers.layouts import LAYOUTS
-from seeplab.site.readers.source import MAX_TERRAIN_BYTES, MB
-from seeplab.site.readers.terrain import read_terrain
-from seeplab.site.relief import Window
+from seeplab.workspace import fitting, previews, uploads
+from seeplab.workspace.relief import Window
 
 _PARTS = {"terrain": "Terrain"} | {kind: layout.title for kind, layout in LAYOUTS.items()}
 _PICTURE = (480, 300)

@@ -9,8 +9,8 @@ from pages.widgets.project_list import refusals
 from pages.widgets.session import Notice
 from pages.widgets.text import plain
 from seeplab.errors import InputError
-from seeplab.site import repair
-from seeplab.site.readers.source import MAX_TERRAIN_BYTES, MB
+from seeplab.readers.source import MAX_TERRAIN_BYTES, MB
+from seeplab.workspace import repair
 
 
 def show_repair() -> None:

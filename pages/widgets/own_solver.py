@@ -10,16 +10,16 @@ from pages.widgets.own_source import choose_tables, decoded
 from pages.widgets.project_list import finish, refusals
 from pages.widgets.tables import show_table
 from pages.widgets.text import plain
-from seeplab.site import previews, uploads
+from seeplab.readers.sheet import Sheet, Table, joined
+from seeplab.readers.source import MAX_TABLE_BYTES, MB
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject
 from seeplab.site.imported import NOT_CHECKED, ImportedColumn, ImportedProject
 from seeplab.site.project import Project
-from seeplab.site.readers import results
-from seeplab.site.readers.roles import guess_columns, run_tables
-from seeplab.site.readers.sheet import Sheet, Table, joined
-from seeplab.site.readers.source import MAX_TABLE_BYTES, MB
+from seeplab.site.tables import results
+from seeplab.site.tables.roles import guess_columns, run_tables
 from seeplab.steps.imported import blank_results
+from seeplab.workspace import previews, uploads
 
 _ROLES = {
     "unknown": "Unknown, to be inverted",

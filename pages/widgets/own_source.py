@@ -7,11 +7,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.widgets.text import plain
 from seeplab.errors import InputError
-from seeplab.site import previews
+from seeplab.readers.formats import depends_on_encoding
+from seeplab.readers.sheet import Table
+from seeplab.readers.source import ENCODINGS, in_utf8
 from seeplab.site.project import Project
-from seeplab.site.readers.formats import depends_on_encoding
-from seeplab.site.readers.sheet import Table
-from seeplab.site.readers.source import ENCODINGS, in_utf8
+from seeplab.workspace import previews
 from seeplab.workspace.effects import effects
 
 

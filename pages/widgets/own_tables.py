@@ -11,18 +11,18 @@ from pages.widgets.tables import show_table
 from pages.widgets.text import plain
 from pages.widgets.warnings import show_warnings
 from seeplab.errors import InputError
-from seeplab.site import previews, uploads
+from seeplab.readers.caveats import column_caveats, overlooked_levels
+from seeplab.readers.conventions import Positions
+from seeplab.readers.layouts import LAYOUTS, Layout
+from seeplab.readers.sheet import Sheet, Table
+from seeplab.readers.source import MAX_TABLE_BYTES, MB
 from seeplab.site.dates import start_question
 from seeplab.site.project import Project
-from seeplab.site.readers import packer
-from seeplab.site.readers.caveats import column_caveats, overlooked_levels
-from seeplab.site.readers.columns import Columns
-from seeplab.site.readers.conventions import Positions
-from seeplab.site.readers.layouts import LAYOUTS, Layout
-from seeplab.site.readers.sheet import Sheet, Table
-from seeplab.site.readers.source import MAX_TABLE_BYTES, MB
-from seeplab.site.readers.strays import stray_rows
+from seeplab.site.tables import packer
+from seeplab.site.tables.columns import Columns
+from seeplab.site.tables.strays import stray_rows
 from seeplab.words import listed
+from seeplab.workspace import previews, uploads
 
 _HINTS = {
     "boreholes": "One row a borehole: its name, its survey coordinates and its water level. A depth to water needs the "

@@ -9,9 +9,8 @@ from pages.widgets.choices import choose
 from pages.widgets.controls import button
 from pages.widgets.session import Notice, Tab
 from pages.widgets.text import plain
-from seeplab.site import library
 from seeplab.site.files import AnyProject
-from seeplab.workspace import history, projects
+from seeplab.workspace import history, library, projects
 from seeplab.workspace.changes import summary
 
 _LISTED = 10

@@ -15,12 +15,11 @@ from pages.widgets.project_history import delete
 from pages.widgets.session import Notice, Tab
 from pages.widgets.text import plain
 from seeplab.errors import InputError
-from seeplab.site import archives, library, uploads
+from seeplab.readers.source import MB
 from seeplab.site.files import AnyProject
-from seeplab.site.readers.source import MB
-from seeplab.site.templates import TEMPLATES
-from seeplab.workspace import projects
+from seeplab.workspace import archives, library, projects, uploads
 from seeplab.workspace.opened import OpenProject, duplicate, has_draft
+from seeplab.workspace.templates import TEMPLATES
 
 TABS = ("All projects", "Your own files", "Your own solver", "History")
 CHOSEN_TAB = "projects tab"

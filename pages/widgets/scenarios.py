@@ -16,8 +16,8 @@ from seeplab.assessment.baseline import Baseline, Changes
 from seeplab.assessment.scenarios import LONGEST_NAME, Scenarios, with_scenario, without_scenario
 from seeplab.errors import InputError
 from seeplab.figures import what_if as figures
-from seeplab.site import library
 from seeplab.steps.what_if import WhatIf
+from seeplab.workspace import library
 
 
 def save(name: str, changes: Changes) -> bool:

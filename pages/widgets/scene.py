@@ -7,7 +7,7 @@ import streamlit as st
 
 from seeplab.execution.store import key as digest
 from seeplab.figures.field import Field, parts_of
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.site import Site
 
@@ -34,7 +34,7 @@ def fingerprint(subject: Site | Field) -> str:
     if field is None:
         return digest(site)
     x, y = np.meshgrid(np.linspace(*site.domain.x, 9), np.linspace(*site.domain.y, 9))
-    z = np.linspace(site.domain.bottom, geometry.ground(site.domain, x, y), 6)
+    z = np.linspace(site.domain.bottom, layout.ground(site.domain, x, y), 6)
     return digest(site, field.head_at(np.stack(np.broadcast_arrays(x, y, z), -1)))
 
 

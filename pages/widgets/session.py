@@ -15,15 +15,16 @@ import streamlit as st
 
 from seeplab.execution.store import Store
 from seeplab.execution.workers import shared_workers
-from seeplab.site import files, library
+from seeplab.site import files
 from seeplab.site.files import AnyProject
 from seeplab.site.project import Project
-from seeplab.site.uploads import Change
 from seeplab.steps.context import Context
 from seeplab.study import Study
+from seeplab.workspace import library
 from seeplab.workspace.changes import summary
 from seeplab.workspace.history import Version
 from seeplab.workspace.opened import OpenProject
+from seeplab.workspace.uploads import Change
 
 _latest_choices: dict[tuple[Path, Path], dict[str, Any]] = {}
 """Those of the tab that last showed each project. A reload makes a new tab, which starts from a copy of them."""

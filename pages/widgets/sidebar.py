@@ -12,7 +12,7 @@ from pages.widgets.text import plain
 from pages.widgets.units import choose_units
 from seeplab.execution import jobs
 from seeplab.figures.theme import ACCENT
-from seeplab.site import library
+from seeplab.workspace import library
 
 _DROP = '<path d="M14 3C9 11 5 15 5 20a9 9 0 0 0 18 0c0-5-4-9-9-17z"/>'
 ICON = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="-2 0 32 32" fill="{ACCENT}">{_DROP}</svg>'

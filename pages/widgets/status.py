@@ -12,7 +12,7 @@ from pages.widgets import session
 from pages.widgets.controls import button
 from pages.widgets.session import Notice, Tab
 from pages.widgets.text import plain
-from seeplab.site import library
+from seeplab.workspace import library
 from seeplab.workspace.changes import summary
 from seeplab.workspace.opened import OpenProject
 

@@ -9,8 +9,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from seeplab.site import files, library
+from seeplab.site import files
 from seeplab.study import Study
+from seeplab.workspace import library
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial"
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from seeplab.site import files, library
+from seeplab.site import files
+from seeplab.workspace import library
 
 PAST_THE_TIMER = 2.2  # seconds; the sidebar's progress is drawn again every 2
 KEEP_DRAWING = """let turn = 0;

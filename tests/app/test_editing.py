@@ -3,10 +3,10 @@
 import pytest
 
 from pages.widgets.editors.wording import PARTS
-from seeplab.site import files, library
+from seeplab.site import files
 from seeplab.site.factors import factors
 from seeplab.verification.run import PROBLEMS
-from seeplab.workspace import projects
+from seeplab.workspace import library, projects
 
 
 def by_label(widgets, label):

@@ -9,10 +9,11 @@ from seeplab.figures.samples import factor_table
 from seeplab.figures.theme import DisplayUnits
 from seeplab.figures.verification import results
 from seeplab.rounded import in_full
-from seeplab.site import files, library
-from seeplab.site.uploads import import_results
+from seeplab.site import files
 from seeplab.study import Study
 from seeplab.verification.problem import Check
+from seeplab.workspace import library
+from seeplab.workspace.uploads import import_results
 
 
 def labelled(widgets, label):

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 import tomlkit
 
-from seeplab.site import library
 from seeplab.study import Study
+from seeplab.workspace import library
 
 WEIR = Path(__file__).with_name("weir")
 

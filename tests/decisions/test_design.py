@@ -20,11 +20,11 @@ from seeplab.errors import InputError
 from seeplab.figures import design as words
 from seeplab.figures import what_if as what_if_words
 from seeplab.figures.design_search import search_note, search_summary
-from seeplab.flow.results.outputs import outputs
+from seeplab.results.outputs import outputs
 from seeplab.rounded import in_full
 from seeplab.site import files
-from seeplab.site.units import DAY
 from seeplab.study import Study
+from seeplab.units import DAY
 
 UPLIFT = Column("Uplift", "kN/m", "output")
 DEPTH = "curtains.Cutoff.depth"

@@ -13,9 +13,9 @@ from seeplab.cli.main import app
 from seeplab.figures.theme import number
 from seeplab.report.inputs import project_fingerprint
 from seeplab.report.results import extras
-from seeplab.site.uploads import import_results
 from seeplab.study import Study
 from seeplab.surrogates.protocol import FULL
+from seeplab.workspace.uploads import import_results
 
 MARKUP = '<script>alert("x")</script> {{7*7}} =1+1'
 

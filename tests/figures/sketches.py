@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.domain import Terrain
 from seeplab.site.site import Site
 
@@ -98,12 +98,12 @@ class Slope:
 
     def water_table(self, x, y):
         return np.where(
-            geometry.covered(self.site.domain, x, y), np.interp(x, self.site.domain.x, (self.high, self.low)), np.nan
+            layout.covered(self.site.domain, x, y), np.interp(x, self.site.domain.x, (self.high, self.low)), np.nan
         )
 
     def head_at(self, points):
         x, y, z = np.moveaxis(points, -1, 0)
-        inside = (z >= self.site.domain.bottom) & (z <= geometry.surface(self.site, x, y))
+        inside = (z >= self.site.domain.bottom) & (z <= layout.surface(self.site, x, y))
         return np.where(inside, self.water_table(x, y), np.nan)
 
     def flux_at(self, points):

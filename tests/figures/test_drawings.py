@@ -12,7 +12,7 @@ from seeplab.figures.paths import flow_paths
 from seeplab.figures.plan import Map, plan
 from seeplab.figures.section import section
 from seeplab.figures.theme import for_print, material_colours
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.waters import Borehole
 from tests.figures.sketches import Slope, slab, tunnel, valley
 
@@ -44,8 +44,8 @@ def test_a_section_shows_the_material_that_the_mesher_finds(cut):
     rng = np.random.default_rng(1)
     s = rng.uniform(*getattr(site.domain, cut.along), 150)
     x, y = cut.plan(s)
-    z = geometry.surface(site, x, y) - rng.uniform(0.5, 120, 150)
-    expected = geometry.material_at(site, np.column_stack([x, y, z]))
+    z = layout.surface(site, x, y) - rng.uniform(0.5, 120, 150)
+    expected = layout.material_at(site, np.column_stack([x, y, z]))
     agreeing = [on_top(spec, *point)["fill"] == colours[index] for *point, index in zip(s, z, expected, strict=True)]
     assert np.mean(agreeing) > 0.98
 

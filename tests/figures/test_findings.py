@@ -11,7 +11,7 @@ from seeplab.figures.vtu import to_vtu
 from seeplab.flow.solver import solve
 from seeplab.flow.transient import simulate
 from seeplab.site.site import Site
-from seeplab.site.units import DAY
+from seeplab.units import DAY
 
 
 def strip(low=5, **changes):

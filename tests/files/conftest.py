@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from seeplab.errors import InputError
-from seeplab.site import files, library
+from seeplab.site import files
+from seeplab.workspace import library
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from datetime import datetime
 
 import pytest
 
+from seeplab.readers.layouts import PACKER
+from seeplab.readers.terrain import read_terrain
 from seeplab.site import files
-from seeplab.site.readers import packer
-from seeplab.site.readers.layouts import PACKER
-from seeplab.site.readers.terrain import read_terrain
+from seeplab.site.tables import packer
 
 
 def group(name, headings, units, *rows):

@@ -5,7 +5,8 @@ import zipfile
 
 from openpyxl import Workbook
 
-from seeplab.site import archives, files, uploads
+from seeplab.site import files
+from seeplab.workspace import archives, uploads
 
 
 def workbook_with_a_hidden_sheet(**tabs):

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from seeplab.readers.layouts import BOREHOLES
 from seeplab.review import project_warnings
-from seeplab.site import archives, files, repair, uploads
-from seeplab.site.readers.layouts import BOREHOLES
+from seeplab.site import files
+from seeplab.workspace import archives, repair, uploads
 
 HOLES = ["name", "x", "y", "level"]
 

@@ -8,7 +8,7 @@ from seeplab.execution.store import key
 from seeplab.review import project_warnings
 from seeplab.sampling import records
 from seeplab.site import files
-from seeplab.site.units import DAY
+from seeplab.units import DAY
 
 LATE = "of,stage,date,level\nB1,Filling,2024-03-11,93\nB1,Filling,2024-03-21 12:00,94\nB1,Built,2023-05-06,95\n"
 

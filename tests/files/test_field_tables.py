@@ -2,10 +2,12 @@
 
 import pytest
 
-from seeplab.site import files, library, uploads
-from seeplab.site.readers import delimited, packer
-from seeplab.site.readers.layouts import BOREHOLES, PACKER, READINGS
-from seeplab.site.readers.source import in_utf8
+from seeplab.readers import delimited
+from seeplab.readers.layouts import BOREHOLES, PACKER, READINGS
+from seeplab.readers.source import in_utf8
+from seeplab.site import files
+from seeplab.site.tables import packer
+from seeplab.workspace import library, uploads
 
 
 def upload(folder, layout, raw, name="field.csv", tables=slice(1)):

@@ -9,10 +9,11 @@ from contextlib import suppress
 import pytest
 
 from seeplab.errors import InputError
-from seeplab.site import archives, files, library, uploads
-from seeplab.site.readers import packer
-from seeplab.site.readers.layouts import PACKER, POINTS
-from seeplab.site.readers.terrain import read_terrain
+from seeplab.readers.layouts import PACKER, POINTS
+from seeplab.readers.terrain import read_terrain
+from seeplab.site import files
+from seeplab.site.tables import packer
+from seeplab.workspace import archives, library, uploads
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

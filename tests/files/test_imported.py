@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 from seeplab.exports import to_csv, to_xlsx
-from seeplab.site import files, uploads
+from seeplab.site import files
 from seeplab.site.imported import ImportedColumn
 from seeplab.steps import imported, inversion, records
 from seeplab.study import Study
+from seeplab.workspace import uploads
 
 GROUPED = "Run;k (cm/s);Lining;Distance (m);Inflow (m³/(m·d));Remark\n" + "".join(
     f"R{run};{run}e-5;{'thin' if run % 2 else 'thick'};{distance};{run + distance},5;ok\n"

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from seeplab.flow.solver import solve
-from seeplab.site import archives, files, fitting, geometry, library, uploads
-from seeplab.site.readers.layouts import BOREHOLES, LOGS
-from seeplab.site.readers.terrain import read_terrain
-from seeplab.site.templates import TEMPLATES
+from seeplab.readers.layouts import BOREHOLES, LOGS
+from seeplab.readers.terrain import read_terrain
+from seeplab.site import files, layout
+from seeplab.workspace import archives, fitting, library, uploads
 from seeplab.workspace.effects import effects
 from seeplab.workspace.opened import OpenProject
+from seeplab.workspace.templates import TEMPLATES
 
 CENTRE = (612_400, 3_270_300)
 
@@ -63,10 +64,10 @@ def test_a_template_solves_as_it_comes_and_on_any_terrain(template):
 def test_the_axes_turn_to_the_river_and_the_dam_stands_in_it(angle):
     project = files.load(upload_terrain(uploads.new_project("valley"), valley(angle))[0])
     assert project.domain.rotation == pytest.approx(angle, abs=3)
-    y, floor = geometry.lowest_ground(project, project.dam.x)
+    y, floor = layout.lowest_ground(project, project.dam.x)
     assert y == pytest.approx(project.domain.to_model(*CENTRE)[1], abs=12)
     assert project.dam.base == pytest.approx(floor, abs=0.1)
-    assert geometry.open_water(project.site(), project.dam.x, y) > floor
+    assert layout.open_water(project.site(), project.dam.x, y) > floor
 
 
 def test_a_new_terrain_keeps_the_surveyed_boreholes():
@@ -92,7 +93,7 @@ def test_all_that_a_terrain_does_to_a_site_built_by_hand_is_listed_and_can_be_un
 
 def test_only_a_site_of_the_users_own_that_stands_on_a_terrain_takes_it_as_a_new_survey(small_site):
     project = files.load(small_site)
-    rows = "".join(f"{x} {y} {geometry.ground(project.domain, x, y)}\n" for x in range(0, 101, 5) for y in (0, 50, 100))
+    rows = "".join(f"{x} {y} {layout.ground(project.domain, x, y)}\n" for x in range(0, 101, 5) for y in (0, 50, 100))
     assert fitting.is_new_survey(small_site, project, read_terrain(rows.encode(), "survey.xyz"))
     assert not fitting.is_new_survey(small_site, project, read_terrain(valley(0), "elsewhere.asc"))
     template = files.load(folder := uploads.new_project("valley"))
@@ -121,7 +122,7 @@ def test_a_chosen_mapping_is_stored_and_logs_replace_the_thickness():
     (hole,) = upload_table(folder, BOREHOLES, "boreholes", content, name=1, x=2, y=0, measured=3).boreholes
     assert (hole.name, hole.x, hole.y, hole.measured) == ("P1", 200, 100.5, 213.36)
     project = upload_table(folder, LOGS, "logs", "Pegel,Weathered rock\nP1,7\n", name=0)
-    assert geometry.ground(project.domain, 9, 9) - geometry.contacts(project, 9, 9) == pytest.approx([7])
+    assert layout.ground(project.domain, 9, 9) - layout.contacts(project, 9, 9) == pytest.approx([7])
     assert set(library.contents(folder)) == {"project.toml", "template-terrain.xyz", "field.csv", "field-2.csv"}
 
 

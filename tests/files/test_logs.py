@@ -4,7 +4,7 @@ import pytest
 
 from seeplab.flow.fingerprint import fingerprint
 from seeplab.review import project_warnings
-from seeplab.site import files, geometry
+from seeplab.site import files, layout
 
 REPEATING = "B1,soil,0,2\nB1,grout,2,7\nB1,soil,7,18\nB1,rock,18,30\n"
 
@@ -20,7 +20,7 @@ def logged(stored):
 
 
 def depths(project):
-    return (geometry.ground(project.domain, 30, 30) - geometry.contacts(project, 30, 30)).round(6).tolist()
+    return (layout.ground(project.domain, 30, 30) - layout.contacts(project, 30, 30)).round(6).tolist()
 
 
 def said(project):

@@ -12,11 +12,12 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel
 
-from seeplab.site import files, geometry, library
+from seeplab.site import files, layout
 from seeplab.site.factors import case, factors
 from seeplab.site.imported import ImportedSettings
 from seeplab.site.project import Project
 from seeplab.site.targets import with_value
+from seeplab.workspace import library
 
 
 def text_of(folder):
@@ -34,8 +35,8 @@ def test_a_stored_project_of_format_1_loads(stored):
         (30, 30, None, 92.5),
         (80, 20, 80, 94.25),
     ]
-    assert geometry.ground(project.domain, 30, 30) == 102
-    assert geometry.contacts(project, [30, 80], [30, 20])[:, 0] == pytest.approx([90, 104])
+    assert layout.ground(project.domain, 30, 30) == 102
+    assert layout.contacts(project, [30, 80], [30, 20])[:, 0] == pytest.approx([90, 104])
     assert [(each.level, each.flow, each.time) for each in project.readings] == [(93, None, 432000), (None, 5e-4, None)]
 
 
@@ -52,7 +53,7 @@ def test_the_examples_survive_a_round_trip(name, tmp_path):
 def test_a_plain_project_loads_no_heavy_library():
     script = (
         "import sys; from seeplab.site import files, library; files.load(library.examples()['reservoir']);"
-        "from seeplab.site.units import parse; assert parse('864 m3/day', 'm³/s') == parse('864 m/day', 'm/s') == 0.01;"
+        "from seeplab.units import parse; assert parse('864 m3/day', 'm³/s') == parse('864 m/day', 'm/s') == 0.01;"
         "print(*{'pandas', 'rasterio', 'scipy', 'pint', 'tomlkit', 'openpyxl'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"

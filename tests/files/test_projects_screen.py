@@ -1,6 +1,7 @@
 import pytest
 
-from seeplab.site import archives, files, library, uploads
+from seeplab.site import files
+from seeplab.workspace import archives, library, uploads
 
 
 def show(at, tab, kind=None):

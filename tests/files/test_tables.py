@@ -5,10 +5,10 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from seeplab.readers.layouts import LAYOUTS, PACKER
 from seeplab.site import files
 from seeplab.site.logs import logged_thickness
-from seeplab.site.readers import packer
-from seeplab.site.readers.layouts import LAYOUTS, PACKER
+from seeplab.site.tables import packer
 
 BODY = "B1,500030.5,4100030.25,92.5\n钻孔2,500080,4100020,94.125\nB3,500010,4100010,dry\n"
 CLEAN = "name,x,y,measured\n" + BODY

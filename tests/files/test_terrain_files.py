@@ -3,9 +3,9 @@ import pytest
 import rasterio
 from rasterio.transform import Affine
 
-from seeplab.site import files, geometry
-from seeplab.site.readers.grids import KEPT_SIDE
-from seeplab.site.readers.terrain import read_terrain
+from seeplab.readers.grids import KEPT_SIDE
+from seeplab.readers.terrain import read_terrain
+from seeplab.site import files, layout
 
 X, Y = 5_559_705.125 + 2.5 * np.arange(30), 4_380_220.375 + 2.5 * np.arange(20)
 Z = 1000 + 0.25 * np.arange(30) + 2 * np.arange(20)[:, None]
@@ -172,7 +172,7 @@ def test_turned_axes_and_a_large_grid_keep_the_ground_in_place(small_site):
     data = files.read_data(small_site)
     data["domain"] |= {"ground": "dem.tif", "origin": [501_000, 4_100_100], "rotation": 90}
     domain = files.validate(data, small_site).domain
-    assert geometry.ground(domain, 80, 15) == pytest.approx(40 + 985 / 100 + 180 / 50, abs=1e-4)
+    assert layout.ground(domain, 80, 15) == pytest.approx(40 + 985 / 100 + 180 / 50, abs=1e-4)
     assert domain.ground.z.size < 30 * 110 < KEPT_SIDE**2
 
 

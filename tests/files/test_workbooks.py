@@ -5,7 +5,7 @@ import io
 import pytest
 from xlsxwriter import Workbook
 
-from seeplab.site.readers.layouts import BOREHOLES
+from seeplab.readers.layouts import BOREHOLES
 
 HOLES = ["name", "x", "y", "level"]
 

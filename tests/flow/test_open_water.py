@@ -3,18 +3,18 @@
 import numpy as np
 import pytest
 
+from seeplab.discretize.boundary import boundary
 from seeplab.figures.field import water_depth
-from seeplab.flow.boundary import boundary
-from seeplab.flow.results import dams
 from seeplab.flow.solver import solve
 from seeplab.flow.timing import site_at
 from seeplab.mesh.build import build_mesh
-from seeplab.site import geometry
+from seeplab.results import dams
+from seeplab.site import layout
 from seeplab.site.factors import case
 from seeplab.site.project import Project
-from seeplab.site.relief import relief
-from seeplab.site.templates import TEMPLATES
 from seeplab.verification.problem import block, material, water
+from seeplab.workspace.relief import relief
+from seeplab.workspace.templates import TEMPLATES
 
 
 def dammed(x=60, up=(0, 60), down=(78, 150), **domain):
@@ -31,7 +31,7 @@ def site_of(data):
 
 
 def levels(data, *x, y=0.5):
-    return np.nan_to_num(geometry.open_water(site_of(data), x, y), nan=-1).tolist()
+    return np.nan_to_num(layout.open_water(site_of(data), x, y), nan=-1).tolist()
 
 
 def results(site):
@@ -70,9 +70,9 @@ def test_the_templates_reservoir_follows_its_dam_and_leaves_the_river_below_it(s
     project = Project.model_validate(template.geology | laid)
     x = project.dam.x + shift
     site = project.with_values({"dam.x": x}).site("Normal storage")
-    before, after = geometry.open_water(site, [x - 0.01, x + project.dam.base_width + 5], 300)
+    before, after = layout.open_water(site, [x - 0.01, x + project.dam.base_width + 5], 300)
     assert before == project.waters[1].level
-    assert after == pytest.approx(geometry.along(project.waters[0].level, x + project.dam.base_width + 5))
+    assert after == pytest.approx(layout.along(project.waters[0].level, x + project.dam.base_width + 5))
 
 
 def test_leakage_is_counted_at_the_dam_when_its_curtain_was_left_behind():
@@ -97,7 +97,7 @@ def test_a_rising_water_spreads_up_its_bank_but_not_over_it():
     data = block([0, 100], [[0, 5], [30, 5], [50, 15], [70, 5], [100, 5]], 1e-5)
     data["waters"] = [water("Lake", "ground", 6, x=[0, 33])]
     data["transient"] = {"duration": "1 d", "levels": {"Lake": [["0 d", 6], ["1 d", 14.9]]}}
-    risen = geometry.open_water(site_at(site_of(data), 86400), [49.7, 49.9, 50.3, 90], 0.5)
+    risen = layout.open_water(site_at(site_of(data), 86400), [49.7, 49.9, 50.3, 90], 0.5)
     assert np.isnan(risen).tolist() == [False, True, True, True]
 
 

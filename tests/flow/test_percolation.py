@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from seeplab.flow.assembly import Conductance
+from seeplab.discretize.conductance import Conductance
 from seeplab.flow.equations import Storage
 from seeplab.flow.numerics import newton
 from seeplab.flow.solver import equations_of, settle

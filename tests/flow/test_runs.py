@@ -5,9 +5,9 @@ import pytest
 
 from seeplab.errors import InputError
 from seeplab.flow import advance
-from seeplab.flow.results import tunnels
 from seeplab.flow.solver import solve
 from seeplab.observation import Probe
+from seeplab.results import tunnels
 from seeplab.sampling.records import faces, site_for
 from seeplab.steps.forward import FiniteElements
 from seeplab.steps.mesh_error import extrapolate

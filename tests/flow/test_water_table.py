@@ -8,10 +8,10 @@ from seeplab.flow.solver import solve
 from seeplab.flow.transient import simulate
 from seeplab.site.domain import Terrain
 from seeplab.site.files import load
-from seeplab.site.library import app_folder
 from seeplab.site.project import Project
 from seeplab.steps.mesh_error import RATIO, extrapolate
 from seeplab.verification.problem import block, ends, material, water
+from seeplab.workspace.library import app_folder
 
 
 def solved(data):

@@ -13,13 +13,14 @@ from seeplab.cli.main import app
 from seeplab.figures.findings import Findings
 from seeplab.flow.solver import solve
 from seeplab.review import project_warnings
-from seeplab.site import files, library
+from seeplab.site import files
 from seeplab.site.checks import check
 from seeplab.site.domain import Terrain
 from seeplab.site.project import Project
-from seeplab.site.relief import relief
-from seeplab.site.templates import TEMPLATES
 from seeplab.verification.problem import block, material, water
+from seeplab.workspace import library
+from seeplab.workspace.relief import relief
+from seeplab.workspace.templates import TEMPLATES
 
 UP, DOWN = water("Up", "ground", 38, x=[0, 60]), water("Down", "ground", 21, x=[78, 150])
 DAM = {"material": "Tight", "x": 60, "base": 20, "crest": 40, "base_width": 18, "crest_width": 3}

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from seeplab.site import files, library
-from seeplab.site.uploads import import_results
+from seeplab.site import files
+from seeplab.workspace import library
+from seeplab.workspace.uploads import import_results
 
 
 def by_label(widgets, label):

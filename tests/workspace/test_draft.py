@@ -5,10 +5,10 @@ import pytest
 from pages.widgets.editors.wording import PARTS
 from seeplab.errors import InputError
 from seeplab.figures.field import focus
-from seeplab.site import files, library
+from seeplab.site import files
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at, with_value
-from seeplab.workspace import names
+from seeplab.workspace import library, names
 from seeplab.workspace.draft import Draft, key_at
 from seeplab.workspace.entries import LISTED
 from seeplab.workspace.new_entries import new_entry

@@ -5,10 +5,10 @@ import stat
 import pytest
 
 from seeplab.errors import InputError
-from seeplab.site import files, library, uploads
+from seeplab.readers.layouts import BOREHOLES
+from seeplab.site import files
 from seeplab.site.files import ConflictError
-from seeplab.site.readers.layouts import BOREHOLES
-from seeplab.workspace import history, opened, projects
+from seeplab.workspace import history, library, opened, projects, uploads
 from seeplab.workspace.opened import OpenProject
 
 

@@ -16,8 +16,8 @@ from seeplab.assessment.limits import FIELDS, Limit, limits
 from seeplab.assessment.verdicts import Verdict
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.flow.results.outputs import GROUTED_INFLOW, RING_PRESSURE, WORST_INFLOW, applicable, outputs, readers
-from seeplab.flow.solution import Solution
+from seeplab.results.outputs import GROUTED_INFLOW, RING_PRESSURE, WORST_INFLOW, applicable, outputs, readers
+from seeplab.results.solution import Solution
 from seeplab.site.files import check_variant
 from seeplab.site.project import Project
 from seeplab.site.site import Site

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 
 _COLUMNS, _ROWS = 24, 240
@@ -24,13 +24,13 @@ def _left_open(site: Site) -> Iterator[float]:
     if not site.curtains:
         return
     curtain, (right, left) = site.curtains[0], site.domain.y
-    _, across, height = geometry.curtain_box(site, curtain)
+    _, across, height = layout.curtain_box(site, curtain)
     y_edges = np.linspace(right, left, _COLUMNS + 1)
     y = (y_edges[:-1] + y_edges[1:]) / 2
-    rock = np.minimum(geometry.ground(site.domain, curtain.x, y), geometry.foundation(site, curtain.x, y))
+    rock = np.minimum(layout.ground(site.domain, curtain.x, y), layout.foundation(site, curtain.x, y))
     z_edges = np.linspace(site.domain.bottom, np.maximum(rock, site.domain.bottom + 1), _ROWS + 1)
     points = np.stack(np.broadcast_arrays(curtain.x, y, (z_edges[:-1] + z_edges[1:]) / 2), -1)
-    k = np.array([material.principal[0] for material in site.materials.values()])[geometry.material_at(site, points)]
+    k = np.array([material.principal[0] for material in site.materials.values()])[layout.material_at(site, points)]
     grouted = np.diff(np.clip(z_edges, *height), axis=0) * np.diff(np.clip(y_edges, *across)) / np.diff(y_edges)
     path, grout = np.ptp(z_edges), np.minimum(k, site.materials[curtain.material].principal[0])
     whole = (k * np.diff(z_edges, axis=0)).sum()
@@ -43,10 +43,10 @@ def _cut_conduits(site: Site) -> dict[str, bool]:
     """Whether a curtain plugs each of the conduits that pass its plane."""
     cut: dict[str, bool] = {}
     for curtain in site.curtains if site.conduits else ():
-        faces, across, height = geometry.curtain_box(site, curtain)
+        faces, across, height = layout.curtain_box(site, curtain)
         for conduit in site.conduits:
             for point in _passages(np.array(conduit.points, float), faces):
-                inside = geometry.in_box(point, (None, across, height))
+                inside = layout.in_box(point, (None, across, height))
                 cut[conduit.name] = cut.get(conduit.name, False) or bool(inside)
     return cut
 
@@ -63,11 +63,11 @@ def _dug(site: Site) -> Iterator[float]:
     if (tunnel := site.tunnel) is None:
         return
     start, end = site.domain.x
-    if reach := geometry.grouted_reach(site):
+    if reach := layout.grouted_reach(site):
         ringed = float(np.clip(tunnel.face, *reach)) - reach[0]
         yield 2 * (tunnel.face - start - ringed) / (end - start)
         for depth in (tunnel.face - reach[0], reach[1] - tunnel.face):
             yield float(np.tanh(depth / (2 * tunnel.radius))) / 2 + 0.5
     for fault in site.faults[:3]:
-        if crossing := geometry.fault_crossing(site, fault):
+        if crossing := layout.fault_crossing(site, fault):
             yield float(np.clip((tunnel.face - crossing[0]) / (crossing[1] - crossing[0]), 0, 1))

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from seeplab.arrays import Floats
-from seeplab.flow.solution import Solution
-from seeplab.site import geometry
+from seeplab.results.solution import Solution
+from seeplab.site import layout
 from seeplab.site.site import Site
 
 _FAINT_SUCTION = 1.0
@@ -35,11 +35,11 @@ class Grid:
         if site.tunnel is None or self.face is None:
             return self.x
         start, end = site.domain.x
-        return np.interp(self.x, [start, self.face, end + geometry.TOUCH], [start, site.tunnel.face, end])
+        return np.interp(self.x, [start, self.face, end + layout.TOUCH], [start, site.tunnel.face, end])
 
     def height(self, site: Site, x: Floats, y: Floats) -> Floats:
-        top = geometry.surface(site, x, y) if self.roof is None else np.full(np.shape(x), self.roof)
-        return np.maximum(top - self.floor, geometry.TOUCH)
+        top = layout.surface(site, x, y) if self.roof is None else np.full(np.shape(x), self.roof)
+        return np.maximum(top - self.floor, layout.TOUCH)
 
     def sample(self, solution: Solution) -> tuple[Floats, Floats]:
         """The water table and the heads, without gaps, so that they can be mixed with those of other cases."""
@@ -69,14 +69,14 @@ class GridField:
         heads = self._between(self.heads, x, y, (z - self.grid.floor) / self.grid.height(self.site, x, y))
         if self.site.saturated:  # where the pressure is nil, a preview's error would pass for suction
             heads = np.where(heads > z - _FAINT_SUCTION, np.maximum(heads, z), heads)
-        return np.where(geometry.in_ground(self.site, points), heads, np.nan)
+        return np.where(layout.in_ground(self.site, points), heads, np.nan)
 
     def water_table(self, x: Floats, y: Floats) -> Floats:
-        table, surface = self._between(self.table, x, y), geometry.surface(self.site, x, y)
+        table, surface = self._between(self.table, x, y), layout.surface(self.site, x, y)
         if not self.site.saturated:
-            water = geometry.open_water(self.site, x, y)
+            water = layout.open_water(self.site, x, y)
             table = np.where(np.isnan(water), np.minimum(table, surface), water)
-        return np.where(geometry.covered(self.site.domain, x, y), table, np.nan)
+        return np.where(layout.covered(self.site.domain, x, y), table, np.nan)
 
     def _between(self, values: Floats, *coordinates: Floats) -> Floats:
         axes = self.grid.stations(self.site), self.grid.y, self.grid.shares

@@ -13,7 +13,7 @@ from seeplab.assessment.levers import Lever
 from seeplab.assessment.preview import Preview, Run
 from seeplab.assessment.verdicts import Status, Verdict, overall, worst_of_each
 from seeplab.columns import Column
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 
 MOST_SCREENED, MOST_TRIALS = 12, 4
@@ -28,13 +28,13 @@ def volume(site: Site) -> float:
     """Of the ground that is grouted, in m³. The grout that it takes is a small part of this."""
     total = 0.0
     for curtain in site.curtains:
-        _, across, (tip, top) = geometry.curtain_box(site, curtain)
+        _, across, (tip, top) = layout.curtain_box(site, curtain)
         right, left = np.clip(across, *site.domain.y)
         y = np.linspace(right, left, 201)
-        rock = np.minimum(geometry.ground(site.domain, curtain.x, y), geometry.foundation(site, curtain.x, y))
+        rock = np.minimum(layout.ground(site.domain, curtain.x, y), layout.foundation(site, curtain.x, y))
         height = np.maximum(np.minimum(rock, top) - max(tip, site.domain.bottom), 0)
-        total += curtain.thickness * float(np.trapezoid(height * geometry.covered(site.domain, curtain.x, y), y))
-    if (tunnel := site.tunnel) and tunnel.grout and (reach := geometry.grouted_reach(site)):
+        total += curtain.thickness * float(np.trapezoid(height * layout.covered(site.domain, curtain.x, y), y))
+    if (tunnel := site.tunnel) and tunnel.grout and (reach := layout.grouted_reach(site)):
         total += np.pi * ((tunnel.radius + tunnel.grout.thickness) ** 2 - tunnel.radius**2) * (reach[1] - reach[0])
     return total
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.factors import factors
 from seeplab.site.project import Project
@@ -95,7 +95,7 @@ def _grout(site: Site, material: str) -> Lever:
 def _curtains(site: Site) -> Iterator[Lever]:
     for index, curtain in enumerate(site.curtains[:3]):
         name, path = "Curtain" if len(site.curtains) == 1 else f"{curtain.name}:", f"curtains.{curtain.name}"
-        _, across, (tip, _) = geometry.curtain_box(site, curtain)
+        _, across, (tip, _) = layout.curtain_box(site, curtain)
         depth = curtain.depth
         deepest = depth + tip - site.domain.bottom
         track, sampled = (depth / 10, min(3 * depth, deepest)), (depth / 5, min(2 * depth, deepest))
@@ -117,7 +117,7 @@ def _tunnel(project: Project, site: Site) -> Iterator[Lever]:
     declared = {factor.target: factor.column.bounds for factor in factors(project)}
     shortest = site
     if grout := tunnel.grout:
-        top = geometry.ground(site.domain, np.linspace(start, end, 201), tunnel.y).min()
+        top = layout.ground(site.domain, np.linspace(start, end, 201), tunnel.y).min()
         room = min(tunnel.y - right, left - tunnel.y, tunnel.z - site.domain.bottom, top - tunnel.z) - tunnel.radius
         sizes = {"thickness": ("Ring thickness", grout.thickness, 0.2 * grout.thickness, 0.9 * room)}
         if grout.advance is not None:
@@ -130,7 +130,7 @@ def _tunnel(project: Project, site: Site) -> Iterator[Lever]:
             yield replace(_length(name, target, STRUCTURE, base, track, (low, high)), sizes_grout=True)
         yield _grout(site, grout.material)
     rim = (end - start) / 20
-    low, high = geometry.grouted_reach(shortest) or (start + 4 * rim, end - 4 * rim)
+    low, high = layout.grouted_reach(shortest) or (start + 4 * rim, end - 4 * rim)
     # The inflow jumps as the face enters or leaves the ring, so the preview keeps well inside the shortest one.
     low, high = low + 2 * tunnel.radius, high - tunnel.radius
     yield _length("Face position", "tunnel.face", STRUCTURE, tunnel.face, (start + rim, end - rim), (low, high))
@@ -143,7 +143,7 @@ def _waters(project: Project, stage: str, site: Site) -> Iterator[Lever]:
         return value_at(water, "level")
 
     domain, waters = site.domain, sorted(site.waters, key=level, reverse=True)
-    top = float(geometry.ground(domain, *np.meshgrid(np.linspace(*domain.x, 101), np.linspace(*domain.y, 41))).max())
+    top = float(layout.ground(domain, *np.meshgrid(np.linspace(*domain.x, 101), np.linspace(*domain.y, 41))).max())
     restaged = next((each.levels for each in project.stages if each.name == stage), {})
     for water in waters[: 1 if site.dam or site.curtains or site.tunnel else 3]:
         base = level(water)
@@ -178,7 +178,7 @@ def _drains(site: Site) -> Iterator[Lever]:
 def _ground(project: Project, site: Site) -> Iterator[Lever]:
     """The unknown conductivities first. A dam's concrete counts only if it is one."""
     unknown = {factor.target for factor in factors(project)}
-    grouts = {material for material, _ in geometry.grout_bodies(site, np.zeros((1, 3)))}
+    grouts = {material for material, _ in layout.grout_bodies(site, np.zeros((1, 3)))}
     targets = {f"materials.{name}.k": name for name in site.used_materials if name not in grouts}
     for target in sorted(targets, key=lambda target: target not in unknown)[:MOST_MATERIALS]:
         if target in unknown or not (site.dam and site.dam.material == targets[target]):

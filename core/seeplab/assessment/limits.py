@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.flow.results.outputs import GROUTED_INFLOW, RING_PRESSURE, WORST_INFLOW
+from seeplab.results.outputs import GROUTED_INFLOW, RING_PRESSURE, WORST_INFLOW
 from seeplab.site.decisions import Limits
 from seeplab.site.project import Project
-from seeplab.site.units import SIZE
+from seeplab.units import SIZE
 
 FIELDS = {
     "Leakage": ("leakage",),

@@ -11,10 +11,10 @@ from seeplab.cli.terminal import Answer, grid
 if TYPE_CHECKING:
     import pandas as pd
 
-    from seeplab.flow.solution import Solution
     from seeplab.flow.transient import History
     from seeplab.inversion.result import Inversion
     from seeplab.inversion.sensitivity import Sensitivity
+    from seeplab.results.solution import Solution
     from seeplab.sampling.analysis import Analysis
     from seeplab.site.imported import ImportedProject
     from seeplab.site.project import Project
@@ -36,9 +36,9 @@ def stage(result: Solution | History, project: Project, name: str) -> Answer:
 
 def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Answer:
     """The `warnings` are by default those about the solution's own site."""
-    from seeplab.flow.results.outputs import outputs
+    from seeplab.results.outputs import outputs
     from seeplab.review import site_warnings
-    from seeplab.site.units import DAY
+    from seeplab.units import DAY
 
     warnings = site_warnings(solved.site) if warnings is None else warnings
     results = {column: value for column, value in outputs(solved).items() if column.kind != "level"}
@@ -67,7 +67,7 @@ def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Answer:
 def history(run: History, warnings: Sequence[str] | None = None) -> Answer:
     """Like a solution, at the last moment, but with the budget of the whole run and every step's values."""
     from seeplab.review import site_warnings
-    from seeplab.site.units import DAY
+    from seeplab.units import DAY
 
     last = solution(run.at(run.times[-1]), site_warnings(run.site) if warnings is None else warnings)
     series = {"times": run.times, "flows": run.flows, "levels": run.levels}

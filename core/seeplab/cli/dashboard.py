@@ -9,7 +9,7 @@ from pathlib import Path
 def serve(project: Path | None, port: int | None, browser: bool, scheduler: str | None) -> None:
     from seeplab.execution.store import Store
     from seeplab.site.files import load
-    from seeplab.site.library import app_folder
+    from seeplab.workspace.library import app_folder
 
     Store()  # an unsafe cache, like a mistake in the project, is better heard of here than in the browser
     if project:

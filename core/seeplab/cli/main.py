@@ -82,7 +82,7 @@ def init(
     json: Json = False,
 ) -> None:
     """Copy an example, to start a project from."""
-    from seeplab.site import library
+    from seeplab.workspace import library
 
     examples = library.examples()
     if example not in examples:
@@ -238,7 +238,7 @@ def _columns(meaning: str, *names: str) -> Any:
 
 def _roles(columns: dict[str, list[str] | None]) -> dict[str, str]:
     """Each column's role, from each role's columns."""
-    from seeplab.site.readers.columns import bare
+    from seeplab.site.tables.columns import bare
 
     roles: dict[str, str] = {}
     for role, names in columns.items():
@@ -268,8 +268,8 @@ def import_table(
 
     Repeat an option for several columns or sheets. The roles that you do not give are guessed, and all are printed.
     """
-    from seeplab.site.readers.source import MAX_TABLE_BYTES, read_bytes
-    from seeplab.site.uploads import import_results
+    from seeplab.readers.source import MAX_TABLE_BYTES, read_bytes
+    from seeplab.workspace.uploads import import_results
 
     known = _open(like).factors() if like else ()
     given = {"unknown": unknown, "choice": choice, "record": record, "output": output, "unused": unused}

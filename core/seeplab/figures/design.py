@@ -13,7 +13,7 @@ from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, number, time_unit
 from seeplab.rounded import Rounded
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
-from seeplab.site.units import SIZE
+from seeplab.units import SIZE
 from seeplab.words import listed
 
 LABELS = {

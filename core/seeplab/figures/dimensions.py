@@ -11,7 +11,7 @@ from seeplab.figures.drawing.shapes import INK, Item, Label, Style, polyline, st
 from seeplab.figures.drawing.sheet import Spec
 from seeplab.figures.field import SHALLOWEST, Cut
 from seeplab.figures.section import Face, drawn
-from seeplab.site import flooding, geometry
+from seeplab.site import flooding, layout
 from seeplab.site.base import Span
 from seeplab.site.site import Site
 
@@ -55,7 +55,7 @@ def _small_works(site: Site) -> tuple[Span, float] | None:
     if (dam := site.dam) is None:
         return None
     x = [dam.x, dam.x + dam.base_width, *(part.x for part in site.curtains), *(row.x for row in site.drains)]
-    feet = [geometry.curtain_box(site, curtain)[2][0] for curtain in site.curtains]
+    feet = [layout.curtain_box(site, curtain)[2][0] for curtain in site.curtains]
     foot = max(min([dam.base, *feet, *(row.bottom for row in site.drains)]), site.domain.bottom)
     room = max(max(x) - min(x), dam.crest - foot)
     span = max(min(x) - room, site.domain.x[0]), min(max(x) + room, site.domain.x[1])
@@ -65,7 +65,7 @@ def _small_works(site: Site) -> tuple[Span, float] | None:
 def _window(site: Site, cut: Cut) -> Span:
     """Across a tunnel the model is far wider than anything in it."""
     if site.tunnel and cut.along == "y":
-        half = 0.75 * (geometry.lowest_ground(site, cut.at)[1] - fields.floor(site))
+        half = 0.75 * (layout.lowest_ground(site, cut.at)[1] - fields.floor(site))
         return max(site.tunnel.y - half, site.domain.y[0]), min(site.tunnel.y + half, site.domain.y[1])
     return getattr(site.domain, cut.along)
 
@@ -114,7 +114,7 @@ def _dam(face: Face) -> Iterator[Item]:
 
 def _curtains(face: Face) -> Iterator[Item]:
     for curtain in face.site.curtains if face.cut.along == "x" else ():
-        along, _, (foot, _) = geometry.curtain_box(face.site, curtain)
+        along, _, (foot, _) = layout.curtain_box(face.site, curtain)
         if foot >= face.bottom:
             yield from _upright(along[0] - _gap(face) / 2, (foot, foot + curtain.depth), "Depth", side=-1)
             yield Label(f"Foot {_metres(foot)}, {_metres(curtain.thickness)} thick", (curtain.x, foot), side=1, lift=-6)
@@ -135,7 +135,7 @@ def _waters(face: Face) -> Iterator[Item]:
             yield from _level(water.name, middle, float(np.interp(middle, face.s[covers], level[covers])))
         elif water.face[0] == face.cut.along and face.span == getattr(face.site.domain, face.cut.along):
             end, inward = (face.span[0], 1) if water.face.endswith("min") else (face.span[1], -1)
-            if (held := float(geometry.water_level(water, *face.cut.plan(np.array(end))))) > face.bottom:
+            if (held := float(layout.water_level(water, *face.cut.plan(np.array(end))))) > face.bottom:
                 yield from _level(water.name, end, held, side=inward)
 
 
@@ -150,17 +150,17 @@ def _tunnel(face: Face) -> Iterator[Item]:
             yield Label(f"Ring {_metres(ring)} thick", (tunnel.y + outer, tunnel.z), side=1)
         return
     at = face.span[0] + _gap(face)
-    yield from _upright(at, (tunnel.z, float(geometry.ground(site.domain, at, tunnel.y))), "To the axis")
+    yield from _upright(at, (tunnel.z, float(layout.ground(site.domain, at, tunnel.y))), "To the axis")
     yield from _upright(face.span[1] - _gap(face), (tunnel.z - tunnel.radius, tunnel.z + tunnel.radius), "Bore", -1)
     yield from _level_line((site.domain.x[0], tunnel.face), tunnel.z - outer - 3 * _gap(face), "Dug")
-    if reach := geometry.grouted_reach(site):
+    if reach := layout.grouted_reach(site):
         yield from _level_line(reach, tunnel.z + outer + _gap(face), f"Ring {_metres(ring)} thick over")
 
 
 def _faults(face: Face) -> Iterator[Item]:
     z = face.bottom + 0.08 * (float(np.nanmax(face.rock)) - face.bottom)
     for fault in face.site.faults:
-        offset = geometry.fault_offset(fault, face.points(np.full(face.s.shape, z)))
+        offset = layout.fault_offset(fault, face.points(np.full(face.s.shape, z)))
         if offset.min() < 0 < offset.max():
             yield Label(f"{_short(fault.name)}, {_metres(fault.width)} wide", (face.s[abs(offset).argmin()], z))
 
@@ -168,7 +168,7 @@ def _faults(face: Face) -> Iterator[Item]:
 def _layers(face: Face) -> Iterator[Item]:
     """The layers' thickness near the section's far end, where there are seldom structures."""
     station = abs(face.s - (face.span[1] - 4 * _gap(face))).argmin()
-    limits = np.r_[face.rock[station], geometry.contacts(face.site, *face.xy)[station]]
+    limits = np.r_[face.rock[station], layout.contacts(face.site, *face.xy)[station]]
     for top, base in pairwise(limits):
         if top > base >= face.bottom:
             yield from _upright(face.s[station], (base, top), side=-1)

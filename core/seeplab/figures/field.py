@@ -8,7 +8,7 @@ import numpy as np
 from seeplab.arrays import Floats, Mask
 from seeplab.figures.drawing.shapes import INK, OPEN_CONDUIT, Style, overlap
 from seeplab.figures.theme import material_colours
-from seeplab.site import flooding, geometry
+from seeplab.site import flooding, layout
 from seeplab.site.base import Span
 from seeplab.site.geology import Conduit
 from seeplab.site.site import Site
@@ -72,7 +72,7 @@ def floor(site: Site) -> float:
     """How far down the pictures go. A tunnel's model is deep only to keep its bottom from mattering."""
     if site.tunnel is None:
         return site.domain.bottom
-    cover = float(geometry.ground(site.domain, site.tunnel.face, site.tunnel.y)) - site.tunnel.z
+    cover = float(layout.ground(site.domain, site.tunnel.face, site.tunnel.y)) - site.tunnel.z
     return max(site.domain.bottom, float(np.floor(site.tunnel.z - max(cover, 8 * site.tunnel.radius))))
 
 
@@ -85,7 +85,7 @@ def focus(site: Site) -> tuple[float, float]:
         x, y = site.wells[0].x, site.wells[0].y
     else:
         x = site.curtains[0].x if site.curtains else site.dam.x + site.dam.crest_width / 2 if site.dam else x
-        floor = geometry.lowest_ground(site, x)[0]
+        floor = layout.lowest_ground(site, x)[0]
         decimals = 2 - int(np.log10(length(site.domain.y)))
         y = round(floor, decimals) + 0.0 if abs(floor - y) < 0.4 * length(site.domain.y) else y
     return float(np.clip(x, *site.domain.x)), float(np.clip(y, *site.domain.y))
@@ -127,7 +127,7 @@ def around(centre: float, radius: float) -> Floats:
 def stations(site: Site, axis: Direction, count: int, span: Span | None = None) -> Floats:
     """About `count` even positions along an axis, with a close pair astride each edge so that it stays sharp."""
     low, high = span or getattr(site.domain, axis)
-    hair = max(1e-6 * (high - low), 10 * geometry.TOUCH)
+    hair = max(1e-6 * (high - low), 10 * layout.TOUCH)
     extra = [np.add.outer(_edges(site, axis), [-hair, hair]).ravel()]
     extra += [around(getattr(well, axis), (high - low) / count / 2) for well in site.wells[:3]]
     if site.tunnel:
@@ -147,21 +147,21 @@ def plan_grid(site: Site, cells: int, x: Span | None = None, y: Span | None = No
 
 def known(site: Site, x: Floats, y: Floats, values: Floats) -> Floats:
     """`values`, with NaN where the model has no ground."""
-    return np.where(geometry.covered(site.domain, x, y), values, np.nan)
+    return np.where(layout.covered(site.domain, x, y), values, np.nan)
 
 
 def rock_top(site: Site, x: Floats, y: Floats) -> Floats:
     """The top of the ground, or the underside of the dam."""
-    return known(site, x, y, np.minimum(geometry.ground(site.domain, x, y), geometry.foundation(site, x, y)))
+    return known(site, x, y, np.minimum(layout.ground(site.domain, x, y), layout.foundation(site, x, y)))
 
 
 def on_dam(site: Site, x: Floats, y: Floats) -> Mask:
-    return np.isfinite(geometry.foundation(site, x, y))
+    return np.isfinite(layout.foundation(site, x, y))
 
 
 def water_depth(site: Site, x: Floats, y: Floats) -> Floats:
     """The depth of open water. It runs on below zero on the bank, so that a contour finds the shore."""
-    surface = known(site, x, y, geometry.surface(site, x, y))
+    surface = known(site, x, y, layout.surface(site, x, y))
     depth = flooding.waters_at(site, x, y)[1] - surface
     for water in site.waters:
         if water.face == "ground":
@@ -172,7 +172,7 @@ def water_depth(site: Site, x: Floats, y: Floats) -> Floats:
 
 def wet_top(field: Field, x: Floats, y: Floats) -> Floats:
     """How far up the ground is saturated; NaN where it is dry to the bottom."""
-    surface = known(field.site, x, y, geometry.surface(field.site, x, y))
+    surface = known(field.site, x, y, layout.surface(field.site, x, y))
     return surface if field.site.saturated else np.minimum(field.water_table(x, y), surface)
 
 
@@ -188,7 +188,7 @@ def side_of(site: Site, water: Water) -> tuple[Cut, Span] | None:
 
 def dam_span(site: Site) -> Span:
     """A range of y that holds the whole dam, whose downstream face may reach further than its crest."""
-    low, high = geometry.crest_span(site)
+    low, high = layout.crest_span(site)
     spare = 0.2 * (high - low) + 1e-3
     return max(low - spare, site.domain.y[0]), min(high + spare, site.domain.y[1])
 
@@ -200,19 +200,19 @@ def is_crowded(site: Site) -> bool:
 
 def drawn_holes(row: DrainRow) -> Floats:
     """The y of the row's holes, or of every few of them where they would merge on a screen."""
-    holes = geometry.hole_positions(row)
+    holes = layout.hole_positions(row)
     return holes[:: -(-len(holes) // 40)]
 
 
 def drain_ends(site: Site, row: DrainRow, y: float) -> Span:
     """A drain hole is drawn through the rock, and on into the dam only as far as it overflows."""
-    rock = float(geometry.ground(site.domain, row.x, y))
+    rock = float(layout.ground(site.domain, row.x, y))
     return row.bottom, max(row.level, rock) if row.top is None else row.top
 
 
 def hole_ends(site: Site, x: float, y: float, bottom: float | None, top: float | None) -> Span:
     """The foot and head of an upright hole, which by default runs from the surface to the bottom of the model."""
-    surface = float(geometry.surface(site, x, y))
+    surface = float(layout.surface(site, x, y))
     return floor(site) if bottom is None else bottom, surface if top is None else min(top, surface)
 
 

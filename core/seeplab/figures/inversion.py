@@ -24,7 +24,7 @@ from seeplab.inversion.contest import Contest
 from seeplab.inversion.findings import Estimate
 from seeplab.inversion.fit import Fit
 from seeplab.inversion.result import Inversion
-from seeplab.site.units import SIZE
+from seeplab.units import SIZE
 
 PLAIN = ",.6~r"
 """An axis format that never turns 350 into 3.5e+2."""

@@ -7,7 +7,7 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.figures import field as fields
 from seeplab.figures.field import Cut, Field
-from seeplab.site import geometry
+from seeplab.site import layout
 
 _STEPS = 220
 
@@ -54,7 +54,7 @@ def _seeds(flow: Flow) -> Floats:
             np.ravel(a) for a in np.meshgrid(*(np.quantile(s, inner[1::2]) for s in (site.domain.x, site.domain.y)))
         )
         shares = np.array([0.9])
-    top = np.minimum(fields.wet_top(flow, x, y), geometry.foundation(site, x, y))
+    top = np.minimum(fields.wet_top(flow, x, y), layout.foundation(site, x, y))
     z = site.domain.bottom + np.outer(shares, top - site.domain.bottom)
     return np.stack(np.broadcast_arrays(x, y, z), -1).reshape(-1, 3)
 

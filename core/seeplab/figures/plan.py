@@ -15,7 +15,7 @@ from seeplab.figures.drawing.shapes import INK, Item, Label, Style, overlap, pol
 from seeplab.figures.drawing.sheet import Axis, Sheet, Spec, chart
 from seeplab.figures.field import SHALLOWEST, Field
 from seeplab.figures.theme import RED, level
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.site import Site
 
@@ -40,7 +40,7 @@ class Map:
         site = field.site
         if not site.saturated:
             return cls("Water table (m)", field.water_table, HEADS)
-        middle = (site.domain.bottom + geometry.lowest_ground(site, fields.focus(site)[0])[1]) / 2
+        middle = (site.domain.bottom + layout.lowest_ground(site, fields.focus(site)[0])[1]) / 2
         z = round(site.tunnel.z + 1.05 * site.tunnel.radius if site.tunnel else middle, 2)
         title = f"Total head (m) at elevation {tick_text(z)} m"
         return cls(title, lambda x, y: field.head_at(np.stack([x, y, np.full(x.shape, z)], -1)), HEADS)
@@ -92,7 +92,7 @@ class Top:
 
     @cached_property
     def z(self) -> Floats:
-        return fields.known(self.site, *self.xy, geometry.ground(self.site.domain, *self.xy))
+        return fields.known(self.site, *self.xy, layout.ground(self.site.domain, *self.xy))
 
     @cached_property
     def sampled(self) -> Floats:
@@ -127,10 +127,10 @@ class Top:
         opacity = 0.25 if self.values else 0.9
         for fault in self.site.faults:
             style = replace(fields.edged(styles[fault.material]), opacity=opacity)
-            offset = self.contours(geometry.fault_offset(fault, points))
+            offset = self.contours(layout.fault_offset(fault, points))
             yield from offset.region(-fault.width / 2, fault.width / 2, style, f"{fault.name}, at the surface")
         for zone in () if self.values else self.site.zones:
-            inside = np.where(np.isnan(self.z), np.nan, geometry.in_box(points, (zone.x, zone.y, zone.z)))
+            inside = np.where(np.isnan(self.z), np.nan, layout.in_box(points, (zone.x, zone.y, zone.z)))
             yield from self.contours(inside).region(0.5, np.inf, styles[zone.material])
 
 
@@ -150,15 +150,15 @@ def _structures(top: Top) -> Iterator[Item]:
     site, styles = top.site, fields.material_styles(top.site)
     if dam := site.dam:
         x, y = fields.plan_grid(site, 40, (dam.x - 1e-3, dam.x + dam.base_width + 1e-3), fields.dam_span(site))
-        height = np.maximum(geometry.dam_top(dam, x) - geometry.ground(site.domain, x, y), -dam.crest + dam.base)
+        height = np.maximum(layout.dam_top(dam, x) - layout.ground(site.domain, x, y), -dam.crest + dam.base)
         yield from Contours(x, y, fields.known(site, x, y, height)).region(0, np.inf, fields.dam_style(site), dam.name)
-        yield rectangle((dam.x, dam.x + dam.crest_width), geometry.crest_span(site), Style(stroke=INK, width=0.6))
+        yield rectangle((dam.x, dam.x + dam.crest_width), layout.crest_span(site), Style(stroke=INK, width=0.6))
     for curtain in site.curtains:
-        along, across, _ = geometry.curtain_box(site, curtain)
+        along, across, _ = layout.curtain_box(site, curtain)
         yield rectangle(along, across, fields.edged(styles[curtain.material], 2.5), curtain.name)
     if tunnel := site.tunnel:
         bore = (tunnel.y - tunnel.radius, tunnel.y + tunnel.radius)
-        if tunnel.grout and (reach := geometry.grouted_reach(site)):
+        if tunnel.grout and (reach := layout.grouted_reach(site)):
             ring = (bore[0] - tunnel.grout.thickness, bore[1] + tunnel.grout.thickness)
             yield rectangle(reach, ring, replace(styles[tunnel.grout.material], opacity=0.7))
         if ahead := overlap((tunnel.face, np.inf), site.domain.x):

@@ -9,7 +9,7 @@ import pandas as pd
 from seeplab.arrays import Floats
 from seeplab.figures.findings import FLOW, Findings
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, MUTED, DisplayUnits, colour_scale, material_colours, number
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 from seeplab.steps.mesh_check import MeshCheck
 
@@ -72,9 +72,9 @@ def _rules(marks: dict[str, float]) -> list[alt.Chart]:
 def _reaches(site: Site) -> alt.Chart:
     """The faults and the grouted reach, as tints behind a profile along the tunnel."""
     colours = material_colours(site)
-    spans = {fault.name: (geometry.fault_crossing(site, fault), colours[fault.material]) for fault in site.faults}
+    spans = {fault.name: (layout.fault_crossing(site, fault), colours[fault.material]) for fault in site.faults}
     if site.tunnel and site.tunnel.grout:
-        spans = {"Grouted reach": (geometry.grouted_reach(site), colours[site.tunnel.grout.material])} | spans
+        spans = {"Grouted reach": (layout.grouted_reach(site), colours[site.tunnel.grout.material])} | spans
     rows = [(name, *span, colour) for name, (span, colour) in spans.items() if span]
     data = pd.DataFrame(rows, columns=["name", "x", "end", "colour"])
     scale = alt.Scale(domain=list(data["name"]), range=list(data["colour"]))

@@ -15,7 +15,7 @@ from seeplab.figures.drawing.shapes import INK, Item, Label, Style, between, cur
 from seeplab.figures.drawing.sheet import Axis, Sheet, Spec, chart
 from seeplab.figures.field import SHALLOWEST, Cut, Field
 from seeplab.figures.theme import level, number
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.site import Site
 
@@ -113,7 +113,7 @@ class Face:
 
     @cached_property
     def surface(self) -> Floats:
-        return fields.known(self.site, *self.xy, geometry.surface(self.site, *self.xy))
+        return fields.known(self.site, *self.xy, layout.surface(self.site, *self.xy))
 
     @cached_property
     def depth(self) -> Floats:
@@ -157,7 +157,7 @@ class Face:
         """The change without its extremes, which lie hidden in the grout and would wash out the rest."""
         change, points = abs(self.values("head")), self.points(self.z)
         seen = change[
-            np.isfinite(change) & geometry.in_ground(self.site, points) & (geometry.grout_at(self.site, points) < 0)
+            np.isfinite(change) & layout.in_ground(self.site, points) & (layout.grout_at(self.site, points) < 0)
         ]
         return np.quantile(seen, [0.97]) if seen.size else seen
 
@@ -167,7 +167,7 @@ class Face:
     def shows(self, along: Any, across: Any) -> Any:
         """Whether a place beside the cut is within the span, and close enough to be drawn on it."""
         reach = 0.1 * max(fields.length(self.site.domain.x), fields.length(self.site.domain.y))
-        return geometry.within(np.asarray(along), self.span) & (abs(across - self.cut.at) <= reach)
+        return layout.within(np.asarray(along), self.span) & (abs(across - self.cut.at) <= reach)
 
     def box(
         self, x: Span | None, y: Span | None, z: Span | None, top: Floats, style: Style, tip: str
@@ -175,7 +175,7 @@ class Face:
         """A box, where the cut passes through it, up to `top`."""
         along, across = self.cut.split(x, y)
         if overlap(across, (self.cut.at, self.cut.at)) and (ends := overlap(along, self.span)):
-            s = np.union1d(ends, self.s[geometry.within(self.s, ends)])
+            s = np.union1d(ends, self.s[layout.within(self.s, ends)])
             low, high = z or (-np.inf, np.inf)
             yield from between(s, max(low, self.bottom), np.minimum(np.interp(s, self.s, top), high), style, tip)
 
@@ -221,17 +221,17 @@ class Face:
 def _geology(face: Face, above: Floats | float) -> Iterator[shapes.Shape]:
     """Layers, faults and zones, of which only what is `above` will be seen."""
     site, styles = face.site, fields.material_styles(face.site)
-    contacts = np.clip(geometry.contacts(site, *face.xy).T, face.bottom, face.rock)
+    contacts = np.clip(layout.contacts(site, *face.xy).T, face.bottom, face.rock)
     limits = [face.rock, *contacts, np.full(face.s.shape, face.bottom)]
     for layer, top, base in zip(site.layers, limits, limits[1:], strict=False):
         # A layer that zones hide altogether stays out of the legend.
         inner = face.points(np.linspace(np.fmax(base, above), top, 12)[1:-1])[:, top > np.fmax(base, above)]
-        seen = (geometry.zone_at(site, inner) < 0).any()
+        seen = (layout.zone_at(site, inner) < 0).any()
         style = styles[layer.material]
         yield from between(face.s, base, top, style if seen else replace(style, name=""), layer.material)
     z = np.stack([limits[-1], np.fmax(face.rock, face.bottom)])
     for fault in site.faults:
-        offset = np.where(np.isnan(face.rock), np.nan, geometry.fault_offset(fault, face.points(z)))
+        offset = np.where(np.isnan(face.rock), np.nan, layout.fault_offset(fault, face.points(z)))
         style = fields.edged(styles[fault.material])
         yield from face.contours(z, offset).region(-fault.width / 2, fault.width / 2, style, fault.name)
     for zone in site.zones:
@@ -242,12 +242,12 @@ def _structures(face: Face) -> Iterator[shapes.Shape]:
     site, styles = face.site, fields.material_styles(face.site)
     for curtain in site.curtains:
         style = replace(fields.edged(styles[curtain.material], 2.5), opacity=1 if face.cut.along == "x" else 0.4)
-        yield from face.box(*geometry.curtain_box(site, curtain), face.rock, style, curtain.name)
+        yield from face.box(*layout.curtain_box(site, curtain), face.rock, style, curtain.name)
     if site.dam:
-        yield from between(face.s, geometry.foundation(site, *face.xy), face.surface, fields.dam_style(site))
+        yield from between(face.s, layout.foundation(site, *face.xy), face.surface, fields.dam_style(site))
     if site.tunnel:
         tunnel, dug = site.tunnel, (site.domain.x[0], site.tunnel.face)
-        if tunnel.grout and (reach := geometry.grouted_reach(site)):
+        if tunnel.grout and (reach := layout.grouted_reach(site)):
             ring = fields.edged(styles[tunnel.grout.material], 0.8)
             yield from _cylinder(face, reach, tunnel.radius + tunnel.grout.thickness, ring)
             yield from _cylinder(face, reach, tunnel.radius, _INSIDE_RING)
@@ -272,7 +272,7 @@ def _side_waters(face: Face) -> Iterator[Item]:
         if water.face[0] != face.cut.along:
             continue
         end, outward = (face.span[0], -1) if water.face.endswith("min") else (face.span[1], 1)
-        held = float(geometry.water_level(water, *face.cut.plan(np.array(end))))
+        held = float(layout.water_level(water, *face.cut.plan(np.array(end))))
         if held > face.bottom and end in getattr(face.site.domain, face.cut.along):
             strip = (end, end + outward * _STRIP * fields.length(face.span))
             style = replace(shapes.WATER, name=shapes.SIDE_WATER.name, opacity=0.6)

@@ -10,7 +10,7 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from seeplab.rounded import Rounded
-from seeplab.site.units import SIZE, UNITS
+from seeplab.units import SIZE, UNITS
 
 if TYPE_CHECKING:
     import altair as alt

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from seeplab.flow.solution import Solution
-from seeplab.site import geometry
+from seeplab.results.solution import Solution
+from seeplab.site import layout
 
 
 def to_vtu(solution: Solution) -> bytes:
@@ -22,11 +22,11 @@ def to_vtu(solution: Solution) -> bytes:
         grid.point_data[name] = np.where(solution.equations.boundary.unreached, np.nan, values)
     grid.point_data["Darcy flux (m/s)"] = solution.nodal_flux
     centres = mesh.points[mesh.cells].mean(axis=1)
-    grout = geometry.grout_at(site, centres)
-    grid.cell_data["Material"] = np.where(grout >= 0, grout, geometry.material_at(site, centres))
+    grout = layout.grout_at(site, centres)
+    grid.cell_data["Material"] = np.where(grout >= 0, grout, layout.material_at(site, centres))
     if site.tunnel:
         grid = grid.extract_cells(
-            np.flatnonzero(geometry.in_ground(site, centres)).tolist(), pass_cell_ids=False, pass_point_ids=False
+            np.flatnonzero(layout.in_ground(site, centres)).tolist(), pass_cell_ids=False, pass_point_ids=False
         )
     if mesh.mirror is not None:
         other = grid.reflect((0, 1, 0), point=(0, mesh.mirror, 0), transform_all_input_vectors=True)

@@ -27,7 +27,7 @@ from seeplab.figures.drawing.sheet import Spec
 from seeplab.figures.plan import Map, plan
 from seeplab.figures.section import Face, section
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level
-from seeplab.flow.results.outputs import readers
+from seeplab.results.outputs import readers
 from seeplab.rounded import Rounded
 from seeplab.site.base import Span
 

@@ -12,14 +12,14 @@ import scipy.sparse as sp
 from scipy.linalg import blas, lapack
 
 from seeplab.arrays import Floats, Ints
+from seeplab.discretize import non_darcy
+from seeplab.discretize.boundary import boundary
 from seeplab.errors import SolveError
-from seeplab.flow import inertia
-from seeplab.flow.boundary import boundary
 from seeplab.flow.equations import Equations
-from seeplab.flow.solution import Solution
 from seeplab.flow.solver import equations_of
 from seeplab.mesh.bore import Extrusion
 from seeplab.mesh.build import build_mesh, shape_of
+from seeplab.results.solution import Solution
 from seeplab.site.site import Site
 
 MEMORY = 1.2e9
@@ -28,7 +28,7 @@ MEMORY = 1.2e9
 
 def pays(sites: Sequence[Site]) -> bool:
     """Whether these sites, which differ in their face alone, are best solved together."""
-    if len(sites) < 3 or not inertia.is_darcy(sites[0]) or len({shape_of(site) for site in sites}) > 1:
+    if len(sites) < 3 or not non_darcy.is_darcy(sites[0]) or len({shape_of(site) for site in sites}) > 1:
         return False
     grid = build_mesh(sites[0]).grid
     return isinstance(grid, Extrusion) and 16 * len(grid.stations) * len(grid.section) ** 2 < MEMORY

@@ -14,10 +14,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.flow.assembly import Conductance
-from seeplab.flow.boundary import Boundary
+from seeplab.discretize.boundary import Boundary
+from seeplab.discretize.conductance import Conductance
 from seeplab.mesh.elements import Mesh
-from seeplab.site.geometry import TOUCH
+from seeplab.site.layout import TOUCH
 
 
 @dataclass(frozen=True, eq=False)

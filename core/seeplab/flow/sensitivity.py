@@ -10,13 +10,14 @@ from functools import cache
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.discretize import non_darcy
 from seeplab.errors import SolveError
-from seeplab.flow import advance, inertia
+from seeplab.flow import advance
 from seeplab.flow.numerics.newton import Jacobian
 from seeplab.flow.numerics.tilted import TiltedJacobian
-from seeplab.flow.solution import Solution
 from seeplab.flow.solver import equations_of
 from seeplab.mesh.build import shape_of
+from seeplab.results.solution import Solution
 from seeplab.site.site import Site
 
 REDUCTION, RESTARTS = 1e-6, 20
@@ -24,7 +25,7 @@ REDUCTION, RESTARTS = 1e-6, 20
 
 def is_linear(site: Site, nudged: Site) -> bool:
     """Whether `shifter` applies. Otherwise the nudged site needs a solve of its own."""
-    return site.transient is None and inertia.is_darcy(site) and shape_of(site) == shape_of(nudged)
+    return site.transient is None and non_darcy.is_darcy(site) and shape_of(site) == shape_of(nudged)
 
 
 def _inverse(solution: Solution) -> Callable[[Floats], Floats]:

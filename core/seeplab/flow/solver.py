@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.discretize import non_darcy
+from seeplab.discretize.boundary import Boundary, boundary
+from seeplab.discretize.conductance import assemble
 from seeplab.errors import InputError, SeepLabError
-from seeplab.flow import inertia
-from seeplab.flow.assembly import assemble
-from seeplab.flow.boundary import Boundary, boundary
 from seeplab.flow.equations import Equations
-from seeplab.flow.solution import Solution
 from seeplab.mesh.build import build_mesh, new_mesh
 from seeplab.mesh.elements import Mesh
+from seeplab.results.solution import Solution
 from seeplab.site.site import Site
 
 NESTED_ABOVE = 15_000
@@ -28,10 +28,10 @@ def equations_of(site: Site, mesh: Mesh | None = None) -> Equations:
 
 def at_state(site: Site, equations: Equations, u: Floats) -> Equations:
     """The equations with the conductances that pipes and Forchheimer ground have at the state `u`."""
-    if inertia.is_darcy(site):
+    if non_darcy.is_darcy(site):
         return equations
     drops = Solution(site, equations, u).drops
-    return replace(equations, conductance=inertia.slowed(site, equations.mesh, equations.conductance, drops))
+    return replace(equations, conductance=non_darcy.slowed(site, equations.mesh, equations.conductance, drops))
 
 
 def restore(site: Site, state: Floats) -> Solution:

@@ -10,14 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.discretize.boundary import STORAGE, boundary
 from seeplab.errors import InputError
-from seeplab.flow.boundary import STORAGE, boundary
 from seeplab.flow.equations import Equations, Storage
-from seeplab.flow.solution import Solution
 from seeplab.flow.solver import at_state, equations_of, settle, solve
 from seeplab.flow.timing import site_at, time_steps
 from seeplab.mesh.elements import locate
-from seeplab.site.geometry import along
+from seeplab.results.solution import Solution
+from seeplab.site.layout import along
 from seeplab.site.site import Site
 
 MAX_VALUES = 2e8

@@ -12,7 +12,7 @@ from seeplab.mesh.elements import SLOT_ENDS, VTK_ORDER, Mesh, locate
 from seeplab.mesh.fill import fill_cells
 from seeplab.mesh.grading import Axis, check_size
 from seeplab.mesh.planes import given_size, level_contacts, mirrors_in_y
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 from seeplab.site.structures import Tunnel
 
@@ -57,16 +57,16 @@ class Extrusion:
 
 def _is_symmetric(site: Site, tunnel: Tunnel) -> bool:
     spans = [site.domain.y, *(zone.y for zone in site.zones), *(water.y for water in site.waters)]
-    centred = all(span is None or abs(span[0] + span[1] - 2 * tunnel.y) < geometry.TOUCH for span in spans)
+    centred = all(span is None or abs(span[0] + span[1] - 2 * tunnel.y) < layout.TOUCH for span in spans)
     return centred and mirrors_in_y(site)
 
 
 def _stations(site: Site, tunnel: Tunnel, size: float) -> Axis:
     axis = Axis(site.domain.x, size, site.mesh.refine, growth=0.5)
-    axis.mark(*geometry.face_steps(site), tunnel.face, edge=tunnel.radius / 3)
-    axis.mark(*(geometry.grouted_reach(site) or ()), edge=tunnel.radius / 8)
+    axis.mark(*layout.face_steps(site), tunnel.face, edge=tunnel.radius / 3)
+    axis.mark(*(layout.grouted_reach(site) or ()), edge=tunnel.radius / 8)
     for fault in site.faults:
-        axis.mark(*(geometry.fault_crossing(site, fault) or ()), edge=tunnel.radius)
+        axis.mark(*(layout.fault_crossing(site, fault) or ()), edge=tunnel.radius)
     axis.mark(*(x for span in [zone.x for zone in site.zones] + [water.x for water in site.waters] for x in span or ()))
     if isinstance(site.domain.ground, tuple) and len(site.domain.ground) <= 30:
         axis.mark(*(x for x, _ in site.domain.ground))
@@ -154,7 +154,7 @@ def _edges(quads: Ints, nodes: int, stations: int) -> tuple[Ints, Ints, Ints]:
 
 def bore_mesh(site: Site, tunnel: Tunnel) -> Mesh:
     domain = site.domain
-    ground = geometry.ground(domain, np.linspace(*domain.x, 201), tunnel.y)
+    ground = layout.ground(domain, np.linspace(*domain.x, 201), tunnel.y)
     size = np.array(
         given_size(site) or [np.ptp(domain.x) / 16, np.ptp(domain.y) / 8, (ground.max() - domain.bottom) / 5]
     )
@@ -162,7 +162,7 @@ def bore_mesh(site: Site, tunnel: Tunnel) -> Mesh:
     across = np.ptp(domain.y) / size[1] * (ground.max() - domain.bottom) / size[2]
     check_size(axis.count() * max(across, 600) * site.mesh.refine**2)
     stations = axis.planes()
-    ground = geometry.ground(domain, stations, tunnel.y)
+    ground = layout.ground(domain, stations, tunnel.y)
     half = _half_side(site, tunnel, ground)
     mirror = tunnel.y if _is_symmetric(site, tunnel) else None
     section, quads = _section(site, tunnel, ground.max(), half, size, mirror is not None)
@@ -193,7 +193,7 @@ def bore_mesh(site: Site, tunnel: Tunnel) -> Mesh:
             site,
             centres=centres,
             radii=abs(corners - centres[:, None]).max(1),
-            contacts=geometry.contacts(site, points[:, 0], points[:, 1])[cells],
+            contacts=layout.contacts(site, points[:, 0], points[:, 1])[cells],
             corners_of=lambda chosen: corners[chosen],
         ),
         boxes=False,

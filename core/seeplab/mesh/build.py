@@ -9,7 +9,7 @@ from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import add_lines, anisotropies
 from seeplab.mesh.openings import KINDS
 from seeplab.mesh.planes import mirrors_in_y
-from seeplab.site.geometry import face_steps
+from seeplab.site.layout import face_steps
 from seeplab.site.site import Site
 
 

@@ -14,7 +14,7 @@ from seeplab.errors import InputError
 from seeplab.mesh.elements import CORNERS, SLOT_AXIS, SLOT_ENDS, VTK_ORDER, Mesh, locate
 from seeplab.mesh.fill import fill_cells
 from seeplab.mesh.planes import column_planes
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 
 SLIVER = 1e-3
@@ -113,7 +113,7 @@ def _exit_share(site: Site, inside: Floats, outside: Floats) -> Floats:
     for _ in range(16):
         middle = (low + high) / 2
         x, y, z = (inside + middle[:, None] * (outside - inside)).T
-        under = geometry.surface(site, x, y) > z + geometry.TOUCH
+        under = layout.surface(site, x, y) > z + layout.TOUCH
         low, high = np.where(under, middle, low), np.where(under, high, middle)
     return high
 
@@ -133,7 +133,7 @@ class _Network:
         i, j, k = np.nonzero(level <= self.count[..., None])
         top = np.maximum(top, reach[0])
         self.points = np.column_stack([x[i], y[j], np.where(k == self.count[i, j], top[i, j], z[k])])
-        self.on_plane = (level == self.count[..., None]) & (abs(top[..., None] - z) < geometry.TOUCH)
+        self.on_plane = (level == self.count[..., None]) & (abs(top[..., None] - z) < layout.TOUCH)
         self.points[self.node[self.on_plane], 2] = z[np.nonzero(self.on_plane)[2]]
         self.first_side = len(self.points)
         self.tail, self.head, self.side_tops = (np.empty(0, np.int32) for _ in range(3))
@@ -171,13 +171,13 @@ class _Network:
 
 def column_mesh(site: Site) -> Mesh:
     x, y, z = column_planes(site)
-    plan = geometry.covered(site.domain, (x[1:, None] + x[:-1, None]) / 2, (y[1:] + y[:-1]) / 2)
+    plan = layout.covered(site.domain, (x[1:, None] + x[:-1, None]) / 2, (y[1:] + y[:-1]) / 2)
     if not plan.any():
         raise InputError("The terrain has no data inside the domain: move the domain onto it.", "domain.ground")
     padded = np.pad(plan, 1)
     along_x, along_y = padded[1:-1, 1:] | padded[1:-1, :-1], padded[1:, 1:-1] | padded[:-1, 1:-1]
     present = padded[1:, 1:] | padded[1:, :-1] | padded[:-1, 1:] | padded[:-1, :-1]
-    network = _Network(site, (x, y, z), geometry.surface(site, x[:, None], y), present)
+    network = _Network(site, (x, y, z), layout.surface(site, x[:, None], y), present)
     edges = network.level_edges(0, along_x), network.level_edges(1, along_y), network.upright_edges()
 
     def at_corner(lattice: np.ndarray, corner: Ints) -> np.ndarray:
@@ -209,7 +209,7 @@ def column_mesh(site: Site) -> Mesh:
             site,
             centres=lower + sizes / 2,
             radii=sizes / 2,
-            contacts=geometry.contacts(site, x[:, None], y).reshape(len(x) * len(y), -1)[plan_corners],
+            contacts=layout.contacts(site, x[:, None], y).reshape(len(x) * len(y), -1)[plan_corners],
             corners_of=lambda cells: lower[cells, None] + CORNERS * sizes[cells, None],
         ),
     )

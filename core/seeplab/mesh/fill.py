@@ -7,9 +7,9 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints
 from seeplab.mesh.elements import CORNERS, SLOT_AXIS, SLOT_ENDS
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.geology import Fault
-from seeplab.site.geometry import TOUCH
+from seeplab.site.layout import TOUCH
 from seeplab.site.site import Site
 
 
@@ -44,7 +44,7 @@ def _part_below(level: Floats, start: Floats, end: Floats) -> Floats:
 
 def _layer_shares(site: Site, corners: Floats) -> Shares:
     x, y, z = np.moveaxis(corners, 2, 0)
-    contacts, ground = geometry.contacts(site, x, y), geometry.ground(site.domain, x, y) - 2 * TOUCH
+    contacts, ground = layout.contacts(site, x, y), layout.ground(site.domain, x, y) - 2 * TOUCH
     start, end = SLOT_ENDS.T
 
     def shares(first: Floats, last: Floats) -> Floats:
@@ -60,7 +60,7 @@ def _layer_shares(site: Site, corners: Floats) -> Shares:
 
 def _fault_shares(fault: Fault, corners: Floats) -> Shares:
     """`beside` weights the fault's volume by the shape functions, which makes its flow along itself exact."""
-    offset = geometry.fault_offset(fault, corners)
+    offset = layout.fault_offset(fault, corners)
     offset += 1e-6 * (offset.mean(1, keepdims=True) - offset)  # an edge on the wall belongs to its cell
     half = np.array(fault.width / 2)
     ends = offset[:, SLOT_ENDS]
@@ -91,16 +91,16 @@ def fill_cells(
     bottom, top = (centres[:, 2] - radii[:, 2])[:, None], (centres[:, 2] + radii[:, 2])[:, None]
     crossed = ((contacts.max(1) > bottom + TOUCH) & (contacts.min(1) < top - TOUCH)).any(1)
     for fault in site.faults:
-        to_wall = abs(abs(geometry.fault_offset(fault, centres)) - fault.width / 2)
+        to_wall = abs(abs(layout.fault_offset(fault, centres)) - fault.width / 2)
         crossed |= to_wall < radii @ abs(fault.normal) - TOUCH
     cut = np.flatnonzero(crossed)
-    cut = cut[geometry.zone_at(site, centres[cut]) < 0]
+    cut = cut[layout.zone_at(site, centres[cut]) < 0]
     corners = corners_of(cut)
     names = list(site.materials)
     return Fill(
-        material=geometry.material_at(site, centres),
+        material=layout.material_at(site, centres),
         cut=cut,
         layers=_layer_shares(site, corners),
         faults=tuple(_fault_shares(fault, corners) for fault in site.faults),
-        grouted=tuple((names.index(name), np.flatnonzero(mask)) for name, mask in geometry.grout_bodies(site, centres)),
+        grouted=tuple((names.index(name), np.flatnonzero(mask)) for name, mask in layout.grout_bodies(site, centres)),
     )

@@ -17,7 +17,7 @@ from seeplab.mesh.coupling import NearField, cuts, draws
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.openings import KINDS, Kind, Opening, openings
 from seeplab.mesh.radial import Cylinder, crossings
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 
 _CLEAR = 0.1
@@ -108,7 +108,7 @@ class _Builder:
                 [(start, np.r_[start[:2], ends[:, 2].max()])],
                 round(np.ptp(ends[:, 1]) / opening.spacing) + 1,
             )
-        scales = anisotropies(self.site)[geometry.material_at(self.site, np.mean(reaches, 1))]
+        scales = anisotropies(self.site)[layout.material_at(self.site, np.mean(reaches, 1))]
         return [
             (Cylinder(start, end, opening.radius, opening.spacing, scale), holes)
             for (start, end), scale in zip(reaches, scales, strict=True)
@@ -129,7 +129,7 @@ class _Builder:
         """The node of the ground that an end of a conduit opens at, on the surface or on a side of the model."""
         domain, points = self.site.domain, self.mesh.points
         x, y, z = np.transpose([end, end + 1e-3 * (end - before) / np.linalg.norm(end - before)])
-        if (geometry.surface(self.site, x, y) - z).min() <= radius:
+        if (layout.surface(self.site, x, y) - z).min() <= radius:
             outer = np.flatnonzero(self.mesh.on_ground)
         else:
             sides = [(0, domain.x[0]), (0, domain.x[1]), (1, domain.y[0]), (1, domain.y[1]), (2, domain.bottom)]
@@ -140,7 +140,7 @@ class _Builder:
     def plugs(self, middles: Floats) -> Ints:
         plugs = np.full(len(middles), -1)
         for index, curtain in enumerate(self.site.curtains):
-            plugs[geometry.in_box(middles, geometry.curtain_box(self.site, curtain))] = index
+            plugs[layout.in_box(middles, layout.curtain_box(self.site, curtain))] = index
         return plugs
 
     def line(self, opening: Opening) -> Line:

@@ -9,7 +9,7 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.mesh.polylines import arc_lengths, buried_parts, nearest_on, points_at
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 
 Kind = Literal["conduits", "drains", "galleries", "wells"]
@@ -30,8 +30,8 @@ class Opening:
 
 
 def _upright(site: Site, x: float, y: float, bottom: float, top: float) -> Iterator[Floats]:
-    bottom, top = max(bottom, site.domain.bottom), min(top, float(geometry.surface(site, x, y)))
-    if top - bottom > 1e-3 and geometry.covered(site.domain, x, y):
+    bottom, top = max(bottom, site.domain.bottom), min(top, float(layout.surface(site, x, y)))
+    if top - bottom > 1e-3 and layout.covered(site.domain, x, y):
         yield np.array([[x, y, bottom], [x, y, top]])
 
 
@@ -60,7 +60,7 @@ def openings(site: Site) -> Iterator[Opening]:
         for axis in buried_parts(site, points):
             yield Opening("conduits", index, (axis,), site.conduits[index].diameter / 2)
     for index, row in enumerate(site.drains):
-        holes, top = geometry.hole_positions(row), np.inf if row.top is None else row.top
+        holes, top = layout.hole_positions(row), np.inf if row.top is None else row.top
         if axes := tuple(axis for y in holes for axis in _upright(site, row.x, y, row.bottom, top)):
             yield Opening("drains", index, axes, row.radius, (row.y[1] - row.y[0]) / len(holes))
     for index, gallery in enumerate(site.galleries):

@@ -7,7 +7,7 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.mesh.grading import Axis, check_size
 from seeplab.mesh.polylines import buried_parts
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.domain import Focus, Terrain
 from seeplab.site.site import Site
 
@@ -99,7 +99,7 @@ def _mark_waters(site: Site, axes: Axes) -> None:
         y.mark(*(water.y or ()), edge=_fine(axes, y))
     for row in site.drains:
         x.mark(row.x, edge=x.size / 2)
-        y.mark(*(geometry.hole_positions(row) if row.spacing >= y.size / y.refine else row.y))
+        y.mark(*(layout.hole_positions(row) if row.spacing >= y.size / y.refine else row.y))
         z.mark(row.bottom, row.level, *(() if row.top is None else (row.top,)))
     for gallery in site.galleries:
         for point in gallery.points:
@@ -118,15 +118,15 @@ def _mark_structures(site: Site, axes: Axes) -> None:
         # Left inside a cell, the dam's underside and the ground at its toe can stay there on all of three meshes,
         # which then agree on a wrong uplift and exit gradient.
         toe, middle = dam.x + dam.base_width, dam.x + dam.base_width / 2
-        underside = float(geometry.foundation(site, middle, geometry.lowest_ground(site, middle)[0]))
+        underside = float(layout.foundation(site, middle, layout.lowest_ground(site, middle)[0]))
         x.mark(dam.x, edge=_fine(axes, x))
         x.mark(toe, edge=min(_fine(axes, x), EXIT_LENGTH))
         x.mark(dam.x + dam.crest_width)
         z.mark(underside, edge=_fine(axes, z))
-        z.mark(geometry.lowest_ground(site, toe)[1], edge=min(_fine(axes, z), EXIT_LENGTH))
+        z.mark(layout.lowest_ground(site, toe)[1], edge=min(_fine(axes, z), EXIT_LENGTH))
         z.mark(dam.crest)
     for curtain in site.curtains:
-        box = geometry.curtain_box(site, curtain)
+        box = layout.curtain_box(site, curtain)
         for axis, span in zip(axes, (box[0], box[1], box[2][:1]), strict=True):
             axis.mark(*span, edge=_fine(axes, axis))
         z.mark(box[2][1])
@@ -136,9 +136,9 @@ def column_planes(site: Site) -> tuple[Floats, Floats, Floats]:
     """The planes along x, y and z. The last plane of z may lie a little below a peak of the ground."""
     domain, settings = site.domain, site.mesh
     sample = np.meshgrid(np.linspace(*domain.x, 65), np.linspace(*domain.y, 65))
-    heights = geometry.surface(site, *sample)
+    heights = layout.surface(site, *sample)
     peaks = (
-        [z for x, z in domain.ground if geometry.within(np.array(x), domain.x)]
+        [z for x, z in domain.ground if layout.within(np.array(x), domain.x)]
         if isinstance(domain.ground, tuple)
         else []
     )

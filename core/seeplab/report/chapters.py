@@ -14,7 +14,7 @@ from seeplab.report import design, inputs
 from seeplab.report.blocks import SIZE, Blocks, Bullets, Cards, Heading, Picture, Text, sheet
 from seeplab.report.results import Results
 from seeplab.review import project_warnings
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.imported import NOT_CHECKED
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
@@ -127,7 +127,7 @@ def _drawings(project: Project) -> Blocks:
     if detail := detail_section(built, (SIZE[0], 380)):
         yield Picture(detail, "The dam and its works.")
     if built.tunnel:
-        start, end = geometry.grouted_reach(built) or (built.domain.x[0], built.tunnel.face)
+        start, end = layout.grouted_reach(built) or (built.domain.x[0], built.tunnel.face)
         cut = Cut("y", min(start + (end - start) / 8, built.tunnel.face))
         yield Picture(dimensioned_section(built, cut, SIZE), "The ground round the tunnel.")
 

@@ -14,7 +14,7 @@ from seeplab.report import fields
 from seeplab.report.blocks import Block, Heading, Sheet
 from seeplab.report.stated import Field, in_full, listing, particulars
 from seeplab.rounded import Rounded
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.domain import Terrain
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
@@ -23,7 +23,7 @@ from seeplab.site.plan import Reading
 from seeplab.site.project import STAGED, Project
 from seeplab.site.site import Transient
 from seeplab.site.targets import value_at
-from seeplab.site.units import DAY, SIZE
+from seeplab.units import DAY, SIZE
 
 MOST_ENTRIES, MOST_READINGS = 5000, 300
 """Rows of a table of inputs. No project has more than the first of anything but readings."""
@@ -112,21 +112,21 @@ def _structures(project: Project, units: DisplayUnits) -> Iterator[Sheet]:
         yield Sheet("Dam", particulars(dict(project.dam), fields.DAM, units))
     curtains = []
     for curtain in project.curtains:
-        span = curtain.y or tuple(round(end, 2) for end in geometry.crest_span(project))
-        curtains.append(dict(curtain) | {"y": span, "foot": round(geometry.curtain_box(project, curtain)[2][0], 3)})
+        span = curtain.y or tuple(round(end, 2) for end in layout.crest_span(project))
+        curtains.append(dict(curtain) | {"y": span, "foot": round(layout.curtain_box(project, curtain)[2][0], 3)})
     datum = "the dam's base" if project.dam else "the top, or else below the lowest ground on its line"
     note = f"A curtain is centred on its x, and its depth is below {datum}."
     if any(isinstance(curtain.reach, tuple) for curtain in project.curtains):
         note += " Two reaches are towards lower and higher y."
     yield _sheet("Curtains", curtains, fields.CURTAINS, units, note)
-    rows = [dict(row) | {"holes": len(geometry.hole_positions(row))} for row in project.drains]
+    rows = [dict(row) | {"holes": len(layout.hole_positions(row))} for row in project.drains]
     note = "The holes are upright, and stand in the middles of equal parts of the range of y."
     yield _sheet("Drain rows", rows, fields.DRAINS, units, note)
     yield _sheet("Galleries", map(dict, project.galleries), fields.GALLERIES, units, "They are at zero pressure.")
     if tunnel := project.tunnel:
         yield Sheet("Tunnel", particulars(dict(tunnel), fields.TUNNEL, units), "It is dug along x from the lower end.")
         if tunnel.grout:
-            grout = dict(tunnel.grout) | {"x": geometry.grouted_reach(project)}
+            grout = dict(tunnel.grout) | {"x": layout.grouted_reach(project)}
             yield Sheet("Grout ring", particulars(grout, fields.GROUT, units))
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from seeplab.figures.theme import DisplayUnits, number
 from seeplab.rounded import Rounded
 from seeplab.site.base import date_text
-from seeplab.site.units import SIZE
+from seeplab.units import SIZE
 
 MOST_POINTS = 300
 """A longer profile or series is cut short, and says so."""

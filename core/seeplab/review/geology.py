@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from seeplab.arrays import Floats, Mask
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Terrain
 from seeplab.site.geology import Zone
-from seeplab.site.geometry import TOUCH
+from seeplab.site.layout import TOUCH
 from seeplab.site.placement import in_metres
 from seeplab.site.site import Site
 
@@ -37,8 +37,8 @@ def ground_in(site: Site, x: Span | None = None, y: Span | None = None) -> tuple
     along = _middles(tuple(np.clip(x or domain.x, *domain.x)), counts[0], _edges(site, "x") + peaks)
     across = _middles(tuple(np.clip(y or domain.y, *domain.y)), counts[1], _edges(site, "y"))
     u, v = np.meshgrid(along, across)
-    modelled = geometry.covered(domain, u, v)
-    return u[modelled], v[modelled], geometry.ground(domain, u[modelled], v[modelled])
+    modelled = layout.covered(domain, u, v)
+    return u[modelled], v[modelled], layout.ground(domain, u[modelled], v[modelled])
 
 
 def _hidden(site: Site, zones: Sequence[Zone], x: Floats, y: Floats, low: Floats, high: Floats) -> bool:
@@ -47,7 +47,7 @@ def _hidden(site: Site, zones: Sequence[Zone], x: Floats, y: Floats, low: Floats
         return False
     for zone in sorted(zones, key=lambda zone: zone.z[0] if zone.z else -np.inf):
         foot, top = zone.z or (-np.inf, np.inf)
-        joined: Mask = geometry.within(x, zone.x) & geometry.within(y, zone.y) & (foot <= low + TOUCH)
+        joined: Mask = layout.within(x, zone.x) & layout.within(y, zone.y) & (foot <= low + TOUCH)
         low = np.where(joined, np.maximum(low, top), low)
     return bool((low >= high - TOUCH).all())
 
@@ -74,7 +74,7 @@ def _layers(site: Site) -> Iterator[str]:
     if len(site.layers) == 1:
         return
     x, y, ground = ground_in(site)
-    limits = np.vstack([ground, geometry.contacts(site, x, y).T, np.full(x.shape, -np.inf)])
+    limits = np.vstack([ground, layout.contacts(site, x, y).T, np.full(x.shape, -np.inf)])
     for index, layer in enumerate(site.layers):
         low, high = np.maximum(limits[index + 1], site.domain.bottom), limits[index]
         subject = f"The layer of '{layer.material}' (layer {index + 1}) has no effect, because"
@@ -95,7 +95,7 @@ def _faults(site: Site) -> Iterator[str]:
     # The points lie half a station in from the domain's sides.
     slack = np.array([np.ptp(site.domain.x), np.ptp(site.domain.y), 0]) / _STATIONS / 2
     for fault in site.faults:
-        offset, reach = geometry.fault_offset(fault, ends), fault.width / 2 + abs(fault.normal) @ slack
+        offset, reach = layout.fault_offset(fault, ends), fault.width / 2 + abs(fault.normal) @ slack
         if offset.min() >= reach - TOUCH or offset.max() <= TOUCH - reach:
             yield (
                 f"The fault '{fault.name}' has no effect, because it passes outside the modelled ground: "

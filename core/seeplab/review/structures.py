@@ -6,8 +6,8 @@ import numpy as np
 
 from seeplab.mesh.polylines import arc_lengths, buried_parts
 from seeplab.review.geology import ground_in
-from seeplab.site import geometry
-from seeplab.site.geometry import TOUCH
+from seeplab.site import layout
+from seeplab.site.layout import TOUCH
 from seeplab.site.placement import in_metres, noun
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain
@@ -23,7 +23,7 @@ SHORTFALL = 0.01
 def _dam(site: Site) -> Iterator[str]:
     if (dam := site.dam) is None:
         return
-    floors = [geometry.lowest_ground(site, dam.x + share * dam.base_width)[1] for share in (0, 0.5, 1)]
+    floors = [layout.lowest_ground(site, dam.x + share * dam.base_width)[1] for share in (0, 0.5, 1)]
     height, subject = dam.crest - dam.base, f"The dam's base at {in_metres(dam.base)}"
     if dam.base > max(floors) + MISFIT * height:
         yield (
@@ -37,8 +37,8 @@ def _dam(site: Site) -> Iterator[str]:
             f"an embedment of {in_metres(min(floors) - dam.base)}, or raise the base."
         )
     if site.curtains and not site.domain.confined:
-        nearest = min(site.curtains, key=lambda curtain: geometry.gap_to_dam(site, curtain))
-        if gap := geometry.gap_to_dam(site, nearest):
+        nearest = min(site.curtains, key=lambda curtain: layout.gap_to_dam(site, curtain))
+        if gap := layout.gap_to_dam(site, nearest):
             yield (
                 f"The curtain '{nearest.name}' stands {in_metres(gap)} clear of the dam, so water can pass between "
                 f"them. If it belongs under the dam, give it an x within {in_metres(dam.x, dam.x + dam.base_width)}."
@@ -51,7 +51,7 @@ def _curtains(site: Site) -> Iterator[str]:
 
 
 def _curtain_faults(site: Site, curtain: Curtain) -> Iterator[str]:
-    along, across, (foot, top) = geometry.curtain_box(site, curtain)
+    along, across, (foot, top) = layout.curtain_box(site, curtain)
     bottom, (x, y, ground) = site.domain.bottom, ground_in(site, along, across)
     if not ground.size:
         yield "has no effect, because the model has no ground on its line: move it."
@@ -64,7 +64,7 @@ def _curtain_faults(site: Site, curtain: Curtain) -> Iterator[str]:
         limit = f"its own foot at {in_metres(foot)}" if foot > bottom else f"the model's bottom at {in_metres(bottom)}"
         yield f"has no effect, because its top at {in_metres(top)} is not above {limit}: raise its top."
     else:
-        underside = geometry.foundation(site, x, y).min()
+        underside = layout.foundation(site, x, y).min()
         if np.isfinite(underside) and top < underside - TOUCH:
             yield (
                 f"has its top at {in_metres(top)}, which leaves {in_metres(underside - top)} of open ground under "
@@ -101,23 +101,23 @@ def _ring(site: Site) -> Iterator[str]:
 
 def _drains(site: Site) -> Iterator[str]:
     for row in site.drains:
-        y, subject = geometry.hole_positions(row), f"The drain row '{row.name}'"
-        tops = np.where(geometry.covered(site.domain, row.x, y), geometry.surface(site, row.x, y), -np.inf)
+        y, subject = layout.hole_positions(row), f"The drain row '{row.name}'"
+        tops = np.where(layout.covered(site.domain, row.x, y), layout.surface(site, row.x, y), -np.inf)
         buried = (tops > row.bottom + TOUCH) & (row.top is None or row.top > site.domain.bottom)
         if not buried.all():
             yield f"{subject} has {(~buried).sum()} of its {len(y)} holes outside the ground: check its y and bottom."
         if (tops[buried] < row.level - TOUCH).any():
             yield f"{subject} overflows at {in_metres(row.level)}, above the ground at some holes: lower its level."
         for curtain in site.curtains:
-            along, across, (foot, top) = geometry.curtain_box(site, curtain)
-            in_plan = along[0] < row.x < along[1] and geometry.within(y, across).any()
+            along, across, (foot, top) = layout.curtain_box(site, curtain)
+            in_plan = along[0] < row.x < along[1] and layout.within(y, across).any()
             if in_plan and row.bottom < top and (row.top is None or row.top > foot):
                 yield f"{subject} is drilled inside the curtain '{curtain.name}': move it downstream of the curtain."
 
 
 def _wells(site: Site) -> Iterator[str]:
     for well in site.wells:
-        top = float(geometry.surface(site, well.x, well.y))
+        top = float(layout.surface(site, well.x, well.y))
         if well.z and well.z[0] >= top:
             yield (
                 f"The screen of the well '{well.name}' is in the air, above the ground at {in_metres(top)}: "
@@ -142,7 +142,7 @@ def _sections(site: Site) -> Iterator[str]:
     for section in site.sections:
         x, y = np.linspace(section.line[0], section.line[1], 2001).T
         low, high = section.z or (-np.inf, np.inf)
-        cuts = geometry.covered(site.domain, x, y) & (geometry.surface(site, x, y) > low)
+        cuts = layout.covered(site.domain, x, y) & (layout.surface(site, x, y) > low)
         if high <= site.domain.bottom or not cuts.any():
             yield f"The section '{section.name}' cuts no ground, so its flow is zero: check its line and its z."
 

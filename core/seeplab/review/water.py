@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from seeplab.discretize.boundary import boundary
 from seeplab.errors import InputError
-from seeplab.flow.boundary import boundary
 from seeplab.mesh.build import build_mesh
 from seeplab.mesh.planes import column_planes
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.flooding import FILM, SIDES, flood, level_at, reservoir_of, waters_at
-from seeplab.site.geometry import TOUCH
+from seeplab.site.layout import TOUCH
 from seeplab.site.placement import in_metres
 from seeplab.site.site import Site
 from seeplab.words import listed
@@ -29,7 +29,7 @@ def _reservoir(site: Site) -> Iterator[str]:
     if held is not None:
         water, own = site.waters[held], found.owner == held
         level, subject = float(level_at(water, dam.x, 0)), f"The water '{water.name}'"
-        floor = geometry.lowest_ground(site, dam.x)[1]
+        floor = layout.lowest_ground(site, dam.x)[1]
         if level > dam.crest + TOUCH:
             yield (
                 f"{subject} at {in_metres(level)} overtops the dam's crest at {in_metres(dam.crest)}, and no flow over "
@@ -85,7 +85,7 @@ def _on_the_ground(site: Site) -> Iterator[str]:
     for index, water in enumerate(site.waters):
         if water.face != "ground" or (found.owner == index).any():
             continue
-        if (geometry.water_level(water, found.grid.x, found.grid.y) >= found.grid.surface - TOUCH).any():
+        if (layout.water_level(water, found.grid.x, found.grid.y) >= found.grid.surface - TOUCH).any():
             yield f"The water '{water.name}' has no effect, because other waters take its place: check their ranges."
         else:
             yield (
@@ -96,7 +96,7 @@ def _on_the_ground(site: Site) -> Iterator[str]:
 
 def _at_the_sides(site: Site) -> Iterator[str]:
     found = flood(site)
-    levels = [geometry.water_level(water, found.grid.x, found.grid.y) for water in site.waters]
+    levels = [layout.water_level(water, found.grid.x, found.grid.y) for water in site.waters]
     for index, water in enumerate(site.waters):
         if water.face == "ground":
             continue
@@ -117,7 +117,7 @@ def _at_the_sides(site: Site) -> Iterator[str]:
 
 def _recharge(site: Site) -> Iterator[str]:
     found = flood(site)
-    built = np.isfinite(geometry.foundation(site, found.grid.x, found.grid.y))
+    built = np.isfinite(layout.foundation(site, found.grid.x, found.grid.y))
     if site.domain.recharge and not (np.isfinite(found.grid.surface) & (found.owner < 0) & ~built).any():
         yield "The recharge has no effect, because all of the ground is under water or a structure."
 
@@ -129,13 +129,13 @@ def _on_the_mesh(site: Site) -> Iterator[str]:
     with suppress(InputError):  # a site that cannot be meshed is refused when it is solved
         x, y, _ = column_planes(site)
         owner, level = waters_at(site, x[:, None], y)
-        seen = owner[level >= geometry.surface(site, x[:, None], y) - TOUCH]
+        seen = owner[level >= layout.surface(site, x[:, None], y) - TOUCH]
         for index in np.setdiff1d(flood(site).owner, np.r_[-1, seen]):
             yield (
                 f"The water '{site.waters[index].name}' has no effect, because it is so narrow that it lies between "
                 "the nodes of the mesh: raise its level, or choose a smaller mesh size."
             )
-        plan = geometry.covered(site.domain, (x[1:, None] + x[:-1, None]) / 2, (y[1:] + y[:-1]) / 2)
+        plan = layout.covered(site.domain, (x[1:, None] + x[:-1, None]) / 2, (y[1:] + y[:-1]) / 2)
         if not plan.all():
             from scipy.ndimage import label
 

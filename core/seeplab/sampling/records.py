@@ -7,16 +7,16 @@ from datetime import UTC
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.flow.results.outputs import applicable, outflow_name, readers
 from seeplab.observation import Observation, Probe
+from seeplab.results.outputs import applicable, outflow_name, readers
 from seeplab.sampling.thinning import stand_ins
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.dates import timed_readings
 from seeplab.site.factors import factors
 from seeplab.site.plan import NATURAL, Reading
 from seeplab.site.project import Project
 from seeplab.site.site import Site
-from seeplab.site.units import DAY
+from seeplab.units import DAY
 
 _CONSEQUENCES = ("Leakage", "Curtain gradient", "Inflow", "Inflow of the grouted reach")
 
@@ -33,7 +33,7 @@ def faces(project: Project) -> tuple[float | None, ...]:
     if project.tunnel is None:
         return (None,)
     read_at = {reading.face for reading in project.readings if reading.face is not None}
-    return geometry.face_steps(project) or tuple(sorted({project.tunnel.face, *read_at}))
+    return layout.face_steps(project) or tuple(sorted({project.tunnel.face, *read_at}))
 
 
 def record_inputs(project: Project, face: float | None) -> dict[Column, float]:
@@ -41,11 +41,11 @@ def record_inputs(project: Project, face: float | None) -> dict[Column, float]:
     if project.tunnel is None or len(faces(project)) < 2:
         return {}
     face = project.tunnel.face if face is None else face
-    reach = geometry.grouted_reach(project)
+    reach = layout.grouted_reach(project)
     name, start = ("Face past the ring's start", reach[0]) if reach else ("Length dug", project.domain.x[0])
     inputs = {Column(name, "m", "record", "length"): face - start}
     named = project.tunnel.grout and project.tunnel.grout.fault
-    crossings = [geometry.fault_crossing(project, fault) for fault in project.faults if named in (None, fault.name)]
+    crossings = [layout.fault_crossing(project, fault) for fault in project.faults if named in (None, fault.name)]
     if fault := next(filter(None, crossings), None):
         zones = ("Before the fault", "In the fault", "Behind the fault")
         inputs[Column("Face zone", "", "record", categories=zones)] = 1 + (face >= fault[0]) + (face > fault[1])

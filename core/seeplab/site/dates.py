@@ -8,7 +8,7 @@ from seeplab.site.base import date_text
 from seeplab.site.plan import NATURAL, Reading
 from seeplab.site.project import Project
 from seeplab.site.site import Transient
-from seeplab.site.units import DAY
+from seeplab.units import DAY
 
 
 def timed_readings(project: Project) -> list[Reading]:

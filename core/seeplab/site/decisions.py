@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from seeplab.site.base import Frozen, Name, Number
-from seeplab.site.units import Flow, FlowPerMetre
+from seeplab.units import Flow, FlowPerMetre
 
 Positive = Annotated[Number, Field(gt=0)]
 

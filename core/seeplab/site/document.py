@@ -8,7 +8,7 @@ import tomlkit
 from tomlkit.items import AoT, InlineTable, Table
 
 from seeplab.site.comments import comments_kept
-from seeplab.site.units import UNITS, parse, write
+from seeplab.units import UNITS, parse, write
 
 
 def patched(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:

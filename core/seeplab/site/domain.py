@@ -11,7 +11,7 @@ from pydantic_core import core_schema
 
 from seeplab.arrays import Floats
 from seeplab.site.base import Degrees, Frozen, Length, Metres, Profile, Span, ascending
-from seeplab.site.units import Recharge
+from seeplab.units import Recharge
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from seeplab.columns import Column, Kind, Role
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at, with_unchecked_values
-from seeplab.site.units import SIZE
+from seeplab.units import SIZE
 
 _MEANING: dict[str, tuple[Kind, str]] = {
     "k": ("conductivity", "m/s"),

@@ -12,13 +12,13 @@ from pydantic import BaseModel, ValidationError
 
 from seeplab.errors import InputError
 from seeplab.execution.atomic import remove_drafts, write_atomically
+from seeplab.readers.source import MAX_PROJECT_BYTES, read_bytes
+from seeplab.readers.terrain import terrain_in, trimmed
 from seeplab.site.checks import check
 from seeplab.site.domain import Terrain
 from seeplab.site.imported import ImportedProject, ImportedSettings
 from seeplab.site.messages import explained
 from seeplab.site.project import Project
-from seeplab.site.readers.source import MAX_PROJECT_BYTES, read_bytes
-from seeplab.site.readers.terrain import terrain_in, trimmed
 from seeplab.site.targets import with_value
 
 FORMAT = 1
@@ -68,7 +68,7 @@ def validate(data: Data, folder: str | Path) -> Project:
         project = project.model_copy(update={"domain": project.domain.model_copy(update={"ground": ground})})
     caveats = list(project.domain.ground.caveats if isinstance(project.domain.ground, Terrain) else ())
     for key, name in tables.items():
-        from seeplab.site.readers.site_tables import table_in
+        from seeplab.site.tables.site_tables import table_in
 
         with _about(key):
             entries, own = table_in(Path(folder), name, key, project)
@@ -234,7 +234,7 @@ def _parsed(text: str, name: str) -> Data:
 def _built(data: Data, folder: Path) -> AnyProject:
     if "results" not in data or "domain" in data:
         return validate(data, folder)
-    from seeplab.site.readers.results import with_records
+    from seeplab.site.tables.results import with_records
 
     _check_format(data)
     settings = _validated(ImportedSettings, data)

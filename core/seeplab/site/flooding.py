@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain, Terrain
-from seeplab.site.geometry import TOUCH
+from seeplab.site.layout import TOUCH
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam
 from seeplab.site.waters import Water
@@ -79,7 +79,7 @@ class Flood:
 def level_at(water: Water, x: ArrayLike, y: ArrayLike) -> Floats:
     """The water's level in metres at points in plan, whatever its ranges."""
     x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
-    return geometry.along(water.level, x if water.along == "x" else y)
+    return layout.along(water.level, x if water.along == "x" else y)
 
 
 def reservoir_of(site: Site) -> int | None:
@@ -114,7 +114,7 @@ def _within_ranges(site: Site, x: Floats, y: Floats) -> tuple[Ints, Floats]:
     """The last water whose ranges hold each point, or -1, and its level, which may be below the ground."""
     owner, level = np.full(x.shape, -1), np.full(x.shape, np.nan)
     for index, water in _on_ground(site).items():
-        own = geometry.water_level(water, x, y)
+        own = layout.water_level(water, x, y)
         owner, level = np.where(np.isnan(own), owner, index), np.where(np.isnan(own), level, own)
     return owner, level
 
@@ -134,7 +134,7 @@ def _shape_only(site: Site) -> tuple[Domain, Dam | None, tuple[Curtain, ...], tu
 @lru_cache(maxsize=4)
 def _grid(domain: Domain, dam: Dam | None, curtains: tuple[Curtain, ...], waters: tuple[Water, ...]) -> PlanGrid:
     site = Site.model_construct(domain=domain, dam=dam)
-    boxes = [geometry.curtain_box(site, curtain) for curtain in curtains]
+    boxes = [layout.curtain_box(site, curtain) for curtain in curtains]
     along = [edge for water in waters for edge in water.x or ()]
     along += [edge for (x, _, _) in boxes for edge in (*x, sum(x) / 2)]
     along += [dam.x, dam.x + dam.crest_width, dam.x + dam.base_width] if dam else []
@@ -142,12 +142,12 @@ def _grid(domain: Domain, dam: Dam | None, curtains: tuple[Curtain, ...], waters
     across = [edge for span in [water.y for water in waters] + [box[1] for box in boxes] for edge in span or ()]
     varies = isinstance(domain.ground, Terrain) or any(water.along == "y" for water in waters)
     x, y = _stations(domain.x, _STATIONS, along)[:, None], _stations(domain.y, _STATIONS if varies else 3, across)
-    surface = np.where(geometry.covered(domain, x, y), geometry.surface(site, x, y), np.nan)
+    surface = np.where(layout.covered(domain, x, y), layout.surface(site, x, y), np.nan)
     walls, on_walls = np.zeros((2, *surface.shape), bool)
     if dam:
-        walls |= geometry.within(x, (dam.x, dam.x + dam.crest_width))
+        walls |= layout.within(x, (dam.x, dam.x + dam.crest_width))
     for faces, span, (_, top) in boxes:
-        cutoff = geometry.within(x, faces) & geometry.within(y, span) & (surface <= top + TOUCH)
+        cutoff = layout.within(x, faces) & layout.within(y, span) & (surface <= top + TOUCH)
         walls |= cutoff & (abs(x - sum(faces) / 2) < TOUCH)
         on_walls |= cutoff
     return PlanGrid(x, y, surface, walls, walls | on_walls)
@@ -165,7 +165,7 @@ def _outlets(site: Site, stated: Flood) -> dict[int, tuple[Mask, Floats]]:
         outlet = np.zeros(grid.surface.shape, bool)
         if water.face in SIDES:
             outlet[SIDES[water.face]] = True
-            outlets[index] = outlet, geometry.water_level(water, grid.x, grid.y)
+            outlets[index] = outlet, layout.water_level(water, grid.x, grid.y)
         elif (own := stated.owner == index).any():
             outlet.flat[np.flatnonzero(own & (stated.level <= stated.level[own].min()))[-1]] = True
             outlets[index] = outlet, stated.level

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from seeplab.arrays import Floats
 from seeplab.site.base import Degrees, Distance, Frozen, Length, Metres, Name, Number, Point, Span, ascending
-from seeplab.site.units import Conductivity, Storage
+from seeplab.units import Conductivity, Storage
 
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain, Terrain
 from seeplab.site.project import Project
@@ -49,8 +49,8 @@ def _ground_points(domain: Domain) -> tuple[Floats, Floats]:
     elif isinstance(domain.ground, Terrain):
         x, y = np.meshgrid(x, np.linspace(*domain.y, 201))
     x, y = np.broadcast_arrays(x, y)
-    modelled = geometry.covered(domain, x, y)
-    return x[modelled], geometry.ground(domain, x[modelled], y[modelled])
+    modelled = layout.covered(domain, x, y)
+    return x[modelled], layout.ground(domain, x[modelled], y[modelled])
 
 
 def _terrain(project: Project) -> Mistakes:
@@ -111,17 +111,17 @@ def _in_plan(project: Project) -> Mistakes:
     for kind in ("boreholes", "wells"):
         parts = getattr(project, kind)
         x, y = np.array([(part.x, part.y) for part in parts]).reshape(-1, 2).T
-        for i in np.flatnonzero(~geometry.covered(domain, x, y)):
+        for i in np.flatnonzero(~layout.covered(domain, x, y)):
             subject = f"The {noun(kind)} '{parts[i].name}' at x = {in_metres(x[i])}, y = {in_metres(y[i])}"
             for axis, value in (("x", x[i]), ("y", y[i])):
-                if not geometry.within(value, getattr(domain, axis)):
+                if not layout.within(value, getattr(domain, axis)):
                     yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({_extent(domain)})."
             yield f"{kind}.{i}.x", f"{subject} is outside the domain: the terrain has no data there."
 
 
 def _boreholes(project: Project) -> Mistakes:
     holes, bottom = project.boreholes, project.domain.bottom
-    tops = geometry.surface(project, [hole.x for hole in holes], [hole.y for hole in holes])
+    tops = layout.surface(project, [hole.x for hole in holes], [hole.y for hole in holes])
     for i, (hole, top) in enumerate(zip(holes, tops, strict=True)):
         for key, part in (("z", "tip"), ("bottom", "bottom")):
             if (z := getattr(hole, key)) is not None and z > top + _SLACK:
@@ -171,7 +171,7 @@ def _structures(project: Project) -> Mistakes:
             "dam.base",
             f"The dam's base at {in_metres(dam.base)} must be above the domain's bottom at {in_metres(domain.bottom)}.",
         )
-    if dam.crest <= (floor := geometry.lowest_ground(project, dam.x)[1]):
+    if dam.crest <= (floor := layout.lowest_ground(project, dam.x)[1]):
         yield (
             "dam.crest",
             f"The dam's crest at {in_metres(dam.crest)} must be above the valley's floor at {in_metres(floor)}.",
@@ -202,7 +202,7 @@ def _bore(project: Project) -> Mistakes:
             f"The grout ring of outer radius {in_metres(outer)} does not lie inside {ground}.",
         )
     for fault in project.faults:
-        if fault.name == tunnel.grout.fault and geometry.fault_crossing(project, fault) is None:
+        if fault.name == tunnel.grout.fault and layout.fault_crossing(project, fault) is None:
             yield "tunnel.grout.fault", f"The tunnel never crosses the fault '{fault.name}': give the ring an x range."
-    if (reach := geometry.grouted_reach(project)) and reach[0] >= reach[1]:
+    if (reach := layout.grouted_reach(project)) and reach[0] >= reach[1]:
         yield "tunnel.grout", f"The grouted reach is outside the domain, x = {in_metres(*domain.x)}."

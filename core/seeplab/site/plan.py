@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from seeplab.site.base import Date, Frozen, Length, Metres, Name, Number, ascending
 from seeplab.site.site import Transient
-from seeplab.site.units import Duration, Flow
+from seeplab.units import Duration, Flow
 
 NATURAL = "Natural"
 MAX_RUNS = 20_000

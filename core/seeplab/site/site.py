@@ -9,8 +9,8 @@ from seeplab.site.base import Date, Frozen, Metres, Name, Profile
 from seeplab.site.domain import Domain, MeshSettings
 from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
 from seeplab.site.structures import Curtain, Dam, Tunnel
-from seeplab.site.units import Duration, Flow
 from seeplab.site.waters import Borehole, DrainRow, Gallery, Section, Water, Well
+from seeplab.units import Duration, Flow
 
 FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from seeplab.site.base import Feature, Frozen, Length, Metres, Name, Point, Profile, Reach, Span
-from seeplab.site.units import Flow
+from seeplab.units import Flow
 
 Line = tuple[tuple[Metres, Metres], tuple[Metres, Metres]]
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats
 from seeplab.flow.sensitivity import is_linear, shifter
-from seeplab.flow.solution import Solution
 from seeplab.flow.transient import History
 from seeplab.flow.warm import remember
 from seeplab.observation import Probe
+from seeplab.results.solution import Solution
 from seeplab.sampling import runs
 from seeplab.sampling.runs import Result, Situation
 from seeplab.sampling.sweep import Case

@@ -12,7 +12,7 @@ from seeplab.observation import Observation
 from seeplab.sampling.samples import sample
 from seeplab.site.factors import factors
 from seeplab.site.imported import ImportedProject
-from seeplab.site.readers.results import inputs_at
+from seeplab.site.tables.results import inputs_at
 from seeplab.steps.context import Context
 
 if TYPE_CHECKING:

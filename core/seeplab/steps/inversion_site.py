@@ -11,14 +11,14 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.execution.progress import SILENT, Progress
-from seeplab.flow.solution import Solution
 from seeplab.inversion.drilling import Spots
 from seeplab.inversion.findings import Estimate
 from seeplab.inversion.fit import Fit
 from seeplab.inversion.problem import Problem, Space, Tried, nudged
 from seeplab.observation import Probe
+from seeplab.results.solution import Solution
 from seeplab.sampling.runs import read
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.factors import case, factors
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
@@ -135,7 +135,7 @@ def spots(at: AtFit) -> Spots:
     def levels(solution: Solution) -> Floats:
         if tip is not None:
             return solution.head_at(np.stack([east, north, np.full_like(east, tip)], -1))
-        return np.where(np.isnan(geometry.open_water(site, east, north)), solution.water_table(east, north), np.nan)
+        return np.where(np.isnan(layout.open_water(site, east, north)), solution.water_table(east, north), np.nan)
 
     def moved(values: Mapping[str, float]) -> Floats:
         return levels(model.linearise(values, NATURAL, []).solution)
@@ -154,7 +154,7 @@ def _tip(project: Project) -> float | None:
     if (tunnel := project.tunnel) is None:
         return None
     crown = tunnel.z + tunnel.radius
-    cover = float(geometry.ground(project.domain, tunnel.face, tunnel.y)) - crown
+    cover = float(layout.ground(project.domain, tunnel.face, tunnel.y)) - crown
     return crown + min((tunnel.grout.thickness if tunnel.grout else 0) + tunnel.radius, cover / 2)
 
 

@@ -11,16 +11,16 @@ from seeplab.columns import Column
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
-from seeplab.flow.results import tunnels
-from seeplab.flow.results.outputs import outputs
+from seeplab.results import tunnels
+from seeplab.results.outputs import outputs
 from seeplab.rounded import Rounded
 from seeplab.sampling.sweep import state_key, view_key
 from seeplab.site.plan import NATURAL
 from seeplab.site.targets import with_value
-from seeplab.site.units import DAY
 from seeplab.steps.context import Context
 from seeplab.steps.mesh_error import RATIO, extrapolate
 from seeplab.steps.solving import solution
+from seeplab.units import DAY
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,14 +6,14 @@ from typing import Any
 from cachetools import LRUCache
 
 from seeplab.arrays import Floats
+from seeplab.discretize import non_darcy
 from seeplab.errors import InputError
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
-from seeplab.flow import inertia
-from seeplab.flow.solution import Solution
 from seeplab.flow.transient import History, simulate
 from seeplab.flow.warm import solve_warm
+from seeplab.results.solution import Solution
 from seeplab.sampling.runs import Result, restored
 from seeplab.sampling.sweep import state_key
 from seeplab.site.plan import NATURAL
@@ -56,4 +56,4 @@ def history(context: Context, stage: str = NATURAL, project: Project | None = No
 
 def darcy(context: Context, stage: str = NATURAL, project: Project | None = None) -> Step[Solution]:
     """The solution as it would be if all flow stayed laminar."""
-    return solution(context, stage, inertia.laminar(project or context.modelled))
+    return solution(context, stage, non_darcy.laminar(project or context.modelled))

@@ -21,10 +21,10 @@ from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.execution.workers import cached_map
 from seeplab.figures import field as fields
-from seeplab.flow.solution import Solution
 from seeplab.flow.warm import solve_warm
+from seeplab.results.solution import Solution
 from seeplab.sampling.sweep import state_key, view_key
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.site import Site
 from seeplab.steps import inversion, solving
 from seeplab.steps.context import Context
@@ -50,7 +50,7 @@ def display_grid(site: Site) -> Grid:
     y = np.union1d(y, [cut])
     if (tunnel := site.tunnel) is None:
         return Grid(x, y, 1 - np.linspace(1, 0, 30) ** 1.3, floor)
-    roof = float(geometry.ground(site.domain, x, tunnel.y).max())
+    roof = float(layout.ground(site.domain, x, tunnel.y).max())
     z = np.union1d(np.linspace(floor, roof, 14), np.clip(fields.around(tunnel.z, tunnel.radius), floor, roof))
     y = np.union1d(fields.stations(site, "y", 15), [cut])
     return Grid(x, y, (z - floor) / (roof - floor), floor, roof, tunnel.face)

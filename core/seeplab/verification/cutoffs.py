@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ellipk, ellipkinc
 
 from seeplab.flow.pipes import GRAVITY
-from seeplab.flow.results import dams
-from seeplab.flow.solution import Solution
 from seeplab.flow.solver import solve
+from seeplab.results import dams
+from seeplab.results.solution import Solution
 from seeplab.site.targets import with_value
 from seeplab.verification.problem import Check, Data, Problem, block, material, water, worst
 

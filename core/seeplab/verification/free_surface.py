@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seeplab.flow.results.sections import section_flows
-from seeplab.flow.solution import Solution
 from seeplab.mesh.planes import column_planes
+from seeplab.results.sections import section_flows
+from seeplab.results.solution import Solution
 from seeplab.site.domain import Terrain
 from seeplab.verification.problem import (
     NUMERICAL,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seeplab.flow.solution import Solution
+from seeplab.results.solution import Solution
 from seeplab.verification.problem import NUMERICAL, Check, Data, Problem, block, conformal_radius, water, worst
 
 K = 1e-5

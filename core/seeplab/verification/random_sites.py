@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from seeplab.flow.solution import Solution
 from seeplab.flow.solver import solve
 from seeplab.flow.transient import simulate
-from seeplab.site import geometry
+from seeplab.results.solution import Solution
+from seeplab.site import layout
 from seeplab.site.checks import check
 from seeplab.site.domain import Terrain
 from seeplab.site.project import Project
@@ -103,7 +103,7 @@ class _Features:
     def _place(self) -> tuple[float, float, float]:
         """x, y and the ground's level there, clear of the gaps in the terrain."""
         x, y = self.random.uniform(0.05, 0.65, 2) * [self.length, self.width]
-        return x, y, float(geometry.ground(self.site.domain, x, y))
+        return x, y, float(layout.ground(self.site.domain, x, y))
 
     def _point(self) -> list[float]:
         x, y, top = self._place()
@@ -146,7 +146,7 @@ class _Features:
         x, y, _ = self._place()
         ends = [y, y + 0.1 * self.width]
         bottom, level = self._screen(
-            float(geometry.ground(self.site.domain, x, np.linspace(ends[0], ends[1], 50)).min()) - 1
+            float(layout.ground(self.site.domain, x, np.linspace(ends[0], ends[1], 50)).min()) - 1
         )
         spacing = self.width / 10 / self.random.integers(1, 6)
         row = {"name": "drains", "x": x, "y": ends, "spacing": spacing, "radius": self._decades(0.03, 0.14)}
@@ -171,7 +171,7 @@ class _Features:
     def dam(self) -> None:
         """With its reservoir and a curtain."""
         x = self.random.uniform(0.3, 0.5) * self.length
-        floor = geometry.lowest_ground(self.site, x)[1]
+        floor = layout.lowest_ground(self.site, x)[1]
         height = self.random.uniform(0.3, 0.8) * np.nanmax(self.terrain.z)
         base_width = min(0.8 * height, 0.15 * self.length)
         self.data["materials"] |= {"concrete": {"k": "1e-10 m/s"}, "grout": {"k": f"{self._decades(1e-9, 1e-7)} m/s"}}

@@ -1,7 +1,7 @@
 """A long tunnel in saturated ground, under a water table at the surface, on the default mesh."""
 
-from seeplab.flow.results.tunnels import half_space, inflow, ring_formula
-from seeplab.flow.solution import Solution
+from seeplab.results.solution import Solution
+from seeplab.results.tunnels import half_space, inflow, ring_formula
 from seeplab.verification.problem import NUMERICAL, Check, Data, Problem, block, material, water
 
 K, LENGTH = 5e-7, 10.0

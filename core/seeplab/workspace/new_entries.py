@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at
 
@@ -14,7 +14,7 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
     """The keys, a name aside, of a new entry of a part or of a group such as "dam". `near` is x, y in metres."""
     domain = project.domain
     x, y = (round(value, 1) for value in near)
-    top = float(geometry.ground(domain, x, y))
+    top = float(layout.ground(domain, x, y))
     dx, dy, dz = (float(f"{side / 10:.1g}") for side in (np.ptp(domain.x), np.ptp(domain.y), top - domain.bottom))
     top, deep = round(top, 1), round((top + domain.bottom) / 2, 1)
     material = {"material": next(iter(project.materials))}
@@ -22,7 +22,7 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
     hole = project.boreholes[0] if project.boreholes else None
     behind = _behind_the_curtains(project, x, dx)
     row = [max(y - dy, domain.y[0]), min(y + dy, domain.y[1])]
-    outlet = math.floor(10 * geometry.ground(domain, behind, np.linspace(row[0], row[1], 101)).min()) / 10
+    outlet = math.floor(10 * layout.ground(domain, behind, np.linspace(row[0], row[1], 101)).min()) / 10
     entries: dict[str, dict[str, Any]] = {
         "materials": {"k": "1e-6 m/s"},
         "layers": {**material, "thickness": dz},

@@ -14,10 +14,10 @@ from uuid import uuid4
 
 from seeplab.errors import InputError
 from seeplab.execution.atomic import write_atomically
-from seeplab.site import files, library, uploads
+from seeplab.site import files
 from seeplab.site.files import AnyProject, ConflictError
 from seeplab.site.project import Project
-from seeplab.workspace import history
+from seeplab.workspace import history, library, uploads
 from seeplab.workspace.changes import changes
 from seeplab.workspace.draft import Draft
 from seeplab.workspace.entries import keyed, written

@@ -7,7 +7,8 @@ from datetime import datetime
 from pathlib import Path
 
 from seeplab.errors import InputError
-from seeplab.site import files, library
+from seeplab.site import files
+from seeplab.workspace import library
 
 
 @dataclass(frozen=True)

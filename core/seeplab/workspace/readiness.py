@@ -15,7 +15,7 @@ def check_sample(project: Project, saved: Project) -> None:
 
 def check_stages(project: Project, saved: Project) -> None:
     """Raise InputError if a stage that differs from the `saved` one cannot be meshed or bounded. Nothing is solved."""
-    from seeplab.flow.boundary import boundary
+    from seeplab.discretize.boundary import boundary
     from seeplab.flow.solver import check_heads_are_set
     from seeplab.flow.transient import step_count
     from seeplab.mesh.build import build_mesh

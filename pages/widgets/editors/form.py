@@ -12,7 +12,7 @@ from pages.widgets.controls import Widget, bound
 from pages.widgets.editors import wording
 from pages.widgets.text import plain
 from seeplab.figures.field import focus
-from seeplab.site.units import write
+from seeplab.units import write
 from seeplab.workspace import names
 from seeplab.workspace.draft import Address, Draft
 from seeplab.workspace.new_entries import new_entry

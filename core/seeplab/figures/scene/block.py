@@ -17,7 +17,7 @@ from seeplab.figures.drawing.shapes import Item
 from seeplab.figures.field import Cut, Field
 from seeplab.figures.plan import Top
 from seeplab.figures.section import Face
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Terrain
 from seeplab.site.site import Site
@@ -67,7 +67,7 @@ class Block:
 
     @cached_property
     def highest(self) -> float:
-        return float(geometry.surface(self.site, *fields.plan_grid(self.site, 24)).max())
+        return float(layout.surface(self.site, *fields.plan_grid(self.site, 24)).max())
 
     @property
     def removed(self) -> tuple[Span, Span] | None:
@@ -129,7 +129,7 @@ class Block:
     def _shade(self) -> Image.Image:
         """The slopes in a low sun, since the viewer's own lamp sits on the camera and flattens them."""
         x, y = np.linspace(*self.site.domain.x, 140), np.linspace(*self.site.domain.y, 140)
-        dy, dx = np.gradient(geometry.ground(self.site.domain, *np.meshgrid(x, y)), y, x)
+        dy, dx = np.gradient(layout.ground(self.site.domain, *np.meshgrid(x, y)), y, x)
         light = (0.35 * dx + 0.45 * dy + 0.82) / np.sqrt(1 + dx**2 + dy**2)
         return Image.fromarray((255 * np.clip(0.68 + 0.36 * light, 0, 1)).astype(np.uint8)[::-1]).convert("RGB")
 

@@ -13,7 +13,7 @@ from seeplab.figures.drawing import shapes
 from seeplab.figures.drawing.shapes import Label, Style, overlap
 from seeplab.figures.field import SHALLOWEST, Field
 from seeplab.figures.scene.block import Block, sheet
-from seeplab.site import geometry
+from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.site import Site
 
@@ -57,14 +57,14 @@ def waters(block: Block) -> Iterator[Part]:
     site = block.site
     for x, y in block.grids():
         depth = fields.water_depth(site, x, y)
-        surface = sheet(x, y, geometry.surface(site, x, y) + depth, depth=depth)
+        surface = sheet(x, y, layout.surface(site, x, y) + depth, depth=depth)
         if surface.n_points:
             flooded = surface.clip_scalar(scalars="depth", value=SHALLOWEST, invert=False)
             yield Solid(flooded, replace(shapes.WATER, fill="#6db7f2", opacity=0.9))
     for water in site.waters:
         if side := fields.side_of(site, water):
             x, y = side[0].plan(np.linspace(*side[1], 20))
-            held = np.column_stack([x, y, geometry.water_level(water, x, y)])
+            held = np.column_stack([x, y, layout.water_level(water, x, y)])
             if np.isfinite(held).all() and fields.length(side[1]) > 0:
                 yield Solid(tubes([held], 0.003 * block.size), shapes.SIDE_WATER)
 
@@ -74,10 +74,10 @@ def structures(block: Block) -> Iterator[Part]:
     if (dam := site.dam) and (along := overlap((dam.x, dam.x + dam.base_width), site.domain.x)):
         x, y = np.meshgrid(fields.stations(site, "x", 30, along), np.linspace(*fields.dam_span(site), 110))
         rock = fields.rock_top(site, x, y)
-        yield Solid(_skin(_body(x, y, rock, geometry.dam_top(dam, x))), fields.dam_style(site))
-        yield Label(dam.name, (dam.x, float(np.mean(geometry.crest_span(site))), dam.crest))
+        yield Solid(_skin(_body(x, y, rock, layout.dam_top(dam, x))), fields.dam_style(site))
+        yield Label(dam.name, (dam.x, float(np.mean(layout.crest_span(site))), dam.crest))
     for curtain in site.curtains:
-        along, reach, (low, high) = geometry.curtain_box(site, curtain)
+        along, reach, (low, high) = layout.curtain_box(site, curtain)
         if across := overlap(reach, site.domain.y):
             x, y = np.meshgrid(along, np.linspace(*across, 90))
             top = np.minimum(fields.rock_top(site, x, y), high) - 0.001 * block.size
@@ -95,7 +95,7 @@ def _tunnel(site: Site) -> Iterator[Part]:
 
     yield Solid(cylinder((site.domain.x[0] - 0.1 * tunnel.radius, tunnel.face), tunnel.radius), shapes.TUNNEL)
     yield Label("Tunnel face", (tunnel.face, tunnel.y, tunnel.z + 2.2 * tunnel.radius))
-    if tunnel.grout and (reach := geometry.grouted_reach(site)):
+    if tunnel.grout and (reach := layout.grouted_reach(site)):
         style = replace(fields.material_styles(site)[tunnel.grout.material], opacity=0.55)
         yield Solid(cylinder(reach, tunnel.radius + tunnel.grout.thickness), style)
 

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.discretize.cross_terms import is_tilted
 from seeplab.errors import SolveError
-from seeplab.flow.cross_terms import is_tilted
 from seeplab.flow.equations import Equations, Roles
 from seeplab.flow.numerics.hierarchies import Grids
 from seeplab.flow.numerics.krylov import RESTART, Step
 from seeplab.flow.numerics.newton import Jacobian
 from seeplab.flow.numerics.relaxation import Relaxation
 from seeplab.flow.numerics.tilted import Damping, TiltedJacobian
-from seeplab.flow.solution import Solution
 from seeplab.mesh.elements import Mesh
+from seeplab.results.solution import Solution
 from seeplab.site.site import Site
 
 MAX_ITERATIONS = 300

@@ -1,0 +1,101 @@
+"""Which nodes are held at a head, which may seep, and to whom their flow counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seeplab.arrays import Floats, Ints, Mask
+from seeplab.discretize.wetting import rain, unreached, water_levels
+from seeplab.errors import InputError
+from seeplab.mesh.bore import Extrusion
+from seeplab.mesh.columns import Columns
+from seeplab.mesh.elements import Mesh
+from seeplab.mesh.lines import Line
+from seeplab.site.layout import TOUCH
+from seeplab.site.site import Site
+
+RECHARGE, SEEPAGE, TUNNEL, STORAGE = "recharge", "seepage", "tunnel", "storage"
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    names: list[str]
+    owner: Ints
+    """The index in `names` to which each node's flow counts, or -1."""
+    fixed: Mask
+    pressure: Floats
+    """The pressure head of the fixed nodes, and zero elsewhere."""
+    exposed: Mask
+    """Water can leave here at zero pressure, but cannot enter."""
+    rain: Floats
+    pumped: Floats
+    unreached: Mask
+    """Ground that no water reaches. It is held at one head, so nothing flows in it, and it has no level."""
+    spill: tuple[Ints, Ints]
+    """Side nodes in the air, and the top nodes that their water runs down to, where it may soak in again."""
+
+
+def _outlet_level(site: Site, mesh: Mesh, line: Line) -> float:
+    """The height from which a hole or gallery lets water go."""
+    feature = getattr(site, line.kind)[line.index]
+    if line.kind == "galleries":
+        return -np.inf
+    if line.kind == "drains" and feature.level > mesh.points[line.tops, 2].min() + TOUCH:
+        message = f"The level of '{feature.name}', {feature.level:g} m, is above the ground at some of its holes."
+        raise InputError(message, f"drains.{line.index}.level")
+    return np.inf if feature.level is None else feature.level
+
+
+def bore_nodes(site: Site, mesh: Mesh) -> Mask:
+    """The nodes on the wall and the face, and those in the dug bore, which take no part."""
+    if site.tunnel is None or not isinstance(mesh.grid, Extrusion):
+        return np.zeros(len(mesh.points), bool)
+    dug, inside = mesh.grid.stations <= site.tunnel.face + 1e-6, mesh.grid.radius <= site.tunnel.radius + 1e-6
+    return np.outer(dug, inside).ravel()
+
+
+def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
+    """At a later time of a run, `start` is the boundary at time zero. Ground that its water has left keeps draining."""
+    z = mesh.points[:, 2]
+    names = [part.name for part in (*site.waters, *site.drains, *site.galleries, *site.wells)] + [SEEPAGE]
+    owner, level = water_levels(site, mesh)
+    fixed = (owner >= 0) & ((level >= z - TOUCH) | site.saturated)
+    if site.tunnel and not fixed[mesh.on_ground].all():
+        message = "A tunnel's ground is taken as saturated, so a water must cover all of the ground's surface."
+        raise InputError(message, "waters")
+    if not site.saturated:
+        owner[mesh.on_ground & (owner < 0)] = names.index(SEEPAGE)
+    exposed = (owner >= 0) & ~fixed
+    pumped = np.zeros(len(z))
+    for line in mesh.lines:
+        for station, host in line.mouths:
+            owner[station], level[station] = owner[host], level[host]
+            fixed[station] = np.isfinite(level[host]) and (level[host] >= z[station] - TOUCH or site.saturated)
+            exposed[station] = owner[host] >= 0 and not fixed[station]
+    for line in mesh.lines:
+        engulfed = line.engulfed[fixed[line.engulfed]]
+        owner[engulfed], fixed[engulfed] = -1, False
+        if line.kind == "conduits":
+            continue
+        feature, outlet = getattr(site, line.kind)[line.index], _outlet_level(site, mesh, line)
+        owner[line.nodes], level[line.nodes] = names.index(feature.name), outlet
+        if line.kind == "wells" and feature.rate is not None:
+            pumped[line.nodes[0]] = feature.rate
+        elif line.kind == "wells":
+            fixed[line.nodes] = (z[line.nodes] <= outlet + TOUCH) | site.saturated
+        exposed[line.nodes] = (z[line.nodes] >= outlet - TOUCH) & ~fixed[line.nodes]
+    if site.tunnel:
+        names.append(TUNNEL)
+        bore = bore_nodes(site, mesh)
+        owner[bore], level[bore], fixed[bore] = len(names) - 1, z[bore], True
+    rained = rain(site, mesh)
+    cut_off = start.unreached if start else unreached(site, mesh, fixed, exposed, rained - pumped)
+    if (fixed & cut_off).any():
+        message = "A water rises onto ground that none reaches at the start, so that ground has no level to start from."
+        raise InputError(f"{message} Give the stage an `initial` water table.", "transient.initial")
+    owner[cut_off], fixed[cut_off], exposed[cut_off], level[cut_off] = -1, True, False, z.max()
+    rained[cut_off], pumped[cut_off] = 0, 0
+    sides, tops = (mesh.grid.side_nodes, mesh.grid.side_tops) if isinstance(mesh.grid, Columns) else (owner[:0],) * 2
+    spills = (owner[sides] == names.index(SEEPAGE)) & exposed[tops]
+    pressure = np.where(fixed, level - z, 0.0)
+    return Boundary(names, owner, fixed, pressure, exposed, rained, pumped, cut_off, (sides[spills], tops[spills]))

@@ -1,0 +1,1 @@
+"""The engineer's own files, as they were saved, turned into plain data."""

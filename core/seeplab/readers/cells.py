@@ -1,0 +1,96 @@
+"""The numbers in a column, however they were typed. Nothing ambiguous is guessed."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from seeplab.readers.headers import header_size, names_a_length, split_header
+from seeplab.readers.rows import Cell, text
+from seeplab.readers.sheet import Sheet
+
+BLANK = frozenset({"", "-", "--", "–", "—", "/", "n/a", "#n/a", "na", "n.a.", "nan", "null", "none", "nd", "n.d."})
+DRY = frozenset({"dry", "dry hole", "droog", "干", "干孔", "无水"})
+NO_LEVEL = BLANK | DRY
+
+_NUMBER = re.compile(r"([-+]?(?:\d|[.,]\d)(?:[\d.,]|['’ ](?=\d{3}(?!\d)))*)(e[-+]?\d{1,3})?\s*([^\d.,].*)?", re.I)
+_GROUPED = {".": r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", ",": r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"}
+_PLAIN = {".": r"[-+]?\d*\.?\d*", ",": r"[-+]?\d*,?\d*"}
+
+
+def _match(cell: Cell) -> re.Match[str] | None:
+    if not isinstance(cell, str) or len(cell) > 60:
+        return None
+    plain = unicodedata.normalize("NFKC", cell).replace("−", "-").removeprefix("'")
+    return _NUMBER.fullmatch(re.sub(r"\s*[×x*]\s*10\^?(?=[-+]?\d)", "e", plain))
+
+
+def _values(found: re.Match[str]) -> dict[str, float]:
+    """What the digits mean under each decimal mark that they allow."""
+    digits = re.sub(r"['’ ]", "", found[1])
+    return {
+        mark: float(digits.replace(other, "").replace(mark, ".") + (found[2] or ""))
+        for mark, other in (".,", ",.")
+        if re.fullmatch(_PLAIN[mark], digits) or (not found[2] and re.fullmatch(_GROUPED[mark], digits))
+    }
+
+
+def _decimal_mark(cells: Iterable[Cell]) -> str | None:
+    """The mark that the unambiguous numbers among these cells agree on."""
+    readings = (_values(found) for found in map(_match, cells) if found and not found[3])
+    marks = {next(iter(values)) for values in readings if len(values) == 1}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def is_number(cell: Cell, unit: str = "") -> bool:
+    """Whether the cell holds a number, alone or with this unit."""
+    return not isinstance(cell, str) or bool((found := _match(cell)) and found[3] in (None, unit) and _values(found))
+
+
+def numbers(
+    sheet: Sheet, column: int, si: str | None = None, unit: str = "", words: frozenset[str] = BLANK
+) -> list[float | None]:
+    """The column's numbers, None for any of `words`, and in the unit `si` if there is one.
+
+    A cell's own unit comes before the header's, and that before `unit`.
+    """
+    unit = split_header(sheet.headers[column])[1] or unit
+    cells = [sheet.cell(row, column) for row in range(len(sheet.rows))]
+    marks: list[str | None] = []
+
+    def decimal_mark() -> str | None:
+        if not marks:
+            marks.append(_decimal_mark(cells) or _decimal_mark(cell for row in sheet.rows[:2000] for cell in row))
+        return marks[0]
+
+    def value(cell: Cell) -> float:
+        if not isinstance(cell, str):
+            return _converted(cell, "", unit, si)
+        if not (found := _match(cell)) or not (values := _values(found)):
+            raise ValueError(f"'{cell[:40]}' is not a number")
+        if len(set(values.values())) > 1:
+            mark = decimal_mark() or ("." if "," not in found[1] and sheet.delimiter != ";" else None)
+            if mark is None:
+                either = " or ".join(f"{each:g}" for each in sorted(values.values()))
+                raise ValueError(f"'{cell}' could be {either}: add a decimal, or leave out the thousands separator")
+            values = {mark: values[mark]}
+        return _converted(next(iter(values.values())), found[3] or "", unit, si)
+
+    result = []
+    for row, cell in enumerate(cells):
+        try:
+            result.append(None if text(cell).casefold() in words else value(cell))
+        except ValueError as error:
+            raise sheet.fault(row, column, str(error)) from None
+    return result
+
+
+def _converted(value: float, own: str, unit: str, si: str | None) -> float:
+    if own and own != unit and (si is None or (si == "m" and not names_a_length(own))):
+        raise ValueError(f"'{value:g} {own}' is not a plain number")
+    if si not in (None, "m") and not (own or unit):
+        raise ValueError(f"{value:g} needs its unit, in the cell or in brackets in the header, as in ({si})")
+    value *= header_size(own or unit, si) if si else 1
+    if not math.isfinite(value):
+        raise ValueError("the number is too large")
+    return float(f"{value:.15g}")

@@ -1,0 +1,130 @@
+"""Where the water table lies between the planes of a column mesh.
+
+The first estimate is the height at which u of `seeplab.flow.equations` crosses zero. That is exact for water at rest
+and for flow straight down, but a sloping table clings to the planes. The second continues the pressure of the two
+highest wet nodes upwards. Under a table of slope s, with n = (-s, 1), the pressure head grows with depth at
+
+    g = (n·K·z - F) / (n·K·n),
+
+where K is the conductivity at that depth, z points up and F is the flux that crosses surfaces parallel to the table. At
+the table F is the accretion: this is the kinematic condition of a free surface (Bear 1972, chapter 7). Lower down it
+differs by what the ground above carries away, which is in proportion to its transmissivity.
+
+Both estimates are continuous in the state, so that derivatives and fits see no jumps.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seeplab.arrays import Floats, Ints
+from seeplab.mesh.elements import locate
+from seeplab.site import layout
+
+if TYPE_CHECKING:
+    from seeplab.results.solution import Solution
+
+_FROM_BELOW = 2 / 3
+"""The weight of the second estimate. The first scatters; the second runs low where a thin sheet covers a contact."""
+_PARTS = 8
+"""An edge is cut into this many parts, each of one material."""
+
+
+def zero_crossings(solution: "Solution") -> Floats:
+    """The first estimate, in metres, for each column [x, y]. NaN where there is no column.
+
+    Water perched above the table counts only once the dry gap between the two is less than a cell, and then more and
+    more, so that the level does not jump when they merge.
+    """
+    grid = solution.columns
+    base, top = grid.base[grid.present], grid.top[grid.present]
+    ground = top.max() + 1
+    u = np.where(solution.roles.dry, solution.state, np.maximum(solution.fields[0], 0))[:ground]
+    lower, drop = np.roll(u, 1), solution.mesh.drop[:ground]
+    positive = np.maximum(lower, 0) + np.maximum(u, 0)
+    wet = np.divide(positive, abs(lower) + abs(u), out=np.ones(ground), where=(lower < 0) | (u < 0))
+    # Water that stands on a seepage face has no pressure to show how high it stands.
+    on_face = (u < 0) & np.roll(solution.equations.boundary.exposed[:ground], 1)
+    wet = np.clip(np.where(on_face, (lower >= 0) * (1 + u / (drop + (drop == 0))), wet), 0, 1)
+    column = np.cumsum(drop == 0) - 1
+    gaps = np.cumsum((1 - wet) * (drop > 0))
+    gap_below = gaps - gaps[base][column] - (1 - wet) * (u < 0)
+    levels = np.full(grid.base.shape, np.nan)
+    levels[grid.present] = grid.z[base] + np.bincount(column, wet * drop * np.clip(1 - gap_below, 0, 1))
+    levels[grid.present] += np.maximum(u[top], 0)
+    return levels
+
+
+def _slopes(planes: Floats, levels: Floats) -> Floats:
+    """Along the first axis, with van Leer's limiter: the step at a curtain and the pit of a well have no slope."""
+    steps = np.pad(np.nan_to_num(np.diff(levels, axis=0)) / np.diff(planes)[:, None], ((1, 1), (0, 0)), "edge")
+    before, after = steps[:-1], steps[1:]
+    return np.divide(2 * before * after, before + after, out=np.zeros(levels.shape), where=before * after > 0)
+
+
+def _accretion(solution: "Solution", first: Ints, last: Ints) -> Floats:
+    """In m³/s: what percolates down from each dry node `last`, and what the nodes from `first` up to it release."""
+    falling = solution.equations.fall[last] * solution.mesh.drop[last] * solution.fields[1][last]
+    if not solution.equations.storage:
+        return falling
+    released = np.r_[0, np.cumsum(solution.released)]
+    return falling + released[last] - released[first]
+
+
+def _tensors(solution: "Solution", upper: Ints, heights: Floats, areas: Floats) -> Floats:
+    """K (columns, edges, parts, 3, 3) at `heights` on the edges under the nodes `upper`.
+
+    Each edge's are scaled to its conductance, since a column on the side of a zone stands for the ground on both sides.
+    """
+    site, mesh = solution.site, solution.mesh
+    x, y = mesh.points[upper, 0, None], mesh.points[upper, 1, None]
+    materials = layout.material_at(site, np.stack(np.broadcast_arrays(x, y, heights), -1))
+    tensors = np.array([material.tensor for material in site.materials.values()])[materials]
+    of_edge = solution.equations.conductance.direct[mesh.edge_below[upper]] * mesh.drop[upper] / areas[:, None]
+    return tensors * (of_edge * np.mean(1 / tensors[..., 2, 2], -1))[..., None, None, None]
+
+
+def _rise(solution: "Solution", nodes: Ints, level: Floats, normal: Floats, accretion: Floats, areas: Floats) -> Floats:
+    """How far above `level` the pressure of each of the `nodes` puts the table. It lies less than two edges up."""
+    mesh, (p, saturation) = solution.mesh, solution.fields
+    upper = np.minimum(nodes[:, None] + np.arange(3), solution.columns.top_of(nodes)[:, None])
+    lengths = np.repeat(mesh.drop[upper, None] / _PARTS, _PARTS, -1)
+    feet = mesh.points[upper, 2, None] - lengths * np.arange(_PARTS, 0, -1)
+    tensors = _tensors(solution, upper, feet + lengths / 2, areas)
+    pulled = np.einsum("ci,cepij->cepj", normal, tensors)
+    across, gravity = np.einsum("cepj,cj->cep", pulled, normal), pulled[..., 2]
+
+    under = lengths[:, 0] / across[:, 0]
+    flux = ((gravity[:, 0] * under).sum(1) - (p[nodes - 1] - p[nodes])) / under.sum(1)
+    wet = np.clip(level[:, None, None] - feet, 0, lengths)[:, 1:].reshape(len(nodes), -1)
+    across, gravity = (each[:, 1:].reshape(wet.shape) for each in (across, gravity))
+    carried = wet * across
+    share = (carried.cumsum(1) - carried / 2) / np.maximum(carried.sum(1, keepdims=True), np.finfo(float).tiny)
+    spent = (wet * (gravity - flux[:, None] - (accretion - flux)[:, None] * share) / across).sum(1)
+
+    tilt = (across / gravity).mean(1)  # 1 + s² in isotropic ground
+    # Under a table steeper than 45°, or over a dry gap, the pressures below say little.
+    trust = np.maximum(saturation[[nodes, nodes - 1]], 0).prod(0) / (1 + (tilt - 1) ** 4)
+    return trust * np.clip((p[nodes] - spent) * tilt, -mesh.drop[nodes] / 2, mesh.drop[nodes] / 2)
+
+
+def column_levels(solution: "Solution", crossings: Floats, i: Ints, j: Ints) -> Floats:
+    """The water table in metres over the columns (`i`, `j`), from the `zero_crossings` of all columns."""
+    grid, levels = solution.columns, crossings[i, j]
+    x, y, z = grid.planes
+    plane, phase = locate(z, levels)
+    # The second estimate needs a node under each wet one, and fades out in the last cell under the ground.
+    depth = np.clip((grid.z[grid.top[i, j]] - levels) / np.diff(z)[plane] - 1, 0, 1)
+    normals = np.column_stack([-_slopes(x, crossings)[i, j], -_slopes(y, crossings.T)[j, i], np.ones(len(i))])
+    rises = np.zeros(len(i))
+    for back, weight in enumerate((phase, 1 - phase)):
+        if not len(own := np.flatnonzero((plane > back) & (depth > 0))):
+            continue
+        columns = i[own], j[own]
+        base, top, areas = grid.base[columns], grid.top[columns], grid.areas[columns]
+        low, high = (_accretion(solution, base, np.minimum(base + plane[own] + up, top)) for up in (2, 3))
+        accretion = (low + phase[own] * (high - low)) / areas
+        rises[own] += weight[own] * _rise(
+            solution, base + plane[own] - back, levels[own], normals[own], accretion, areas
+        )
+    return levels + _FROM_BELOW * depth * rises

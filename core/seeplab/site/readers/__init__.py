@@ -1,1 +1,0 @@
-"""The engineer's own files, as they were saved, turned into parts of a project."""

@@ -1,0 +1,1 @@
+"""Tables in survey coordinates, as the entries of a project."""

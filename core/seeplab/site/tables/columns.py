@@ -1,0 +1,79 @@
+"""A sheet's columns by what they mean, with each fault traced to its cell."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from seeplab.errors import InputError
+from seeplab.readers import cells
+from seeplab.readers.conventions import Positions
+from seeplab.readers.sheet import Sheet
+from seeplab.site.messages import explained, nearest
+from seeplab.site.project import Project
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A sheet seen through a mapping. A field that it lacks reads as empty cells."""
+
+    sheet: Sheet
+    mapping: Positions
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.mapping
+
+    def fault(self, row: int, key: str, problem: str) -> InputError:
+        return self.sheet.fault(row, self.mapping[key], problem)
+
+    def texts(self, key: str) -> list[str]:
+        return self.sheet.texts(self.mapping[key]) if key in self else [""] * len(self.sheet.rows)
+
+    def numbers(self, key: str, si: str = "m", unit: str = "", words: frozenset[str] = cells.BLANK) -> list[Any]:
+        if key not in self:
+            return [None] * len(self.sheet.rows)
+        return cells.numbers(self.sheet, self.mapping[key], si, unit, words)
+
+    def filled(self, key: str, values: list[Any]) -> list[Any]:
+        for row in (row for row, value in enumerate(values) if value in (None, "")):
+            raise self.fault(row, key, "the cell has no value")
+        return values
+
+    def names(self, key: str) -> list[str]:
+        """An empty cell repeats the one above, as merged cells do."""
+        names = self.texts(key)
+        for row in range(1, len(names)):
+            names[row] = names[row] or names[row - 1]
+        return self.filled(key, names)
+
+    def among(self, key: str, names: list[str], known: Iterable[str], kind: str) -> list[str]:
+        """The names as the project spells them, whatever their letter case or spacing."""
+        exact = list(known)
+        spelt = {bare(name): name for name in exact} | {name: name for name in exact}
+        for row in (row for row, name in enumerate(names) if bare(name) not in spelt):
+            raise self.fault(row, key, f"there is no {kind} '{names[row][:60]}': {nearest(names[row], exact)}")
+        return [spelt.get(name) or spelt[bare(name)] for name in names]
+
+    def entry(self, model: type[Model], row: int, **values: Any) -> Model:
+        given = {key: value for key, value in values.items() if value is not None}
+        try:
+            return model.model_validate(given)
+        except ValidationError as error:
+            problem = str(explained(error, model, given)).removeprefix("The project: ")
+            raise InputError(f"{self.sheet.place(row)}: {problem}") from None
+
+
+def bare(name: str) -> str:
+    return re.sub(r"[\s_-]|^'", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def in_model(project: Project, east: float, north: float) -> dict[str, float]:
+    """To a micrometre, which drops the rounding error of coordinates in the millions."""
+    x, y = project.domain.to_model(np.array(east), np.array(north))
+    return {"x": round(float(x), 6) + 0, "y": round(float(y), 6) + 0}

@@ -1,0 +1,102 @@
+"""The part of each table's file that a project uses. The rest of a workbook may not be meant for whoever gets it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from seeplab.errors import InputError
+from seeplab.readers import formats
+from seeplab.readers.layouts import LAYOUTS, POINTS, relabelled
+from seeplab.readers.sheet import Sheet, find_tables
+from seeplab.readers.source import MAX_TERRAIN_BYTES, inside, read_bytes, text_of
+from seeplab.site import files
+from seeplab.site.document import patched
+from seeplab.site.domain import Domain
+from seeplab.site.imported import ImportedColumn
+from seeplab.site.tables.columns import bare
+from seeplab.site.tables.results import column_names, stored_sheet
+from seeplab.workspace import library
+
+
+def used_contents(path: str | Path) -> dict[str, bytes | Path]:
+    """Like `library.contents`, but a file that holds more than its table gives way to a CSV of the columns read."""
+    file, data = files.project_file(path), files.read_data(path)
+    given = {key: data.get(key) for key in (*files.TABLES, "results")}
+    given["ground"] = data["domain"].get("ground") if isinstance(data.get("domain"), dict) else None
+    named = {key: name for key, name in given.items() if isinstance(name, str)}
+    extracts = dict(_extracts(file, data, named))
+    whole = {file, *(inside(file.parent, name) for key, name in named.items() if key not in extracts)}
+    contents: dict[str, bytes | Path] = {name: each for name, each in library.contents(path).items() if each in whole}
+    renamed = dict(data)
+    for key, extract in extracts.items():
+        name = _free_name(named[key], contents)
+        contents[name] = extract
+        renamed |= {"domain": data["domain"] | {key: name}} if key == "ground" else {key: name}
+    if renamed != data:
+        contents[files.PROJECT_FILE] = patched(files.read_text(file), data, renamed).encode()
+    return contents
+
+
+def _extracts(file: Path, data: files.Data, named: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+    """By the key that names the file. One that may go as it is has none."""
+    domain = None
+    with suppress(InputError):  # a project with a mistake in it can still be sent to someone who will find it
+        domain = getattr(files.load(file), "domain", None)
+    for key, name in named.items():
+        raw = read_bytes(inside(file.parent, name), MAX_TERRAIN_BYTES)
+        if key == "ground":
+            extract = _points(raw, name)
+        else:
+            extract = _runs(raw, name, data) if key == "results" else _site_table(raw, name, key, data, domain)
+        if extract:
+            yield key, extract
+
+
+def _points(raw: bytes, name: str) -> bytes | None:
+    if formats.binary_format(raw) != formats.WORKBOOK:
+        return None
+    sheet = POINTS.sheet(raw, name)
+    return _csv(sheet, sorted(POINTS.mapping(sheet).values()) if sheet.headers[3:] else range(3))
+
+
+def _site_table(raw: bytes, name: str, kind: str, data: files.Data, domain: Domain | None) -> bytes | None:
+    layout = LAYOUTS[kind]
+    sheet = layout.sheet(raw, name)
+    mapping = layout.mapping(sheet, domain, caveats=[])
+    by_layer = kind == "logs" and "material" not in mapping
+    layers = [bare(layer.get("material", "")) for layer in data.get("layers", ()) if by_layer]
+    thicknesses = [i for i, header in enumerate(sheet.headers) if any(layer in bare(header) for layer in layers)]
+    used = sorted({*mapping.values(), *thicknesses})
+    if _is_plain(raw, name) and len(used) == len(sheet.headers) and len(layout.tables(raw, name)) == 1:
+        return None
+    return relabelled(_narrowed(sheet, used), {key: used.index(at) for key, at in mapping.items()}, keep_others=True)
+
+
+def _runs(raw: bytes, name: str, data: files.Data) -> bytes | None:
+    wanted = [ImportedColumn.model_construct(**column) for column in data.get("columns", ())]
+    sheet, names = stored_sheet(raw, name, wanted), {bare(column.name) for column in wanted}
+    spelt = zip(column_names(sheet), sheet.headers, strict=True)
+    used = [i for i, spellings in enumerate(spelt) if names & set(map(bare, spellings))]
+    if _is_plain(raw, name) and len(used) == len(sheet.headers) and len(find_tables(raw, name)) == 1:
+        return None
+    return _csv(sheet, used)
+
+
+def _is_plain(raw: bytes, name: str) -> bool:
+    return not (formats.binary_format(raw) or formats.text_format(text_of(raw, name)))
+
+
+def _narrowed(sheet: Sheet, columns: Sequence[int]) -> Sheet:
+    headers, rows = tuple(sheet.headers[i] for i in columns), (tuple(row[i] for i in columns) for row in sheet.rows)
+    return Sheet(sheet.name, headers, tuple(rows), sheet.lines, sheet.delimiter)
+
+
+def _csv(sheet: Sheet, columns: Sequence[int]) -> bytes:
+    return sheet.as_csv(columns, [sheet.headers[i] for i in columns])
+
+
+def _free_name(original: str, taken: Collection[str]) -> str:
+    stem = PurePosixPath(original.replace("\\", "/")).stem
+    names = (f"{stem}.csv" if number == 1 else f"{stem}-{number}.csv" for number in count(1))
+    return next(name for name in names if name.casefold() not in map(str.casefold, taken))

@@ -1,0 +1,123 @@
+"""A project laid out afresh on another terrain, keeping all that still makes sense there."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seeplab.errors import InputError
+from seeplab.site import files
+from seeplab.site.domain import Domain, Terrain
+from seeplab.site.files import TABLES, Data
+from seeplab.site.project import Project
+from seeplab.workspace.relief import Relief, Window, downstream, relief
+from seeplab.workspace.templates import PLACEHOLDERS, TEMPLATES, Template, river_valley
+
+_KEPT = ("format", "name", "description", "materials", "layers", "sample", "limits")
+_KEPT_OF_DOMAIN = ("recharge", "recharge_range", "confined")
+_UNKNOWN = ("range", "levels", "storage_range")
+
+
+@dataclass(frozen=True)
+class Fit:
+    data: Data
+    """For `files.save_data`, once a Terrain in it is replaced by the name of its file."""
+    project: Project
+
+
+def template_of(project: Project) -> Template:
+    if project.tunnel:
+        return TEMPLATES["tunnel"]
+    banked = isinstance(project.domain.ground, tuple) and project.zones and not project.dam
+    return TEMPLATES["embankment" if banked else "valley"]
+
+
+def suggested_rotation(project: Project, terrain: Terrain, window: Window | None = None) -> float:
+    """Down the valley, or for a tunnel along the terrain's longer side."""
+    if project.tunnel is None:
+        return downstream(terrain, window)
+    east, north = window or (terrain.x, terrain.y)
+    return 90.0 * float(np.ptp(north) > np.ptp(east))
+
+
+def from_template(template: Template, name: str) -> Data:
+    laid = template.lay_out(relief(template.terrain(), 0.0))
+    head = {"format": files.FORMAT, "name": name.strip() or template.title, "assumptions": [PLACEHOLDERS]}
+    domain = laid["domain"] | template.geology.get("domain", {})
+    return head | {"domain": domain} | {key: part for key, part in (template.geology | laid).items() if key != "domain"}
+
+
+def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, window: Window | None = None) -> Fit:
+    """The `project` stored at `path` with its template's features placed on `terrain`. Nothing is written."""
+    written, folder = files.read_data(path), files.project_file(path).parent
+    land = relief(terrain, rotation, window)
+    data = _laid_out(written, project, land)
+    for key in TABLES:
+        own = _surveyed(written, key, project, land.domain)
+        trial = data | {key: own} | ({"layers": written["layers"]} if key == "logs" else {})
+        if own and _is_valid(trial, folder):
+            data = trial
+    return Fit(data, files.validate(data, folder))
+
+
+def resurveyed(path: Path, terrain: Terrain) -> Fit:
+    """The project stored at `path` with only its ground replaced, as after a new survey of the same site."""
+    data = files.read_data(path)
+    data["domain"]["ground"] = terrain
+    return Fit(data, files.validate(data, files.project_file(path).parent))
+
+
+def is_new_survey(path: Path, project: Project, terrain: Terrain) -> bool:
+    """Whether the site is the user's own design and stands on this terrain as it is, so that nothing need move."""
+    if PLACEHOLDERS in project.assumptions:
+        return False
+    data = files.read_data(path)
+    return _is_valid(data | {"domain": data["domain"] | {"ground": terrain}}, files.project_file(path).parent)
+
+
+def _laid_out(written: Data, project: Project, land: Relief) -> Data:
+    template = template_of(project)
+    laid = (river_valley if template is TEMPLATES["valley"] and not project.dam else template.lay_out)(land)
+    own = {key: written["domain"][key] for key in _KEPT_OF_DOMAIN if key in written["domain"]}
+    axes = {"origin": list(land.domain.origin), "rotation": land.domain.rotation}
+    data = {key: written[key] for key in _KEPT if key in written} | laid
+    data["domain"] = template.geology.get("domain", {}) | laid["domain"] | own | axes
+    data["assumptions"] = [PLACEHOLDERS]
+    # Until logs on the new ground say otherwise, the logged layers share the top quarter of the model.
+    share = round((np.nanmean(land.z) - data["domain"]["bottom"]) / 4 / len(project.layers), 2)
+    data["layers"] = [{"thickness": float(share)} | each for each in written["layers"][:-1]] + written["layers"][-1:]
+    used = set(_materials_in([data["layers"], laid]))
+    added = {
+        name: each for name, each in template.geology["materials"].items() if name in used - project.materials.keys()
+    }
+    data["materials"] = {
+        name: {key: value for key, value in each.items() if name in used or key not in _UNKNOWN}
+        for name, each in (written["materials"] | added).items()
+    }
+    return data | ({"mesh": {"refine": project.mesh.refine}} if project.mesh.refine != 1 else {})
+
+
+def _materials_in(node: Any) -> list[str]:
+    if isinstance(node, dict):
+        return [node["material"]] if "material" in node else _materials_in(list(node.values()))
+    return [name for each in node for name in _materials_in(each)] if isinstance(node, list) else []
+
+
+def _surveyed(written: Data, key: str, project: Project, axes: Domain) -> Any:
+    """The user's own entries under `key`, at the same places in the survey. Proposed boreholes are not theirs."""
+    own = written.get(key)
+    if key == "readings" or not isinstance(own, list):
+        return own
+    if key == "boreholes" and not (project.readings or any("measured" in hole for hole in own)):
+        return None
+    places = (axes.to_model(*project.domain.to_survey(each["x"], each["y"])) for each in own)
+    return [each | {"x": round(float(x), 3), "y": round(float(y), 3)} for each, (x, y) in zip(own, places, strict=True)]
+
+
+def _is_valid(data: Data, folder: Path) -> bool:
+    try:
+        files.validate(data, folder)
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,175 @@
+"""The examples that come with SeepLab, and the folder of the user's own projects."""
+
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from seeplab.errors import InputError
+from seeplab.execution.atomic import write_atomically
+from seeplab.readers.source import inside
+from seeplab.site import files
+from seeplab.site.files import PROJECT_FILE, AnyProject
+
+UNREADABLE = "Unreadable"
+_EXAMPLES = ("reservoir", "tunnel", "embankment")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A project as a list shows it, without the cost of loading it."""
+
+    file: Path
+    name: str
+    kind: str
+    changed: datetime
+
+    @property
+    def folder(self) -> Path:
+        return self.file.parent
+
+
+def home() -> Path:
+    """The folder of the user's projects: SEEPLAB_HOME, or SeepLab in their home folder."""
+    return Path(os.environ.get("SEEPLAB_HOME") or Path.home() / "SeepLab")
+
+
+def make_home() -> None:
+    """Other users of a shared machine cannot enter it."""
+    home().mkdir(0o700, parents=True, exist_ok=True)
+
+
+def app_folder() -> Path:
+    """Where app.py and the examples are: inside an installed package, or at the top of a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "_app" if (package / "_app").is_dir() else package.parents[1]
+
+
+def examples() -> dict[str, Path]:
+    data = app_folder() / "data"
+    return {name: data / name for name in _EXAMPLES if (data / name / PROJECT_FILE).is_file()}
+
+
+def is_example(path: str | Path) -> bool:
+    return files.project_file(path).resolve().parent in examples().values()
+
+
+def entry(path: Path) -> Entry:
+    file = files.project_file(path)
+    try:
+        data = files.read_data(file)
+    except InputError:
+        data = {}
+    kinds = {"tunnel": "Tunnel", "dam": "Dam site", "domain": "Site", "results": "Imported runs"}
+    kind = next((kind for key, kind in kinds.items() if key in data), UNREADABLE)
+    changed = datetime.fromtimestamp(file.stat().st_mtime) if data else datetime.min
+    return Entry(file, str(data.get("name", file.parent.name)), kind, changed)
+
+
+def projects() -> list[Entry]:
+    """The user's projects, the latest changed first."""
+    found = [entry(file) for file in home().glob(f"[!.]*/{PROJECT_FILE}")]
+    return sorted(found, key=lambda each: each.changed, reverse=True)
+
+
+def named_files(data: files.Data) -> list[str]:
+    ground = data["domain"].get("ground") if isinstance(data.get("domain"), dict) else None
+    return [name for name in (ground, *map(data.get, (*files.TABLES, "results"))) if isinstance(name, str)]
+
+
+def contents(path: str | Path) -> dict[str, Path]:
+    """The files that make up a project, by their names in its folder: project.toml and those that it names."""
+    file = files.project_file(path)
+    named = [inside(file.parent, name) for name in named_files(files.read_data(path))]
+    return {each.relative_to(file.parent.resolve()).as_posix(): each for each in named} | {PROJECT_FILE: file}
+
+
+def copy(source: str | Path, target: str | Path) -> Path:
+    """Copy a project into a folder, overwriting nothing. Its project.toml comes last, so half a copy is no project."""
+    target, parts = Path(target), contents(source)
+    with files.writing(target):
+        if taken := next((name for name in reversed(parts) if (target / name).exists()), None):
+            raise InputError(f"{target} already holds a {taken}: choose a new or empty folder.")
+        for name, path in parts.items():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(target / name, path.read_bytes())
+    return target
+
+
+def duplicate(source: str | Path, name: str | None = None) -> Path:
+    """A copy among the user's projects, under a name that none of them has."""
+    with draft() as folder:
+        project = files.load(copy(source, folder))
+        return publish(folder, project, name or f"{project.name[:180]} (copy)")
+
+
+@contextmanager
+def draft() -> Iterator[Path]:
+    """A hidden folder in which to put a project together. Unless it is published, nothing of it remains."""
+    folder = home() / f".draft-{uuid.uuid4().hex}"
+    with files.writing(home()):
+        make_home()
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def publish(folder: Path, project: AnyProject, name: str) -> Path:
+    """Make the `project` in a draft folder one of the user's, all at once."""
+    taken = {each.name for each in projects()}
+    name = next(each for each in _numbered(name.strip()[:190] or project.name[:190], " ") if each not in taken)
+    if name != project.name:
+        files.save_data(files.read_data(folder) | {"name": name}, folder, project)
+    return move_home(folder, name)
+
+
+@contextmanager
+def added_file(folder: Path, name: str, raw: bytes) -> Iterator[str]:
+    """Store an upload beside project.toml, never over another file, under the name given. A refusal removes it."""
+    wanted = Path(name.replace("\\", "/"))
+    suffix = re.sub(r"[^.\w]", "", wanted.suffix.lower())[:10].replace(".toml", ".txt")
+    paths = (folder / f"{stem}{suffix}" for stem in _numbered(_slug(wanted.stem), "-"))
+    with files.writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with _lock(folder):
+            path = next(each for each in paths if not each.exists() or (each.is_file() and each.read_bytes() == raw))
+            if new := not path.exists():
+                write_atomically(path, raw)
+            try:
+                yield path.name
+            except InputError:
+                if new:
+                    path.unlink()
+                raise
+
+
+def _numbered(name: str, gap: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}{gap}{number}" for number in count(2))
+
+
+def _slug(name: str) -> str:
+    """A name that every file system takes. Windows reserves those of its devices."""
+    slug = re.sub(r"\W+", "-", name.casefold())[:50].strip("-")
+    return f"project-{slug}".strip("-") if re.fullmatch(r"|con|prn|aux|nul|(com|lpt)\d", slug) else slug
+
+
+def _lock(folder: Path) -> AbstractContextManager[object]:
+    """Held from choosing a free name in the folder to taking it."""
+    from filelock import FileLock
+
+    return FileLock(folder / ".names.lock", timeout=60)
+
+
+def move_home(folder: Path, name: str) -> Path:
+    """Move a project's folder among the user's, to a free folder name like `name`."""
+    with _lock(home()):
+        return folder.rename(next(path for each in _numbered(_slug(name), "-") if not (path := home() / each).exists()))
