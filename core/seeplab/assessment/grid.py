@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from seeplab.arrays import Floats
+from seeplab.geometry import TOUCH
 from seeplab.results.solution import Solution
 from seeplab.site import layout
 from seeplab.site.site import Site
@@ -35,11 +36,11 @@ class Grid:
         if site.tunnel is None or self.face is None:
             return self.x
         start, end = site.domain.x
-        return np.interp(self.x, [start, self.face, end + layout.TOUCH], [start, site.tunnel.face, end])
+        return np.interp(self.x, [start, self.face, end + TOUCH], [start, site.tunnel.face, end])
 
     def height(self, site: Site, x: Floats, y: Floats) -> Floats:
         top = layout.surface(site, x, y) if self.roof is None else np.full(np.shape(x), self.roof)
-        return np.maximum(top - self.floor, layout.TOUCH)
+        return np.maximum(top - self.floor, TOUCH)
 
     def sample(self, solution: Solution) -> tuple[Floats, Floats]:
         """The water table and the heads, without gaps, so that they can be mixed with those of other cases."""

@@ -7,11 +7,11 @@ import numpy as np
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.discretize.wetting import rain, unreached, water_levels
 from seeplab.errors import InputError
+from seeplab.geometry import TOUCH
 from seeplab.mesh.bore import Extrusion
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import Line
-from seeplab.site.layout import TOUCH
 from seeplab.site.site import Site
 
 RECHARGE, SEEPAGE, TUNNEL, STORAGE = "recharge", "seepage", "tunnel", "storage"

@@ -5,11 +5,11 @@ import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.errors import InputError
+from seeplab.geometry import TOUCH
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.site import layout
 from seeplab.site.flooding import waters_at
-from seeplab.site.layout import TOUCH
 from seeplab.site.site import Site
 from seeplab.site.waters import Water
 

@@ -8,6 +8,7 @@ import numpy as np
 from seeplab.arrays import Floats, Mask
 from seeplab.figures.drawing.shapes import INK, OPEN_CONDUIT, Style, overlap
 from seeplab.figures.theme import material_colours
+from seeplab.geometry import TOUCH
 from seeplab.site import flooding, layout
 from seeplab.site.base import Span
 from seeplab.site.geology import Conduit
@@ -127,7 +128,7 @@ def around(centre: float, radius: float) -> Floats:
 def stations(site: Site, axis: Direction, count: int, span: Span | None = None) -> Floats:
     """About `count` even positions along an axis, with a close pair astride each edge so that it stays sharp."""
     low, high = span or getattr(site.domain, axis)
-    hair = max(1e-6 * (high - low), 10 * layout.TOUCH)
+    hair = max(1e-6 * (high - low), 10 * TOUCH)
     extra = [np.add.outer(_edges(site, axis), [-hair, hair]).ravel()]
     extra += [around(getattr(well, axis), (high - low) / count / 2) for well in site.wells[:3]]
     if site.tunnel:

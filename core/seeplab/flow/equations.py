@@ -16,8 +16,8 @@ import scipy.sparse as sp
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.discretize.boundary import Boundary
 from seeplab.discretize.conductance import Conductance
+from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import Mesh
-from seeplab.site.layout import TOUCH
 
 
 @dataclass(frozen=True, eq=False)

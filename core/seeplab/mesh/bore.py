@@ -8,6 +8,7 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints
 from seeplab.errors import InputError
+from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import SLOT_ENDS, VTK_ORDER, Mesh, locate
 from seeplab.mesh.fill import fill_cells
 from seeplab.mesh.grading import Axis, check_size
@@ -57,7 +58,7 @@ class Extrusion:
 
 def _is_symmetric(site: Site, tunnel: Tunnel) -> bool:
     spans = [site.domain.y, *(zone.y for zone in site.zones), *(water.y for water in site.waters)]
-    centred = all(span is None or abs(span[0] + span[1] - 2 * tunnel.y) < layout.TOUCH for span in spans)
+    centred = all(span is None or abs(span[0] + span[1] - 2 * tunnel.y) < TOUCH for span in spans)
     return centred and mirrors_in_y(site)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.errors import InputError
+from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import CORNERS, SLOT_AXIS, SLOT_ENDS, VTK_ORDER, Mesh, locate
 from seeplab.mesh.fill import fill_cells
 from seeplab.mesh.planes import column_planes
@@ -113,7 +114,7 @@ def _exit_share(site: Site, inside: Floats, outside: Floats) -> Floats:
     for _ in range(16):
         middle = (low + high) / 2
         x, y, z = (inside + middle[:, None] * (outside - inside)).T
-        under = layout.surface(site, x, y) > z + layout.TOUCH
+        under = layout.surface(site, x, y) > z + TOUCH
         low, high = np.where(under, middle, low), np.where(under, high, middle)
     return high
 
@@ -133,7 +134,7 @@ class _Network:
         i, j, k = np.nonzero(level <= self.count[..., None])
         top = np.maximum(top, reach[0])
         self.points = np.column_stack([x[i], y[j], np.where(k == self.count[i, j], top[i, j], z[k])])
-        self.on_plane = (level == self.count[..., None]) & (abs(top[..., None] - z) < layout.TOUCH)
+        self.on_plane = (level == self.count[..., None]) & (abs(top[..., None] - z) < TOUCH)
         self.points[self.node[self.on_plane], 2] = z[np.nonzero(self.on_plane)[2]]
         self.first_side = len(self.points)
         self.tail, self.head, self.side_tops = (np.empty(0, np.int32) for _ in range(3))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
+from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import CORNERS, SLOT_AXIS, SLOT_ENDS
 from seeplab.site import layout
 from seeplab.site.geology import Fault
-from seeplab.site.layout import TOUCH
 from seeplab.site.site import Site
 
 

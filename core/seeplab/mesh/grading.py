@@ -7,8 +7,8 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.errors import InputError
+from seeplab.geometry import TOUCH
 from seeplab.site.base import Span
-from seeplab.site.layout import TOUCH
 
 MAX_NODES = 5_000_000
 _SAMPLES = (1 - np.cos(np.pi * (1 - np.cos(np.linspace(0, np.pi, 129))) / 2)) / 2  # crowded at both ends

@@ -3,6 +3,7 @@
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.geometry import TOUCH
 from seeplab.site import layout
 from seeplab.site.site import Site
 
@@ -29,8 +30,8 @@ def buried_parts(site: Site, points: Floats) -> list[Floats]:
 
     def buried(distance: Floats) -> np.ndarray:
         x, y, z = points_at(points, distance).T
-        above_bottom = z >= site.domain.bottom - layout.TOUCH
-        return layout.covered(site.domain, x, y) & above_bottom & (z <= layout.surface(site, x, y) + layout.TOUCH)
+        above_bottom = z >= site.domain.bottom - TOUCH
+        return layout.covered(site.domain, x, y) & above_bottom & (z <= layout.surface(site, x, y) + TOUCH)
 
     distance = np.union1d(vertices, np.linspace(0, vertices[-1], 2001))
     inside = buried(distance)

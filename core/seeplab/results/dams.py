@@ -9,6 +9,7 @@ import numpy as np
 from seeplab.arrays import Floats, Ints
 from seeplab.discretize.boundary import RECHARGE, STORAGE
 from seeplab.flow.pipes import GRAVITY
+from seeplab.geometry import TOUCH
 from seeplab.mesh.planes import EXIT_LENGTH
 from seeplab.results.sections import crossing, plan_positions
 from seeplab.results.solution import Solution
@@ -122,7 +123,7 @@ def curtain_gradients(solution: Solution) -> dict[str, float]:
         heads = [np.maximum(solution.head_at(np.column_stack([0 * y + x, y, z])), z) for x in faces]
         y, z, held = np.r_[np.column_stack([y, z, abs(heads[0] - heads[1])]), _plugs(solution, number)].T
         gradient = held / curtain.thickness
-        valid = np.isfinite(gradient) & (z <= layout.foundation(site, curtain.x, y) + layout.TOUCH)
+        valid = np.isfinite(gradient) & (z <= layout.foundation(site, curtain.x, y) + TOUCH)
         for index, bank in enumerate(BANKS):
             if (own := valid & (_bank(site, curtain.x, y) == index)).any():
                 steepest[bank] = max(steepest.get(bank, 0.0), float(gradient[own].max()))
@@ -135,7 +136,7 @@ def exit_gradient(solution: Solution) -> ExitGradient | None:
         return None
     start = site.dam.x + site.dam.base_width if site.dam else axis
     length = min(EXIT_LENGTH, mesh.height / 20)
-    outlets = mesh.on_ground & (solution.inflows < 0) & (mesh.points[:, 0] >= start - layout.TOUCH)
+    outlets = mesh.on_ground & (solution.inflows < 0) & (mesh.points[:, 0] >= start - TOUCH)
     points = mesh.points[outlets]
     x, y, _ = points.T
     points = points[points[:, 2] <= layout.ground(site.domain, x, y) + 1e-3 * length]

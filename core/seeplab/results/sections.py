@@ -6,8 +6,9 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.discretize.conductance import slot_conductivities
+from seeplab.geometry import TOUCH
 from seeplab.results.solution import Solution
-from seeplab.site.layout import TOUCH, within
+from seeplab.site.layout import within
 from seeplab.site.waters import Section
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.discretize.boundary import TUNNEL, bore_nodes
+from seeplab.geometry import TOUCH
 from seeplab.mesh.bore import Extrusion
 from seeplab.results.solution import Solution
 from seeplab.site import layout
@@ -57,7 +58,7 @@ def _closed_form(site: Site, tunnel: Tunnel) -> float:
 def face_is_at_ring(site: Site) -> bool:
     """Whether the face has reached the start of the grout ring, so that the ring carries a load."""
     reach = layout.grouted_reach(site)
-    return bool(site.tunnel and reach and site.tunnel.face >= reach[0] - layout.TOUCH)
+    return bool(site.tunnel and reach and site.tunnel.face >= reach[0] - TOUCH)
 
 
 def face_is_in_ring(site: Site) -> bool:
@@ -65,7 +66,7 @@ def face_is_in_ring(site: Site) -> bool:
     if site.tunnel is None or (reach := layout.grouted_reach(site)) is None:
         return False
     enough = min(reach[0] + site.tunnel.radius, reach[1])
-    return reach[0] <= site.domain.x[0] or site.tunnel.face >= enough - layout.TOUCH
+    return reach[0] <= site.domain.x[0] or site.tunnel.face >= enough - TOUCH
 
 
 class Reach(NamedTuple):

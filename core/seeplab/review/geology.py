@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from seeplab.arrays import Floats, Mask
+from seeplab.geometry import TOUCH
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Terrain
 from seeplab.site.geology import Zone
-from seeplab.site.layout import TOUCH
 from seeplab.site.placement import in_metres
 from seeplab.site.site import Site
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from seeplab.discretize.boundary import boundary
 from seeplab.errors import InputError
+from seeplab.geometry import TOUCH
 from seeplab.mesh.build import build_mesh
 from seeplab.mesh.planes import column_planes
 from seeplab.site import layout
 from seeplab.site.flooding import FILM, SIDES, flood, level_at, reservoir_of, waters_at
-from seeplab.site.layout import TOUCH
 from seeplab.site.placement import in_metres
 from seeplab.site.site import Site
 from seeplab.words import listed

@@ -7,6 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, StringConstraints
 
+from seeplab.geometry.polygons import flaw
+from seeplab.geometry.polylines import headings, polyline
+
 
 class Frozen(BaseModel):
     # Schemas are built on first use: a worker that only solves never pays for them.
@@ -26,6 +29,21 @@ def _not_descending(span: tuple[float, float]) -> tuple[float, float]:
 def _advancing(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
     if any(a[0] > b[0] for a, b in pairwise(points)):
         raise ValueError("the points of a profile must be in order of their first coordinate")
+    return points
+
+
+def _simple(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+    if reason := flaw(corners):
+        raise ValueError(f"the polygon {reason}: list its corners in order round it")
+    return corners
+
+
+def _has_length(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+    line = polyline(points)
+    if len(line) < 2:
+        raise ValueError("the line has no length: its points are all the same")
+    if (back := line[1:-1][(headings(line)[1:] * headings(line)[:-1]).sum(1) < -0.999]).size:
+        raise ValueError(f"the line doubles back at [{back[0, 0]:.10g}, {back[0, 1]:.10g}]: list its points in order")
     return points
 
 
@@ -53,6 +71,10 @@ Span = Annotated[tuple[Metres, Metres], AfterValidator(ascending)]
 Reach = Annotated[tuple[Metres, Metres], AfterValidator(_not_descending)]
 Profile = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=2), AfterValidator(_advancing)]
 Point = tuple[Metres, Metres, Metres]
+Polygon = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=3, max_length=2000), AfterValidator(_simple)]
+Polyline = Annotated[
+    tuple[tuple[Metres, Metres], ...], Field(min_length=2, max_length=2000), AfterValidator(_has_length)
+]
 
 
 class Feature(Frozen):

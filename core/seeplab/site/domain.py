@@ -1,16 +1,18 @@
 """The modelled block of ground and how finely it is meshed."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, GetCoreSchemaHandler
+from pydantic import AfterValidator, GetCoreSchemaHandler, model_validator
 from pydantic_core import core_schema
 
 from seeplab.arrays import Floats
-from seeplab.site.base import Degrees, Frozen, Length, Metres, Profile, Span, ascending
+from seeplab.geometry.polygons import rectangle, ring
+from seeplab.site.base import Degrees, Frozen, Length, Metres, Polygon, Profile, Span, ascending
 from seeplab.units import Recharge
 
 
@@ -61,6 +63,8 @@ class Domain(Frozen):
     y: Span
     bottom: Metres
     ground: Metres | Profile | Terrain
+    outline: Polygon | None = None
+    """The model's edge in plan. `x` and `y` may then be left out, and are the ranges that just hold it."""
     recharge: Recharge = 0.0
     recharge_range: Annotated[tuple[Recharge, Recharge], AfterValidator(ascending)] | None = None
     confined: bool = False
@@ -68,6 +72,29 @@ class Domain(Frozen):
     origin: tuple[Metres, Metres] = (0.0, 0.0)
     rotation: Degrees = 0.0
     """The model's x axis starts at the survey point `origin`, turned this far anticlockwise from east."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ranges_from_outline(cls, given: Any) -> Any:
+        with suppress(TypeError, ValueError, KeyError):  # a faulty outline is reported as its own field
+            x, y = zip(*given["outline"], strict=True)
+            return {"x": (min(x), max(x)), "y": (min(y), max(y)), **given}
+        return given
+
+    @model_validator(mode="after")
+    def _holds_outline(self) -> Self:
+        for name, span, values in zip("xy", (self.x, self.y), self.boundary.T, strict=True):
+            if values.min() < span[0] - 1e-6 or values.max() > span[1] + 1e-6:
+                raise ValueError(
+                    f"the outline runs from {name} = {values.min():.10g} to {values.max():.10g} m, outside the range "
+                    f"{name}: widen that range, or leave it out"
+                )
+        return self
+
+    @property
+    def boundary(self) -> Floats:
+        """The model's edge in plan, as a closed line (n, 2) that runs anticlockwise."""
+        return ring(self.outline or rectangle(self.x, self.y))
 
     def to_survey(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         c, s = np.cos(np.radians(self.rotation)), np.sin(np.radians(self.rotation))

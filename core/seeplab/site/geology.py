@@ -6,18 +6,11 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from seeplab.arrays import Floats
-from seeplab.site.base import Degrees, Distance, Frozen, Length, Metres, Name, Number, Point, Span, ascending
+from seeplab.geometry.solids import Solid, box, plane_axes, prism, slab
+from seeplab.site.base import Degrees, Distance, Frozen, Length, Metres, Name, Number, Point, Polygon, Span, ascending
 from seeplab.units import Conductivity, Storage
 
 Fraction = Annotated[Number, Field(ge=0, le=1)]
-
-
-def plane_axes(strike: float, dip: float) -> Floats:
-    """Rows: along strike, down dip, and the upward normal. Strike is anticlockwise from x; dip is to its right."""
-    s, d = np.radians([strike, dip])
-    along = np.array([np.cos(s), np.sin(s), 0])
-    down = np.array([np.sin(s) * np.cos(d), -np.cos(s) * np.cos(d), -np.sin(d)])
-    return np.array([along, down, np.cross(down, along)]).round(15)
 
 
 class Material(Frozen):
@@ -34,6 +27,8 @@ class Material(Frozen):
     specific_yield: Fraction = 0.0
     forchheimer: Annotated[Number, Field(ge=0)] = 0.0
     """b in J = v/k + b v², in s²/m²."""
+    decay: Annotated[Number, Field(ge=0, le=10)] = 0.0
+    """In 1/m: k falls as exp(-decay × the depth below the ground)."""
 
     @property
     def principal(self) -> tuple[float, float, float]:
@@ -66,10 +61,30 @@ class Log(Frozen):
 
 
 class Zone(Frozen):
+    """A box, or a polygon in plan or in section that is drawn out along the third axis. A missing range is endless."""
+
     material: Name
     x: Span | None = None
     y: Span | None = None
     z: Span | None = None
+    outline: Polygon | None = None
+    """[[x, y], ...], in place of `x` and `y`."""
+    section: Polygon | None = None
+    """[[x, z], ...], in place of `x` and `z`."""
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if self.outline and (self.section or self.x or self.y):
+            raise ValueError("an outline takes only a range z: remove the zone's x, y or section")
+        if self.section and (self.x or self.z):
+            raise ValueError("a section takes only a range y: remove the zone's x and z")
+        return self
+
+    @property
+    def solid(self) -> Solid:
+        if self.outline:
+            return prism(self.outline, 2, self.z)
+        return prism(self.section, 1, self.y) if self.section else box(self.x, self.y, self.z)
 
 
 class Fault(Frozen):
@@ -81,10 +96,19 @@ class Fault(Frozen):
     width: Length
     strike: Degrees = 90.0
     dip: Annotated[Number, Field(ge=0, le=90)] = 90.0
+    length: Length | None = None
+    """Along strike, with `point` in the middle. Without it the fault runs through the whole model."""
+    height: Length | None = None
+    """The same, down dip."""
 
     @property
     def normal(self) -> Floats:
         return plane_axes(self.strike, self.dip)[2]
+
+    @property
+    def solid(self) -> Solid:
+        sizes = (self.length or np.inf, self.height or np.inf, self.width)
+        return slab(self.point, plane_axes(self.strike, self.dip), sizes)
 
 
 class Conduit(Frozen):

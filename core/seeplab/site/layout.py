@@ -4,6 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.geometry import TOUCH
+from seeplab.geometry.bores import HoleRow, hole_rows
+from seeplab.geometry.polygons import in_polygon
+from seeplab.geometry.walls import Sweep, Wall
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain, Terrain
 from seeplab.site.geology import Fault
@@ -11,8 +15,6 @@ from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam
 from seeplab.site.waters import DrainRow, Water
 
-TOUCH = 1e-7
-"""Lengths that differ by less are the same."""
 Box = tuple[Span | None, Span | None, Span | None]
 
 
@@ -56,6 +58,8 @@ def covered(domain: Domain, x: ArrayLike, y: ArrayLike) -> Mask:
     """Whether points in plan belong to the model: inside the domain, and not on a terrain cell without data."""
     x, y = _plan(x, y)
     inside = within(x, domain.x) & within(y, domain.y)
+    if domain.outline:
+        inside &= in_polygon(domain.outline, x, y)
     if not isinstance(domain.ground, Terrain):
         return inside
     z = domain.ground.z
@@ -159,6 +163,32 @@ def curtain_box(site: Site, curtain: Curtain) -> tuple[Span, Span, Span]:
     return (curtain.x - half, curtain.x + half), (y[0] - right, y[1] + left), (datum - curtain.depth, top)
 
 
+def curtain_wall(site: Site, curtain: Curtain) -> Wall:
+    """The curtain's shape, which may reach past the domain and above the ground."""
+    _, y, (bottom, top) = curtain_box(site, curtain)
+    return Wall(np.array([[curtain.x, y[0]], [curtain.x, y[1]]]), curtain.thickness, np.full(2, bottom), top)
+
+
+def dam_sweep(site: Site, dam: Dam) -> Sweep:
+    """The dam's shape before the ground cuts it. Looking along its axis, the reservoir is on the left."""
+    kink = dam.crest - (dam.crest - dam.base) * dam.crest_width / dam.base_width
+    section = [
+        (0, dam.base),
+        (0, dam.crest),
+        (dam.crest_width, dam.crest),
+        (dam.crest_width, kink),
+        (dam.base_width, dam.base),
+    ]
+    return Sweep(np.array([[dam.x, y] for y in site.domain.y]), np.array(section, float))
+
+
+def drain_holes(site: Site, row: DrainRow) -> list[HoleRow]:
+    """The holes of a row of drains, which may reach out of the ground."""
+    line = np.array([[row.x, y] for y in row.y])
+    top = float(surface(site, row.x, np.linspace(*row.y, 201)).max()) + row.spacing if row.top is None else row.top
+    return hole_rows(line, row.spacing, row.bottom, top, row.level, 0.0)
+
+
 def gap_to_dam(site: Site, curtain: Curtain) -> float:
     """The metres along x between a curtain and the dam's base: zero under the dam, or where there is none."""
     if (dam := site.dam) is None:
@@ -203,7 +233,7 @@ def grouted_reach(site: Site) -> Span | None:
 
 def grout_bodies(site: Site, points: Floats) -> list[tuple[str, Mask]]:
     """The material of each curtain and of the tunnel's ring, and which of the points lie in it."""
-    bodies = [(curtain.material, in_box(points, curtain_box(site, curtain))) for curtain in site.curtains]
+    bodies = [(curtain.material, curtain_wall(site, curtain).solid.contains(points)) for curtain in site.curtains]
     if (tunnel := site.tunnel) and tunnel.grout:
         radius = np.hypot(points[..., 1] - tunnel.y, points[..., 2] - tunnel.z)
         ring = within(radius, (tunnel.radius, tunnel.radius + tunnel.grout.thickness))
@@ -232,8 +262,8 @@ def zone_at(site: Site, points: Floats) -> Ints:
     """The index in `site.materials` of the zone or the dam's concrete at each point, or -1."""
     names = list(site.materials)
     zone = np.full(points.shape[:-1], -1)
-    for box in site.zones:
-        zone[in_box(points, (box.x, box.y, box.z))] = names.index(box.material)
+    for each in site.zones:
+        zone[each.solid.contains(points)] = names.index(each.material)
     if site.dam:
         zone[points[..., 2] > foundation(site, points[..., 0], points[..., 1])] = names.index(site.dam.material)
     return zone
@@ -245,7 +275,7 @@ def material_at(site: Site, points: Floats) -> Ints:
     layer = (points[..., 2, None] < contacts(site, points[..., 0], points[..., 1])).sum(-1)
     material = np.array([names.index(each.material) for each in site.layers])[layer]
     for fault in site.faults:
-        material = np.where(abs(fault_offset(fault, points)) <= fault.width / 2, names.index(fault.material), material)
+        material = np.where(fault.solid.contains(points), names.index(fault.material), material)
     zone = zone_at(site, points)
     return np.where(zone >= 0, zone, material)
 

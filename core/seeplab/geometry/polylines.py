@@ -1,0 +1,115 @@
+"""Polylines in plan or in space, as arrays (n, 2) or (n, 3). Chainage is the distance along one from its start.
+
+A line in plan is closed if its ends meet. Its left and right are those of someone who walks along it, seen from above.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seeplab.arrays import Floats, Mask
+from seeplab.geometry import TOUCH
+
+
+def polyline(points: ArrayLike) -> Floats:
+    """The points as an array, without any that repeats the one before it."""
+    line = np.asarray(points, float)
+    return line[np.r_[True, np.linalg.norm(np.diff(line, axis=0), axis=1) > TOUCH]]
+
+
+def is_closed(line: Floats) -> bool:
+    return len(line) > 3 and bool(np.linalg.norm(line[-1] - line[0]) < 1e-6)
+
+
+def chainages(line: Floats) -> Floats:
+    """Of each vertex."""
+    return np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
+
+
+def points_at(line: Floats, chainage: ArrayLike) -> Floats:
+    """One row for each chainage. Beyond an end it is that end."""
+    return np.column_stack([np.interp(np.asarray(chainage, float), chainages(line), own) for own in line.T])
+
+
+def headings(line: Floats) -> Floats:
+    """The unit vector along each segment."""
+    spans = np.diff(line, axis=0)
+    return spans / np.linalg.norm(spans, axis=1, keepdims=True)
+
+
+def rightwards(line: Floats) -> Floats:
+    """The unit vector to the right of each segment of a line in plan."""
+    return headings(line) @ np.array([[0.0, -1.0], [1.0, 0.0]])
+
+
+def mitres(line: Floats) -> Floats:
+    """The step (n, 2) at each vertex that moves the segments on both sides of it one metre to their right."""
+    right = rightwards(line)
+    first, last = (right[-1], right[0]) if is_closed(line) else (right[0], right[-1])
+    before, after = np.vstack([first, right]), np.vstack([right, last])
+    return (before + after) / np.maximum(1 + (before * after).sum(1, keepdims=True), 1e-3)
+
+
+def offset_line(line: Floats, offset: float | Floats) -> Floats:
+    """The line in plan moved to its right by one distance, or by one at each vertex."""
+    return line + np.reshape(offset, (-1, 1)) * mitres(line)
+
+
+def extended(line: Floats, before: float, after: float) -> Floats:
+    """The line with its first and last segments made longer."""
+    longer, heading = line.copy(), headings(line)
+    longer[0] -= before * heading[0]
+    longer[-1] += after * heading[-1]
+    return longer
+
+
+def with_vertices_at(line: Floats, chainage: ArrayLike) -> Floats:
+    """The same line, with a vertex at each chainage that lies on it."""
+    own = chainages(line)
+    return polyline(points_at(line, np.union1d(own, np.clip(np.asarray(chainage, float), 0, own[-1]))))
+
+
+def locate_on(line: Floats, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    """The chainage of points in plan, and their offset to the right of the nearest segment, in the shape of `x`, `y`.
+
+    An open line counts as running straight on, so a chainage may be negative or past its length. Round a bend the
+    offsets are mitred, like those of `offset_line`.
+    """
+    x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
+    starts, (nearest, chainage, offset) = chainages(line), np.full((3, *x.shape), np.inf)
+    for i, (start, (cos, sin)) in enumerate(zip(line, headings(line), strict=False)):
+        dx, dy, length = x - start[0], y - start[1], starts[i + 1] - starts[i]
+        along, right = dx * cos + dy * sin, dx * sin - dy * cos
+        beyond = along - np.clip(along, 0, length)
+        # Outside a bend the vertex is nearest on both segments, and the one that is more nearly abreast has the point.
+        distance = np.hypot(beyond, right) + 1e-6 * abs(beyond)
+        open_end = np.where(beyond < 0, i == 0, i == len(line) - 2) & (not is_closed(line))
+        chainage = np.where(distance < nearest, starts[i] + np.where(open_end, along, along - beyond), chainage)
+        offset, nearest = np.where(distance < nearest, right, offset), np.minimum(distance, nearest)
+    return chainage, offset
+
+
+def nearest_chainage(line: Floats, point: Floats) -> float:
+    """Where a line comes nearest to one point."""
+    spans, offsets = np.diff(line, axis=0), point - line[:-1]
+    shares = np.clip((offsets * spans).sum(1) / np.maximum((spans**2).sum(1), 1e-30), 0, 1)
+    best = np.linalg.norm(offsets - shares[:, None] * spans, axis=1).argmin()
+    return float(chainages(line)[best] + shares[best] * np.linalg.norm(spans[best]))
+
+
+def parts_inside(line: Floats, contains: Callable[[Floats], Mask]) -> list[Floats]:
+    """The stretches of a line whose points (n, 2 or 3) a region `contains`."""
+    vertices = np.unique(chainages(line))
+    distance = np.union1d(vertices, np.linspace(0, vertices[-1], 2001))
+    inside = contains(points_at(line, distance))
+    changes = np.flatnonzero(np.diff(inside))
+    within, without = distance[changes + ~inside[changes]], distance[changes + inside[changes]]
+    rows = np.arange(len(changes))
+    for _ in range(5 if len(changes) else 0):  # each round narrows every crossing 64 times
+        between = np.linspace(within, without, 65, axis=1)
+        first_out = contains(points_at(line, between.ravel())).reshape(between.shape).argmin(1)
+        within, without = between[rows, first_out - 1], between[rows, first_out]
+    limits = np.r_[distance[:1][inside[:1]], within, distance[-1:][inside[-1:]]].reshape(-1, 2)
+    stretches = [np.r_[a, vertices[(vertices > a) & (vertices < b)], b] for a, b in limits if b - a > 1e-4]
+    return [points_at(line, stretch) for stretch in stretches]
