@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from seeplab import __version__
 from seeplab.errors import InputError
-from seeplab.rounded import in_full
+from seeplab.rounded import as_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +20,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 def to_csv(frame: "pd.DataFrame") -> bytes:
     """UTF-8 with the mark that Excel needs. CSV has no types, so text that starts like a formula gets an apostrophe."""
-    return in_full(frame).map(guarded).rename(columns=guarded).to_csv(index=False).encode("utf-8-sig")
+    return as_numbers(frame).map(guarded).rename(columns=guarded).to_csv(index=False).encode("utf-8-sig")
 
 
 def to_xlsx(frame: "pd.DataFrame", title: str = "") -> bytes:
@@ -32,7 +32,7 @@ def to_xlsx(frame: "pd.DataFrame", title: str = "") -> bytes:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         book.set_properties({"title": title[:255], "comments": f"Written by SeepLab {__version__}"})
         sheet.freeze_panes(1, 0)
-        for column, (header, values) in enumerate(in_full(frame).items()):
+        for column, (header, values) in enumerate(as_numbers(frame).items()):
             sheet.set_column(column, column, max(len(str(header)) + 2, 12))
             sheet.write_string(0, column, str(header), bold)
             for row, (value, present) in enumerate(zip(values.tolist(), values.notna(), strict=True), 1):

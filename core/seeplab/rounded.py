@@ -46,14 +46,14 @@ def as_text(frame: pd.DataFrame) -> pd.DataFrame:
     return shown
 
 
-def in_full(frame: pd.DataFrame) -> pd.DataFrame:
+def as_numbers(frame: pd.DataFrame) -> pd.DataFrame:
     """The table for a file: a column with `Rounded` cells becomes one column for each of their numbers.
 
     The unit ends each header. Where the rows differ in unit, it has a column of its own instead. Words among the
     numbers, such as "dry", move to a column of notes.
 
     >>> import pandas as pd
-    >>> in_full(pd.DataFrame({"Level": [Rounded.between("1.2 to 3.5 m", 1.23, 3.45, "m")]})).to_dict("records")
+    >>> as_numbers(pd.DataFrame({"Level": [Rounded.between("1.2 to 3.5 m", 1.23, 3.45, "m")]})).to_dict("records")
     [{'Level, low (m)': 1.23, 'Level, high (m)': 3.45}]
     """
     import pandas as pd

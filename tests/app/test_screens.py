@@ -8,7 +8,7 @@ from seeplab.execution.workers import shared_workers
 from seeplab.figures.samples import factor_table
 from seeplab.figures.theme import DisplayUnits
 from seeplab.figures.verification import results
-from seeplab.rounded import in_full
+from seeplab.rounded import as_numbers
 from seeplab.site import files
 from seeplab.study import Study
 from seeplab.verification.problem import Check
@@ -158,8 +158,8 @@ def test_ten_sessions_keep_their_own_project_and_share_the_workers(screen, settl
 
 
 def test_the_factors_and_the_known_answers_download_as_numbers(small_site):
-    factors = in_full(factor_table(Study.open(small_site).sample(), DisplayUnits("cm/s")))
+    factors = as_numbers(factor_table(Study.open(small_site).sample(), DisplayUnits("cm/s")))
     assert factors["Lowest (cm/s)"].tolist() == pytest.approx([1e-4, 2e-5])
     check = Check("discharge", "m²/s", 1.0123456789e-5, 1e-5, 0.02)
-    row = in_full(results([SimpleNamespace(problem="Dam", checks=[[check]])])).iloc[0]
+    row = as_numbers(results([SimpleNamespace(problem="Dam", checks=[[check]])])).iloc[0]
     assert (row["SeepLab (m²/s)"], row["Error (%)"]) == (check.value, pytest.approx(1.23456789))

@@ -21,7 +21,7 @@ from seeplab.figures import design as words
 from seeplab.figures import what_if as what_if_words
 from seeplab.figures.design_search import search_note, search_summary
 from seeplab.results.outputs import outputs
-from seeplab.rounded import in_full
+from seeplab.rounded import as_numbers
 from seeplab.site import files
 from seeplab.study import Study
 from seeplab.units import DAY
@@ -326,5 +326,5 @@ def test_the_command_gives_each_stage_and_the_search_and_the_table_keeps_its_num
     assert list(found["stages"]) == found["least_grouting"]["stages"] == ["Flood", "Natural"]
     assert found["checks"]["Uplift"]["verdict"] == "not set"
     assert found["least_grouting"]["recommended"]["sizes"][DEPTH] > 8
-    table = in_full(words.check_table(study.stage_checks().run()))
+    table = as_numbers(words.check_table(study.stage_checks().run()))
     assert table["Value"][0] == found["checks"]["Leakage"]["value"] and table["Value, unit"][0] == "m³/d"

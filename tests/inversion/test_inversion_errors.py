@@ -22,7 +22,7 @@ from seeplab.inversion.fit import Method
 from seeplab.inversion.noise import Noise
 from seeplab.inversion.problem import Tried
 from seeplab.observation import Observation, Probe
-from seeplab.rounded import in_full
+from seeplab.rounded import as_numbers
 from seeplab.sampling.thinning import MOST
 from seeplab.site import files
 from seeplab.steps import inversion, records
@@ -101,10 +101,10 @@ def test_every_method_gives_the_same_verdicts_and_intervals(pile):
 
 def test_downloads_hold_numbers_in_full_with_units_in_their_headers(pile):
     result = inversion.inversion(pile[0], QUICK).run()
-    row, (sand,) = in_full(tables.parameter_table(result, DisplayUnits("cm/s"))).iloc[0], result.estimates
+    row, (sand,) = as_numbers(tables.parameter_table(result, DisplayUnits("cm/s"))).iloc[0], result.estimates
     headers = ["Best fit (cm/s)", "95% interval, low (cm/s)", "95% interval, high (cm/s)"]
     assert list(row[headers]) == pytest.approx([100 * sand.value, 100 * sand.low, 100 * sand.high], rel=1e-12)
-    readings = in_full(tables.reading_table(result))
+    readings = as_numbers(tables.reading_table(result))
     assert list(readings["Computed"]) == list(result.fit.corrected)
     assert list(readings["Computed, unit"]) == ["m", "m", "m", "m³/d"]
 

@@ -16,7 +16,7 @@ from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits
 from seeplab.report import fields
 from seeplab.report.blocks import Picture, Sheet
 from seeplab.report.inputs import input_tables, project_fingerprint
-from seeplab.report.stated import in_full
+from seeplab.report.stated import format_number
 from seeplab.site import domain, files, geology, plan, site, structures, waters
 from seeplab.site.project import Project
 
@@ -95,7 +95,7 @@ def test_each_stage_states_its_levels_and_what_it_lacks():
 @settings(derandomize=True, deadline=None)
 @given(st.floats(-1e15, 1e15).filter(lambda value: value == 0 or abs(value) > 1e-20))
 def test_a_stated_number_reads_back_to_six_digits_and_a_coordinate_to_the_millimetre(value):
-    text = in_full(value).replace("×10", "e").translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--"))
+    text = format_number(value).replace("×10", "e").translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--"))
     assert float(text) == pytest.approx(value, rel=5e-6, abs=0)
     assert abs(value) > 1e9 or float(text) == pytest.approx(value, abs=0.000501, rel=0)
 

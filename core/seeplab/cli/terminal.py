@@ -20,14 +20,14 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 """What a terminal would obey instead of showing it: control characters, and those that reverse the text after them."""
 
 
-def printable(line: str) -> str:
+def escape_controls(line: str) -> str:
     """With each control character spelt out, as in `\\x1b`, so that a name in a project cannot steer the terminal."""
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
 
 
 def say(message: str) -> None:
     """One line on standard error."""
-    print(printable(message), file=sys.stderr)
+    print(escape_controls(message), file=sys.stderr)
 
 
 def run(step: "Step[T]") -> T:
@@ -45,7 +45,7 @@ def watched(title: str) -> Iterator[Progress]:
         nonlocal shown, width
         meter(done, total, note)
         if time.monotonic() - shown > (0.1 if live else 3):
-            line = printable(meter.status).ljust(width if live else 0)
+            line = escape_controls(meter.status).ljust(width if live else 0)
             print(line, end="\r" if live else "\n", file=sys.stderr, flush=True)
             shown, width = time.monotonic(), len(line)
 
@@ -69,7 +69,7 @@ def tell(answer: Answer, as_json: bool) -> None:
         print(json.dumps(_strict(answer.data), indent=2, allow_nan=False))
     else:
         text = "\n\n".join(filter(None, (answer.summary, *answer.details)))
-        print(*map(printable, text.split("\n")), sep="\n")
+        print(*map(escape_controls, text.split("\n")), sep="\n")
 
 
 def grid(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -81,7 +81,7 @@ def grid(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> str:
-    return ("–" if math.isnan(value) else f"{value:.5g}") if isinstance(value, float) else printable(str(value))
+    return ("–" if math.isnan(value) else f"{value:.5g}") if isinstance(value, float) else escape_controls(str(value))
 
 
 def _strict(value: Any) -> Any:

@@ -15,7 +15,7 @@ from seeplab.readers import formats
 from seeplab.readers.delimited import COMMENT, delimited_rows
 from seeplab.readers.headers import UNIT_ALONE
 from seeplab.readers.rows import MAX_ROWS, Cell, Row, Uncalculated, is_numeric, text
-from seeplab.readers.source import MAX_TABLE_BYTES, refuse_over, text_of
+from seeplab.readers.source import MAX_TABLE_BYTES, decode_text, refuse_over
 from seeplab.readers.workbook import worksheets
 
 HEAD_ROWS = 60
@@ -120,7 +120,7 @@ def find_tables(
     if found == formats.WORKBOOK:
         books = worksheets(raw, name, most_rows)
         return _ranked([each for title, rows in books.items() for each in _tables(rows, title, known)], name, known)
-    content = "" if found else text_of(raw, name)
+    content = "" if found else decode_text(raw, name)
     found = found or formats.text_format(content)
     if readers and found in readers:
         return readers[found](content)

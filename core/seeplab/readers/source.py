@@ -62,7 +62,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise InputError(f"{path.name} cannot be read: {error.strerror}.") from None
 
 
-def text_of(raw: bytes, name: str, encoding: str | None = None) -> str:
+def decode_text(raw: bytes, name: str, encoding: str | None = None) -> str:
     """The file's text, in the `encoding` that the user chose, or else the one that is detected."""
     import chardet
 
@@ -75,4 +75,4 @@ def text_of(raw: bytes, name: str, encoding: str | None = None) -> str:
 
 def in_utf8(raw: bytes, name: str, encoding: str | None) -> bytes:
     """The file as it is to be stored. Marked as UTF-8, it holds the user's choice of `encoding` for every reader."""
-    return text_of(raw, name, encoding).encode("utf-8-sig") if encoding else raw
+    return decode_text(raw, name, encoding).encode("utf-8-sig") if encoding else raw

@@ -11,7 +11,7 @@ from seeplab.arrays import Floats, Ints
 from seeplab.errors import InputError
 from seeplab.readers import formats
 from seeplab.readers.grids import KEPT_SIDE, REPROJECT, Grid, elevations, refuse_size
-from seeplab.readers.source import MAX_TERRAIN_BYTES, inside, read_bytes, refuse_over, text_of
+from seeplab.readers.source import MAX_TERRAIN_BYTES, decode_text, inside, read_bytes, refuse_over
 from seeplab.site.domain import Domain, Terrain
 
 _HEADER_LINE = re.compile(r"\s*(ncols|nrows|[xy]llcorner|[xy]llcenter|cellsize|d[xy]|nodata(?:_value)?)\s+(\S+)", re.I)
@@ -33,7 +33,7 @@ def read_terrain(raw: bytes, name: str) -> Terrain:
 def _grid(raw: bytes, name: str, caveats: list[str]) -> Grid:
     """Each reader is imported only when it is needed, since some bring large libraries."""
     found = formats.binary_format(raw)
-    text = "" if found else text_of(raw, name)
+    text = "" if found else decode_text(raw, name)
     match found or formats.text_format(text):
         case formats.ESRI_GRID:
             return _esri(text, name)

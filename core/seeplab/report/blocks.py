@@ -20,13 +20,13 @@ SIZE = (720, 300)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def printable(value: Any) -> Any:
+def replace_controls(value: Any) -> Any:
     """Text, or a chart's specification, with a visible sign in place of each character that cannot be printed."""
     if isinstance(value, str):
         return _UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", value)
     if isinstance(value, dict):
-        return {printable(name): printable(each) for name, each in value.items()}
-    return [printable(each) for each in value] if isinstance(value, list | tuple) else value
+        return {replace_controls(name): replace_controls(each) for name, each in value.items()}
+    return [replace_controls(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Picture:
         """An image of its own, so that nothing in a chart can reach the page."""
         import vl_convert
 
-        svg = vl_convert.vegalite_to_svg(printable(for_print(self.chart)), allowed_base_urls=[])
+        svg = vl_convert.vegalite_to_svg(replace_controls(for_print(self.chart)), allowed_base_urls=[])
         return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
 
 

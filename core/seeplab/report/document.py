@@ -40,7 +40,7 @@ def render(found: Results, progress: Progress = SILENT) -> Report:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     from seeplab.report.appendices import APPENDICES
-    from seeplab.report.blocks import Picture, Sheet, printable
+    from seeplab.report.blocks import Picture, Sheet, replace_controls
     from seeplab.report.chapters import CHAPTERS
     from seeplab.report.inputs import project_fingerprint
 
@@ -56,7 +56,7 @@ def render(found: Results, progress: Progress = SILENT) -> Report:
     jinja.filters["kind"] = lambda block: type(block).__name__
     about = {"version": __version__, "today": date.today(), "fingerprint": project_fingerprint(project)}
     template = jinja.get_template("template.html")
-    html = printable(template.render(project=project, chapters=chapters, numbered=len(main), **about))
+    html = replace_controls(template.render(project=project, chapters=chapters, numbered=len(main), **about))
     every = [block for blocks in chapters.values() for block in blocks]
     tables = {block.title: block.frame for block in every if isinstance(block, Sheet)}
     return Report(html, list(chapters), sum(isinstance(block, Picture) for block in every), tables)

@@ -12,7 +12,7 @@ import pandas as pd
 from seeplab.figures.theme import DisplayUnits
 from seeplab.report import fields
 from seeplab.report.blocks import Block, Heading, Sheet
-from seeplab.report.stated import Field, in_full, listing, particulars
+from seeplab.report.stated import Field, format_number, listing, particulars
 from seeplab.rounded import Rounded
 from seeplab.site import layout
 from seeplab.site.domain import Terrain
@@ -61,7 +61,7 @@ def _numbered(parts: Iterable[Any]) -> list[dict[str, Any]]:
 
 
 def _terrain(terrain: Terrain) -> str:
-    east, north = (f"{in_full(axis[0])} to {in_full(axis[-1])}" for axis in (terrain.x, terrain.y))
+    east, north = (f"{format_number(axis[0])} to {format_number(axis[-1])}" for axis in (terrain.x, terrain.y))
     return (
         f"{terrain.name}: {len(terrain.x)} × {len(terrain.y)} points over east {east} and north {north}, at elevations "
         f"of {np.nanmin(terrain.z):.2f} to {np.nanmax(terrain.z):.2f} m. Its fingerprint is {terrain.digest[:16]}."
@@ -193,7 +193,7 @@ def calibrated_values(project: Project, calibrated: Project, units: DisplayUnits
             field = Field(factor.name, factor.column.unit)
             size = SIZE[field.shown_unit(units)]
             entered, used = (value_at(each, factor.target) / size for each in (project, calibrated))
-            cells = Rounded.of(in_full(entered), entered), Rounded.of(in_full(float(f"{used:.5g}")), used)
+            cells = Rounded.of(format_number(entered), entered), Rounded.of(format_number(float(f"{used:.5g}")), used)
             rows.append((field.header(units), *cells))
     note = "The digits are for building the model again, and say nothing of how well the readings fix a value."
     frame = pd.DataFrame(rows, columns=["Unknown", "Entered", "Used"])

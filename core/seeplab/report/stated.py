@@ -43,15 +43,15 @@ class Field:
         size = SIZE.get(self.shown_unit(units), 1.0)
         if self.span:
             low, high = (end / size for end in value)
-            return Rounded.between(f"{in_full(low)} to {in_full(high)}", low, high)
+            return Rounded.between(f"{format_number(low)} to {format_number(high)}", low, high)
         if isinstance(value, float | int) and not isinstance(value, bool):
-            return Rounded.of(in_full(value / size), float(f"{value / size:.11g}"))  # a saved value has 12 digits
+            return Rounded.of(format_number(value / size), float(f"{value / size:.11g}"))  # a saved value has 12 digits
         if isinstance(value, tuple) and all(isinstance(each, float | int) for each in value):
-            return Rounded(text_of(value, size), {f"no. {at}": each / size for at, each in enumerate(value, 1)})
-        return text_of(value, size)
+            return Rounded(format_value(value, size), {f"no. {at}": each / size for at, each in enumerate(value, 1)})
+        return format_value(value, size)
 
 
-def in_full(value: float) -> str:
+def format_number(value: float) -> str:
     """To six digits or three decimals, whichever is finer, and without trailing zeros.
 
     It has no thousands separators, since commas part a point's numbers.
@@ -62,21 +62,21 @@ def in_full(value: float) -> str:
     return number(value, digits=len(short.as_tuple().digits))
 
 
-def text_of(value: Any, size: float = 1.0) -> str:
+def format_value(value: Any, size: float = 1.0) -> str:
     """Any value of a project as text, with its numbers in units of `size`."""
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if isinstance(value, float | int):
-        return in_full(value / size)
+        return format_number(value / size)
     if isinstance(value, datetime):
         return date_text(value)
     if isinstance(value, Mapping):
-        return "; ".join(f"{name}: {text_of(each, size)}" for name, each in value.items())
+        return "; ".join(f"{name}: {format_value(each, size)}" for name, each in value.items())
     if not isinstance(value, tuple):
         return str(value)
     # A space that cannot break keeps each point on one line.
     parts = [
-        f"({text_of(each, size)})".replace(" ", "\u00a0") if isinstance(each, tuple) else text_of(each, size)
+        f"({format_value(each, size)})".replace(" ", "\u00a0") if isinstance(each, tuple) else format_value(each, size)
         for each in value[:MOST_POINTS]
     ]
     rest = len(value) - MOST_POINTS

@@ -9,7 +9,7 @@ from seeplab.errors import InputError
 from seeplab.readers import formats
 from seeplab.readers.layouts import LAYOUTS, POINTS, relabelled
 from seeplab.readers.sheet import Sheet, find_tables
-from seeplab.readers.source import MAX_TERRAIN_BYTES, inside, read_bytes, text_of
+from seeplab.readers.source import MAX_TERRAIN_BYTES, decode_text, inside, read_bytes
 from seeplab.site import files
 from seeplab.site.document import patched
 from seeplab.site.domain import Domain
@@ -84,7 +84,7 @@ def _runs(raw: bytes, name: str, data: files.Data) -> bytes | None:
 
 
 def _is_plain(raw: bytes, name: str) -> bool:
-    return not (formats.binary_format(raw) or formats.text_format(text_of(raw, name)))
+    return not (formats.binary_format(raw) or formats.text_format(decode_text(raw, name)))
 
 
 def _narrowed(sheet: Sheet, columns: Sequence[int]) -> Sheet:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from seeplab.readers.sheet import Sheet
-from seeplab.readers.source import text_of
+from seeplab.readers.source import decode_text
 from seeplab.site import layout
 from seeplab.site.base import date_text
 from seeplab.site.dates import start_question, timed_readings
@@ -71,7 +71,7 @@ def first_values(sheet: Sheet, column: int, most: int = 3) -> str:
 
 def words_beyond_ascii(raw: bytes, name: str, most: int = 6) -> list[str]:
     """The first words of a text file that depend on its encoding, by which the user can judge that."""
-    words = (found[0] for found in re.finditer(r"[^ \t\r\n,;|\"]+", text_of(raw, name)[:_SEARCHED]))
+    words = (found[0] for found in re.finditer(r"[^ \t\r\n,;|\"]+", decode_text(raw, name)[:_SEARCHED]))
     return list(dict.fromkeys(word[:30] for word in words if not word.isascii()))[:most]
 
 
