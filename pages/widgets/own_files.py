@@ -17,10 +17,10 @@ from seeplab.arrays import Floats
 from seeplab.figures.field import slab_direction
 from seeplab.figures.plan import plan
 from seeplab.figures.section import section
+from seeplab.geometry.surfaces import Terrain
 from seeplab.readers.layouts import LAYOUTS
 from seeplab.readers.source import MAX_TERRAIN_BYTES, MB
 from seeplab.readers.terrain import read_terrain
-from seeplab.site.domain import Terrain
 from seeplab.site.files import AnyProject
 from seeplab.site.project import Project
 from seeplab.workspace import fitting, previews, uploads

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import layout
-from seeplab.site.domain import Terrain
 from seeplab.site.site import Site
 
 

@@ -19,7 +19,8 @@ STORES = {"specific_storage": "1e-5 1/m", "specific_yield": 0.15}
 def embankment(dip, size, across=1e-6, sheared=False, **more):
     data = block([0, 100], 1, 1) | {"mesh": {"size": [2 * size, 1, size]}}
     beds = data["materials"]["Ground"] = {"k": ["1e-5 m/s", "1e-5 m/s", f"{across} m/s"], "strike": 90, "dip": dip}
-    k = Project.model_validate(data).materials["Ground"].tensor
+    site = Project.model_validate(data)
+    k = site.materials["Ground"].tensor(site.domain)
     shear = k[0, 2] / k[2, 2] * sheared
     if sheared:
         beds = {"k": [f"{each} m/s" for each in (k[0, 0] - shear * k[0, 2], k[1, 1], k[2, 2])]}

@@ -6,7 +6,7 @@ import pytest
 from seeplab.errors import InputError
 from seeplab.flow.solver import solve
 from seeplab.flow.transient import simulate
-from seeplab.site.domain import Terrain
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site.files import load
 from seeplab.site.project import Project
 from seeplab.steps.mesh_error import RATIO, extrapolate

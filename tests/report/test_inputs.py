@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from seeplab.figures.dimensions import detail_section, dimensioned_section
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits
+from seeplab.geometry.surfaces import Terrain
 from seeplab.report import fields
 from seeplab.report.blocks import Picture, Sheet
 from seeplab.report.inputs import input_tables, project_fingerprint
@@ -126,7 +127,7 @@ def test_the_fingerprint_follows_the_values_and_not_their_layout(tmp_path):
 def test_the_fingerprint_covers_every_cell_of_the_terrain():
     def of(z):
         data = deepcopy(SITE)
-        data["domain"]["ground"] = domain.Terrain("ground.asc", np.linspace(0, 160, 5), np.linspace(0, 40, 3), z)
+        data["domain"]["ground"] = Terrain("ground.asc", np.linspace(0, 160, 5), np.linspace(0, 40, 3), z)
         return project_fingerprint(Project.model_validate(data))
 
     level = np.full((3, 5), 20.0)

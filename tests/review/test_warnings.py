@@ -12,10 +12,10 @@ from seeplab.cli import answers
 from seeplab.cli.main import app
 from seeplab.figures.findings import Findings
 from seeplab.flow.solver import solve
+from seeplab.geometry.surfaces import Terrain
 from seeplab.review import project_warnings
 from seeplab.site import files
 from seeplab.site.checks import check
-from seeplab.site.domain import Terrain
 from seeplab.site.project import Project
 from seeplab.verification.problem import block, material, water
 from seeplab.workspace import library

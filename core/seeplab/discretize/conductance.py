@@ -46,7 +46,7 @@ def slot_conductivities(site: Site, mesh: Mesh) -> tuple[Floats, Ints]:
     """k along each slot, and the material whose tensor and flow law each cell takes."""
     names, fill, axis = list(site.materials), mesh.fill, mesh.slot_axes
     cut_axis = SLOT_AXIS if mesh.boxes else axis[fill.cut]
-    table = np.array([material.tensor.diagonal() for material in site.materials.values()])
+    table = np.array([material.tensor(site.domain).diagonal() for material in site.materials.values()])
     k = table[:, SLOT_AXIS][fill.material] if mesh.boxes else table[fill.material[:, None], axis]
     mixed = _layered(site, mesh, table[[names.index(layer.material) for layer in site.layers]].T, cut_axis)
     for fault, shares in zip(site.faults, fill.faults, strict=True):

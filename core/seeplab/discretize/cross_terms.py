@@ -23,7 +23,7 @@ def _on_ledges(mesh: Mesh, k: Floats) -> Mask:
 
 def tensor_terms(site: Site, mesh: Mesh, k: Floats, material: Ints) -> tuple[Floats, sp.csr_array]:
     """The cell's tensor, scaled along each slot to that slot's own k."""
-    tensors = np.array([each.tensor for each in site.materials.values()])
+    tensors = np.array([each.tensor(site.domain) for each in site.materials.values()])
     scale = np.sqrt(k / tensors.diagonal(axis1=1, axis2=2)[material[:, None], mesh.slot_axes])
     by_cell, by_slot, terms = tensors[material], np.zeros(k.shape), []
     on_ledge = np.zeros(len(mesh.tail), bool) if site.saturated else _on_ledges(mesh, k)
@@ -46,5 +46,5 @@ def tensor_terms(site: Site, mesh: Mesh, k: Floats, material: Ints) -> tuple[Flo
 
 
 def is_tilted(site: Site) -> bool:
-    tensors = [site.materials[name].tensor for name in site.used_materials]
+    tensors = [site.materials[name].tensor(site.domain) for name in site.used_materials]
     return any(abs(np.triu(k, 1)).max() > 1e-12 * k.max() for k in tensors)

@@ -160,7 +160,7 @@ def _tunnel(face: Face) -> Iterator[Item]:
 def _faults(face: Face) -> Iterator[Item]:
     z = face.bottom + 0.08 * (float(np.nanmax(face.rock)) - face.bottom)
     for fault in face.site.faults:
-        offset = layout.fault_offset(fault, face.points(np.full(face.s.shape, z)))
+        offset = layout.fault_offset(face.site, fault, face.points(np.full(face.s.shape, z)))
         if offset.min() < 0 < offset.max():
             yield Label(f"{_short(fault.name)}, {_metres(fault.width)} wide", (face.s[abs(offset).argmin()], z))
 

@@ -127,7 +127,7 @@ class Top:
         opacity = 0.25 if self.values else 0.9
         for fault in self.site.faults:
             style = replace(fields.edged(styles[fault.material]), opacity=opacity)
-            offset = self.contours(layout.fault_offset(fault, points))
+            offset = self.contours(layout.fault_offset(self.site, fault, points))
             yield from offset.region(-fault.width / 2, fault.width / 2, style, f"{fault.name}, at the surface")
         for zone in () if self.values else self.site.zones:
             inside = np.where(np.isnan(self.z), np.nan, layout.in_box(points, (zone.x, zone.y, zone.z)))

@@ -231,7 +231,7 @@ def _geology(face: Face, above: Floats | float) -> Iterator[shapes.Shape]:
         yield from between(face.s, base, top, style if seen else replace(style, name=""), layer.material)
     z = np.stack([limits[-1], np.fmax(face.rock, face.bottom)])
     for fault in site.faults:
-        offset = np.where(np.isnan(face.rock), np.nan, layout.fault_offset(fault, face.points(z)))
+        offset = np.where(np.isnan(face.rock), np.nan, layout.fault_offset(site, fault, face.points(z)))
         style = fields.edged(styles[fault.material])
         yield from face.contours(z, offset).region(-fault.width / 2, fault.width / 2, style, fault.name)
     for zone in site.zones:

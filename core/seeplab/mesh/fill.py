@@ -58,9 +58,9 @@ def _layer_shares(site: Site, corners: Floats) -> Shares:
     return Shares(shares(above[:, start], above[:, end]), shares(edge[..., None] - middle, centre[..., None] - middle))
 
 
-def _fault_shares(fault: Fault, corners: Floats) -> Shares:
+def _fault_shares(site: Site, fault: Fault, corners: Floats) -> Shares:
     """`beside` weights the fault's volume by the shape functions, which makes its flow along itself exact."""
-    offset = layout.fault_offset(fault, corners)
+    offset = layout.fault_offset(site, fault, corners)
     offset += 1e-6 * (offset.mean(1, keepdims=True) - offset)  # an edge on the wall belongs to its cell
     half = np.array(fault.width / 2)
     ends = offset[:, SLOT_ENDS]
@@ -91,8 +91,8 @@ def fill_cells(
     bottom, top = (centres[:, 2] - radii[:, 2])[:, None], (centres[:, 2] + radii[:, 2])[:, None]
     crossed = ((contacts.max(1) > bottom + TOUCH) & (contacts.min(1) < top - TOUCH)).any(1)
     for fault in site.faults:
-        to_wall = abs(abs(layout.fault_offset(fault, centres)) - fault.width / 2)
-        crossed |= to_wall < radii @ abs(fault.normal) - TOUCH
+        to_wall = abs(abs(layout.fault_offset(site, fault, centres)) - fault.width / 2)
+        crossed |= to_wall < radii @ abs(fault.normal(site.domain)) - TOUCH
     cut = np.flatnonzero(crossed)
     cut = cut[layout.zone_at(site, centres[cut]) < 0]
     corners = corners_of(cut)
@@ -101,6 +101,6 @@ def fill_cells(
         material=layout.material_at(site, centres),
         cut=cut,
         layers=_layer_shares(site, corners),
-        faults=tuple(_fault_shares(fault, corners) for fault in site.faults),
+        faults=tuple(_fault_shares(site, fault, corners) for fault in site.faults),
         grouted=tuple((names.index(name), np.flatnonzero(mask)) for name, mask in layout.grout_bodies(site, centres)),
     )

@@ -68,7 +68,7 @@ class Line:
 
 def anisotropies(site: Site) -> Floats:
     """For each material, the factors (materials, 3) on x, y and z that make it isotropic, to three decimals."""
-    logs = np.log([material.tensor.diagonal() for material in site.materials.values()])
+    logs = np.log([material.tensor(site.domain).diagonal() for material in site.materials.values()])
     return np.exp(np.round((logs.mean(1, keepdims=True) - logs) / 2, 3) + 0.0)
 
 

@@ -5,10 +5,11 @@ from itertools import pairwise
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.geometry.surfaces import Terrain
 from seeplab.mesh.grading import Axis, check_size
 from seeplab.mesh.polylines import buried_parts
 from seeplab.site import layout
-from seeplab.site.domain import Focus, Terrain
+from seeplab.site.domain import Focus
 from seeplab.site.site import Site
 
 Axes = tuple[Axis, Axis, Axis]
@@ -20,11 +21,11 @@ EXIT_LENGTH = 2.0
 
 def mirrors_in_y(site: Site) -> bool:
     """Whether terrain, layers, faults, tensors and water levels would be unchanged by any reflection in y."""
-    tensors = [site.materials[name].tensor for name in site.used_materials]
+    tensors = [site.materials[name].tensor(site.domain) for name in site.used_materials]
     return (
         not isinstance(site.domain.ground, Terrain)
         and all(layer.thickness is not None for layer in site.layers[:-1])
-        and all(abs(fault.normal[1]) < 1e-9 for fault in site.faults)
+        and all(abs(fault.normal(site.domain)[1]) < 1e-9 for fault in site.faults)
         and all(abs(k[1, 0]) + abs(k[1, 2]) < 1e-9 * k[1, 1] for k in tensors)
         and not any(water.face in ("ymin", "ymax") or water.along == "y" for water in site.waters)
     )
@@ -75,7 +76,7 @@ def _mark_geology(site: Site, axes: Axes) -> None:
         for span, axis in zip(spans, axes, strict=True):
             axis.mark(*span, edge=_fine(axes, axis) if sum(bounded) > 1 else (span[1] - span[0]) / 2)
     for fault in site.faults:
-        for axis, normal, middle in zip(axes, fault.normal, fault.point, strict=True):
+        for axis, normal, middle in zip(axes, fault.normal(site.domain), fault.point, strict=True):
             if abs(normal) > 1 - 1e-12:
                 axis.mark(middle - fault.width / 2, middle + fault.width / 2)
     for conduit in site.conduits:

@@ -9,10 +9,11 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints
 from seeplab.errors import InputError
+from seeplab.geometry.surfaces import Terrain
 from seeplab.readers import formats
 from seeplab.readers.grids import KEPT_SIDE, REPROJECT, Grid, elevations, refuse_size
 from seeplab.readers.source import MAX_TERRAIN_BYTES, decode_text, inside, read_bytes, refuse_over
-from seeplab.site.domain import Domain, Terrain
+from seeplab.site.domain import Domain
 
 _HEADER_LINE = re.compile(r"\s*(ncols|nrows|[xy]llcorner|[xy]llcenter|cellsize|d[xy]|nodata(?:_value)?)\s+(\S+)", re.I)
 

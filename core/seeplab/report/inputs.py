@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from seeplab.figures.theme import DisplayUnits
+from seeplab.geometry.surfaces import Terrain
 from seeplab.report import fields
 from seeplab.report.blocks import Block, Heading, Sheet
 from seeplab.report.stated import Field, format_number, listing, particulars
 from seeplab.rounded import Rounded
 from seeplab.site import layout
-from seeplab.site.domain import Terrain
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
 from seeplab.site.flooding import reservoir_of

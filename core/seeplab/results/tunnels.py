@@ -44,7 +44,9 @@ def _closed_form(site: Site, tunnel: Tunnel) -> float:
     dug = tunnel.face - site.domain.x[0]
     x = site.domain.x[0] + dug * (np.arange(1000) + 0.5) / 1000
     axis = np.column_stack([x, 0 * x + tunnel.y, 0 * x + tunnel.z])
-    across = np.array([np.sqrt(np.linalg.det(material.tensor[1:, 1:])) for material in site.materials.values()])
+    across = np.array(
+        [np.sqrt(np.linalg.det(material.tensor(site.domain)[1:, 1:])) for material in site.materials.values()]
+    )
     k, ground = across[layout.material_at(site, axis)], layout.ground(site.domain, x, tunnel.y)
     depth, water = ground - tunnel.z, layout.open_water(site, x, tunnel.y) - ground
     inflow = half_space(k, tunnel.radius, depth, water)

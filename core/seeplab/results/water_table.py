@@ -79,7 +79,7 @@ def _tensors(solution: "Solution", upper: Ints, heights: Floats, areas: Floats) 
     site, mesh = solution.site, solution.mesh
     x, y = mesh.points[upper, 0, None], mesh.points[upper, 1, None]
     materials = layout.material_at(site, np.stack(np.broadcast_arrays(x, y, heights), -1))
-    tensors = np.array([material.tensor for material in site.materials.values()])[materials]
+    tensors = np.array([material.tensor(site.domain) for material in site.materials.values()])[materials]
     of_edge = solution.equations.conductance.direct[mesh.edge_below[upper]] * mesh.drop[upper] / areas[:, None]
     return tensors * (of_edge * np.mean(1 / tensors[..., 2, 2], -1))[..., None, None, None]
 

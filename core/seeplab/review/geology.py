@@ -6,9 +6,9 @@ import numpy as np
 
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry import TOUCH
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
-from seeplab.site.domain import Terrain
 from seeplab.site.geology import Zone
 from seeplab.site.placement import in_metres
 from seeplab.site.site import Site
@@ -95,7 +95,7 @@ def _faults(site: Site) -> Iterator[str]:
     # The points lie half a station in from the domain's sides.
     slack = np.array([np.ptp(site.domain.x), np.ptp(site.domain.y), 0]) / _STATIONS / 2
     for fault in site.faults:
-        offset, reach = layout.fault_offset(fault, ends), fault.width / 2 + abs(fault.normal) @ slack
+        offset, reach = layout.fault_offset(site, fault, ends), fault.width / 2 + abs(fault.normal(site.domain)) @ slack
         if offset.min() >= reach - TOUCH or offset.max() <= TOUCH - reach:
             yield (
                 f"The fault '{fault.name}' has no effect, because it passes outside the modelled ground: "

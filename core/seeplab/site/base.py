@@ -5,10 +5,21 @@ from datetime import date, datetime
 from itertools import pairwise
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    StringConstraints,
+)
+from pydantic_core import core_schema
 
 from seeplab.geometry.polygons import flaw
 from seeplab.geometry.polylines import headings, polyline
+from seeplab.geometry.surfaces import Terrain
 
 
 class Frozen(BaseModel):
@@ -60,6 +71,11 @@ def date_text(moment: datetime) -> str:
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
+def _named_grid(*_: object) -> core_schema.CoreSchema:
+    by_name = core_schema.plain_serializer_function_ser_schema(lambda grid: grid.name, when_used="json")
+    return core_schema.is_instance_schema(Terrain, serialization=by_name)
+
+
 Date = Annotated[datetime, BeforeValidator(_iso_date), PlainSerializer(date_text, return_type=str)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Number = Annotated[float, Field(strict=True)]
@@ -70,6 +86,8 @@ Degrees = Annotated[Number, Field(ge=-360, le=360)]
 Span = Annotated[tuple[Metres, Metres], AfterValidator(ascending)]
 Reach = Annotated[tuple[Metres, Metres], AfterValidator(_not_descending)]
 Profile = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=2), AfterValidator(_advancing)]
+GridFile = Annotated[Terrain, GetPydanticSchema(_named_grid)]
+"""A grid of elevations, which the project's file gives by the name of the grid's own."""
 Point = tuple[Metres, Metres, Metres]
 Polygon = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=3, max_length=2000), AfterValidator(_simple)]
 Polyline = Annotated[

@@ -1,68 +1,22 @@
 """The modelled block of ground and how finely it is meshed."""
 
-import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, GetCoreSchemaHandler, model_validator
-from pydantic_core import core_schema
+from pydantic import AfterValidator, model_validator
 
 from seeplab.arrays import Floats
 from seeplab.geometry.polygons import rectangle, ring
-from seeplab.site.base import Degrees, Frozen, Length, Metres, Polygon, Profile, Span, ascending
+from seeplab.site.base import Degrees, Frozen, GridFile, Length, Metres, Polygon, Profile, Span, ascending
 from seeplab.units import Recharge
-
-
-@dataclass(frozen=True, eq=False)
-class Terrain:
-    """Elevations `z[j, i]` at survey coordinates `x[i]`, `y[j]`, both evenly ascending; NaN where there are no data."""
-
-    name: str
-    x: Floats
-    y: Floats
-    z: Floats
-    caveats: tuple[str, ...] = ()
-    """What was left out of its file, or assumed, when that was read."""
-
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256(
-            b"".join(np.ascontiguousarray(a, float).data for a in (self.x, self.y, self.z))
-        ).hexdigest()
-
-    @cached_property
-    def filled(self) -> Floats:
-        """`z` with each gap taking its nearest elevation, so that the ground is defined up to the data's edge."""
-        gaps = np.isnan(self.z)
-        if not gaps.any():
-            return self.z
-        from scipy.ndimage import distance_transform_edt
-
-        return self.z[tuple(distance_transform_edt(gaps, return_distances=False, return_indices=True))]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Terrain) and (self.name, self.digest) == (other.name, other.digest)
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
-
-    def __repr__(self) -> str:
-        return f"Terrain({self.digest})"
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
-        by_name = core_schema.plain_serializer_function_ser_schema(lambda terrain: terrain.name, when_used="json")
-        return core_schema.is_instance_schema(cls, serialization=by_name)
 
 
 class Domain(Frozen):
     x: Span
     y: Span
     bottom: Metres
-    ground: Metres | Profile | Terrain
+    ground: Metres | Profile | GridFile
     outline: Polygon | None = None
     """The model's edge in plan. `x` and `y` may then be left out, and are the ranges that just hold it."""
     recharge: Recharge = 0.0

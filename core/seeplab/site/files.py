@@ -12,10 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from seeplab.errors import InputError
 from seeplab.execution.atomic import remove_drafts, write_atomically
+from seeplab.geometry.surfaces import Terrain
 from seeplab.readers.source import MAX_PROJECT_BYTES, read_bytes
 from seeplab.readers.terrain import terrain_in, trimmed
 from seeplab.site.checks import check
-from seeplab.site.domain import Terrain
 from seeplab.site.imported import ImportedProject, ImportedSettings
 from seeplab.site.messages import explained
 from seeplab.site.project import Project

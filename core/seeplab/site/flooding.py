@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
-from seeplab.site.domain import Domain, Terrain
+from seeplab.site.domain import Domain
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam
 from seeplab.site.waters import Water

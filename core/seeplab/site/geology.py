@@ -8,20 +8,43 @@ from pydantic import AfterValidator, Field, model_validator
 from seeplab.arrays import Floats
 from seeplab.geometry.solids import Solid, box, plane_axes, prism, slab
 from seeplab.site.base import Degrees, Distance, Frozen, Length, Metres, Name, Number, Point, Polygon, Span, ascending
+from seeplab.site.domain import Domain
 from seeplab.units import Conductivity, Storage
 
 Fraction = Annotated[Number, Field(ge=0, le=1)]
 
 
-class Material(Frozen):
+class Oriented(Frozen):
+    """Something with the attitude of a plane: its `dip`, and either its `strike` or its `dip_direction`."""
+
+    strike: Degrees = 0.0
+    """In degrees anticlockwise from the model's x axis. The plane dips to the right of it."""
+    dip: Degrees = 0.0
+    dip_direction: Annotated[Number, Field(ge=0, le=360)] | None = None
+    """In degrees clockwise from the survey's north, as a compass gives it."""
+
+    @model_validator(mode="after")
+    def _one_direction(self) -> Self:
+        if self.dip_direction is not None and self.strike != type(self).model_fields["strike"].default:
+            raise ValueError("give either a strike or a dip_direction, not both")
+        return self
+
+    def axes(self, domain: Domain) -> Floats:
+        """Unit vectors (3, 3) in the model's coordinates: along strike, down dip, and the upward normal."""
+        strike = self.strike if self.dip_direction is None else 180 - self.dip_direction - domain.rotation
+        return plane_axes(strike, self.dip)
+
+    def normal(self, domain: Domain) -> Floats:
+        return self.axes(domain)[2]
+
+
+class Material(Oriented):
     k: Conductivity | tuple[Conductivity, Conductivity, Conductivity]
     """One value, or three: along x, y and z, which `strike` and `dip` turn into along strike, down dip and across."""
     range: Annotated[tuple[Conductivity, Conductivity], AfterValidator(ascending)] | None = None
     """Makes k an unknown. With three values it applies to the first, and the others keep their ratio to it."""
     levels: tuple[Conductivity, ...] = ()
     """Makes k an unknown with exactly these levels."""
-    strike: Degrees = 0.0
-    dip: Degrees = 0.0
     specific_storage: Storage = 0.0
     storage_range: Annotated[tuple[Storage, Storage], AfterValidator(ascending)] | None = None
     specific_yield: Fraction = 0.0
@@ -34,11 +57,11 @@ class Material(Frozen):
     def principal(self) -> tuple[float, float, float]:
         return self.k if isinstance(self.k, tuple) else (self.k, self.k, self.k)
 
-    @property
-    def tensor(self) -> Floats:
+    def tensor(self, domain: Domain) -> Floats:
+        """The conductivity (3, 3) at the ground, in m/s and in the model's coordinates."""
         if not isinstance(self.k, tuple):
             return self.k * np.eye(3)
-        axes = plane_axes(self.strike, self.dip)
+        axes = self.axes(domain)
         return axes.T @ np.diag(self.k) @ axes
 
 
@@ -87,7 +110,7 @@ class Zone(Frozen):
         return prism(self.section, 1, self.y) if self.section else box(self.x, self.y, self.z)
 
 
-class Fault(Frozen):
+class Fault(Oriented):
     """A planar sheet through `point`. The default angles stand it upright, square across the x axis."""
 
     name: Name
@@ -101,14 +124,9 @@ class Fault(Frozen):
     height: Length | None = None
     """The same, down dip."""
 
-    @property
-    def normal(self) -> Floats:
-        return plane_axes(self.strike, self.dip)[2]
-
-    @property
-    def solid(self) -> Solid:
+    def solid(self, domain: Domain) -> Solid:
         sizes = (self.length or np.inf, self.height or np.inf, self.width)
-        return slab(self.point, plane_axes(self.strike, self.dip), sizes)
+        return slab(self.point, self.axes(domain), sizes)
 
 
 class Conduit(Frozen):

@@ -7,9 +7,10 @@ from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
 from seeplab.geometry.bores import HoleRow, hole_rows
 from seeplab.geometry.polygons import in_polygon
+from seeplab.geometry.surfaces import Terrain
 from seeplab.geometry.walls import Sweep, Wall
 from seeplab.site.base import Span
-from seeplab.site.domain import Domain, Terrain
+from seeplab.site.domain import Domain
 from seeplab.site.geology import Fault
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam
@@ -121,9 +122,9 @@ def contacts(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
     return ground(site.domain, x, y)[..., None] - thickness.cumsum(-1)
 
 
-def fault_offset(fault: Fault, points: Floats) -> Floats:
+def fault_offset(site: Site, fault: Fault, points: Floats) -> Floats:
     """The signed distance from the fault's middle plane."""
-    return (points - fault.point) @ fault.normal
+    return (points - fault.point) @ fault.normal(site.domain)
 
 
 def _across(site: Site, x: float) -> tuple[Floats, Floats]:
@@ -214,10 +215,12 @@ def hole_positions(row: DrainRow) -> Floats:
 
 def fault_crossing(site: Site, fault: Fault) -> Span | None:
     """Where the tunnel's axis enters and leaves the fault, unless they are parallel."""
-    if site.tunnel is None or abs(fault.normal[0]) < 1e-6:
+    if site.tunnel is None or abs(fault.normal(site.domain)[0]) < 1e-6:
         return None
-    middle = -float(fault_offset(fault, np.array([0, site.tunnel.y, site.tunnel.z]))) / fault.normal[0]
-    half = fault.width / 2 / abs(fault.normal[0])
+    middle = (
+        -float(fault_offset(site, fault, np.array([0, site.tunnel.y, site.tunnel.z]))) / fault.normal(site.domain)[0]
+    )
+    half = fault.width / 2 / abs(fault.normal(site.domain)[0])
     return round(middle - half, 9), round(middle + half, 9)
 
 
@@ -275,7 +278,7 @@ def material_at(site: Site, points: Floats) -> Ints:
     layer = (points[..., 2, None] < contacts(site, points[..., 0], points[..., 1])).sum(-1)
     material = np.array([names.index(each.material) for each in site.layers])[layer]
     for fault in site.faults:
-        material = np.where(fault.solid.contains(points), names.index(fault.material), material)
+        material = np.where(fault.solid(site.domain).contains(points), names.index(fault.material), material)
     zone = zone_at(site, points)
     return np.where(zone >= 0, zone, material)
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
-from seeplab.site.domain import Domain, Terrain
+from seeplab.site.domain import Domain
 from seeplab.site.project import Project
 from seeplab.site.structures import Tunnel
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from seeplab.geometry.surfaces import Terrain
 from seeplab.mesh.planes import column_planes
 from seeplab.results.sections import section_flows
 from seeplab.results.solution import Solution
-from seeplab.site.domain import Terrain
 from seeplab.verification.problem import (
     NUMERICAL,
     Check,

@@ -6,10 +6,10 @@ import numpy as np
 
 from seeplab.flow.solver import solve
 from seeplab.flow.transient import simulate
+from seeplab.geometry.surfaces import Terrain
 from seeplab.results.solution import Solution
 from seeplab.site import layout
 from seeplab.site.checks import check
-from seeplab.site.domain import Terrain
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 from seeplab.verification.problem import Data

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from seeplab.errors import InputError
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import files
-from seeplab.site.domain import Domain, Terrain
+from seeplab.site.domain import Domain
 from seeplab.site.files import TABLES, Data
 from seeplab.site.project import Project
 from seeplab.workspace.relief import Relief, Window, downstream, relief

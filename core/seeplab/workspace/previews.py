@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from seeplab.geometry.surfaces import Terrain
 from seeplab.readers.sheet import Sheet
 from seeplab.readers.source import decode_text
 from seeplab.site import layout
 from seeplab.site.base import date_text
 from seeplab.site.dates import start_question, timed_readings
-from seeplab.site.domain import Terrain
 from seeplab.site.files import AnyProject
 from seeplab.site.imported import ImportedProject
 from seeplab.site.logs import thickness_in

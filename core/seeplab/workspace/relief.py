@@ -7,9 +7,10 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.errors import InputError
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
-from seeplab.site.domain import Domain, Terrain
+from seeplab.site.domain import Domain
 
 Window = tuple[Span, Span]
 """A range of eastings and one of northings."""

@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from seeplab.errors import InputError
+from seeplab.geometry.surfaces import Terrain
 from seeplab.readers.source import inside
 from seeplab.readers.terrain import read_terrain
 from seeplab.site import files
-from seeplab.site.domain import Terrain
 from seeplab.site.project import Project
 from seeplab.workspace import fitting, library
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.site.domain import Terrain
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site.files import Data
 from seeplab.workspace.relief import Relief
 

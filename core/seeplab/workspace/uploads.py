@@ -9,13 +9,13 @@ import numpy as np
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
+from seeplab.geometry.surfaces import Terrain
 from seeplab.readers.caveats import unread_tables
 from seeplab.readers.conventions import Positions
 from seeplab.readers.layouts import LAYOUTS, relabelled
 from seeplab.readers.sheet import Sheet, joined
 from seeplab.readers.source import in_utf8
 from seeplab.site import files
-from seeplab.site.domain import Terrain
 from seeplab.site.files import AnyProject, Data
 from seeplab.site.imported import ImportedColumn, ImportedProject, ImportedReading
 from seeplab.site.logs import logged

@@ -17,9 +17,9 @@ from seeplab.figures.drawing.shapes import Item
 from seeplab.figures.field import Cut, Field
 from seeplab.figures.plan import Top
 from seeplab.figures.section import Face
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
-from seeplab.site.domain import Terrain
 from seeplab.site.site import Site
 
 _PIXELS = 900

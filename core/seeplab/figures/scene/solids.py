@@ -111,7 +111,7 @@ def faults(block: Block, x: Span, y: Span) -> Iterator[Part]:
         slab = ground
         for side in (-1, 1):
             if slab.n_cells:
-                outward = side * fault.normal
+                outward = side * fault.normal(site.domain)
                 slab = slab.clip(outward.tolist(), origin=fault.point + fault.width / 2 * outward)
         yield Solid(_skin(slab), replace(fields.material_styles(site)[fault.material], opacity=0.18))
         if slab.n_cells:
