@@ -8,7 +8,7 @@ import streamlit as st
 from pages.widgets.choices import choose
 from pages.widgets.scene import fingerprint, show_scene
 from seeplab.figures import field as fields
-from seeplab.figures.drawing.sheet import Spec
+from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.field import Cut, Field
 from seeplab.figures.plan import plan
 from seeplab.figures.section import section

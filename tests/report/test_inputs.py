@@ -14,12 +14,13 @@ from hypothesis import strategies as st
 from seeplab.figures.dimensions import detail_section, dimensioned_section
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits
 from seeplab.geometry.surfaces import Terrain
-from seeplab.report import fields
-from seeplab.report.blocks import Picture, Sheet
+from seeplab.report.blocks import Listing, Picture
 from seeplab.report.inputs import input_tables, project_fingerprint
-from seeplab.report.stated import format_number
-from seeplab.site import domain, files, geology, plan, site, structures, waters
+from seeplab.report.stated import by_row, entry, format_number
+from seeplab.site import files
+from seeplab.site.base import Degrees, Frozen, Metres, Name, Span
 from seeplab.site.project import Project
+from seeplab.units import Conductivity
 
 SITE = {
     "domain": {"x": [0, 160], "y": [0, 40], "bottom": -12.5, "ground": 20, "recharge": "175 mm/year"},
@@ -37,41 +38,39 @@ SITE = {
 }
 
 
-def rows(units=DEFAULT_UNITS):
+def rows(units=DEFAULT_UNITS, **changes):
     """Each table by title, as the report prints it."""
-    sheets = (block for block in input_tables(Project.model_validate(SITE), units) if isinstance(block, Sheet))
-    return {each.title: [dict(zip(each.frame.columns, row, strict=True)) for row in each.rows] for each in sheets}
+    listings = (
+        block for block in input_tables(Project.model_validate(SITE | changes), units) if isinstance(block, Listing)
+    )
+    return {each.title: [dict(zip(each.frame.columns, row, strict=True)) for row in each.rows] for each in listings}
 
 
-@pytest.mark.parametrize(
-    ("model", "headings"),
-    [
-        (domain.Domain, fields.DOMAIN),
-        (domain.MeshSettings, fields.MESH | {"focus": fields.FOCUS}),
-        (geology.Material, fields.MATERIALS),
-        (geology.Layer, fields.LAYERS),
-        (geology.Log, fields.LOGS),
-        (geology.Zone, fields.ZONES),
-        (geology.Fault, fields.FAULTS),
-        (geology.Conduit, fields.CONDUITS),
-        (waters.Water, fields.WATERS),
-        (waters.DrainRow, fields.DRAINS),
-        (waters.Gallery, fields.GALLERIES),
-        (waters.Well, fields.WELLS),
-        (waters.Borehole, fields.BOREHOLES),
-        (waters.Section, fields.SECTIONS),
-        (structures.Dam, fields.DAM),
-        (structures.Curtain, fields.CURTAINS),
-        (structures.Tunnel, fields.TUNNEL | {"grout": fields.GROUT}),
-        (structures.Grout, fields.GROUT),
-        (site.Transient, fields.TRANSIENT | dict.fromkeys(["levels", "rates"])),  # a row for each series
-        (plan.Stage, fields.STAGES),
-        (plan.Reading, fields.READINGS),
-        (plan.FactorSpec, fields.FACTORS),
-    ],
-)
-def test_every_field_of_a_site_has_its_heading(model, headings):
-    assert set(model.model_fields) - {"natural"} <= set(headings)  # the table of stages says what is natural
+def test_a_key_without_a_heading_is_stated_with_the_unit_of_its_type():
+    class Liner(Frozen):
+        name: Name
+        toe_level: Metres | None = None
+        batter: Degrees = 0.0
+        z: Span | None = None
+        k: Conductivity | None = None
+
+    given = Liner(name="A", toe_level=3.5, z=(1, 2), k="2 m/d")
+    table, _ = by_row([entry(given)], {}, DisplayUnits(conductivity="m/d"))
+    assert table.map(str).to_dict("records") == [
+        {"Name": "A", "Toe level (m)": "3.5", "z (m)": "1 to 2", "k (m/d)": "2"}
+    ]
+
+
+def test_shapes_are_stated_and_a_long_polygon_is_listed_under_its_table():
+    outline = [[100 + 10 * np.cos(angle), 20 + 10 * np.sin(angle)] for angle in np.linspace(0, 6, 40).tolist()]
+    zones = [{"material": "Sand", "outline": outline}, {"material": "Sand", "section": [[0, 0], [9, 0], [0, 9]]}]
+    faults = [{"name": "F", "material": "Sand", "point": [120, 20, 0], "width": 1, "length": 25}]
+    tables = rows(zones=zones, faults=faults, materials=SITE["materials"] | {"Sand": {"k": "2 m/d", "decay": 0.02}})
+    assert [row["Outline x, y (m)"] for row in tables["Zones"]] == ["40 points", "–"]
+    assert tables["Zones"][1]["Section x, z (m)"].split() == ["(0,", "0),", "(9,", "0),", "(0,", "9)"]
+    assert [(row["Zone"], row["Points"].count("(")) for row in tables["Zones: the points"]] == [("1", 40)]
+    assert tables["Faults"][0]["Length (m)"] == "25"
+    assert tables["Materials"][1]["Decay with depth (1/m)"] == "0.02"
 
 
 def test_levels_depths_and_spacings_are_stated_in_full():
@@ -138,5 +137,5 @@ def test_a_long_record_crowds_no_other_instrument_out_of_the_readings():
     holes = [{"name": name, "x": 100, "y": 20} for name in ("Logged", "Dipped")]
     readings = [{"of": "Logged", "level": 22 + i / 1000} for i in range(400)] + [{"of": "Dipped", "level": 23}]
     tables = input_tables(Project.model_validate(SITE | {"boreholes": holes, "readings": readings}), DEFAULT_UNITS)
-    sheet = next(each for each in tables if isinstance(each, Sheet) and each.title == "Readings as entered")
-    assert [row[0] for row in sheet.rows] == ["Logged"] * 299 + ["Dipped"] and len(sheet.frame) == 401
+    listing = next(each for each in tables if isinstance(each, Listing) and each.title == "Readings as entered")
+    assert [row[0] for row in listing.rows] == ["Logged"] * 299 + ["Dipped"] and len(listing.frame) == 401

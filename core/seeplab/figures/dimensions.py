@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from seeplab.figures import field as fields
+from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.drawing.contours import tick_text
 from seeplab.figures.drawing.shapes import INK, Item, Label, Style, polyline, stretches
-from seeplab.figures.drawing.sheet import Spec
 from seeplab.figures.field import SHALLOWEST, Cut
 from seeplab.figures.section import Face, drawn
 from seeplab.site import flooding, layout

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
-from seeplab.figures.drawing.sheet import Spec
+from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.inversion import PLAIN
 from seeplab.figures.inversion_tables import digits
 from seeplab.figures.plan import Map, plan

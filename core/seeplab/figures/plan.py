@@ -10,9 +10,9 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.figures import field as fields
 from seeplab.figures.drawing import shapes
+from seeplab.figures.drawing.chart import Axis, Frame, Spec, chart
 from seeplab.figures.drawing.contours import CHANGE, HEADS, HEAT, TERRAIN, Bands, Contours, Ramp, tick_text, ticks
 from seeplab.figures.drawing.shapes import INK, Item, Label, Style, overlap, polyline, rectangle
-from seeplab.figures.drawing.sheet import Axis, Sheet, Spec, chart
 from seeplab.figures.field import SHALLOWEST, Field
 from seeplab.figures.theme import RED, level
 from seeplab.site import layout
@@ -76,7 +76,7 @@ def plan(
         items += [polyline(x, y, _SPOT, name), Label(name, (x, y))]
     axes = Axis("x (m)", site.domain.x), Axis("y (m)", site.domain.y)
     turned = axes[1].length > 1.2 * axes[0].length and not site.tunnel
-    return chart(Sheet("Plan", axes[turned], axes[not turned], size, turned=turned), items, bands)
+    return chart(Frame("Plan", axes[turned], axes[not turned], size, turned=turned), items, bands)
 
 
 @dataclass(frozen=True)

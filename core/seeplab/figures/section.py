@@ -10,9 +10,9 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.figures import field as fields
 from seeplab.figures.drawing import shapes
+from seeplab.figures.drawing.chart import Axis, Frame, Spec, chart
 from seeplab.figures.drawing.contours import CHANGE, Bands, Contours, tick_text
 from seeplab.figures.drawing.shapes import INK, Item, Label, Style, between, curve, overlap, polyline, rectangle
-from seeplab.figures.drawing.sheet import Axis, Sheet, Spec, chart
 from seeplab.figures.field import SHALLOWEST, Cut, Field
 from seeplab.figures.theme import level, number
 from seeplab.site import layout
@@ -70,7 +70,7 @@ def drawn(
     """The chart of a face, with the `overlay` on top. `headroom` is the share of its height left free for names."""
     items = [*face.ground(show, bands), *_side_waters(face), *_lines(face), *_boreholes(face), *overlay]
     title = f"Section along {face.cut.along} at {face.cut.other} = {tick_text(round(face.cut.at, 2))} m"
-    return chart(Sheet(title, *_axes(face, items, headroom), size, exaggeration), items, bands)
+    return chart(Frame(title, *_axes(face, items, headroom), size, exaggeration), items, bands)
 
 
 def _axes(face: "Face", items: list[Item], headroom: float) -> tuple[Axis, Axis]:

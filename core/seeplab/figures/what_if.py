@@ -23,7 +23,7 @@ from seeplab.figures.design import (
     quantity,
     verdict_clause,
 )
-from seeplab.figures.drawing.sheet import Spec
+from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.plan import Map, plan
 from seeplab.figures.section import Face, section
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level

@@ -10,7 +10,7 @@ from seeplab.assessment import plans
 from seeplab.figures import inversion_spread, samples, story
 from seeplab.figures import models as model_charts
 from seeplab.figures import tuning as tuning_charts
-from seeplab.report.blocks import SIZE, Blocks, Heading, Picture, Sheet, Text, sheet
+from seeplab.report.blocks import SIZE, Blocks, Heading, Listing, Picture, Text, listing
 from seeplab.report.inputs import project_fingerprint
 from seeplab.report.results import Results
 from seeplab.site.project import Project
@@ -23,7 +23,7 @@ def mesh(found: Results) -> Blocks:
     if check := found.mesh:
         yield Text(check.summary, "lead")
         sizes = listed([f"{nodes:,}" for nodes in check.nodes.values()])
-        yield Sheet("Mesh error", check.outputs, f"The design stage, solved on {sizes} nodes.", digits=5)
+        yield Listing("Mesh error", check.outputs, f"The design stage, solved on {sizes} nodes.", digits=5)
 
 
 def sample(found: Results) -> Blocks:
@@ -32,13 +32,13 @@ def sample(found: Results) -> Blocks:
     study = found.study
     if isinstance(study.project, Project):
         yield Text(study.sample().summary, "lead")
-        yield from sheet(found.units, "Factors", samples.factor_table(study.sample(), found.units))
+        yield from listing(found.units, "Factors", samples.factor_table(study.sample(), found.units))
     analysis = study.effects().run()
     yield Text(f"{story.outcome(study.table().run())} {analysis.summary}")
     if analysis.effects:
         caption = f"The mean of {analysis.output.name} at each level of each factor. Dashed: the mean of all runs."
         yield Picture(samples.effects_chart(analysis, found.units, SIZE[0]), caption)
-        yield from sheet(found.units, "Range analysis", analysis.ranges())
+        yield from listing(found.units, "Range analysis", analysis.ranges())
     if sobol := found.sensitivity:
         yield Text(sobol.summary)
         caption = "Each unknown's share in each output's variance over the whole ranges (total Sobol indices)."
@@ -54,12 +54,12 @@ def models(found: Results) -> Blocks:
         )
         yield Picture(model_charts.score_chart(compared), caption)
         scores = compared.score_table()
-        yield Sheet("Test scores", scores[scores.pop("Data") == PARTS[1]], model_charts.SCORES_NOTE)
+        yield Listing("Test scores", scores[scores.pop("Data") == PARTS[1]], model_charts.SCORES_NOTE)
     if tuned := found.tuning:
         yield Heading("Tuning")
         yield Text(tuned.summary)
         yield Picture(tuning_charts.outcome_chart(tuned), "CatBoost's test score after each method of tuning.")
-        yield Sheet("Tuned and untuned scores", tuned.performance())
+        yield Listing("Tuned and untuned scores", tuned.performance())
 
 
 def record(found: Results) -> Blocks:
@@ -77,7 +77,7 @@ def record(found: Results) -> Blocks:
         rows["Seed of the inversion"] = f"{method.seed} ({method.name}, {method.budget:,} evaluations)"
     if found.search:
         rows["Seed of the previewed schemes"] = str(plans.SEED)
-    yield Sheet("Version and seeds", pd.DataFrame(rows.items(), columns=["Item", "Value"]))
+    yield Listing("Version and seeds", pd.DataFrame(rows.items(), columns=["Item", "Value"]))
 
 
 APPENDICES: dict[str, Callable[[Results], Blocks]] = {

@@ -67,7 +67,7 @@ class Picture:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Listing:
     """A table. The report prints its first rows, and the exports hold all of it."""
 
     title: str
@@ -102,13 +102,13 @@ def _cells(header: str, values: pd.Series, digits: int | None) -> list[str]:
     return ["–" if pd.isna(value) else f"{value:z,{form[1:]}}".replace("-", "−") for value in values]
 
 
-Block = Text | Heading | Bullets | Cards | Picture | Sheet
+Block = Text | Heading | Bullets | Cards | Picture | Listing
 Blocks = Iterator[Block]
 
 
-def sheet(
+def listing(
     units: DisplayUnits, title: str, frame: pd.DataFrame | None, note: str = "", digits: int | None = None
 ) -> Blocks:
     """A table of results in the user's units, unless it is empty."""
     if frame is not None and len(frame):
-        yield Sheet(title, in_units(frame, units), note, digits)
+        yield Listing(title, in_units(frame, units), note, digits)

@@ -11,7 +11,7 @@ from seeplab.figures.plan import plan
 from seeplab.figures.section import section
 from seeplab.figures.theme import level, material_colours
 from seeplab.report import design, inputs
-from seeplab.report.blocks import SIZE, Blocks, Bullets, Cards, Heading, Picture, Text, sheet
+from seeplab.report.blocks import SIZE, Blocks, Bullets, Cards, Heading, Picture, Text, listing
 from seeplab.report.results import Results
 from seeplab.review import project_warnings
 from seeplab.site import layout
@@ -63,11 +63,11 @@ def inversion(found: Results) -> Blocks:
         colours = material_colours(project) if isinstance(project, Project) else {}
         for chart in inversion_charts.interval_charts(result, units, colours):
             yield Picture(chart, "Pale: the range searched. Solid: the 95% interval. Dot: the best fit.")
-        yield from sheet(found.units, "Inverted parameters", inversion_tables.parameter_table(result, units))
+        yield from listing(found.units, "Inverted parameters", inversion_tables.parameter_table(result, units))
         note = "An error is computed less measured. The error if left out is that of predicting it from the others."
-        yield from sheet(found.units, "Readings", inversion_tables.reading_table(result, units), note)
-        yield from sheet(found.units, "Checks after the fit", result.check_table())
-        yield from sheet(found.units, "Consequences", inversion_tables.consequence_table(result, units))
+        yield from listing(found.units, "Readings", inversion_tables.reading_table(result, units), note)
+        yield from listing(found.units, "Checks after the fit", result.check_table())
+        yield from listing(found.units, "Consequences", inversion_tables.consequence_table(result, units))
 
 
 def seepage(found: Results) -> Blocks:
@@ -80,17 +80,17 @@ def seepage(found: Results) -> Blocks:
     if not slab_direction(solved.solution.site):
         yield Picture(plan(solved.solution, size=SIZE), "The groundwater in plan.")
     note = f"Net flows. The budget's error is {solved.closure}."
-    yield from sheet(found.units, "Water budget", solved.budget(), note, digits=3)
-    yield from sheet(found.units, "Borehole levels", solved.levels(measured=stage == NATURAL))
+    yield from listing(found.units, "Water budget", solved.budget(), note, digits=3)
+    yield from listing(found.units, "Borehole levels", solved.levels(measured=stage == NATURAL))
     note = "" if slab_direction(solved.solution.site) else "Left and right are as seen looking downstream."
-    yield from sheet(found.units, "Leakage by bank and path", solved.leakage_parts(), note)
-    yield from sheet(found.units, "Conduits", solved.conduits())
-    yield from sheet(found.units, "Flow through sections", solved.sections)
+    yield from listing(found.units, "Leakage by bank and path", solved.leakage_parts(), note)
+    yield from listing(found.units, "Conduits", solved.conduits())
+    yield from listing(found.units, "Flow through sections", solved.sections)
     if solved.uplift:
         levels = " to ".join(dict.fromkeys(map(level, (solved.uplift.z.min(), solved.uplift.z.max()))))
         yield Picture(charts.uplift_chart(solved), f"The water pressure on the dam's underside, at {levels}.")
     yield from (Picture(chart, f"{chart.title}.") for chart in charts.tunnel_charts(solved))
-    yield from sheet(found.units, "Inflow beside the closed form", solved.closed_form())
+    yield from listing(found.units, "Inflow beside the closed form", solved.closed_form())
     for name, course in found.courses.items():
         yield Heading(f"{name}, in time")
         for title, table in {"Borehole levels": course.hydrographs(), "Flows into the ground": course.flows()}.items():
@@ -102,7 +102,7 @@ def model(found: Results) -> Blocks:
     project, units = found.study.project, found.units
     if not isinstance(project, Project):
         yield Text("The project holds a table of results from another solver, and no model of the site.")
-        yield from sheet(units, "The table's columns", story.table_columns(project.records))
+        yield from listing(units, "The table's columns", story.table_columns(project.records))
         return
     yield Text(story.description(project), "lead")
     yield Text("Coordinates are the model's own, with z up, and every level is an elevation.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from seeplab.assessment.verdicts import worst_of_each
 from seeplab.figures import design, design_charts, design_search, what_if
 from seeplab.figures.tables import in_units
-from seeplab.report.blocks import Block, Heading, Picture, Sheet, Text
+from seeplab.report.blocks import Block, Heading, Listing, Picture, Text
 from seeplab.report.results import Results
 
 SIZE = (720, 300)
@@ -26,23 +26,23 @@ def checks(found: Results) -> Iterator[Block]:
     yield Text(" ".join([design.rule_note(project), design.error_note(verdicts)]))
     if chart := design_charts.check_chart(worst_of_each(verdicts)):
         yield Picture(chart, "Each check that has a limit, in its worst stage.")
-    yield Sheet("Design checks", design.check_table(verdicts, units), " ".join(design.limit_notes(project, verdicts)))
-    yield Sheet("The checks in each stage", design.stage_table(verdicts, units), design.stage_note(verdicts))
+    yield Listing("Design checks", design.check_table(verdicts, units), " ".join(design.limit_notes(project, verdicts)))
+    yield Listing("The checks in each stage", design.stage_table(verdicts, units), design.stage_note(verdicts))
     if search := found.search:
         yield Heading("The least grouting")
         yield Text(design_search.search_summary(search, units))
         yield Picture(design_charts.trade_off_chart(search, units), design_search.chart_note(search))
-        yield Sheet("Schemes solved by finite elements", design_search.scheme_table(search))
+        yield Listing("Schemes solved by finite elements", design_search.scheme_table(search))
 
 
 def scenarios(found: Results) -> Iterator[Block]:
     if (compared := found.scenarios) is None or (baseline := found.baseline) is None:
         return
     table = in_units(what_if.scenario_table(baseline, compared, found.units), found.units)
-    yield Sheet("Scenarios", table, what_if.scenario_note(baseline))
+    yield Listing("Scenarios", table, what_if.scenario_note(baseline))
     yield from (Text(f"“{name}” could not be solved. {why}", "warning") for name, why in compared.failed.items())
     if (levels := what_if.scenario_levels(baseline, compared)) is not None:
-        yield Sheet("Borehole levels by scenario", levels)
+        yield Listing("Borehole levels by scenario", levels)
     _, start = compared.solved[0]
     for name, each in compared.solved[1 : MOST_MAPS + 1]:
         chart = what_if.picture(baseline, each.changes, each.outcome, "Section", start, size=SIZE)

@@ -40,7 +40,7 @@ def render(found: Results, progress: Progress = SILENT) -> Report:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     from seeplab.report.appendices import APPENDICES
-    from seeplab.report.blocks import Picture, Sheet, replace_controls
+    from seeplab.report.blocks import Listing, Picture, replace_controls
     from seeplab.report.chapters import CHAPTERS
     from seeplab.report.inputs import project_fingerprint
 
@@ -58,5 +58,5 @@ def render(found: Results, progress: Progress = SILENT) -> Report:
     template = jinja.get_template("template.html")
     html = replace_controls(template.render(project=project, chapters=chapters, numbered=len(main), **about))
     every = [block for blocks in chapters.values() for block in blocks]
-    tables = {block.title: block.frame for block in every if isinstance(block, Sheet)}
+    tables = {block.title: block.frame for block in every if isinstance(block, Listing)}
     return Report(html, list(chapters), sum(isinstance(block, Picture) for block in every), tables)

@@ -1,76 +1,89 @@
-"""The heading and unit of every field of a site in the report. A key that is no field is worked out in `inputs`."""
+"""How the report heads the keys of a site. A key that is not named here takes its heading and unit from the schema.
 
-from seeplab.report.stated import Field
+One that is named here but is not in the schema is worked out in `inputs`.
+"""
 
-NAME, MATERIAL, RADIUS = Field("Name"), Field("Material"), Field("Radius", "m")
-X, Y = Field("x", "m"), Field("y", "m")
-POINTS = Field("Points x, y, z", "m")
+from seeplab.report.stated import Key
+
+NAME, MATERIAL, RADIUS = Key("Name"), Key("Material"), Key("Radius", "m")
+X, Y = Key("x", "m"), Key("y", "m")
+POINTS, OUTLINE = Key("Points x, y, z", "m"), Key("Outline x, y", "m")
 
 
-def _range(axis: str) -> Field:
-    return Field(axis, "m", span=True, absent="All")
+def _range(axis: str) -> Key:
+    return Key(axis, "m", span=True, absent="All")
 
 
 DOMAIN = {
-    "x": Field("Extent in x", "m", span=True),
-    "y": Field("Extent in y", "m", span=True),
-    "bottom": Field("Bottom", "m"),
-    "ground": Field("Ground, as a level or as points x, z", "m"),
-    "terrain": Field("Terrain"),
-    "recharge": Field("Recharge", "mm/year"),
-    "recharge_range": Field("Range of the recharge", "mm/year", span=True),
-    "confined": Field("Confined: sealed except under a water"),
-    "origin": Field("East and north of x = y = 0", "m"),
-    "rotation": Field("The x axis, anticlockwise from east", "°"),
+    "x": Key("Extent in x", "m", span=True),
+    "y": Key("Extent in y", "m", span=True),
+    "outline": OUTLINE,
+    "bottom": Key("Bottom", "m"),
+    "ground": Key("Ground, as a level or as points x, z", "m"),
+    "terrain": Key("Terrain"),
+    "recharge": Key("Recharge", "mm/year"),
+    "recharge_range": Key("Range of the recharge", "mm/year", span=True),
+    "confined": Key("Confined: sealed except under a water"),
+    "origin": Key("East and north of x = y = 0", "m"),
+    "rotation": Key("The x axis, anticlockwise from east", "°"),
 }
 MATERIALS = {
     "name": MATERIAL,
-    "k": Field("k", "m/s"),
-    "strike": Field("Strike", "°", optional=True),
-    "dip": Field("Dip", "°", optional=True),
-    "range": Field("Range of k", "m/s", span=True),
-    "levels": Field("Levels of k", "m/s"),
-    "specific_storage": Field("Specific storage", "1/m", optional=True),
-    "storage_range": Field("Range of the storage", "1/m", span=True),
-    "specific_yield": Field("Specific yield", optional=True),
-    "forchheimer": Field("Forchheimer b", "s²/m²", optional=True),
+    "k": Key("k", "m/s"),
+    "strike": Key("Strike", "°", optional=True),
+    "dip": Key("Dip", "°", optional=True),
+    "range": Key("Range of k", "m/s", span=True),
+    "levels": Key("Levels of k", "m/s"),
+    "specific_storage": Key("Specific storage", "1/m", optional=True),
+    "storage_range": Key("Range of the storage", "1/m", span=True),
+    "specific_yield": Key("Specific yield", optional=True),
+    "forchheimer": Key("Forchheimer b", "s²/m²", optional=True),
+    "decay": Key("Decay with depth", "1/m", optional=True),
 }
-LAYERS = {"number": Field("Layer"), "material": MATERIAL, "thickness": Field("Thickness", "m")}
-LOGS = {"name": NAME, "x": X, "y": Y, "thickness": Field("Thickness by material", "m"), "caveat": Field("Note")}
-ZONES = {"number": Field("Zone"), "material": MATERIAL, "x": _range("x"), "y": _range("y"), "z": _range("z")}
+LAYERS = {"number": Key("Layer"), "material": MATERIAL, "thickness": Key("Thickness", "m")}
+LOGS = {"name": NAME, "x": X, "y": Y, "thickness": Key("Thickness by material", "m"), "caveat": Key("Note")}
+ZONES = {
+    "number": Key("Zone"),
+    "material": MATERIAL,
+    "x": _range("x"),
+    "y": _range("y"),
+    "z": _range("z"),
+    "outline": OUTLINE,
+    "section": Key("Section x, z", "m"),
+}
 FAULTS = {
     "name": NAME,
     "material": MATERIAL,
-    "point": Field("Through x, y, z", "m"),
-    "width": Field("Width", "m"),
-    "strike": Field("Strike", "°"),
-    "dip": Field("Dip", "°"),
+    "point": Key("Through x, y, z", "m"),
+    "width": Key("Width", "m"),
+    "strike": Key("Strike", "°"),
+    "dip": Key("Dip", "°"),
 }
 CONDUITS = {
     "name": NAME,
-    "material": Field("Filled with", absent="Open"),
-    "diameter": Field("Diameter", "m"),
-    "roughness": Field("Roughness", "m"),
+    "material": Key("Filled with", absent="Open"),
+    "diameter": Key("Diameter", "m"),
+    "roughness": Key("Roughness", "m"),
     "points": POINTS,
 }
 WATERS = {
     "name": NAME,
-    "face": Field("On the face"),
-    "level": Field("Level", "m"),
-    "along": Field("Points along"),
+    "face": Key("On the face"),
+    "level": Key("Level", "m"),
+    "along": Key("Points along"),
     "x": _range("x"),
     "y": _range("y"),
 }
 DRAINS = {
     "name": NAME,
     "x": X,
-    "y": Field("y", "m", span=True),
-    "spacing": Field("Spacing", "m"),
-    "holes": Field("Holes"),
+    "y": Key("y", "m", span=True),
+    "spacing": Key("Spacing", "m"),
+    "holes": Key("Holes"),
     "radius": RADIUS,
-    "bottom": Field("Bottom", "m"),
-    "top": Field("Top", "m", absent="Surface"),
-    "level": Field("Overflow", "m"),
+    "bottom": Key("Bottom", "m"),
+    "top": Key("Top", "m", absent="Surface"),
+    "level": Key("Overflow", "m"),
 }
 GALLERIES = {"name": NAME, "radius": RADIUS, "points": POINTS}
 WELLS = {
@@ -78,88 +91,88 @@ WELLS = {
     "x": X,
     "y": Y,
     "radius": RADIUS,
-    "z": Field("Screen", "m", span=True, absent="Full depth"),
-    "rate": Field("Pumped", "m³/d"),
-    "level": Field("Held at", "m"),
+    "z": Key("Screen", "m", span=True, absent="Full depth"),
+    "rate": Key("Pumped", "m³/d"),
+    "level": Key("Held at", "m"),
 }
 DAM = {
     "name": NAME,
     "material": MATERIAL,
-    "x": Field("Upstream face at x", "m"),
-    "base": Field("Base", "m"),
-    "crest": Field("Crest", "m"),
-    "base_width": Field("Width of the base", "m"),
-    "crest_width": Field("Width of the crest", "m"),
-    "embedment": Field("Embedment in the ground", "m"),
+    "x": Key("Upstream face at x", "m"),
+    "base": Key("Base", "m"),
+    "crest": Key("Crest", "m"),
+    "base_width": Key("Width of the base", "m"),
+    "crest_width": Key("Width of the crest", "m"),
+    "embedment": Key("Embedment in the ground", "m"),
 }
 CURTAINS = {
     "name": NAME,
     "material": MATERIAL,
     "x": X,
-    "thickness": Field("Thickness", "m"),
-    "depth": Field("Depth", "m"),
-    "foot": Field("Foot", "m"),
-    "top": Field("Top", "m", absent="Surface"),
-    "y": Field("Span in y", "m", span=True),
-    "reach": Field("Reach beyond it", "m"),
-    "riverbed": Field("Riverbed", "m", span=True),
+    "thickness": Key("Thickness", "m"),
+    "depth": Key("Depth", "m"),
+    "foot": Key("Foot", "m"),
+    "top": Key("Top", "m", absent="Surface"),
+    "y": Key("Span in y", "m", span=True),
+    "reach": Key("Reach beyond it", "m"),
+    "riverbed": Key("Riverbed", "m", span=True),
 }
 TUNNEL = {
-    "y": Field("Axis at y", "m"),
-    "z": Field("Axis at z", "m"),
+    "y": Key("Axis at y", "m"),
+    "z": Key("Axis at z", "m"),
     "radius": RADIUS,
-    "face": Field("Face at x", "m"),
-    "step": Field("Advance between records", "m"),
+    "face": Key("Face at x", "m"),
+    "step": Key("Advance between records", "m"),
 }
 GROUT = {
     "material": MATERIAL,
-    "thickness": Field("Thickness", "m"),
-    "x": Field("Grouted over x", "m", span=True),
-    "fault": Field("Round the fault"),
-    "advance": Field("Advance before and behind the fault", "m"),
+    "thickness": Key("Thickness", "m"),
+    "x": Key("Grouted over x", "m", span=True),
+    "fault": Key("Round the fault"),
+    "advance": Key("Advance before and behind the fault", "m"),
 }
 BOREHOLES = {
     "name": NAME,
     "x": X,
     "y": Y,
-    "z": Field("Tip", "m", absent="Open hole"),
-    "bottom": Field("Bottom", "m"),
-    "measured": Field("Natural level", "m"),
-    "sd": Field("Standard deviation", "m"),
+    "z": Key("Tip", "m", absent="Open hole"),
+    "bottom": Key("Bottom", "m"),
+    "measured": Key("Natural level", "m"),
+    "sd": Key("Standard deviation", "m"),
 }
 READINGS = {
-    "of": Field("Of"),
-    "stage": Field("Stage"),
-    "date": Field("Date"),
-    "time": Field("Time", "d"),
-    "face": Field("Face at x", "m"),
-    "level": Field("Level", "m"),
-    "sd": Field("Its standard deviation", "m"),
-    "flow": Field("Outflow", "m³/d"),
-    "flow_sd": Field("Its standard deviation", "m³/d"),
-    "synthetic": Field("Synthetic", optional=True),
+    "of": Key("Of"),
+    "stage": Key("Stage"),
+    "date": Key("Date"),
+    "time": Key("Time", "d"),
+    "face": Key("Face at x", "m"),
+    "level": Key("Level", "m"),
+    "sd": Key("Its standard deviation", "m"),
+    "flow": Key("Outflow", "m³/d"),
+    "flow_sd": Key("Its standard deviation", "m³/d"),
+    "synthetic": Key("Synthetic", optional=True),
 }
-SECTIONS = {"name": NAME, "line": Field("Ends x, y", "m"), "z": _range("z")}
+SECTIONS = {"name": NAME, "line": Key("Ends x, y", "m"), "z": _range("z")}
 STAGES = {
-    "name": Field("Stage"),
-    "transient": Field("Flow"),
-    "levels": Field("Water levels", "m"),
-    "without": Field("Left out", absent="Nothing"),
+    "name": Key("Stage"),
+    "transient": Key("Flow"),
+    "levels": Key("Water levels", "m"),
+    "without": Key("Left out", absent="Nothing"),
 }
 TRANSIENT = {
-    "start": Field("Starts on"),
-    "duration": Field("Duration", "d"),
-    "initial": Field("Initial heads, as a level or as points x, z", "m", absent="The steady state"),
+    "start": Key("Starts on"),
+    "duration": Key("Duration", "d"),
+    "initial": Key("Initial heads, as a level or as points x, z", "m", absent="The steady state"),
 }
 FACTORS = {
     "name": NAME,
-    "target": Field("Sets"),
-    "role": Field("Role"),
-    "range": Field("Range in SI units", span=True),
-    "levels": Field("Levels in SI units"),
+    "target": Key("Sets"),
+    "role": Key("Role"),
+    "range": Key("Range in SI units", span=True),
+    "levels": Key("Levels in SI units"),
 }
 MESH = {
-    "size": Field("Typical edge, or dx, dy, dz", "m", absent="From the size of the site"),
-    "refine": Field("Refinement, which divides every edge"),
+    "size": Key("Typical edge, or dx, dy, dz", "m", absent="From the size of the site"),
+    "refine": Key("Refinement, which divides every edge"),
 }
-FOCUS = {axis: Field(f"The typical edge holds for {axis}", "m", span=True) for axis in "xyz"}
+FOCUS = {axis: Key(f"The typical edge holds for {axis}", "m", span=True) for axis in "xyz"}

@@ -12,13 +12,14 @@ import pandas as pd
 from seeplab.figures.theme import DisplayUnits
 from seeplab.geometry.surfaces import Terrain
 from seeplab.report import fields
-from seeplab.report.blocks import Block, Heading, Sheet
-from seeplab.report.stated import Field, format_number, listing, particulars
+from seeplab.report.blocks import Block, Heading, Listing
+from seeplab.report.stated import Entry, Key, by_row, entry, format_number, particulars
 from seeplab.rounded import Rounded
 from seeplab.site import layout
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
 from seeplab.site.flooding import reservoir_of
+from seeplab.site.geology import Zone
 from seeplab.site.plan import Reading
 from seeplab.site.project import STAGED, Project
 from seeplab.site.site import Transient
@@ -27,7 +28,6 @@ from seeplab.units import DAY, SIZE
 
 MOST_ENTRIES, MOST_READINGS = 5000, 300
 """Rows of a table of inputs. No project has more than the first of anything but readings."""
-Entries = Iterable[Mapping[str, Any]]
 
 
 def project_fingerprint(project: AnyProject) -> str:
@@ -47,17 +47,17 @@ def input_tables(project: Project, units: DisplayUnits) -> Iterator[Block]:
         "Instruments and readings": _instruments,
     }
     for title, group in groups.items():
-        if sheets := [sheet for sheet in group(project, units) if len(sheet.frame)]:
+        if listings := [listing for listing in group(project, units) if len(listing.frame)]:
             yield Heading(title)
-            yield from (replace(sheet, entered=True) for sheet in sheets)
+            yield from (replace(listing, entered=True) for listing in listings)
 
 
-def _sheet(title: str, entries: Entries, headings: Mapping[str, Field], units: DisplayUnits, note: str = "") -> Sheet:
-    return Sheet(title, listing(entries, headings, units), note, most_rows=MOST_ENTRIES)
-
-
-def _numbered(parts: Iterable[Any]) -> list[dict[str, Any]]:
-    return [dict(part) | {"number": str(number)} for number, part in enumerate(parts, 1)]
+def _listed(
+    title: str, entries: Iterable[Entry], headings: Mapping[str, Key], units: DisplayUnits, note: str = ""
+) -> Iterator[Listing]:
+    table, points = by_row(entries, headings, units)
+    yield Listing(title, table, note, most_rows=MOST_ENTRIES)
+    yield Listing(f"{title}: the points", points, most_rows=MOST_ENTRIES)
 
 
 def _terrain(terrain: Terrain) -> str:
@@ -68,29 +68,37 @@ def _terrain(terrain: Terrain) -> str:
     )
 
 
-def _ground(project: Project, units: DisplayUnits) -> Iterator[Sheet]:
-    domain, ground = dict(project.domain), project.domain.ground
-    domain |= {"ground": None, "terrain": _terrain(ground)} if isinstance(ground, Terrain) else {"terrain": None}
-    yield Sheet("Domain", particulars(domain, fields.DOMAIN, units))
-    materials = [dict(material) | {"name": name} for name, material in project.materials.items()]
+def _bounded(zone: Zone) -> dict[str, str]:
+    """The ranges that a zone's polygon takes the place of."""
+    return dict.fromkeys("xy" if zone.outline else "xz" if zone.section else "", "Its polygon")
+
+
+def _ground(project: Project, units: DisplayUnits) -> Iterator[Listing]:
+    ground = project.domain.ground
+    terrain = {"ground": None, "terrain": _terrain(ground)} if isinstance(ground, Terrain) else {}
+    yield Listing("Domain", particulars(entry(project.domain, **terrain), fields.DOMAIN, units))
+    materials = [entry(material, name=name) for name, material in project.materials.items()]
     note = "Three values of k are along x, y and z, or along strike, down dip and across where those are given."
     anisotropic = any(isinstance(material.k, tuple) for material in project.materials.values())
-    yield _sheet("Materials", materials, fields.MATERIALS, units, note if anisotropic else "")
-    layers = _numbered(project.layers)
-    for layer in layers:
-        if layer["thickness"] is None:
-            layer["thickness"] = "To the bottom" if layer is layers[-1] else "From the logs"
-    yield _sheet("Layers", layers, fields.LAYERS, units, "From the ground down.")
-    yield _sheet("Logs", map(dict, project.logs), fields.LOGS, units)
+    yield from _listed("Materials", materials, fields.MATERIALS, units, note if anisotropic else "")
+    layers = []
+    for number, layer in enumerate(project.layers, 1):
+        implied = "To the bottom" if number == len(project.layers) else "From the logs"
+        layers.append(
+            entry(layer, number=str(number), thickness=implied if layer.thickness is None else layer.thickness)
+        )
+    yield from _listed("Layers", layers, fields.LAYERS, units, "From the ground down.")
+    yield from _listed("Logs", map(entry, project.logs), fields.LOGS, units)
     note = "A zone overrides the layers and faults, and a later zone wins."
-    yield _sheet("Zones", _numbered(project.zones), fields.ZONES, units, note)
+    zones = [entry(zone, number=str(number), **_bounded(zone)) for number, zone in enumerate(project.zones, 1)]
+    yield from _listed("Zones", zones, fields.ZONES, units, note)
     note = "Strike is anticlockwise from x, and the dip is to its right."
-    yield _sheet("Faults", map(dict, project.faults), fields.FAULTS, units, note)
-    yield _sheet("Karst conduits", map(dict, project.conduits), fields.CONDUITS, units)
+    yield from _listed("Faults", map(entry, project.faults), fields.FAULTS, units, note)
+    yield from _listed("Karst conduits", map(entry, project.conduits), fields.CONDUITS, units)
 
 
-def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Sheet]:
-    waters = [dict(water) | ({} if isinstance(water.level, tuple) else {"along": None}) for water in project.waters]
+def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
+    waters = [entry(water, along=water.along if isinstance(water.level, tuple) else None) for water in project.waters]
     if project.domain.confined:
         note = "Each water is a fixed head. All other faces are closed, the ground too."
     elif project.tunnel:
@@ -103,34 +111,40 @@ def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Sheet]:
         )
     if (held := reservoir_of(project)) is not None:
         note += f" “{project.waters[held].name}” is held back by the dam."
-    yield _sheet("Waters", waters, fields.WATERS, units, note)
-    yield _sheet("Wells", map(dict, project.wells), fields.WELLS, units)
+    yield from _listed("Waters", waters, fields.WATERS, units, note)
+    yield from _listed("Wells", map(entry, project.wells), fields.WELLS, units)
 
 
-def _structures(project: Project, units: DisplayUnits) -> Iterator[Sheet]:
+def _structures(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     if project.dam:
-        yield Sheet("Dam", particulars(dict(project.dam), fields.DAM, units))
+        yield Listing("Dam", particulars(entry(project.dam), fields.DAM, units))
     curtains = []
     for curtain in project.curtains:
         span = curtain.y or tuple(round(end, 2) for end in layout.crest_span(project))
-        curtains.append(dict(curtain) | {"y": span, "foot": round(layout.curtain_box(project, curtain)[2][0], 3)})
+        curtains.append(entry(curtain, y=span, foot=round(layout.curtain_box(project, curtain)[2][0], 3)))
     datum = "the dam's base" if project.dam else "the top, or else below the lowest ground on its line"
     note = f"A curtain is centred on its x, and its depth is below {datum}."
     if any(isinstance(curtain.reach, tuple) for curtain in project.curtains):
         note += " Two reaches are towards lower and higher y."
-    yield _sheet("Curtains", curtains, fields.CURTAINS, units, note)
-    rows = [dict(row) | {"holes": len(layout.hole_positions(row))} for row in project.drains]
+    yield from _listed("Curtains", curtains, fields.CURTAINS, units, note)
+    rows = [entry(row, holes=len(layout.hole_positions(row))) for row in project.drains]
     note = "The holes are upright, and stand in the middles of equal parts of the range of y."
-    yield _sheet("Drain rows", rows, fields.DRAINS, units, note)
-    yield _sheet("Galleries", map(dict, project.galleries), fields.GALLERIES, units, "They are at zero pressure.")
+    yield from _listed("Drain rows", rows, fields.DRAINS, units, note)
+    yield from _listed(
+        "Galleries", map(entry, project.galleries), fields.GALLERIES, units, "They are at zero pressure."
+    )
     if tunnel := project.tunnel:
-        yield Sheet("Tunnel", particulars(dict(tunnel), fields.TUNNEL, units), "It is dug along x from the lower end.")
+        yield Listing(
+            "Tunnel",
+            particulars(entry(tunnel, grout=None), fields.TUNNEL, units),
+            "It is dug along x from the lower end.",
+        )
         if tunnel.grout:
-            grout = dict(tunnel.grout) | {"x": layout.grouted_reach(project)}
-            yield Sheet("Grout ring", particulars(grout, fields.GROUT, units))
+            grout = entry(tunnel.grout, x=layout.grouted_reach(project))
+            yield Listing("Grout ring", particulars(grout, fields.GROUT, units))
 
 
-def _stages(project: Project, units: DisplayUnits) -> Iterator[Sheet]:
+def _stages(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     def features(site: Any) -> list[str]:
         return [part.name for part in (site.dam, *(each for kind in STAGED for each in getattr(site, kind))) if part]
 
@@ -146,22 +160,29 @@ def _stages(project: Project, units: DisplayUnits) -> Iterator[Sheet]:
         }
         for name, site in sites.items()
     ]
-    yield _sheet("Stages", stages, fields.STAGES, units, f"The design stage is “{project.design_stage}”.")
+    yield from _listed(
+        "Stages",
+        [Entry(None, stage) for stage in stages],
+        fields.STAGES,
+        units,
+        f"The design stage is “{project.design_stage}”.",
+    )
     for name, site in sites.items():
         if site.transient:
             note = "A series is straight between its points and held beyond them."
-            yield Sheet(f"The stage “{name}” in time", _in_time(site.transient, units), note, most_rows=MOST_ENTRIES)
-    yield _sheet("Other factors of the study", map(dict, project.factors), fields.FACTORS, units)
+            yield Listing(f"The stage “{name}” in time", _in_time(site.transient, units), note, most_rows=MOST_ENTRIES)
+    yield from _listed("Other factors of the study", map(entry, project.factors), fields.FACTORS, units)
 
 
 def _in_time(transient: Transient, units: DisplayUnits) -> pd.DataFrame:
-    entry, headings = dict(transient), dict(fields.TRANSIENT)
+    values: dict[str, Any] = {"levels": None, "rates": None}
+    headings = dict(fields.TRANSIENT)
     for quantity, unit, named in (("Level", "m", transient.levels), ("Pumping", units.flow, transient.rates)):
         for name, series in named.items():
             heading = f"{quantity} of “{name}”, as points of time (d) and value ({unit})"
-            entry[heading] = tuple((time / DAY, value / SIZE[unit]) for time, value in series)
-            headings[heading] = Field(heading)
-    return particulars(entry, headings, units)
+            values[heading] = tuple((time / DAY, value / SIZE[unit]) for time, value in series)
+            headings[heading] = Key(heading)
+    return particulars(Entry(transient, values), headings, units)
 
 
 def _printed_first(readings: Sequence[Reading]) -> list[Reading]:
@@ -172,38 +193,38 @@ def _printed_first(readings: Sequence[Reading]) -> list[Reading]:
     return [readings[i] for i in sorted(range(len(readings)), key=lambda i: i not in printed)]
 
 
-def _instruments(project: Project, units: DisplayUnits) -> Iterator[Sheet]:
-    holes = [dict(hole) | ({"sd": None} if hole.measured is None else {}) for hole in project.boreholes]
-    yield _sheet("Boreholes", holes, fields.BOREHOLES, units)
+def _instruments(project: Project, units: DisplayUnits) -> Iterator[Listing]:
+    holes = [entry(hole, sd=None if hole.measured is None else hole.sd) for hole in project.boreholes]
+    yield from _listed("Boreholes", holes, fields.BOREHOLES, units)
     readings = [
-        dict(each) | ({} if each.flow is None else {"sd": None, "flow_sd": each.standard_deviation})
+        entry(each) if each.flow is None else entry(each, sd=None, flow_sd=each.standard_deviation)
         for each in _printed_first(project.readings)
     ]
     note = "They are the first few of every instrument in each stage." * (len(readings) > MOST_READINGS)
-    yield Sheet("Readings as entered", listing(readings, fields.READINGS, units), note, most_rows=MOST_READINGS)
+    yield Listing("Readings as entered", by_row(readings, fields.READINGS, units)[0], note, most_rows=MOST_READINGS)
     note = "Flow is positive from a line's left to its right."
-    yield _sheet("Flow sections", map(dict, project.sections), fields.SECTIONS, units, note)
+    yield from _listed("Flow sections", map(entry, project.sections), fields.SECTIONS, units, note)
 
 
-def calibrated_values(project: Project, calibrated: Project, units: DisplayUnits) -> Sheet:
+def calibrated_values(project: Project, calibrated: Project, units: DisplayUnits) -> Listing:
     """The values that the results were solved with in place of the entered ones, to five digits."""
     rows = []
     for factor in factors(project):
         if factor.column.role == "unknown":
-            field = Field(factor.name, factor.column.unit)
+            field = Key(factor.name, factor.column.unit)
             size = SIZE[field.shown_unit(units)]
             entered, used = (value_at(each, factor.target) / size for each in (project, calibrated))
             cells = Rounded.of(format_number(entered), entered), Rounded.of(format_number(float(f"{used:.5g}")), used)
             rows.append((field.header(units), *cells))
     note = "The digits are for building the model again, and say nothing of how well the readings fix a value."
     frame = pd.DataFrame(rows, columns=["Unknown", "Entered", "Used"])
-    return Sheet("Values used for the results", frame, note, entered=True)
+    return Listing("Values used for the results", frame, note, entered=True)
 
 
-def mesh_table(project: Project, nodes: int, units: DisplayUnits) -> Sheet:
+def mesh_table(project: Project, nodes: int, units: DisplayUnits) -> Listing:
     """The mesh's settings, and the number of `nodes` that they gave in the design stage."""
-    focus = dict(project.mesh.focus) if project.mesh.focus else dict.fromkeys(fields.FOCUS)
-    entry = dict(project.mesh) | focus | {"nodes": nodes}
-    headings = fields.MESH | fields.FOCUS | {"nodes": Field("Nodes in the design stage")}
+    focus = dict(project.mesh.focus) if project.mesh.focus else {}
+    settings = entry(project.mesh, focus=None, nodes=nodes, **focus)
+    headings = fields.MESH | fields.FOCUS | {"nodes": Key("Nodes in the design stage")}
     note = "The mesh is finer near structures and corners of the flow."
-    return Sheet("Mesh", particulars(entry, headings, units), note, entered=True)
+    return Listing("Mesh", particulars(settings, headings, units), note, entered=True)

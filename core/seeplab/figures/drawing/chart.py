@@ -33,7 +33,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Frame:
     """The frame of a drawing."""
 
     title: str
@@ -91,23 +91,23 @@ class Sheet:
         return (points - (self.across.span[0], self.up.span[0])) * (self.scale, self.scale * self.exaggeration)
 
 
-def chart(sheet: Sheet, items: list[Item], bands: Bands | None = None) -> Spec:
-    spans = (sheet.up.span, sheet.across.span) if sheet.turned else (sheet.across.span, sheet.up.span)
+def chart(frame: Frame, items: list[Item], bands: Bands | None = None) -> Spec:
+    spans = (frame.up.span, frame.across.span) if frame.turned else (frame.across.span, frame.up.span)
     shapes = [rectangle(*spans, Style(fill=PAPER)), *(item for item in items if isinstance(item, Shape))]
-    position = _position(sheet)
+    position = _position(frame)
     layers = [
-        _paths(sheet, [shape for shape in shapes if not shape.style.symbol], position),
-        _symbols(sheet, [shape for shape in shapes if shape.style.symbol], position),
-        *_texts(sheet, [item for item in items if isinstance(item, Label)], position),
-        *([_colour_bar(bands, sheet)] if bands else []),
-        *([_key(styles, sheet, 80 if bands else 0)] if (styles := legend(items)) else []),
+        _paths(frame, [shape for shape in shapes if not shape.style.symbol], position),
+        _symbols(frame, [shape for shape in shapes if shape.style.symbol], position),
+        *_texts(frame, [item for item in items if isinstance(item, Label)], position),
+        *([_colour_bar(bands, frame)] if bands else []),
+        *([_key(styles, frame, 80 if bands else 0)] if (styles := legend(items)) else []),
     ]
     return {
         "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
-        "title": {"text": sheet.title, "subtitle": sheet.note, "subtitleColor": MUTED, "anchor": "start"},
-        "description": sheet.title,
-        "width": sheet.size[0],
-        "height": max(round(sheet.extent[1] * sheet.scale), 40),
+        "title": {"text": frame.title, "subtitle": frame.note, "subtitleColor": MUTED, "anchor": "start"},
+        "description": frame.title,
+        "width": frame.size[0],
+        "height": max(round(frame.extent[1] * frame.scale), 40),
         "autosize": {"type": "fit-x", "contains": "padding"},
         "layer": layers,
         "resolve": {"scale": dict.fromkeys(("color", "fill", "stroke", "shape"), "independent")},
@@ -115,11 +115,11 @@ def chart(sheet: Sheet, items: list[Item], bands: Bands | None = None) -> Spec:
     }
 
 
-def _position(sheet: Sheet) -> Spec:
+def _position(frame: Frame) -> Spec:
     """Scales whose ranges follow the chart's width, so that a metre keeps its length on both axes."""
-    wide, high = sheet.extent
-    scale = sheet.fitting
-    ranges = ["0", f"{wide} * {scale}"], ["height", f"height - {high} * {scale}"][:: -1 if sheet.turned else 1]
+    wide, high = frame.extent
+    scale = frame.fitting
+    ranges = ["0", f"{wide} * {scale}"], ["height", f"height - {high} * {scale}"][:: -1 if frame.turned else 1]
 
     def channel(field: str, axis: Axis, ends: list[str], pixels: float, **extra: Any) -> Spec:
         return {
@@ -130,8 +130,8 @@ def _position(sheet: Sheet) -> Spec:
         }
 
     return {
-        "x": channel("u", sheet.across, ranges[0], wide * sheet.scale, labelOverlap=True),
-        "y": channel("v", sheet.up, ranges[1], high * sheet.scale),
+        "x": channel("u", frame.across, ranges[0], wide * frame.scale, labelOverlap=True),
+        "y": channel("v", frame.up, ranges[1], high * frame.scale),
     }
 
 
@@ -139,11 +139,11 @@ def _literal(*channels: str) -> Spec:
     return {channel: {"field": channel, "type": "nominal", "scale": None} for channel in channels}
 
 
-def _rows(sheet: Sheet, shapes: list[Shape]) -> Spec:
+def _rows(frame: Frame, shapes: list[Shape]) -> Spec:
     """One row a shape, which the browser unrolls into its points."""
     rows = []
     for index, shape in enumerate(shapes):
-        u, v = sheet.placed(_thinned(shape)).T.tolist()
+        u, v = frame.placed(_thinned(shape)).T.tolist()
         style = shape.style
         look = {"fill": style.fill, "stroke": style.stroke, "strokeWidth": style.width, "opacity": style.opacity}
         look |= {"shape": style.symbol, "area": style.area} if style.symbol else {"dashed": style.dashed}
@@ -161,40 +161,40 @@ def _thinned(shape: Shape) -> Floats:
     return points[np.r_[True, abs(np.diff(heading)) > 1e-5, True][: len(points)]]
 
 
-def _paths(sheet: Sheet, shapes: list[Shape], position: Spec) -> Spec:
+def _paths(frame: Frame, shapes: list[Shape], position: Spec) -> Spec:
     mark = {"type": "line", "order": False, "strokeJoin": "round", "invalid": None, "aria": False}
     mark |= {"tooltip": {"expr": "datum.tip"}}
     dash = {"field": "dashed", "scale": {"domain": [False, True], "range": [[1, 0], [5, 4]]}, "legend": None}
     encoding = {**position, **_literal("fill", "stroke", "strokeWidth", "opacity"), "strokeDash": dash}
-    return {**_rows(sheet, shapes), "mark": mark, "encoding": {**encoding, "detail": {"field": "id"}}}
+    return {**_rows(frame, shapes), "mark": mark, "encoding": {**encoding, "detail": {"field": "id"}}}
 
 
-def _symbols(sheet: Sheet, shapes: list[Shape], position: Spec) -> Spec:
+def _symbols(frame: Frame, shapes: list[Shape], position: Spec) -> Spec:
     mark = {"type": "point", "opacity": 1, "strokeWidth": 1.2, "tooltip": {"expr": "datum.tip"}}
     mark |= {"size": {"expr": "datum.area"}}
-    return {**_rows(sheet, shapes), "mark": mark, "encoding": {**position, **_literal("fill", "stroke", "shape")}}
+    return {**_rows(frame, shapes), "mark": mark, "encoding": {**position, **_literal("fill", "stroke", "shape")}}
 
 
-def _legible(sheet: Sheet, labels: list[Label]) -> Iterator[Spec]:
+def _legible(frame: Frame, labels: list[Label]) -> Iterator[Spec]:
     """Labels that stay inside the frame and clear of each other. Names come first, and try below their point too."""
-    frame = np.multiply(sheet.extent, sheet.scale)
+    room = np.multiply(frame.extent, frame.scale)
     taken = np.empty((0, 4))
     for label in sorted(labels, key=lambda label: label.minor):
         text = label.text if len(label.text) <= 36 else label.text[:35] + "…"
-        at = sheet.placed(np.array(label.at, float))
-        x, y = sheet.pixels(at)
-        y, half = y if sheet.turned else frame[1] - y, 3.4 * len(text) + 3
-        dx = float(np.clip(x + label.side * (half + 4), half, max(frame[0] - half, half)) - x)
+        at = frame.placed(np.array(label.at, float))
+        x, y = frame.pixels(at)
+        y, half = y if frame.turned else room[1] - y, 3.4 * len(text) + 3
+        dx = float(np.clip(x + label.side * (half + 4), half, max(room[0] - half, half)) - x)
         for dy in (each - label.lift for each in ((0,) if label.minor else _BESIDE if label.side else _ABOVE)):
             box = np.array([x + dx - half, y + dy - 7, x + dx + half, y + dy + 7])
             clear = not ((box[:2] < taken[:, 2:]) & (box[2:] > taken[:, :2])).all(axis=1).any()
-            if clear and box[1] >= 0 and box[3] <= frame[1] and len(taken) < _MAX_LABELS:
+            if clear and box[1] >= 0 and box[3] <= room[1] and len(taken) < _MAX_LABELS:
                 taken = np.vstack([taken, box])
                 yield {"u": float(at[0]), "v": float(at[1]), "text": text, "dx": dx, "dy": dy, "minor": label.minor}
                 break
 
 
-def _texts(sheet: Sheet, labels: list[Label], position: Spec) -> list[Spec]:
+def _texts(frame: Frame, labels: list[Label], position: Spec) -> list[Spec]:
     """The labels, twice: first as a pale halo."""
     mark = {
         "type": "text",
@@ -205,7 +205,7 @@ def _texts(sheet: Sheet, labels: list[Label], position: Spec) -> list[Spec]:
         "fill": INK,
     }
     halo = {"stroke": "white", "strokeWidth": 3, "strokeJoin": "round", "opacity": 0.75, "aria": False}
-    layer = {"data": {"values": list(_legible(sheet, labels))}, "encoding": {**position, "text": {"field": "text"}}}
+    layer = {"data": {"values": list(_legible(frame, labels))}, "encoding": {**position, "text": {"field": "text"}}}
     return [{**layer, "mark": {**mark, **halo}}, {**layer, "mark": mark}]
 
 
@@ -214,17 +214,17 @@ def _guide(encoding: Spec) -> Spec:
     return {"data": {"values": []}, "mark": {"type": "point", "filled": True, "opacity": 1}, "encoding": encoding}
 
 
-def _colour_bar(bands: Bands, sheet: Sheet) -> Spec:
+def _colour_bar(bands: Bands, frame: Frame) -> Spec:
     scale = {"type": "quantize", "domain": bands.edges[[0, -1]].tolist(), "range": bands.colours, "nice": False}
-    guide = {**sheet.legend_at(0), "direction": "horizontal", "title": bands.title, "titleLimit": 300}
+    guide = {**frame.legend_at(0), "direction": "horizontal", "title": bands.title, "titleLimit": 300}
     guide |= {"format": ",.6~r", "labelOverlap": "parity", "labelSeparation": 6}
     return _guide({"color": {"field": "u", "type": "quantitative", "scale": scale | {"zero": False}, "legend": guide}})
 
 
-def _key(styles: list[Style], sheet: Sheet, top: int) -> Spec:
+def _key(styles: list[Style], frame: Frame, top: int) -> Spec:
     names = [style.name for style in styles]
-    columns = 1 if sheet.has_margin else max(sheet.size[0] // (6 * min(max(map(len, names)), 30) + 20), 1)
-    guide = {**sheet.legend_at(top), "direction": "horizontal", "title": None, "columns": columns, "labelLimit": 190}
+    columns = 1 if frame.has_margin else max(frame.size[0] // (6 * min(max(map(len, names)), 30) + 20), 1)
+    guide = {**frame.legend_at(top), "direction": "horizontal", "title": None, "columns": columns, "labelLimit": 190}
     guide |= {"symbolSize": 150, "symbolStrokeWidth": 0.7, "symbolStrokeColor": MUTED, "symbolLimit": 24}
 
     def channel(values: list[str]) -> Spec:
