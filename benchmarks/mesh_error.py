@@ -5,8 +5,8 @@ python benchmarks/mesh_error.py
 
 import numpy as np
 
-from seeplab.flow.solver import solve
 from seeplab.results.outputs import outputs
+from seeplab.results.steady import solve
 from seeplab.site import layout
 from seeplab.site.files import load
 from seeplab.site.plan import NATURAL

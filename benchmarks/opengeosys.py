@@ -60,7 +60,7 @@ _PROJECT = """<OpenGeoSysProject>
 
 def write(solution: Solution, folder: Path, setting: str) -> Path:
     """Only the problem is taken from `solution`. The result is the project file."""
-    mesh, limits = solution.mesh, solution.equations.boundary
+    mesh, limits = solution.mesh, solution.problem.boundary
     folder.mkdir(parents=True, exist_ok=True)
     ground = pv.UnstructuredGrid({pv.CellType.HEXAHEDRON: mesh.cells}, mesh.points)
     if ground.compute_cell_sizes(length=False, area=False)["Volume"].sum() < 0:

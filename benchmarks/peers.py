@@ -25,7 +25,7 @@ from timing import CORES, header, row, seeplab, timed
 from valley import MATERIALS, SPREAD, edit, open_project, write_valley
 
 from seeplab.arrays import Floats
-from seeplab.flow.solver import solve
+from seeplab.results.steady import solve
 from seeplab.sampling.records import faces, site_for
 from seeplab.site.site import Site
 from seeplab.study import Study

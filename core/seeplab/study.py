@@ -32,12 +32,12 @@ if TYPE_CHECKING:
     from seeplab.arrays import Floats
     from seeplab.assessment.grouting import Search
     from seeplab.assessment.verdicts import Verdict
-    from seeplab.flow.transient import History
     from seeplab.inversion.fit import Fit, Method
     from seeplab.inversion.result import Inversion
     from seeplab.inversion.sensitivity import Sensitivity
     from seeplab.report.document import Report
     from seeplab.results.solution import Solution
+    from seeplab.results.transient import History
     from seeplab.sampling.analysis import Analysis
     from seeplab.sampling.balance import Balance
     from seeplab.steps.mesh_check import MeshCheck

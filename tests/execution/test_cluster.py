@@ -52,8 +52,8 @@ def cluster(tmp_path, free_port):
 
 def test_a_client_without_the_key_and_a_worker_with_another_solver_are_refused(cluster, monkeypatch):
     def pretend_another_solver():
+        from seeplab.discretize import fingerprint
         from seeplab.execution.cluster import installed_code
-        from seeplab.flow import fingerprint
 
         fingerprint.SOLVER_VERSION = "another"
         installed_code.cache_clear()

@@ -8,8 +8,8 @@ from seeplab.figures.findings import FLOW, Course, Findings
 from seeplab.figures.story import BestEstimate
 from seeplab.figures.theme import DisplayUnits, for_print
 from seeplab.figures.vtu import to_vtu
-from seeplab.flow.solver import solve
-from seeplab.flow.transient import simulate
+from seeplab.results.steady import solve
+from seeplab.results.transient import simulate
 from seeplab.site.site import Site
 from seeplab.units import DAY
 

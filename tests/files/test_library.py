@@ -6,9 +6,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from seeplab.flow.solver import solve
 from seeplab.readers.layouts import BOREHOLES, LOGS
 from seeplab.readers.terrain import read_terrain
+from seeplab.results.steady import solve
 from seeplab.site import files, layout
 from seeplab.workspace import archives, fitting, library, uploads
 from seeplab.workspace.effects import effects

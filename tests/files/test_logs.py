@@ -2,7 +2,7 @@
 
 import pytest
 
-from seeplab.flow.fingerprint import fingerprint
+from seeplab.discretize.fingerprint import fingerprint
 from seeplab.review import project_warnings
 from seeplab.site import files, layout
 

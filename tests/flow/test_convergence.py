@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from seeplab.errors import DryWellError, SolveError
-from seeplab.flow import solver
-from seeplab.flow.numerics import wet_set
-from seeplab.flow.solver import solve
+from seeplab.flow import nonlinear
+from seeplab.results import steady
+from seeplab.results.steady import solve
 from seeplab.site.project import Project
 from seeplab.verification.problem import block, water
 from seeplab.verification.random_sites import CHANCES, features, random_site, solutions
@@ -16,10 +16,10 @@ def assert_physical(solution):
     pressure, saturation = solution.fields
     height = np.ptp(solution.mesh.points[:, 2])
     assert solution.balance_error < 1e-4
-    assert pressure[solution.equations.drains].min() >= 0
+    assert pressure[solution.problem.drains].min() >= 0
     assert saturation.min() > -1e-2
     assert solution.inflows[solution.roles.seeping].max(initial=0) <= 1e-4 * solution.budget_scale
-    highest = (solution.mesh.points[:, 2] + solution.equations.boundary.pressure).max()
+    highest = (solution.mesh.points[:, 2] + solution.problem.boundary.pressure).max()
     assert solution.head.max() <= highest + 1e-3 * height
 
 
@@ -53,13 +53,13 @@ def test_the_start_does_not_change_the_answer(seed, random_data, site_of, monkey
     site = site_of(random_data(seed, cells=10, contrast=3))
     cold = solve(site)
     wild = solve(site, np.random.default_rng(seed).normal(0, 30, cold.nodes))
-    monkeypatch.setattr(solver, "NESTED_ABOVE", 1000)
+    monkeypatch.setattr(steady, "NESTED_ABOVE", 1000)
     for other in (wild, solve(site)):
         assert other.fields[0] == pytest.approx(cold.fields[0], abs=2e-3)
 
 
 def test_an_unconverged_solve_is_an_error(random_data, site_of, monkeypatch):
-    monkeypatch.setattr(wet_set, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(nonlinear, "MAX_ITERATIONS", 1)
     with pytest.raises(SolveError, match=r"did not settle near x = .* Set mesh\.refine"):
         solve(site_of(random_data(1, cells=7)))
 

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seeplab.errors import InputError, SolveError
-from seeplab.flow.solver import solve
-from seeplab.flow.transient import simulate
 from seeplab.geometry.surfaces import Terrain
 from seeplab.results import dams
 from seeplab.results.conduits import conduit_flows
 from seeplab.results.sections import section_flows
+from seeplab.results.steady import solve
+from seeplab.results.transient import simulate
 from seeplab.site.project import Project
 from seeplab.verification.problem import block, ends, material, water
 

@@ -7,9 +7,9 @@ from scipy.special import exp1
 
 from seeplab.flow.numerics import hierarchies, multigrid, newton
 from seeplab.flow.numerics.krylov import gmres
-from seeplab.flow.solver import solve
-from seeplab.flow.transient import simulate
-from seeplab.flow.warm import solve_warm
+from seeplab.results.steady import solve
+from seeplab.results.transient import simulate
+from seeplab.results.warm import solve_warm
 from seeplab.site.project import Project
 from seeplab.verification.problem import block, ends, material, water
 
@@ -95,10 +95,10 @@ def test_a_loose_step_still_balances_the_water_in_drain_holes(builds):
     row = {"name": "D", "x": 20, "y": [0, 12], "spacing": 4, "radius": 0.05, "bottom": 3, "level": 9}
     data = block([0, 40], 20, 1e-6, y=[0, 12]) | ends(18, 12) | {"mesh": {"size": 2}, "drains": [row]}
     solution = solve(Project.model_validate(data).site())
-    equations, roles = solution.equations, solution.roles
-    u = solution.state + np.random.default_rng(0).random(solution.nodes) * roles.pressed
-    jacobian, rhs = newton.Jacobian(equations, roles), -equations.need(u, roles)
+    problem, roles = solution.problem, solution.roles
+    u = solution.state + np.random.default_rng(0).random(solution.nodes) * roles.saturated
+    jacobian, rhs = newton.Jacobian(problem, roles), -problem.residual(u, roles)
     step = jacobian.step(rhs, 0.5)
-    need = equations.need(jacobian.moved(u, rhs, step.change), roles)[solution.mesh.ground_nodes :]
+    residual = problem.residual(jacobian.moved(u, rhs, step.change), roles)[solution.mesh.ground_nodes :]
     assert step.error > 0.01
-    assert abs(need[roles.pressed[-len(need) :]]).max() < 1e-6 * abs(solution.flows["D"])
+    assert abs(residual[roles.saturated[-len(residual) :]]).max() < 1e-6 * abs(solution.flows["D"])

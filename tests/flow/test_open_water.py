@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from seeplab.discretize.boundary import boundary
+from seeplab.discretize.timing import site_at
 from seeplab.figures.field import water_depth
-from seeplab.flow.solver import solve
-from seeplab.flow.timing import site_at
 from seeplab.mesh.build import build_mesh
 from seeplab.results import dams
+from seeplab.results.steady import solve
 from seeplab.site import layout
 from seeplab.site.factors import case
 from seeplab.site.project import Project

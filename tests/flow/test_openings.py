@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from seeplab.flow.solver import solve
 from seeplab.mesh import build, planes
 from seeplab.results.dams import curtain_gradients
+from seeplab.results.steady import solve
 from seeplab.site.project import Project
 from seeplab.verification import openings
 from seeplab.verification.problem import block, ends, material, water

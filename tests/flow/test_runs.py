@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from seeplab.errors import InputError
-from seeplab.flow import advance
-from seeplab.flow.solver import solve
 from seeplab.observation import Probe
-from seeplab.results import tunnels
+from seeplab.results import tunnel_faces, tunnels
+from seeplab.results.steady import solve
 from seeplab.sampling.records import faces, site_for
 from seeplab.steps.forward import FiniteElements
 from seeplab.steps.mesh_error import extrapolate
@@ -40,14 +39,14 @@ def test_only_what_affects_the_flow_solves_again(small_site, empty_cache):
 
 def test_a_new_solver_version_solves_again(small_site, empty_cache, monkeypatch):
     Study.open(small_site).sweep().run()
-    monkeypatch.setattr("seeplab.flow.fingerprint.SOLVER_VERSION", -1)
+    monkeypatch.setattr("seeplab.discretize.fingerprint.SOLVER_VERSION", -1)
     assert Study.open(small_site).sweep().run().solved == 9
 
 
 def test_all_faces_at_once_equal_each_face_alone(tunnel):
     sites = [site_for(tunnel.project, "Natural", face) for face in faces(tunnel.project)]
-    assert advance.pays(sites)
-    together = advance.solve_faces(sites)
+    assert tunnel_faces.pays(sites)
+    together = tunnel_faces.solve_faces(sites)
     for index in (0, len(sites) // 2, -1):
         assert together[index].head == pytest.approx(solve(sites[index]).head, abs=1e-3)
     assert (np.diff([tunnels.inflow(each).total for each in together]) > 0).all()

@@ -6,10 +6,10 @@ Shearing x by z Kxz / Kzz keeps level planes, volumes and gravity, and turns the
 import numpy as np
 import pytest
 
-from seeplab.flow.numerics import wet_set
+from seeplab.flow import nonlinear
 from seeplab.flow.numerics.tilted import tangent
-from seeplab.flow.solver import equations_of, solve
-from seeplab.flow.transient import simulate
+from seeplab.results.steady import flow_problem, solve
+from seeplab.results.transient import simulate
 from seeplab.site.project import Project
 from seeplab.verification.problem import block, water
 
@@ -47,7 +47,7 @@ def test_a_falling_water_drains_them_as_it_does_the_twin(dip):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_rough_beds_far_tighter_across_than_along_take_few_steps(seed, random_data, site_of, monkeypatch):
-    monkeypatch.setattr(wet_set, "MAX_ITERATIONS", 80)
+    monkeypatch.setattr(nonlinear, "MAX_ITERATIONS", 80)
     data = random_data(seed, cells=8, contrast=4)
     for material in data["materials"].values():
         k = float(material["k"][0].split()[0])
@@ -59,8 +59,8 @@ def test_the_tangent_is_the_derivative_of_the_balance(random_data, site_of):
     data, random = random_data(2, cells=5, contrast=1), np.random.default_rng(0)
     for material in data["materials"].values():
         material.update(k=["1e-6 m/s", "5e-7 m/s", "1e-7 m/s"], dip=35, strike=20)
-    equations = equations_of(site_of(data))
-    u, nudge = random.normal(size=(2, len(equations.free))) * equations.free
-    roles = equations.roles(u >= 0)
-    difference = (equations.need(u + 1e-7 * nudge, roles) - equations.need(u, roles)) / 1e-7
-    assert tangent(equations, roles, u) @ nudge == pytest.approx(difference, abs=1e-5 * abs(difference).max())
+    problem = flow_problem(site_of(data))
+    u, nudge = random.normal(size=(2, len(problem.free))) * problem.free
+    roles = problem.roles(u >= 0)
+    difference = (problem.residual(u + 1e-7 * nudge, roles) - problem.residual(u, roles)) / 1e-7
+    assert tangent(problem, roles, u) @ nudge == pytest.approx(difference, abs=1e-5 * abs(difference).max())

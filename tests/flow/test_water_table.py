@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from seeplab.errors import InputError
-from seeplab.flow.solver import solve
-from seeplab.flow.transient import simulate
 from seeplab.geometry.surfaces import Terrain
+from seeplab.results.steady import solve
+from seeplab.results.transient import simulate
 from seeplab.site.files import load
 from seeplab.site.project import Project
 from seeplab.steps.mesh_error import RATIO, extrapolate

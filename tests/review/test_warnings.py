@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from seeplab.cli import answers
 from seeplab.cli.main import app
 from seeplab.figures.findings import Findings
-from seeplab.flow.solver import solve
 from seeplab.geometry.surfaces import Terrain
+from seeplab.results.steady import solve
 from seeplab.review import project_warnings
 from seeplab.site import files
 from seeplab.site.checks import check

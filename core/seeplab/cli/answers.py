@@ -11,10 +11,10 @@ from seeplab.cli.terminal import Answer, grid
 if TYPE_CHECKING:
     import pandas as pd
 
-    from seeplab.flow.transient import History
     from seeplab.inversion.result import Inversion
     from seeplab.inversion.sensitivity import Sensitivity
     from seeplab.results.solution import Solution
+    from seeplab.results.transient import History
     from seeplab.sampling.analysis import Analysis
     from seeplab.site.imported import ImportedProject
     from seeplab.site.project import Project
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def stage(result: Solution | History, project: Project, name: str) -> Answer:
     """What `solve` prints. It also warns of the project's entries that no stage uses."""
-    from seeplab.flow.transient import History
+    from seeplab.results.transient import History
     from seeplab.review import project_warnings
 
     warnings = project_warnings(project, name)

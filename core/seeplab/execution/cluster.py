@@ -127,7 +127,7 @@ def installed_code() -> str:
     The version of the package does not tell two checkouts apart, and so the sources count too. The solver's version
     is the one in memory, which is older than its source if the process outlived an update.
     """
-    from seeplab.flow.fingerprint import SOLVER_VERSION
+    from seeplab.discretize.fingerprint import SOLVER_VERSION
 
     package = Path(__file__).parents[1]
     sources = {file.relative_to(package).as_posix(): file for file in package.rglob("*.py")}

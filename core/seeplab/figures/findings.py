@@ -11,10 +11,10 @@ from seeplab.arrays import Floats
 from seeplab.figures.field import plan_grid
 from seeplab.figures.story import BestEstimate, KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number, time_unit
-from seeplab.flow.transient import History
 from seeplab.results import conduits, dams, sections, tunnels
 from seeplab.results.outputs import GROUTED_INFLOW, RING_PRESSURE, WORST_INFLOW
 from seeplab.results.solution import Solution
+from seeplab.results.transient import History
 from seeplab.units import DAY, SIZE
 
 FLOW = "Flow (m³/d)"

@@ -19,7 +19,7 @@ def to_vtu(solution: Solution) -> bytes:
     mesh, site = solution.mesh, solution.site
     grid = pv.UnstructuredGrid({pv.CellType.HEXAHEDRON: mesh.cells}, np.asarray(mesh.points, float))
     for name, values in (("Total head (m)", solution.head), ("Pressure head (m)", solution.pressure)):
-        grid.point_data[name] = np.where(solution.equations.boundary.unreached, np.nan, values)
+        grid.point_data[name] = np.where(solution.problem.boundary.unreached, np.nan, values)
     grid.point_data["Darcy flux (m/s)"] = solution.nodal_flux
     centres = mesh.points[mesh.cells].mean(axis=1)
     grout = layout.grout_at(site, centres)

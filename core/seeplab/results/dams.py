@@ -76,7 +76,7 @@ def _bank(site: Site, x: float, y: Floats) -> Ints:
 
 
 def leakage(solution: Solution) -> Leakage | None:
-    site, fill, limits = solution.site, solution.mesh.fill, solution.equations.boundary
+    site, fill, limits = solution.site, solution.mesh.fill, solution.problem.boundary
     if (x := _axis(site)) is None:
         return None
     upstream = plan_positions(solution)[:, 0] < x

@@ -25,7 +25,7 @@ class Crossing:
 def plan_positions(solution: Solution) -> Floats:
     """x and y of each node. One that spills counts as being where its water lands."""
     positions = solution.mesh.points[:, :2].copy()
-    sides, tops = solution.equations.boundary.spill
+    sides, tops = solution.problem.boundary.spill
     positions[sides] = positions[tops]
     return positions
 

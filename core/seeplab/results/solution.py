@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from seeplab.arrays import Floats, Mask
 from seeplab.discretize.boundary import RECHARGE, STORAGE
 from seeplab.errors import DryWellError
-from seeplab.flow.equations import Equations, Roles
+from seeplab.flow.problem import FlowProblem, Roles
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.results.near_openings import radial_heads
@@ -26,13 +26,13 @@ DAMP = 1e-5
 @dataclass(frozen=True, eq=False)
 class Solution:
     site: Site
-    equations: Equations
+    problem: FlowProblem
     state: Floats
-    """u of `seeplab.flow.equations`."""
+    """u of `seeplab.flow.problem`."""
 
     @property
     def mesh(self) -> Mesh:
-        return self.equations.mesh
+        return self.problem.mesh
 
     @property
     def nodes(self) -> int:
@@ -45,57 +45,57 @@ class Solution:
 
     @cached_property
     def roles(self) -> Roles:
-        return self.equations.roles(self.state >= 0)
+        return self.problem.roles(self.state >= 0)
 
     @cached_property
     def fields(self) -> tuple[Floats, Floats]:
         """The pressure head, which is zero in dry ground, and the saturation."""
-        return self.equations.split(self.state, self.roles)
+        return self.problem.split(self.state, self.roles)
 
     @cached_property
     def drops(self) -> Floats:
-        return self.equations.drops(*self.fields)
+        return self.problem.drops(*self.fields)
 
     @cached_property
     def edge_flows(self) -> Floats:
         """From each edge's tail to its head."""
-        return -self.equations.flows(*self.fields)
+        return -self.problem.flows(*self.fields)
 
     @cached_property
-    def need(self) -> Floats:
-        return self.equations.need(self.state, self.roles)
+    def residual(self) -> Floats:
+        return self.problem.residual(self.state, self.roles)
 
     @cached_property
     def inflows(self) -> Floats:
         """Into the ground at each node, recharge aside. They are reactions, so they conserve water exactly."""
-        limits = self.equations.boundary
-        return np.where(limits.fixed | self.roles.seeping, self.need, 0) - limits.pumped
+        limits = self.problem.boundary
+        return np.where(limits.fixed | self.roles.seeping, self.residual, 0) - limits.pumped
 
     @cached_property
     def released(self) -> Floats:
         """From each node's storage."""
-        storage = self.equations.storage
-        return storage.held - self.equations.stored(*self.fields) if storage else np.zeros(self.nodes)
+        storage = self.problem.storage
+        return storage.held - self.problem.stored(*self.fields) if storage else np.zeros(self.nodes)
 
     @cached_property
     def flows(self) -> dict[str, float]:
         """The water budget: net m³/s into the ground."""
-        limits = self.equations.boundary
+        limits = self.problem.boundary
         sums = np.bincount(limits.owner + 1, self.inflows, len(limits.names) + 1)[1:]
         flows = {**dict(zip(limits.names, sums, strict=True)), RECHARGE: limits.rain.sum()}
-        if self.equations.storage:
+        if self.problem.storage:
             flows[STORAGE] = self.released.sum()
         return {name: self.copies * float(flow) + 0.0 for name, flow in flows.items()}
 
     @cached_property
     def _noise(self) -> float:
         """The flow that rounding the heads alone can cause."""
-        size = self.equations.diagonal * (abs(self.fields[0]) + self.mesh.height)
-        return float(np.finfo(float).eps * np.linalg.norm(size + abs(self.equations.source)))
+        size = self.problem.diagonal * (abs(self.fields[0]) + self.mesh.height)
+        return float(np.finfo(float).eps * np.linalg.norm(size + abs(self.problem.source)))
 
     @cached_property
     def throughflow(self) -> float:
-        terms = (self.inflows, self.released, self.equations.boundary.rain)
+        terms = (self.inflows, self.released, self.problem.boundary.rain)
         return float(sum(np.maximum(term, 0).sum() for term in terms))
 
     @property
@@ -110,7 +110,7 @@ class Solution:
     @property
     def balanced(self) -> bool:
         """Whether water is conserved node by node, not just in the sum."""
-        misfit = self.need[self.roles.pressed | self.roles.dry]
+        misfit = self.residual[self.roles.saturated | self.roles.dry]
         allowed = BALANCE_TOLERANCE * self.throughflow
         return bool(np.linalg.norm(misfit) <= allowed + 10 * self._noise and abs(misfit.sum()) <= allowed + self._noise)
 
@@ -149,7 +149,7 @@ class Solution:
 
     def _reached(self, points: Floats) -> Mask:
         """Whether points (..., 3) lie in ground that water reaches."""
-        inside, unreached = np.array(layout.in_ground(self.site, points)), self.equations.boundary.unreached
+        inside, unreached = np.array(layout.in_ground(self.site, points)), self.problem.boundary.unreached
         if unreached.any():
             inside[inside.copy()] = self.mesh.grid.interpolate(unreached.astype(float), points[inside]) < 0.5
         return inside
@@ -213,7 +213,7 @@ class Solution:
     @cached_property
     def unreached(self) -> frozenset[str]:
         """The names of the boreholes in ground that no water reaches."""
-        if not self.equations.boundary.unreached.any():
+        if not self.problem.boundary.unreached.any():
             return frozenset()
         pairs = zip(self.site.boreholes, self._reached(self._sensors), strict=True)
         return frozenset(hole.name for hole, reached in pairs if not reached)

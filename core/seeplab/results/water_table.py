@@ -1,6 +1,6 @@
 """Where the water table lies between the planes of a column mesh.
 
-The first estimate is the height at which u of `seeplab.flow.equations` crosses zero. That is exact for water at rest
+The first estimate is the height at which u of `seeplab.flow.problem` crosses zero. That is exact for water at rest
 and for flow straight down, but a sloping table clings to the planes. The second continues the pressure of the two
 highest wet nodes upwards. Under a table of slope s, with n = (-s, 1), the pressure head grows with depth at
 
@@ -44,7 +44,7 @@ def zero_crossings(solution: "Solution") -> Floats:
     positive = np.maximum(lower, 0) + np.maximum(u, 0)
     wet = np.divide(positive, abs(lower) + abs(u), out=np.ones(ground), where=(lower < 0) | (u < 0))
     # Water that stands on a seepage face has no pressure to show how high it stands.
-    on_face = (u < 0) & np.roll(solution.equations.boundary.exposed[:ground], 1)
+    on_face = (u < 0) & np.roll(solution.problem.boundary.exposed[:ground], 1)
     wet = np.clip(np.where(on_face, (lower >= 0) * (1 + u / (drop + (drop == 0))), wet), 0, 1)
     column = np.cumsum(drop == 0) - 1
     gaps = np.cumsum((1 - wet) * (drop > 0))
@@ -64,8 +64,8 @@ def _slopes(planes: Floats, levels: Floats) -> Floats:
 
 def _accretion(solution: "Solution", first: Ints, last: Ints) -> Floats:
     """In m³/s: what percolates down from each dry node `last`, and what the nodes from `first` up to it release."""
-    falling = solution.equations.fall[last] * solution.mesh.drop[last] * solution.fields[1][last]
-    if not solution.equations.storage:
+    falling = solution.problem.fall[last] * solution.mesh.drop[last] * solution.fields[1][last]
+    if not solution.problem.storage:
         return falling
     released = np.r_[0, np.cumsum(solution.released)]
     return falling + released[last] - released[first]
@@ -80,7 +80,7 @@ def _tensors(solution: "Solution", upper: Ints, heights: Floats, areas: Floats) 
     x, y = mesh.points[upper, 0, None], mesh.points[upper, 1, None]
     materials = layout.material_at(site, np.stack(np.broadcast_arrays(x, y, heights), -1))
     tensors = np.array([material.tensor(site.domain) for material in site.materials.values()])[materials]
-    of_edge = solution.equations.conductance.direct[mesh.edge_below[upper]] * mesh.drop[upper] / areas[:, None]
+    of_edge = solution.problem.conductance.direct[mesh.edge_below[upper]] * mesh.drop[upper] / areas[:, None]
     return tensors * (of_edge * np.mean(1 / tensors[..., 2, 2], -1))[..., None, None, None]
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.errors import SolveError
-from seeplab.flow.solver import restore
-from seeplab.flow.transient import History, simulate
-from seeplab.flow.warm import solve_warm
 from seeplab.mesh.elements import locate
 from seeplab.observation import Probe
 from seeplab.results.outputs import outputs
 from seeplab.results.solution import Solution
+from seeplab.results.steady import restore
+from seeplab.results.transient import History, simulate
+from seeplab.results.warm import solve_warm
 from seeplab.sampling.records import site_for
 from seeplab.site.project import Project
 from seeplab.site.site import Site

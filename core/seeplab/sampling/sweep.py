@@ -10,11 +10,11 @@ from functools import cached_property
 from typing import Any, overload
 
 from seeplab.arrays import Floats
+from seeplab.discretize.fingerprint import fingerprint
 from seeplab.errors import SolveError
 from seeplab.execution.progress import SILENT, Progress
 from seeplab.execution.store import Store, key
 from seeplab.execution.workers import Workers
-from seeplab.flow.fingerprint import fingerprint
 from seeplab.observation import Probe
 from seeplab.sampling.runs import Run, Situation, attempt, execute, situations
 from seeplab.site.project import Project

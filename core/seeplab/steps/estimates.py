@@ -13,10 +13,10 @@ from seeplab.arrays import Floats
 from seeplab.assessment.baseline import checked_columns
 from seeplab.assessment.estimates import Estimate
 from seeplab.columns import Column
+from seeplab.discretize.timing import time_steps
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
-from seeplab.flow.timing import time_steps
 from seeplab.observation import Probe
 from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site.plan import NATURAL

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats
-from seeplab.flow.sensitivity import is_linear, shifter
-from seeplab.flow.transient import History
-from seeplab.flow.warm import remember
 from seeplab.observation import Probe
+from seeplab.results.sensitivity import is_linear, shifter
 from seeplab.results.solution import Solution
+from seeplab.results.transient import History
+from seeplab.results.warm import remember
 from seeplab.sampling import runs
 from seeplab.sampling.runs import Result, Situation
 from seeplab.sampling.sweep import Case

@@ -11,9 +11,9 @@ from seeplab.errors import InputError
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
-from seeplab.flow.transient import History, simulate
-from seeplab.flow.warm import solve_warm
 from seeplab.results.solution import Solution
+from seeplab.results.transient import History, simulate
+from seeplab.results.warm import solve_warm
 from seeplab.sampling.runs import Result, restored
 from seeplab.sampling.sweep import state_key
 from seeplab.site.plan import NATURAL

@@ -21,8 +21,8 @@ from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.execution.workers import cached_map
 from seeplab.figures import field as fields
-from seeplab.flow.warm import solve_warm
 from seeplab.results.solution import Solution
+from seeplab.results.warm import solve_warm
 from seeplab.sampling.sweep import state_key, view_key
 from seeplab.site import layout
 from seeplab.site.site import Site

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ellipk, ellipkinc
 
 from seeplab.flow.pipes import GRAVITY
-from seeplab.flow.solver import solve
 from seeplab.results import dams
 from seeplab.results.solution import Solution
+from seeplab.results.steady import solve
 from seeplab.site.targets import with_value
 from seeplab.verification.problem import Check, Data, Problem, block, material, water, worst
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.flow.pipes import GRAVITY
-from seeplab.flow.solver import solve
 from seeplab.results.solution import Solution
+from seeplab.results.steady import solve
 from seeplab.site.targets import with_value
 from seeplab.verification.problem import Check, Data, Problem, block, ends, material, water
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from seeplab.flow.solver import solve
-from seeplab.flow.transient import simulate
 from seeplab.geometry.surfaces import Terrain
 from seeplab.results.solution import Solution
+from seeplab.results.steady import solve
+from seeplab.results.transient import simulate
 from seeplab.site import layout
 from seeplab.site.checks import check
 from seeplab.site.project import Project

@@ -7,9 +7,9 @@ from seeplab.execution.progress import SILENT, Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import Store, key
 from seeplab.execution.workers import Workers
-from seeplab.flow.solver import restore, solve
-from seeplab.flow.transient import History, simulate
 from seeplab.results.solution import Solution
+from seeplab.results.steady import restore, solve
+from seeplab.results.transient import History, simulate
 from seeplab.verification import cutoffs, free_surface, materials, openings, transient, tunnels
 from seeplab.verification.problem import Check, Problem
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import beta, betainc, erfc, exp1
 
-from seeplab.flow.transient import History
+from seeplab.results.transient import History
 from seeplab.units import DAY
 from seeplab.verification.problem import Check, Data, Problem, block, material, water, worst
 

@@ -6,11 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats
-from seeplab.flow.equations import Equations, Roles
 from seeplab.flow.numerics.hierarchies import Grids
 from seeplab.flow.numerics.krylov import Operator, Step, gmres
 from seeplab.flow.numerics.multigrid import Cycle, factorise
 from seeplab.flow.numerics.percolation import Percolation
+from seeplab.flow.problem import FlowProblem, Roles
 
 DIRECT_BELOW = 3000
 DIRECT_IF_NEED_BE = 100_000
@@ -25,25 +25,25 @@ def _top_rows(matrix: sp.csr_array, count: int) -> sp.csr_array:
 class Jacobian:
     """Without the cross terms of ground that can fall dry. `direct` asks for a factorisation, where affordable."""
 
-    def __init__(self, equations: Equations, roles: Roles, grids: Grids | None = None, direct: bool = False) -> None:
-        self.equations, self.roles = equations, roles
-        self.unknowns, self.seeping = np.flatnonzero(roles.pressed), np.flatnonzero(roles.seeping)
+    def __init__(self, problem: FlowProblem, roles: Roles, grids: Grids | None = None, direct: bool = False) -> None:
+        self.problem, self.roles = problem, roles
+        self.unknowns, self.seeping = np.flatnonzero(roles.saturated), np.flatnonzero(roles.seeping)
         count = len(self.unknowns)
-        self.percolation = Percolation(equations, roles.dry, np.r_[self.unknowns, self.seeping])
-        whole = self.percolation.reduced_matrix(equations.stiffness.T[self.unknowns].T)
+        self.percolation = Percolation(problem, roles.dry, np.r_[self.unknowns, self.seeping])
+        whole = self.percolation.reduced_matrix(problem.stiffness.T[self.unknowns].T)
         self.matrix, self.seeps = _top_rows(whole, count), whole[count:-1]
-        if count < (DIRECT_IF_NEED_BE if direct else DIRECT_BELOW) or equations.mesh.grid.flat:
+        if count < (DIRECT_IF_NEED_BE if direct else DIRECT_BELOW) or problem.mesh.grid.flat:
             self.inverse: Operator = factorise(self.matrix) if count else np.copy
         else:
             fed = np.flatnonzero(np.bincount(self.percolation.fed)[:count]).astype(np.int32)
-            ground = int(roles.pressed[: equations.mesh.ground_nodes].sum())
-            grids = grids or Grids(equations.mesh)
-            steady = self._without_storage if equations.storage else None
-            coarse = grids.of(self.matrix, roles.pressed, equations.diagonal, steady)
+            ground = int(roles.saturated[: problem.mesh.ground_nodes].sum())
+            grids = grids or Grids(problem.mesh)
+            steady = self._without_storage if problem.storage else None
+            coarse = grids.of(self.matrix, roles.saturated, problem.diagonal, steady)
             self.inverse = Cycle(self.matrix, *coarse, fed, ground)
 
     def _without_storage(self) -> sp.csr_array:
-        steady = replace(self.equations, storage=None)
+        steady = replace(self.problem, storage=None)
         percolation = Percolation(steady, self.roles.dry, self.unknowns)
         return _top_rows(percolation.reduced_matrix(steady.stiffness.T[self.unknowns].T), len(self.unknowns))
 
@@ -52,14 +52,14 @@ class Jacobian:
         step = np.zeros(len(rhs))
         step[self.unknowns] = pressures
         if self.roles.dry.any():
-            self.percolation.fill(step, rhs - self.equations.spilled(self.equations.stiffness @ step))
+            self.percolation.fill(step, rhs - self.problem.spilled(self.problem.stiffness @ step))
         return step
 
     def apply(self, step: Floats) -> Floats:
         """The change in the wet and dry nodes' need for this change in u."""
-        pressed, dry = self.roles.pressed, self.roles.dry
-        equations, p, chi = self.equations, step * pressed, step * dry * self.equations.per_drop
-        return equations.outflow(equations.flows(p, chi), p, chi) * (pressed | dry)
+        saturated, dry = self.roles.saturated, self.roles.dry
+        problem, p, chi = self.problem, step * saturated, step * dry * self.problem.per_drop
+        return problem.outflow(problem.flows(p, chi), p, chi) * (saturated | dry)
 
     def step(self, rhs: Floats, reduction: float, enough: float = 0.0) -> Step:
         """Towards the change in u that changes the nodes' need by `rhs`. The other arguments are those of `gmres`."""
@@ -70,7 +70,7 @@ class Jacobian:
 
     def moved(self, u: Floats, rhs: Floats, change: Floats) -> Floats:
         """The state after the step for `rhs`, with the outflow of the seepage faces."""
-        equations, seeping, u = self.equations, self.seeping, u + change
+        problem, seeping, u = self.problem, self.seeping, u + change
         outflow = self.percolation.reduced(rhs)[len(self.unknowns) : -1] - self.seeps @ change[self.unknowns]
-        u[seeping] = outflow / equations.diagonal[seeping]
-        return u * equations.free
+        u[seeping] = outflow / problem.diagonal[seeping]
+        return u * problem.free

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from scipy.linalg.blas import dtbsv
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.flow.equations import Equations
+from seeplab.flow.problem import FlowProblem
 
 Gains = TypeVar("Gains", Floats, sp.csr_array)
 
@@ -21,15 +21,15 @@ class Percolation:
     """Where the water of the `dry` nodes goes. The reduced system has a row for each node of `kept`, and a last one
     for the water that reaches a fixed node."""
 
-    def __init__(self, equations: Equations, dry: Mask, kept: Ints) -> None:
-        self.equations, self.rows = equations, len(kept) + 1
-        self.branches = np.flatnonzero(dry & equations.branching)
-        sink = self._follow_columns(dry & ~equations.branching)
+    def __init__(self, problem: FlowProblem, dry: Mask, kept: Ints) -> None:
+        self.problem, self.rows = problem, len(kept) + 1
+        self.branches = np.flatnonzero(dry & problem.branching)
+        sink = self._follow_columns(dry & ~problem.branching)
         number = np.full(len(dry), len(kept), np.int32)
         number[kept], number[self.branches] = np.arange(len(kept)), self.rows + np.arange(len(self.branches))
         self.row = number[sink]
         """For each node, the row at the foot of its dry column. The branches have rows of their own, after the rest."""
-        self.fed = self.row[np.r_[self.in_columns, equations.boundary.spill[0]]]
+        self.fed = self.row[np.r_[self.in_columns, problem.boundary.spill[0]]]
         """The rows that falling water reaches, with repeats."""
         if len(self.branches):
             self._follow_branches()
@@ -37,24 +37,24 @@ class Percolation:
     def _follow_columns(self, dry: Mask) -> Ints:
         """Return the first node at or below each node that is not one of these."""
         self.in_columns = nodes = np.flatnonzero(dry)
-        stacked, fall = dry[nodes - 1], self.equations.fall[nodes]
+        stacked, fall = dry[nodes - 1], self.problem.fall[nodes]
         # Row i of the band is what dry node i passes on or stores, less what it gets from the one above.
-        self.band = np.asfortranarray([-fall * stacked, self.equations.dry_stiffness[nodes]])
+        self.band = np.asfortranarray([-fall * stacked, self.problem.dry_stiffness[nodes]])
         sink = np.arange(len(dry))
         sink[nodes] = np.maximum.accumulate(np.where(stacked, 0, nodes - 1))
         self.arrives = np.ones(len(dry))
         """The part of each node's water that reaches the foot of its column. The pores on the way keep the rest."""
-        if self.equations.storage and len(nodes):
+        if self.problem.storage and len(nodes):
             self.arrives[nodes] = dtbsv(1, self.band, fall * ~stacked, trans=1)
-        sides, tops = self.equations.boundary.spill
+        sides, tops = self.problem.boundary.spill
         sink[sides], self.arrives[sides] = sink[tops], self.arrives[tops]
         return sink
 
     def _follow_branches(self) -> None:
         """With N the shares that branches pass to each other, (1 - N)⁻¹ = (1 + N)(1 + N²)(1 + N⁴)... ends, since water
         only falls."""
-        self.capacity = self.equations.dry_stiffness[self.branches]
-        self.shares = self.equations.falling[:, self.branches].tocsc() @ sp.diags_array(1 / self.capacity)
+        self.capacity = self.problem.dry_stiffness[self.branches]
+        self.shares = self.problem.falling[:, self.branches].tocsc() @ sp.diags_array(1 / self.capacity)
         shares = self._down_columns(self.shares.tocsc())
         self.onward, power = shares[: self.rows], shares[self.rows :]
         self.powers: list[sp.csr_array] = []
@@ -69,7 +69,7 @@ class Percolation:
         return gains
 
     def _down_columns(self, matrix: sp.csc_array) -> sp.csr_array:
-        entries = matrix.data * self.arrives.take(matrix.indices) if self.equations.storage else matrix.data
+        entries = matrix.data * self.arrives.take(matrix.indices) if self.problem.storage else matrix.data
         shape = (self.rows + len(self.branches), matrix.shape[1])
         moved = sp.csc_array((entries, self.row.take(matrix.indices), matrix.indptr), shape).tocsr()
         moved.sum_duplicates()
@@ -99,6 +99,6 @@ class Percolation:
         if len(self.branches):
             passed = self._through_branches(self._gathered(gains)[self.rows :])
             change[self.branches] = passed / self.capacity
-            gains = gains + self.equations.spilled(self.shares @ passed)
+            gains = gains + self.problem.spilled(self.shares @ passed)
         if len(self.in_columns):
             change[self.in_columns] = dtbsv(1, self.band, gains[self.in_columns])

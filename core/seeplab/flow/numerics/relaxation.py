@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
-from seeplab.flow.equations import Equations
+from seeplab.flow.problem import FlowProblem
 
 SWEEPS, REACH = 10, 3
 """So many sweeps go over the nodes within so many links of one that has changed sides."""
@@ -19,31 +19,31 @@ ALL = slice(None)
 
 
 class Relaxation:
-    def __init__(self, equations: Equations) -> None:
-        self.equations, drains = equations, equations.drains
-        self.wet_slope = equations.own_stiffness + np.finfo(float).tiny
-        self.dry_slope = np.where(drains, equations.dry_stiffness, self.wet_slope)
-        self.empty = np.where(drains, -equations.mesh.drop, -np.inf)
+    def __init__(self, problem: FlowProblem) -> None:
+        self.problem, drains = problem, problem.drains
+        self.wet_slope = problem.own_stiffness + np.finfo(float).tiny
+        self.dry_slope = np.where(drains, problem.dry_stiffness, self.wet_slope)
+        self.empty = np.where(drains, -problem.mesh.drop, -np.inf)
         self.least_p = np.where(drains, 0, -np.inf)
-        self.most_p = np.where(equations.boundary.exposed, 0, np.inf)
-        self.links = equations.mesh.network.matrix(equations.conductance.direct, np.zeros(len(drains))).T
+        self.most_p = np.where(problem.boundary.exposed, 0, np.inf)
+        self.links = problem.mesh.network.matrix(problem.conductance.direct, np.zeros(len(drains))).T
 
     def __call__(self, u: Floats, changed: Ints | None = None) -> Floats:
         """The state after the sweeps round the nodes that `changed`, or else after one sweep over all."""
-        equations = self.equations
-        u = np.maximum(u, self.empty) * equations.free
+        problem = self.problem
+        u = np.maximum(u, self.empty) * problem.free
         nodes, sweeps = (ALL, 1) if changed is None else (self._near(changed), SWEEPS)
-        given = (self._given(u) if equations.tilted else self._always_given)[nodes]
-        dry_slope, wet_slope, free = self.dry_slope[nodes], self.wet_slope[nodes], equations.free[nodes]
+        given = (self._given(u) if problem.tilted else self._always_given)[nodes]
+        dry_slope, wet_slope, free = self.dry_slope[nodes], self.wet_slope[nodes], problem.free[nodes]
         p, inflow = self._pressure(u, ALL), self._inflow(nodes)
         for _ in range(sweeps):
             surplus = given + inflow(u, p)
             u[nodes] = surplus / np.where(surplus < 0, dry_slope, wet_slope) * free
             p[nodes] = self._pressure(u, nodes)
-        return np.maximum(u, self.empty) if equations.tilted else u
+        return np.maximum(u, self.empty) if problem.tilted else u
 
     def _near(self, nodes: Ints) -> Ints:
-        near, (sides, tops) = np.zeros(len(self.empty), bool), self.equations.boundary.spill
+        near, (sides, tops) = np.zeros(len(self.empty), bool), self.problem.boundary.spill
         for _ in range(REACH):
             near[self.links[nodes].indices] = True
             nodes = np.flatnonzero(near)
@@ -55,23 +55,23 @@ class Relaxation:
 
     def _inflow(self, nodes: Nodes) -> Callable[[Floats, Floats], Floats]:
         """From u and p to the inflow of these nodes that is due to their neighbours."""
-        links, falling = (each if nodes is ALL else each[nodes] for each in (self.links, self.equations.falling))
+        links, falling = (each if nodes is ALL else each[nodes] for each in (self.links, self.problem.falling))
         whole = np.zeros(len(self.empty))
 
         def inflow(u: Floats, p: Floats) -> Floats:
             whole[nodes] = links @ p + falling @ np.minimum(u, 0)
-            return self.equations.spilled(whole)[nodes]
+            return self.problem.spilled(whole)[nodes]
 
         return inflow
 
     def _given(self, u: Floats) -> Floats:
         """Each node's inflow that is due to no u. Cross terms count as such, since they could make sweeps diverge."""
-        equations, p = self.equations, self._pressure(u, ALL)
-        own = self.wet_slope * p + self.dry_slope * np.minimum(u, 0) * equations.drains
-        return own - self._inflow(ALL)(u, p) - equations.need(u, equations.roles(u >= 0))
+        problem, p = self.problem, self._pressure(u, ALL)
+        own = self.wet_slope * p + self.dry_slope * np.minimum(u, 0) * problem.drains
+        return own - self._inflow(ALL)(u, p) - problem.residual(u, problem.roles(u >= 0))
 
     @cached_property
     def _always_given(self) -> Floats:
         """The same where no cross term makes it depend on u."""
         u = np.zeros(len(self.empty))
-        return -self.equations.need(u, self.equations.roles(u >= 0))
+        return -self.problem.residual(u, self.problem.roles(u >= 0))

@@ -12,11 +12,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints
-from seeplab.flow.equations import Equations, Roles
 from seeplab.flow.numerics.hierarchies import Grids
 from seeplab.flow.numerics.krylov import Operator, Step, gmres
 from seeplab.flow.numerics.multigrid import factorise
 from seeplab.flow.numerics.newton import Jacobian
+from seeplab.flow.problem import FlowProblem, Roles
 
 GROWTH, DECAY, MOST = 3.0, 0.6, 30.0
 """What multiplies a node's damping after a swing, and after any other step; and its greatest value."""
@@ -40,20 +40,20 @@ def _diagonal(values: Floats) -> sp.csr_array:
     return _picking(np.arange(len(values)), values, len(values))
 
 
-def tangent(equations: Equations, roles: Roles, u: Floats) -> sp.csr_array:
+def tangent(problem: FlowProblem, roles: Roles, u: Floats) -> sp.csr_array:
     """The derivative of each node's `need`, in the rows, by the u of each wet or dry node."""
-    network, conductance, size = equations.mesh.network, equations.conductance, len(u)
-    p, chi = equations.split(u, roles)
-    crossing, crossed = equations.crossing(equations.drops(p, chi)), 1.0 * equations.crossed
-    donors, p_by_u, chi_by_u = equations.donors(crossing), 1.0 * roles.pressed, roles.dry * equations.per_drop
+    network, conductance, size = problem.mesh.network, problem.conductance, len(u)
+    p, chi = problem.split(u, roles)
+    crossing, crossed = problem.crossing(problem.drops(p, chi)), 1.0 * problem.crossed
+    donors, p_by_u, chi_by_u = problem.donors(crossing), 1.0 * roles.saturated, roles.dry * problem.per_drop
     drops = network.drops @ sp.vstack([_diagonal(p_by_u), _diagonal(chi_by_u)], "csr")
     cross = _diagonal(crossed * np.maximum(chi[donors], 0)) @ (conductance.cross @ (_diagonal(crossed) @ drops))
     by_donor = _picking(donors, crossing * (chi_by_u * (chi >= 0))[donors], size)
     flows = cross + (_diagonal(conductance.direct) @ drops + by_donor)
     counts_in = np.arange(size)
-    counts_in[equations.boundary.spill[0]] = equations.boundary.spill[1]
+    counts_in[problem.boundary.spill[0]] = problem.boundary.spill[1]
     spilled = _picking(counts_in, np.ones(size), size).T.tocsr()
-    return spilled @ network.leaving @ flows + _diagonal(equations.stored(p_by_u, chi_by_u))
+    return spilled @ network.leaving @ flows + _diagonal(problem.stored(p_by_u, chi_by_u))
 
 
 class Damping:
@@ -99,15 +99,15 @@ class Damping:
         return self.random.uniform(0.2, 1) if self.stuck else 1.0
 
 
-def not_overdrawn(equations: Equations, roles: Roles, before: Floats, u: Floats) -> Floats:
+def not_overdrawn(problem: FlowProblem, roles: Roles, before: Floats, u: Floats) -> Floats:
     """The state `u`, with each saturation stopped at zero unless the node lacks water even then.
 
     That is rare: a second-order time step can draw a little more from a draining node than it holds.
     """
-    least = np.where(roles.dry, np.minimum(before, -equations.mesh.drop), -np.inf)
-    emptied = roles.pressed & equations.drains & (u < 0)  # these will be dry, and draw on no neighbour
-    lack = np.maximum(equations.need(np.maximum(u, least) * ~emptied, roles), 0)
-    slope = np.where(roles.dry, equations.dry_stiffness, 1)
+    least = np.where(roles.dry, np.minimum(before, -problem.mesh.drop), -np.inf)
+    emptied = roles.saturated & problem.drains & (u < 0)  # these will be dry, and draw on no neighbour
+    lack = np.maximum(problem.residual(np.maximum(u, least) * ~emptied, roles), 0)
+    slope = np.where(roles.dry, problem.dry_stiffness, 1)
     return np.maximum(u, least - 2 * lack / slope)
 
 
@@ -120,27 +120,27 @@ class TiltedJacobian:
 
     def __init__(
         self,
-        equations: Equations,
+        problem: FlowProblem,
         roles: Roles,
         u: Floats,
         grids: Grids | None = None,
         direct: bool = False,
         damping: Damping | None = None,
     ) -> None:
-        self.equations, self.roles, matrix = equations, roles, tangent(equations, roles, u)
+        self.problem, self.roles, matrix = problem, roles, tangent(problem, roles, u)
         stores = damping.storage(matrix, roles) if damping else np.zeros(len(u))
         self.matrix = matrix + _diagonal(stores)
-        undamped = np.where(roles.dry, np.maximum(matrix.diagonal(), equations.fall), 1)
+        undamped = np.where(roles.dry, np.maximum(matrix.diagonal(), problem.fall), 1)
         self.slope = undamped + stores
         """A dry node's outflow by its own u."""
         self.held_back = self.slope / undamped
         """How many times the damping shortens each node's step."""
-        active = roles.pressed | roles.dry
-        whole = equations.mesh.grid.flat or not roles.pressed.any() or (direct and active.sum() < DIRECT_IF_NEED_BE)
+        active = roles.saturated | roles.dry
+        whole = problem.mesh.grid.flat or not roles.saturated.any() or (direct and active.sum() < DIRECT_IF_NEED_BE)
         self.factorised = active if whole else roles.dry
         self.iterated, rows = active & ~self.factorised, self.matrix[self.factorised]
         self.factors: Operator = factorise(rows[:, self.factorised]) if self.factorised.any() else np.copy
-        self.inverse = None if whole else Jacobian(equations, roles, grids, direct).inverse
+        self.inverse = None if whole else Jacobian(problem, roles, grids, direct).inverse
         self.blocks = rows[:, self.iterated], self.matrix[self.iterated]
 
     def apply(self, step: Floats) -> Floats:
@@ -161,17 +161,17 @@ class TiltedJacobian:
         return replace(step, change=self._completed(own, step.change))
 
     def moved(self, u: Floats, rhs: Floats, change: Floats) -> Floats:
-        equations, seeping = self.equations, self.roles.seeping
-        moved = not_overdrawn(equations, self.roles, u, u + change)
-        moved[seeping] = (rhs - self.matrix @ change)[seeping] / equations.diagonal[seeping]
-        return moved * equations.free
+        problem, seeping = self.problem, self.roles.seeping
+        moved = not_overdrawn(problem, self.roles, u, u + change)
+        moved[seeping] = (rhs - self.matrix @ change)[seeping] / problem.diagonal[seeping]
+        return moved * problem.free
 
     def across(self, u: Floats) -> Floats:
         """The state from which to go on, where a step to `u` has filled or emptied nodes.
 
         A node that has just filled holds its surplus as a saturation, which is far more than the pressure it makes.
         """
-        equations, dry = self.equations, self.roles.dry
-        filled, emptied = dry & (u > 0), equations.drains & ~dry & (u < 0)
-        u = np.where(filled, u * np.minimum(self.slope / equations.own_stiffness, 1), u)
-        return np.where(emptied, np.maximum(u, -equations.mesh.drop / 2), u)
+        problem, dry = self.problem, self.roles.dry
+        filled, emptied = dry & (u > 0), problem.drains & ~dry & (u < 0)
+        u = np.where(filled, u * np.minimum(self.slope / problem.own_stiffness, 1), u)
+        return np.where(emptied, np.maximum(u, -problem.mesh.drop / 2), u)

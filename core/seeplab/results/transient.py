@@ -11,12 +11,12 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.discretize.boundary import STORAGE, boundary
+from seeplab.discretize.timing import site_at, time_steps
 from seeplab.errors import InputError
-from seeplab.flow.equations import Equations, Storage
-from seeplab.flow.solver import at_state, equations_of, settle, solve
-from seeplab.flow.timing import site_at, time_steps
+from seeplab.flow.problem import FlowProblem, Storage
 from seeplab.mesh.elements import locate
 from seeplab.results.solution import Solution
+from seeplab.results.steady import at_state, flow_problem, settle, solve
 from seeplab.site.layout import along
 from seeplab.site.site import Site
 
@@ -41,8 +41,8 @@ class History:
         return self._steps[0]
 
     @cached_property
-    def _steady(self) -> Equations:
-        return equations_of(self.site)
+    def _steady(self) -> FlowProblem:
+        return flow_problem(self.site)
 
     @cached_property
     def _capacity(self) -> tuple[Floats, Floats]:
@@ -66,7 +66,7 @@ class History:
         ratio = 0 if ratio > 2.4 else ratio  # past 1 + √2 the second-order rule is unstable
         return ratio**2 / (1 + 2 * ratio), length * (1 + ratio) / (1 + 2 * ratio)
 
-    def _without_storage(self, step: int) -> tuple[Site, Equations]:
+    def _without_storage(self, step: int) -> tuple[Site, FlowProblem]:
         site = site_at(self.site, self.times[step])
         return site, replace(self._steady, boundary=boundary(site, self._steady.mesh, self._steady.boundary))
 
@@ -78,18 +78,18 @@ class History:
                 self._recent.pop(old, None)
         return water
 
-    def problem(self, step: int, state: Floats) -> tuple[Site, Equations]:
+    def step_problem(self, step: int, state: Floats) -> tuple[Site, FlowProblem]:
         """The site and the equations of one step, given the steps before it, with the conductances of `state`."""
-        site, equations = self._without_storage(step)
+        site, problem = self._without_storage(step)
         if step:
             carry, span = self._weights(step)
             before = (1 + carry) * self._water(step - 1) - carry * self._water(max(step - 2, 0))
             storage = Storage(self._capacity[0] / span, self._capacity[1] / span, before / span)
-            equations = replace(equations, storage=storage)
-        return site, at_state(site, equations, state)
+            problem = replace(problem, storage=storage)
+        return site, at_state(site, problem, state)
 
     def solution(self, step: int) -> Solution:
-        return Solution(*self.problem(step, self.states[step]), self.states[step])
+        return Solution(*self.step_problem(step, self.states[step]), self.states[step])
 
     def at(self, time: float) -> Solution:
         """At the step nearest to `time`."""
@@ -141,10 +141,10 @@ class History:
 def _initial_state(site: Site) -> Floats:
     if site.transient is None or site.transient.initial is None:
         return solve(site).state
-    equations = equations_of(site)
-    x, _, z = equations.mesh.points.T
+    problem = flow_problem(site)
+    x, _, z = problem.mesh.points.T
     u = along(site.transient.initial, x) - z
-    return np.where(equations.drains, np.maximum(u, -equations.mesh.drop), u if site.saturated else np.maximum(u, 0))
+    return np.where(problem.drains, np.maximum(u, -problem.mesh.drop), u if site.saturated else np.maximum(u, 0))
 
 
 def step_count(site: Site) -> int:
@@ -152,7 +152,7 @@ def step_count(site: Site) -> int:
     if site.transient is None:
         raise InputError("This stage is steady: give it a transient table to follow it in time.", "transient")
     steps = len(time_steps(site, site.transient)[0])
-    if steps * len(equations_of(site).free) > MAX_VALUES:
+    if steps * len(flow_problem(site).free) > MAX_VALUES:
         raise InputError(f"{steps:,} time steps on this mesh are too many to keep: choose a larger mesh size.", "mesh")
     return steps
 
@@ -164,5 +164,5 @@ def simulate(site: Site, progress: Callable[[int, int], None] = lambda done, tot
     history.states[0] = state
     for step in range(1, steps):
         progress(step, steps)
-        state = history.states[step] = settle(*history.problem(step, state), state).state
+        state = history.states[step] = settle(*history.step_problem(step, state), state).state
     return history

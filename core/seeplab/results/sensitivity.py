@@ -12,12 +12,12 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.discretize import non_darcy
 from seeplab.errors import SolveError
-from seeplab.flow import advance
 from seeplab.flow.numerics.newton import Jacobian
 from seeplab.flow.numerics.tilted import TiltedJacobian
-from seeplab.flow.solver import equations_of
 from seeplab.mesh.build import shape_of
+from seeplab.results import tunnel_faces
 from seeplab.results.solution import Solution
+from seeplab.results.steady import flow_problem
 from seeplab.site.site import Site
 
 REDUCTION, RESTARTS = 1e-6, 20
@@ -30,13 +30,13 @@ def is_linear(site: Site, nudged: Site) -> bool:
 
 def _inverse(solution: Solution) -> Callable[[Floats], Floats]:
     """From a change in the nodes' need to the change in u that causes it, to within `REDUCTION` of itself."""
-    equations, roles = solution.equations, solution.roles
+    problem, roles = solution.problem, solution.roles
 
     @cache
     def linearised(direct: bool) -> Jacobian | TiltedJacobian:
-        if equations.tilted:
-            return TiltedJacobian(equations, roles, solution.state, direct=direct)
-        return Jacobian(equations, roles, direct=direct)
+        if problem.tilted:
+            return TiltedJacobian(problem, roles, solution.state, direct=direct)
+        return Jacobian(problem, roles, direct=direct)
 
     def solved(rhs: Floats) -> Floats:
         for jacobian in map(linearised, (False, True)):
@@ -55,13 +55,13 @@ def _inverse(solution: Solution) -> Callable[[Floats], Floats]:
 def shifter(solutions: Sequence[Solution]) -> Callable[[Sequence[Site]], list[Solution]]:
     """A function from slightly changed sites to their solutions. Several solutions are the faces of one tunnel."""
     sites = [solution.site for solution in solutions]
-    together = advance.Advance(sites, [each.equations for each in solutions]) if advance.pays(sites) else None
+    together = tunnel_faces.Advance(sites, [each.problem for each in solutions]) if tunnel_faces.pays(sites) else None
     inverses = [] if together else [_inverse(each) for each in solutions]
 
     def shift(nudged: Sequence[Site]) -> list[Solution]:
-        equations = advance.equations_for(nudged) if together else map(equations_of, nudged)
-        pairs = list(zip(solutions, nudged, equations, strict=True))
-        changes = [old.need - new.need(old.state, old.roles) for old, _, new in pairs]
+        problem = tunnel_faces.flow_problems(nudged) if together else map(flow_problem, nudged)
+        pairs = list(zip(solutions, nudged, problem, strict=True))
+        changes = [old.residual - new.residual(old.state, old.roles) for old, _, new in pairs]
         if together:
             steps = list(together.solve(np.transpose(changes)).T)
         else:

@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.flow.solver import solve
 from seeplab.mesh.build import shape_of
 from seeplab.results.solution import Solution
+from seeplab.results.steady import solve
 from seeplab.site.site import Site
 
 _REMEMBERED = 48

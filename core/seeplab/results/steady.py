@@ -9,7 +9,7 @@ from seeplab.discretize import non_darcy
 from seeplab.discretize.boundary import Boundary, boundary
 from seeplab.discretize.conductance import assemble
 from seeplab.errors import InputError, SeepLabError
-from seeplab.flow.equations import Equations
+from seeplab.flow.problem import FlowProblem
 from seeplab.mesh.build import build_mesh, new_mesh
 from seeplab.mesh.elements import Mesh
 from seeplab.results.solution import Solution
@@ -20,45 +20,45 @@ NESTED_ABOVE = 15_000
 COARSER = 0.4
 
 
-def equations_of(site: Site, mesh: Mesh | None = None) -> Equations:
+def flow_problem(site: Site, mesh: Mesh | None = None) -> FlowProblem:
     """With Darcy's law throughout."""
     mesh = mesh or build_mesh(site)
-    return Equations(mesh, boundary(site, mesh), assemble(site, mesh), site.saturated)
+    return FlowProblem(mesh, boundary(site, mesh), assemble(site, mesh), site.saturated)
 
 
-def at_state(site: Site, equations: Equations, u: Floats) -> Equations:
+def at_state(site: Site, problem: FlowProblem, u: Floats) -> FlowProblem:
     """The equations with the conductances that pipes and Forchheimer ground have at the state `u`."""
     if non_darcy.is_darcy(site):
-        return equations
-    drops = Solution(site, equations, u).drops
-    return replace(equations, conductance=non_darcy.slowed(site, equations.mesh, equations.conductance, drops))
+        return problem
+    drops = Solution(site, problem, u).drops
+    return replace(problem, conductance=non_darcy.slowed(site, problem.mesh, problem.conductance, drops))
 
 
 def restore(site: Site, state: Floats) -> Solution:
     """The solution whose `state` was kept."""
-    return Solution(site, at_state(site, equations_of(site), state), state)
+    return Solution(site, at_state(site, flow_problem(site), state), state)
 
 
-def settle(site: Site, equations: Equations, u: Floats, rough: bool = False) -> Solution:
+def settle(site: Site, problem: FlowProblem, u: Floats, rough: bool = False) -> Solution:
     """Solve from the state `u`."""
-    from seeplab.flow.numerics.wet_set import iterate  # restoring a kept state needs no linear solver
+    from seeplab.flow.nonlinear import iterate  # restoring a kept state needs no linear solver
 
-    return iterate(site, equations, u, lambda own, state: at_state(site, own, state), rough).checked()
+    return iterate(site, problem, u, lambda own, state: at_state(site, own, state), rough).checked()
 
 
-def _from_cold(site: Site, equations: Equations, rough: bool = False) -> Solution:
-    points = equations.mesh.points
+def _from_cold(site: Site, problem: FlowProblem, rough: bool = False) -> Solution:
+    points = problem.mesh.points
     if len(points) > NESTED_ABOVE and not site.saturated:
         coarse = site.model_copy(update={"mesh": site.mesh.model_copy(update={"refine": COARSER * site.mesh.refine})})
         try:
-            fewer = equations_of(coarse, new_mesh(coarse))
+            fewer = flow_problem(coarse, new_mesh(coarse))
             guess = _from_cold(coarse, fewer, rough=True) if len(fewer.free) < len(points) / 2 else None
         except SeepLabError:  # a feature too small for that mesh
             guess = None
         if guess:
             pressure = guess.mesh.grid.interpolate(guess.head, points) - points[:, 2]
-            return settle(site, equations, np.nan_to_num(pressure), rough)
-    return settle(site, equations, np.zeros(len(points)), rough)
+            return settle(site, problem, np.nan_to_num(pressure), rough)
+    return settle(site, problem, np.zeros(len(points)), rough)
 
 
 def check_heads_are_set(limits: Boundary) -> None:
@@ -69,8 +69,8 @@ def check_heads_are_set(limits: Boundary) -> None:
 
 def solve(site: Site, start: Floats | None = None) -> Solution:
     """The steady flow. `start` is the state of a similar case on the same mesh, which saves iterations."""
-    equations = equations_of(site)
-    check_heads_are_set(equations.boundary)
+    problem = flow_problem(site)
+    check_heads_are_set(problem.boundary)
     if start is None:
-        return _from_cold(site, equations)
-    return settle(site, at_state(site, equations, start), start)
+        return _from_cold(site, problem)
+    return settle(site, at_state(site, problem, start), start)

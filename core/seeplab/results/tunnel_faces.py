@@ -15,11 +15,11 @@ from seeplab.arrays import Floats, Ints
 from seeplab.discretize import non_darcy
 from seeplab.discretize.boundary import boundary
 from seeplab.errors import SolveError
-from seeplab.flow.equations import Equations
-from seeplab.flow.solver import equations_of
+from seeplab.flow.problem import FlowProblem
 from seeplab.mesh.bore import Extrusion
 from seeplab.mesh.build import build_mesh, shape_of
 from seeplab.results.solution import Solution
+from seeplab.results.steady import flow_problem
 from seeplab.site.site import Site
 
 MEMORY = 1.2e9
@@ -34,8 +34,8 @@ def pays(sites: Sequence[Site]) -> bool:
     return isinstance(grid, Extrusion) and 16 * len(grid.stations) * len(grid.section) ** 2 < MEMORY
 
 
-def equations_for(sites: Sequence[Site]) -> list[Equations]:
-    first = equations_of(sites[0])
+def flow_problems(sites: Sequence[Site]) -> list[FlowProblem]:
+    first = flow_problem(sites[0])
     return [replace(first, boundary=boundary(site, first.mesh)) for site in sites]
 
 
@@ -92,17 +92,17 @@ class _Chain:
 class Advance:
     """The inverse of the matrix for each face position."""
 
-    def __init__(self, sites: Sequence[Site], equations: Sequence[Equations]) -> None:
-        grid = equations[0].mesh.grid
+    def __init__(self, sites: Sequence[Site], problem: Sequence[FlowProblem]) -> None:
+        grid = problem[0].mesh.grid
         assert isinstance(grid, Extrusion)
         self.faces = np.array([abs(grid.stations - site.tunnel.face).argmin() for site in sites if site.tunnel])
 
         def free_nodes(position: np.intp) -> list[Ints]:
-            free = equations[int(position)].free.reshape(len(grid.stations), -1)
+            free = problem[int(position)].free.reshape(len(grid.stations), -1)
             return [station * free.shape[1] + np.flatnonzero(own) for station, own in enumerate(free)]
 
         dug, undug = free_nodes(self.faces.argmax()), free_nodes(self.faces.argmin())
-        self.matrix = equations[0].stiffness.tocsr()
+        self.matrix = problem[0].stiffness.tocsr()
         self.sides = (
             (_Chain(self.matrix, dug[: self.faces.max()]), self.faces),
             (_Chain(self.matrix, undug[: self.faces.min() : -1]), len(grid.stations) - 1 - self.faces),
@@ -135,13 +135,13 @@ class Advance:
 
 
 def solve_faces(sites: Sequence[Site]) -> list[Solution]:
-    equations = equations_for(sites)
-    advance = Advance(sites, equations)
-    states = np.zeros((len(sites), len(equations[0].free)))
+    problem = flow_problems(sites)
+    advance = Advance(sites, problem)
+    states = np.zeros((len(sites), len(problem[0].free)))
     for _ in range(3):
-        needs = [Solution(site, own, u).need for site, own, u in zip(sites, equations, states, strict=True)]
-        states = states - advance.solve(np.transpose(needs)).T
-        solutions = [Solution(site, own, u.copy()) for site, own, u in zip(sites, equations, states, strict=True)]
+        residuals = [Solution(site, own, u).residual for site, own, u in zip(sites, problem, states, strict=True)]
+        states = states - advance.solve(np.transpose(residuals)).T
+        solutions = [Solution(site, own, u.copy()) for site, own, u in zip(sites, problem, states, strict=True)]
         if all(solution.balanced for solution in solutions):
             return solutions
     raise SolveError("The tunnel's water budget did not close: check the contrast between its conductivities.")

@@ -33,17 +33,17 @@ class Storage:
 class Roles:
     """What u means at each node. The nodes in none of these are fixed, or spill."""
 
-    pressed: Mask
+    saturated: Mask
     dry: Mask
     seeping: Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Equations:
+class FlowProblem:
     mesh: Mesh
     boundary: Boundary
     conductance: Conductance
-    saturated: bool
+    confined: bool
     storage: Storage | None = None
 
     @cached_property
@@ -55,7 +55,7 @@ class Equations:
     @cached_property
     def drains(self) -> Mask:
         """The nodes that can fall dry. The others have nothing below them, and keep a pressure of either sign."""
-        return self.free & (self.mesh.drop > 0) & (not self.saturated)
+        return self.free & (self.mesh.drop > 0) & (not self.confined)
 
     @cached_property
     def per_drop(self) -> Floats:
@@ -107,7 +107,7 @@ class Equations:
         """Net outflow by pressure. Cross terms are left out where they would break the elimination of dry nodes."""
         mesh, conductance = self.mesh, self.conductance
         stiffness = mesh.network.matrix(-conductance.direct, self.own_stiffness)
-        if self.saturated and conductance.cross is not None:
+        if self.confined and conductance.cross is not None:
             return stiffness + mesh.difference.T @ (conductance.cross @ mesh.difference).tocsc()
         return stiffness
 
@@ -117,7 +117,7 @@ class Equations:
 
     def split(self, u: Floats, roles: Roles) -> tuple[Floats, Floats]:
         """p and χ."""
-        return np.where(roles.pressed, u, self.boundary.pressure), 1 + u * roles.dry * self.per_drop
+        return np.where(roles.saturated, u, self.boundary.pressure), 1 + u * roles.dry * self.per_drop
 
     def drops(self, p: Floats, chi: Floats) -> Floats:
         return self.mesh.network.drops @ np.concatenate([p, chi])
@@ -128,7 +128,7 @@ class Equations:
     @property
     def tilted(self) -> bool:
         """Whether cross terms act where the ground can fall dry, which makes the balance nonlinear."""
-        return self.conductance.cross is not None and not self.saturated
+        return self.conductance.cross is not None and not self.confined
 
     def donors(self, crossing: Floats) -> Ints:
         """The node that each edge's cross flow leaves."""
@@ -175,7 +175,7 @@ class Equations:
     def source(self) -> Floats:
         return self.boundary.rain - self.boundary.pumped + (self.storage.held if self.storage else 0)
 
-    def need(self, u: Floats, roles: Roles) -> Floats:
+    def residual(self, u: Floats, roles: Roles) -> Floats:
         """What each node must take in from outside: the reaction on a boundary, and elsewhere zero once solved."""
         p, chi = self.split(u, roles)
         return self.outflow(self.flows(p, chi), p, chi) - self.source

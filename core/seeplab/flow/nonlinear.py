@@ -9,12 +9,12 @@ import numpy as np
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.discretize.cross_terms import is_tilted
 from seeplab.errors import SolveError
-from seeplab.flow.equations import Equations, Roles
 from seeplab.flow.numerics.hierarchies import Grids
 from seeplab.flow.numerics.krylov import RESTART, Step
 from seeplab.flow.numerics.newton import Jacobian
 from seeplab.flow.numerics.relaxation import Relaxation
 from seeplab.flow.numerics.tilted import Damping, TiltedJacobian
+from seeplab.flow.problem import FlowProblem, Roles
 from seeplab.mesh.elements import Mesh
 from seeplab.results.solution import Solution
 from seeplab.site.site import Site
@@ -36,16 +36,16 @@ RUNAWAY = 1e3
 class _WetSet:
     """Changes the wet set, and sees to it that it does not go round in a cycle."""
 
-    def __init__(self, equations: Equations) -> None:
+    def __init__(self, problem: FlowProblem) -> None:
         self.seen, self.random = Counter[int](), np.random.default_rng(0)
         self.repeats = 0
-        self.switches = equations.drains | (equations.boundary.exposed & equations.free)
+        self.switches = problem.drains | (problem.boundary.exposed & problem.free)
         self._relaxation: Relaxation | None = None
 
-    def balance(self, equations: Equations, u: Floats, changed: Ints | None = None) -> Floats:
-        if u.any() and not equations.saturated:
-            if not self._relaxation or self._relaxation.equations is not equations:
-                self._relaxation = Relaxation(equations)
+    def balance(self, problem: FlowProblem, u: Floats, changed: Ints | None = None) -> Floats:
+        if u.any() and not problem.confined:
+            if not self._relaxation or self._relaxation.problem is not problem:
+                self._relaxation = Relaxation(problem)
             u = self._relaxation(u, changed)
         self.wet = u >= 0
         return u
@@ -53,24 +53,24 @@ class _WetSet:
     def wrong(self, u: Floats) -> Mask:
         return self.switches & ((self.wet & (u < 0)) | (~self.wet & (u > 0)))
 
-    def flip(self, equations: Equations, u: Floats, flips: Mask) -> Floats:
+    def flip(self, problem: FlowProblem, u: Floats, flips: Mask) -> Floats:
         self.seen[label := hash(self.wet.tobytes())] += 1
         self.repeats = max(self.repeats, self.seen[label] - 1)
-        if self.repeats or equations.saturated:
+        if self.repeats or problem.confined:
             self.wet = self.wet ^ (flips & (self.random.random(len(u)) < 0.5) if self.repeats > 1 else flips)
             return u
         # A node that has just filled holds its surplus as a saturation, which is far more than the pressure it makes.
-        filled, u = np.flatnonzero(flips & ~self.wet & equations.drains), u.copy()
-        u[filled] *= equations.fall[filled] / equations.diagonal[filled]
-        return self.balance(equations, u, np.flatnonzero(flips))
+        filled, u = np.flatnonzero(flips & ~self.wet & problem.drains), u.copy()
+        u[filled] *= problem.fall[filled] / problem.diagonal[filled]
+        return self.balance(problem, u, np.flatnonzero(flips))
 
 
 class _Steps:
     """The linear solves, made with no more care than the site has been found to need."""
 
-    def __init__(self, equations: Equations, tolerance: float) -> None:
-        self.grids, self.height = Grids(equations.mesh), equations.mesh.height
-        self.wet_set = _WetSet(equations)
+    def __init__(self, problem: FlowProblem, tolerance: float) -> None:
+        self.grids, self.height = Grids(problem.mesh), problem.mesh.height
+        self.wet_set = _WetSet(problem)
         self.jacobian: Jacobian | None = None
         self.reduction, self.enough = LOOSE, tolerance / 4
         self.exact = False
@@ -78,17 +78,15 @@ class _Steps:
         self.direct = False
         """A factorisation, where it is affordable."""
 
-    def take(self, equations: Equations, roles: Roles, u: Floats) -> tuple[Floats, Step] | None:
+    def take(self, problem: FlowProblem, roles: Roles, u: Floats) -> tuple[Floats, Step] | None:
         """The next state and the step to it, or None if that must be taken again, with more care."""
-        reused, rhs = self.jacobian is not None, -equations.need(u, roles)
-        jacobian = self.jacobian = self.jacobian or Jacobian(equations, roles, self.grids, self.direct)
+        reused, rhs = self.jacobian is not None, -problem.residual(u, roles)
+        jacobian = self.jacobian = self.jacobian or Jacobian(problem, roles, self.grids, self.direct)
         step = jacobian.step(rhs, TIGHT if self.exact else self.reduction, self.enough)
         stale = self.grids.current is not None and (reused or not self.grids.new)
         # Perched pockets that spill into each other can defeat multigrid, and magnify a loose solve's error.
         wild = not step.error <= self.height
-        stalled = not self.direct and (
-            step.cycles > RESTART or (wild and self.exact and (stale or equations.saturated))
-        )
+        stalled = not self.direct and (step.cycles > RESTART or (wild and self.exact and (stale or problem.confined)))
         failed = stalled or (wild and not self.exact)
         if failed:
             self.exact, self.direct = True, self.direct or (stalled and not stale)
@@ -97,10 +95,10 @@ class _Steps:
             self.grids.discard()
         return None if failed else (jacobian.moved(u, rhs, step.change), step)
 
-    def go_on(self, equations: Equations, u: Floats, flips: Mask, count: int, linear: bool) -> Floats:
+    def go_on(self, problem: FlowProblem, u: Floats, flips: Mask, count: int, linear: bool) -> Floats:
         """The state from which to take the next step, after `count` of them have led to `u`."""
         if flips.any():
-            u = self.wet_set.flip(equations, u, flips)
+            u = self.wet_set.flip(problem, u, flips)
         if flips.any() or not linear:
             self.jacobian = None
         self.exact = self.exact or self.wet_set.repeats > 0 or count > PATIENCE
@@ -111,13 +109,13 @@ class _Steps:
 class _TiltedSteps(_Steps):
     """Damped Newton steps. Dry nodes magnify the error of a linear solve, so none is loose."""
 
-    def __init__(self, equations: Equations, tolerance: float) -> None:
-        super().__init__(equations, tolerance)
-        self.damping = Damping(len(equations.free))
+    def __init__(self, problem: FlowProblem, tolerance: float) -> None:
+        super().__init__(problem, tolerance)
+        self.damping = Damping(len(problem.free))
 
-    def take(self, equations: Equations, roles: Roles, u: Floats) -> tuple[Floats, Step] | None:
-        jacobian = TiltedJacobian(equations, roles, u, self.grids, self.direct, self.damping)
-        step = jacobian.step(rhs := -equations.need(u, roles), CLOSE, self.enough / 100)
+    def take(self, problem: FlowProblem, roles: Roles, u: Floats) -> tuple[Floats, Step] | None:
+        jacobian = TiltedJacobian(problem, roles, u, self.grids, self.direct, self.damping)
+        step = jacobian.step(rhs := -problem.residual(u, roles), CLOSE, self.enough / 100)
         if step.cycles > RESTART and step.reduction > LOOSE and not self.direct:
             self.direct = self.grids.new or self.grids.current is None
             self.grids.discard()
@@ -128,7 +126,7 @@ class _TiltedSteps(_Steps):
         self.damping.follow(length * step.change, self.next - u, abs(undamped))
         return moved, replace(step, change=undamped)
 
-    def go_on(self, equations: Equations, u: Floats, flips: Mask, count: int, linear: bool) -> Floats:
+    def go_on(self, problem: FlowProblem, u: Floats, flips: Mask, count: int, linear: bool) -> Floats:
         self.wet_set.wet = self.next >= 0
         return self.next
 
@@ -143,28 +141,32 @@ def _unsettled(site: Site, mesh: Mesh, errors: Floats) -> SolveError:
 
 @np.errstate(over="ignore", invalid="ignore")  # an iteration that diverges ends in the error below
 def iterate(
-    site: Site, equations: Equations, u: Floats, update: Callable[[Equations, Floats], Equations], rough: bool = False
+    site: Site,
+    problem: FlowProblem,
+    u: Floats,
+    update: Callable[[FlowProblem, Floats], FlowProblem],
+    rough: bool = False,
 ) -> Solution:
     """From the state `u`. `update` gives the equations at a state: the same object if they are linear."""
-    tolerance = (ROUGH if rough else HEAD_TOLERANCE) * equations.mesh.height
-    steps = (_TiltedSteps if equations.tilted else _Steps)(equations, tolerance)
-    u = steps.wet_set.balance(equations, u)
+    tolerance = (ROUGH if rough else HEAD_TOLERANCE) * problem.mesh.height
+    steps = (_TiltedSteps if problem.tilted else _Steps)(problem, tolerance)
+    u = steps.wet_set.balance(problem, u)
     errors: Floats = np.zeros(len(u))
     for count in range(MAX_ITERATIONS):
-        if not (taken := steps.take(equations, equations.roles(steps.wet_set.wet), u)):
+        if not (taken := steps.take(problem, problem.roles(steps.wet_set.wet), u)):
             continue
         u, step = taken
-        flips, before, equations = steps.wet_set.wrong(u), equations, update(equations, u)
-        linear, errors = equations is before and not equations.tilted, abs(step.change)
+        flips, before, problem = steps.wet_set.wrong(u), problem, update(problem, u)
+        linear, errors = problem is before and not problem.tilted, abs(step.change)
         error = max(step.error, 0 if linear else errors.max(), abs(u[flips]).max(initial=0))
         if not np.isfinite(error):
             break
-        if u.min() < -RUNAWAY * equations.mesh.height and (count > PATIENCE or not flips.any()):
-            Solution(site, equations, u).checked()
+        if u.min() < -RUNAWAY * problem.mesh.height and (count > PATIENCE or not flips.any()):
+            Solution(site, problem, u).checked()
         if error <= tolerance:
-            solution = Solution(site, equations, u)
+            solution = Solution(site, problem, u)
             if rough or solution.balanced:
                 return solution
             steps.enough = min(steps.enough, step.error / 10)  # the flows in the most open ground have yet to settle
-        u = steps.go_on(equations, u, flips, count, linear)
-    raise _unsettled(site, equations.mesh, errors)
+        u = steps.go_on(problem, u, flips, count, linear)
+    raise _unsettled(site, problem.mesh, errors)
