@@ -44,13 +44,13 @@ def restored(site: Site, state: Floats) -> Result:
 
 
 def _one_stage(sites: Sequence[Site], states: Sequence[Floats | None]) -> Sequence[Result]:
-    from seeplab.flow import advance  # LAPACK's import would be a tenth of a cached solve
+    from seeplab.results import tunnel_faces  # LAPACK's import would be a tenth of a cached solve
 
-    if advance.pays(sites):
+    if tunnel_faces.pays(sites):
         kept = [state for state in states if state is not None]
         if len(kept) < len(sites):
-            return advance.solve_faces(sites)
-        return list(map(Solution, sites, advance.equations_for(sites), kept))
+            return tunnel_faces.solve_faces(sites)
+        return list(map(Solution, sites, tunnel_faces.flow_problems(sites), kept))
     return [
         restored(site, state) if state is not None else simulate(site) if site.transient else solve_warm(site)
         for site, state in zip(sites, states, strict=True)
