@@ -29,6 +29,11 @@ class Column:
     """An output on which surrogates are compared."""
     dry_below: float | None = None
     """A level at or below this is a dry borehole. The value runs on smoothly, for models to learn, but is not shown."""
+    id: str = ""
+    """What code refers to, such as "leakage", while `name` is for people. By default it is the name."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", self.id or self.name)
 
     @property
     def dry_level(self) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Probe:
-    """An output of the FE model, by its column's name, in one stage and at one face position or time."""
+    """An output of the FE model, by its id, in one stage and at one face position or time."""
 
     output: str
     stage: str
@@ -31,8 +31,8 @@ class Observation:
     """When it was read, in seconds on a clock that all readings of its stage share."""
     fitted: bool = True
     """False for a row of a long record that is only compared with the fit. Its `output` is then a fitted row's."""
+    instrument: str = ""
+    """The name of the borehole or gauge that gave it, in whichever stage. By default it is `output`."""
 
-    @property
-    def instrument(self) -> str:
-        """The borehole or gauge that gave it, in whichever stage."""
-        return self.probe.output if self.probe else self.output
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "instrument", self.instrument or self.output)

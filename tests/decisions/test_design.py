@@ -60,7 +60,7 @@ def by_name(step):
 
 def solved(study, name, stage="Natural", **values):
     solution = study.variant(study.project.with_values(values)).solution(stage).run()
-    return next(iter(outputs(solution, (name,)).values()))
+    return next(value for column, value in outputs(solution).items() if column.name == name)
 
 
 @pytest.fixture
@@ -211,7 +211,7 @@ def test_every_stage_is_checked_and_one_in_time_at_its_worst_moment(weir):
     leakages = {each.stage: each for each in study.stage_checks().run() if each.name == "Leakage"}
     assert list(leakages) == ["Low", "Natural", "Wave"]
     history = study.history("Wave").run()
-    course = [next(iter(outputs(history.at(time), ("Leakage",)).values())) for time in history.times]
+    course = [next(iter(outputs(history.at(time), ("leakage",)).values())) for time in history.times]
     assert leakages["Wave"].estimate.computed == pytest.approx(max(course)) and max(course) > 2 * course[-1]
     assert leakages["Wave"].estimate.time == DAY
     # The wave's leakage is over twice the low pond's, too unlike it to take its errors.

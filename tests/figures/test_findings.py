@@ -58,7 +58,7 @@ def test_the_summary_names_what_drains_and_says_that_it_is_not_corrected():
     adit = {"name": "Adit", "points": ((70, 2, 1), (70, 8, 1)), "radius": 0.1}
     solution = solve(strip(curtains=[cutoff], galleries=[adit]))
     assert "and the galleries take" in Findings(solution).summary()
-    estimated, drained = Findings(solution, {"Leakage": BestEstimate(3.0, (2.0, 4.0))}).summary().split(". ")
+    estimated, drained = Findings(solution, {"leakage": BestEstimate(3.0, (2.0, 4.0))}).summary().split(". ")
     assert estimated.endswith("as a best estimate") and drained.endswith("m³/d on this mesh.")
 
 
@@ -116,7 +116,7 @@ def test_the_vtu_holds_both_halves_of_a_tunnel_the_right_way_out(bore, tmp_path)
 
 def test_an_estimate_replaces_the_solved_value_in_the_figures_and_the_sentence(tunnel):
     solution = tunnel.solution().run()
-    found = Findings(solution, {"Inflow": BestEstimate(1500.0, (1200.0, 1800.0))})
+    found = Findings(solution, {"outflow:tunnel": BestEstimate(1500.0, (1200.0, 1800.0))})
     total, per_metre, grouted = found.key_figures()[:3]
     assert (total.value, total.note) == ("1,500 m³/d", "95%: 1,200 to 1,800")
     assert (per_metre.value, per_metre.note) == ("10.0 m³/(m·d)", "95%: 8.00 to 12.0")  # over the 150 m dug

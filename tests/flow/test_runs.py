@@ -65,8 +65,8 @@ def test_the_tunnel_example_has_the_published_records(tunnel):
 @pytest.mark.parametrize(
     ("example", "probes"),
     [
-        ("reservoir", [Probe("ZK115", "Natural"), Probe("Right-bank spring outflow", "Natural")]),
-        ("tunnel", [Probe("Inflow", "Natural", face) for face in (70, 130, 190)]),
+        ("reservoir", [Probe("level:ZK115", "Natural"), Probe("outflow:Right-bank spring", "Natural")]),
+        ("tunnel", [Probe("outflow:tunnel", "Natural", face) for face in (70, 130, 190)]),
     ],
 )
 def test_sensitivities_match_finite_differences(example, probes, request):

@@ -63,9 +63,10 @@ def width(estimate):
 @pytest.fixture(scope="module")
 def pile(tmp_path_factory):
     """A sheet pile on a coarse mesh, with sharp readings from one eight times as fine; and that mesh's leakage."""
-    folder, names = tmp_path_factory.mktemp("pile"), ("P2", "P6", "P15", "Leakage", "Ditch outflow")
+    folder, names = tmp_path_factory.mktemp("pile"), ("P2", "P6", "P15")
+    ids = (*(f"level:{name}" for name in names), "leakage", "outflow:Ditch")
     fine = context_of(SHEET_PILE | {"mesh": {"size": [0.75, 10, 0.5]}}, folder)
-    *levels, leakage, flow = FiniteElements(fine).evaluate({"Sand": 1.7e-5}, [Probe(n, "Natural") for n in names])
+    *levels, leakage, flow = FiniteElements(fine).evaluate({"Sand": 1.7e-5}, [Probe(n, "Natural") for n in ids])
     readings = [{"of": name, "level": float(level), "sd": 0.002} for name, level in zip(names, levels, strict=False)]
     readings.append({"of": "Ditch", "flow": f"{flow} m³/d", "flow_sd": f"{flow / 1000} m³/d"})
     return context_of(SHEET_PILE | {"readings": readings}, folder), leakage
@@ -85,7 +86,7 @@ def test_a_prediction_is_corrected_for_the_mesh_and_carries_what_remains_once(pi
     result = inversion.inversion(context, QUICK).run()
     found = result.consequences[0]
     assert found.interval[0] < leakage < found.interval[1]
-    probe = Probe("Leakage", "Natural")
+    probe = Probe("leakage", "Natural")
     (bare,) = consequences(result.fit, result.draws, FiniteElements(context), [(found.column, probe)])
     assert found.value == pytest.approx(bare.value + found.correction) and found.mesh_sd > 0.002 * found.value
     assert found.draws.std() == pytest.approx(np.hypot(bare.draws.std(), found.mesh_sd), rel=0.05)

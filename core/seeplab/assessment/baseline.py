@@ -12,11 +12,11 @@ from seeplab.assessment.estimates import Estimate
 from seeplab.assessment.features import kinks
 from seeplab.assessment.grid import Grid, GridField
 from seeplab.assessment.levers import Lever
-from seeplab.assessment.limits import FIELDS, Limit, limits
+from seeplab.assessment.limits import Limit, limits
 from seeplab.assessment.verdicts import Verdict
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.results.outputs import GROUTED_INFLOW, RING_PRESSURE, WORST_INFLOW, applicable, outputs, readers
+from seeplab.results.outputs import declared, outputs
 from seeplab.results.solution import Solution
 from seeplab.site.files import check_variant
 from seeplab.site.project import Project
@@ -25,29 +25,22 @@ from seeplab.site.targets import with_unchecked_values
 
 Changes = Mapping[str, float]
 """SI values by target, for whatever differs from the baseline."""
-KEY_FIGURES = (
-    "Leakage",
-    "Curtain gradient",
-    "Exit gradient",
-    "Uplift",
-    GROUTED_INFLOW,
-    WORST_INFLOW,
-    RING_PRESSURE,
-    "Inflow",
-    "Inflow near the face",
-    "Inflow per metre dug",
-)
+MOST_OUTFLOWS = 4
 
 
 def key_columns(site: Site) -> tuple[Column, ...]:
-    """The four results that matter most. A site with no structure has its first outflows."""
-    found = {column.name: column for column in readers(site) if column.kind != "level"}
-    return tuple([found[name] for name in KEY_FIGURES if name in found] or found.values())[:4]
+    """The results that matter most, with all that are checked. A site that has none has its first outflows."""
+    found = declared(site)
+    ranked = [output for output in found if output.rank is not None or output.limits]
+    ranked.sort(key=lambda output: np.inf if output.rank is None else output.rank)
+    chosen = ranked or [output for output in found if output.kind != "level"][:MOST_OUTFLOWS]
+    return tuple(output.column for output in chosen)
 
 
 def checked_columns(site: Site) -> tuple[Column, ...]:
     """The key figures that a design check can hold to a limit."""
-    return tuple(column for column in key_columns(site) if column.name in FIELDS)
+    checked = {output.id for output in declared(site) if output.limits}
+    return tuple(column for column in key_columns(site) if column.id in checked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +57,7 @@ class Outcome:
     @classmethod
     def of(cls, solution: Solution, grid: Grid) -> Self:
         columns = key_columns(solution.site)
-        read = outputs(solution, tuple(column.name for column in columns))
+        read = outputs(solution, {column.id for column in columns})
         table, heads = (values.astype(np.float32) for values in grid.sample(solution))
         return cls(np.array([read[column] for column in columns]), solution.readings, table, heads, solution.nodes)
 
@@ -92,7 +85,7 @@ class Baseline:
 
     def is_complete(self, changes: Changes) -> bool:
         """Whether every key figure applies to the changed site."""
-        return set(self.columns) <= set(applicable(self.site(changes)))
+        return {each.id for each in self.columns} <= {each.id for each in declared(self.site(changes)) if each.applies}
 
     def site(self, changes: Changes) -> Site:
         """The natural stage is taken in its steady state, even if it runs in time."""

@@ -8,22 +8,10 @@ from pydantic import ValidationError
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.results.outputs import GROUTED_INFLOW, RING_PRESSURE, WORST_INFLOW
+from seeplab.results.outputs import declared
 from seeplab.site.decisions import Limits
 from seeplab.site.project import Project
 from seeplab.units import SIZE
-
-FIELDS = {
-    "Leakage": ("leakage",),
-    "Curtain gradient": ("curtain_gradient",),
-    "Exit gradient": ("exit_gradient",),
-    "Uplift": ("uplift",),
-    GROUTED_INFLOW: ("inflow",),
-    "Inflow per metre dug": ("inflow",),
-    WORST_INFLOW: ("worst_inflow", "inflow"),
-    RING_PRESSURE: ("ring_pressure",),
-}
-"""For each output that is checked, the keys of `[limits]` that can hold it. The first that is set does."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +27,16 @@ class Limit:
     """Whether the value is that of another key, since its own is not set."""
 
 
+def _keys(project: Project) -> dict[str, tuple[str, ...]]:
+    """For each output's id, the keys of `[limits]` that can hold it in any stage."""
+    return {output.id: output.limits for stage in project.stage_names for output in declared(project.site(stage))}
+
+
 def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
     """For those of the columns that are checked."""
-    found = {}
+    found, keys = {}, _keys(project)
     for column in columns:
-        if fields := FIELDS.get(column.name):
+        if fields := keys.get(column.id):
             given = [getattr(project.limits, field) for field in fields]
             si = next(filter(None, given), None)
             value = si and float(f"{si / SIZE.get(column.unit, 1.0):.10g}")
@@ -53,9 +46,9 @@ def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
 
 def unused_limits(project: Project, columns: Iterable[Column]) -> list[str]:
     """The keys of `[limits]` that are set, but hold none of these checked columns."""
-    used = {field for column in columns for field in FIELDS[column.name]}
-    every = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
-    return [field for field in every if getattr(project.limits, field) and field not in used]
+    keys = _keys(project)
+    used = {"chance", "stages", "source", *(field for column in columns for field in keys[column.id])}
+    return [field for field, value in project.limits if value and field not in used]
 
 
 def with_limits(project: Project, values: Mapping[Limit, float | None]) -> Project:

@@ -12,7 +12,7 @@ from seeplab.figures.field import plan_grid
 from seeplab.figures.story import BestEstimate, KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number, time_unit
 from seeplab.results import conduits, dams, sections, tunnels
-from seeplab.results.outputs import GROUTED_INFLOW, RING_PRESSURE, WORST_INFLOW
+from seeplab.results.outputs import declared
 from seeplab.results.solution import Solution
 from seeplab.results.transient import History
 from seeplab.units import DAY, SIZE
@@ -24,9 +24,9 @@ _BUDGET_NAMES = {
     "tunnel": "Tunnel",
     "storage": "Storage",
 }
-_LABELS = {GROUTED_INFLOW: "In the grouted reach", WORST_INFLOW: "In the worst reach"}
+_LABELS = {"grouted_inflow": "In the grouted reach", "worst_inflow": "In the worst reach"}
 _Output = tuple[str, float, str, str | None]
-"""An output's name, value and unit, and what it means."""
+"""An output's id, value and unit, and what it means."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Findings:
 
     solution: Solution
     estimates: Mapping[str, BestEstimate] | None = None
-    """By output. They take the place of the solution's own values in the summary and the key figures.
+    """By the output's id. They take the place of the solution's own values in the summary and the key figures.
 
     If they are given, a figure without one says that it is of this mesh.
     """
@@ -95,7 +95,7 @@ class Findings:
 
     def key_figures(self, units: DisplayUnits = DEFAULT_UNITS) -> list[KeyFigure]:
         """The most telling first. One that has an estimate shows that, with its interval."""
-        figures = []
+        figures, names = [], {output.id: output.name for output in declared(self.solution.site)} | _LABELS
         for output, computed, unit, about in (*self._tunnel_outputs(), *self._dam_outputs()):
             value, note = computed, None if self.estimates is None else "on this mesh"
             if estimate := self._estimate(output):
@@ -103,12 +103,12 @@ class Findings:
                 sign = -1 if computed * estimate.value < 0 and min(estimate.interval) >= 0 else 1
                 low, high = sorted(units.convert(sign * end, unit) for end in estimate.interval)
                 value, note = sign * estimate.value, f"95%: {number(low)} to {number(high)}"
-            figures.append(KeyFigure(_LABELS.get(output, output), units.text(value, unit), about, note))
+            figures.append(KeyFigure(names[output], units.text(value, unit), about, note))
         return [*figures, *self._general_figures(units)]
 
     def _estimate(self, output: str) -> BestEstimate | None:
         known = self.estimates or {}
-        if output == "Inflow per metre dug" and self.inflow and (total := known.get("Inflow")):
+        if output == "inflow_per_metre" and self.inflow and (total := known.get("outflow:tunnel")):
             share = self.inflow.per_metre / self.inflow.total if self.inflow.total else 0.0
             return BestEstimate(share * total.value, (share * total.interval[0], share * total.interval[1]))
         return known.get(output)
@@ -116,29 +116,29 @@ class Findings:
     def _tunnel_outputs(self) -> Iterator[_Output]:
         if (inflow := self.inflow) is None:
             return
-        yield "Inflow", inflow.total * DAY, "m³/d", "Through the wall and the face."
-        yield "Inflow per metre dug", inflow.per_metre * DAY, "m³/(m·d)", None
+        yield "outflow:tunnel", inflow.total * DAY, "m³/d", "Through the wall and the face."
+        yield "inflow_per_metre", inflow.per_metre * DAY, "m³/(m·d)", None
         if inflow.grouted is not None:
-            yield GROUTED_INFLOW, inflow.grouted * DAY, "m³/(m·d)", "The inflow for each metre of it dug."
+            yield "grouted_inflow", inflow.grouted * DAY, "m³/(m·d)", "The inflow for each metre of it dug."
         if worst := inflow.worst_reach:
             about = f"The inflow for each metre from x = {worst.start:g} to {worst.end:g} m, where it is highest."
-            yield WORST_INFLOW, worst.per_metre * DAY, "m³/(m·d)", about
-        yield "Inflow near the face", inflow.near_face * DAY, "m³/d", "The face and the last 10 m of wall."
+            yield "worst_inflow", worst.per_metre * DAY, "m³/(m·d)", about
+        yield "inflow_near_face", inflow.near_face * DAY, "m³/d", "The face and the last 10 m of wall."
         if inflow.ring_pressure is not None:
             about = "The highest pressure head on its outer face, along the length dug."
-            yield RING_PRESSURE, inflow.ring_pressure, "m", about
+            yield "ring_pressure", inflow.ring_pressure, "m", about
 
     def _dam_outputs(self) -> Iterator[_Output]:
         if self.leakage:
-            yield "Leakage", self.leakage.total * DAY, "m³/d", "All that passes the line of the dam."
+            yield "leakage", self.leakage.total * DAY, "m³/d", "All that passes the line of the dam."
         if self.gradients:
             about = "The mean through the curtain's thickness, where that is steepest."
-            yield "Curtain gradient", max(self.gradients.values()), "", about
+            yield "curtain_gradient", max(self.gradients.values()), "", about
         if self.exit:
             about = f"Where water leaves the ground, averaged over {number(self.exit.length, 'm', 2)}."
-            yield "Exit gradient", self.exit.value, "", about
+            yield "exit_gradient", self.exit.value, "", about
         if self.uplift:
-            yield "Uplift", self.uplift.force, "kN/m", "On the dam's base, per metre of dam."
+            yield "uplift", self.uplift.force, "kN/m", "On the dam's base, per metre of dam."
 
     def _general_figures(self, units: DisplayUnits) -> Iterator[KeyFigure]:
         if not self.leakage:  # a sum of net flows can be less than the leakage, and would seem to contradict it

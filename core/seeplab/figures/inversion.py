@@ -112,7 +112,7 @@ def reading_chart(fit: Fit, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerCha
     unit = "m" if problem.levels.any() else problem.columns[0].unit
     rows = [
         (each.name, *units.convert(np.array([each.value, value]), unit))
-        + ((each.probe.output, each.probe.time) if each.probe else (each.output, None))
+        + (each.instrument, each.probe.time if each.probe else None)
         for each, column, value in zip(problem.observations, problem.columns, computed, strict=True)
         if column.unit == unit and not each.dry
     ]

@@ -138,12 +138,12 @@ def answer(site: Project, summary: str, calibrated: bool) -> str:
 def best_estimates(
     stage: str, inversion: "Inversion | None", checked: Iterable["Estimate"] = ()
 ) -> dict[str, BestEstimate]:
-    """By output, what the inversion predicts of a stage and, in preference, what the design checks judge in it."""
+    """By output id, what the inversion predicts of a stage and, in preference, what the design checks judge in it."""
     predicted = [each for each in (inversion.consequences if inversion else ()) if each.stage == stage]
-    found = {each.column.name: BestEstimate(float(np.median(each.draws)), each.interval) for each in predicted}
+    found = {each.column.id: BestEstimate(float(np.median(each.draws)), each.interval) for each in predicted}
     for each in checked:  # one in time is of the worst moment, and not of the stage's solution
         if each.stage == stage and each.time is None and each.applies and each.interval:
-            found[each.column.name] = BestEstimate(each.value, each.interval)
+            found[each.column.id] = BestEstimate(each.value, each.interval)
     return found
 
 

@@ -27,7 +27,7 @@ from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.plan import Map, plan
 from seeplab.figures.section import Face, section
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level
-from seeplab.results.outputs import readers
+from seeplab.results.outputs import declared
 from seeplab.rounded import Rounded
 from seeplab.site.base import Span
 
@@ -117,7 +117,7 @@ def accuracy_table(baseline: Baseline, accuracy: Accuracy) -> pd.DataFrame:
 
 
 def _boreholes(baseline: Baseline) -> list[Column]:
-    return [column for column in readers(baseline.site({})) if column.kind == "level"]
+    return [output.column for output in declared(baseline.site({})) if output.kind == "level"]
 
 
 def _levels(holes: Sequence[Column], outcome: Outcome) -> Floats:

@@ -1,88 +1,69 @@
-"""The numbers that a study records of a solution, by name and in engineers' units."""
+"""The numbers that a study records of a solution, each with a stable id, in engineers' units."""
 
-from collections.abc import Callable
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from seeplab.columns import Column, Kind
-from seeplab.discretize.boundary import SEEPAGE, TUNNEL
-from seeplab.results import dams, tunnels
+from seeplab.columns import Column
+from seeplab.discretize.boundary import SEEPAGE
 from seeplab.results.conduits import conduit_flows
+from seeplab.results.kinds import structures_of
+from seeplab.results.output import Output, level_id, outflow_id
 from seeplab.results.solution import Solution, dry_below
 from seeplab.site.site import Site
 from seeplab.units import SIZE
 
-Reader = Callable[[Solution], float | None]
-"""It gives None where the output does not apply."""
-GROUTED_INFLOW, WORST_INFLOW = "Inflow of the grouted reach", "Inflow of the worst reach"
-RING_PRESSURE = "Pressure on the ring"
-_CONDITIONS = {GROUTED_INFLOW: tunnels.face_is_in_ring, RING_PRESSURE: tunnels.face_is_at_ring}
+
+def declared(site: Site) -> list[Output]:
+    """Every output of the site: the borehole levels, the outflows, and then the results of its structures.
+
+    No two have the same name: a borehole called "Leakage" beside a dam gives the output "Leakage level".
+    """
+    own = {output.id: output for structure in structures_of(site) for output in structure.outputs()}
+    outflows = [output for output in _outflows(site) if output.id not in own]
+    levels = list(_levels(site, main=not any(output.main for output in own.values())))
+    named = {output.id: output for output in _named_apart([*own.values(), *outflows, *levels])}
+    return [named[output.id] for output in (*levels, *outflows, *own.values())]
 
 
-def outflow_name(name: str) -> str:
-    """The output that holds the flow out of the ground at a water, drain, well, conduit or the tunnel."""
-    return {TUNNEL: "Inflow", SEEPAGE: "Seepage outflow"}.get(name, f"{name} outflow")
-
-
-def _column(name: str, unit: str, kind: Kind = "flow", main: bool = False) -> Column:
-    return Column(name, unit, "output", kind, main=main)
-
-
-def _attribute(result: Callable[[Solution], object], name: str) -> Reader:
-    return lambda solution: getattr(result(solution), name)
-
-
-def readers(site: Site) -> dict[Column, Reader]:
-    """Each output that the site has, and how to read it in SI units."""
-    found: dict[Column, Reader] = {}
-
-    def level(index: int) -> Reader:
-        return lambda solution: float(solution.readings[index])
-
-    def outflow(name: str) -> Reader:
-        return lambda solution: -solution.flows[name]
-
-    def discharge(index: int) -> Reader:
-        return lambda solution: conduit_flows(solution)[index].discharge
+def _levels(site: Site, main: bool) -> Iterator[Output]:
+    def read(index: int, solution: Solution) -> float:
+        return float(solution.readings[index])
 
     for index, hole in enumerate(site.boreholes):
         floor = dry_below(site, hole)
-        column = Column(
-            hole.name, "m", "output", "level", main=not site.tunnel, dry_below=floor if np.isfinite(floor) else None
-        )
-        found[column] = level(index)
-    outlets = [part.name for part in (*site.waters, *site.drains, *site.galleries, *site.wells)]
-    found |= {_column(outflow_name(name), "m³/d"): outflow(name) for name in outlets + [SEEPAGE] * (not site.saturated)}
-    found |= {_column(outflow_name(each.name), "m³/d"): discharge(index) for index, each in enumerate(site.conduits)}
-    if site.dam or site.curtains:
-        found[_column("Leakage", "m³/d")] = _attribute(dams.leakage, "total")
-        found[_column("Exit gradient", "", "gradient")] = _attribute(dams.exit_gradient, "value")
-    if site.curtains:
-        found[_column("Curtain gradient", "", "gradient")] = lambda s: max(
-            dams.curtain_gradients(s).values(), default=0
-        )
-    if site.dam:
-        found[_column("Uplift", "kN/m", "force")] = _attribute(dams.uplift, "force")
-    if site.tunnel:
-        found[_column("Inflow per metre dug", "m³/(m·d)", main=True)] = _attribute(tunnels.inflow, "per_metre")
-        found[_column(outflow_name(TUNNEL), "m³/d")] = _attribute(tunnels.inflow, "total")
-        found[_column("Inflow near the face", "m³/d")] = _attribute(tunnels.inflow, "near_face")
-        found[_column(WORST_INFLOW, "m³/(m·d)")] = lambda solution: tunnels.inflow(solution).worst_reach.per_metre
-    if site.tunnel and site.tunnel.grout:
-        found[_column(GROUTED_INFLOW, "m³/(m·d)")] = _attribute(tunnels.inflow, "grouted")
-        found[_column(RING_PRESSURE, "m", "length")] = _attribute(tunnels.inflow, "ring_pressure")
-    return found
+        dry = floor if np.isfinite(floor) else None
+        yield Output(level_id(hole.name), hole.name, "m", "level", partial(read, index), main=main, dry_below=dry)
 
 
-def applicable(site: Site) -> list[Column]:
-    """The site's outputs that have a value. Those of a grout ring have none until the tunnel's face is there."""
-    return [column for column in readers(site) if column.name not in _CONDITIONS or _CONDITIONS[column.name](site)]
+def _outflows(site: Site) -> Iterator[Output]:
+    conduits = {conduit.name: index for index, conduit in enumerate(site.conduits)}
+
+    def read(name: str, solution: Solution) -> float:
+        return conduit_flows(solution)[conduits[name]].discharge if name in conduits else -solution.flows[name]
+
+    budget = [name for name in site.outlets if name not in conduits] + [SEEPAGE] * (not site.saturated)
+    for name in (*budget, *conduits):
+        label = "Seepage" if name == SEEPAGE else name
+        yield Output(outflow_id(name), f"{label} outflow", "m³/d", "flow", partial(read, name))
 
 
-def outputs(solution: Solution, names: tuple[str, ...] | None = None) -> dict[Column, float]:
-    """All outputs, or the named ones, each in its column's unit. One that does not apply is NaN."""
+def _named_apart(found: Iterable[Output]) -> Iterator[Output]:
+    """An output whose name is taken has its kind added to it."""
+    taken = set()
+    for output in found:
+        while output.name in taken:
+            output = replace(output, name=f"{output.name} {output.kind}")
+        taken.add(output.name)
+        yield output
+
+
+def outputs(solution: Solution, ids: Collection[str] | None = None) -> dict[Column, float]:
+    """All outputs, or those with these `ids`, each in its column's unit. One that does not apply is NaN."""
     return {
-        column: np.nan if (value := read(solution)) is None else value / SIZE.get(column.unit, 1.0)
-        for column, read in readers(solution.site).items()
-        if names is None or column.name in names
+        output.column: np.nan if (value := output.read(solution)) is None else value / SIZE.get(output.unit, 1.0)
+        for output in declared(solution.site)
+        if ids is None or output.id in ids
     }

@@ -8,7 +8,8 @@ from datetime import UTC
 from seeplab.columns import Column
 from seeplab.errors import InputError
 from seeplab.observation import Observation, Probe
-from seeplab.results.outputs import applicable, outflow_name, readers
+from seeplab.results.output import level_id, outflow_id
+from seeplab.results.outputs import declared
 from seeplab.sampling.thinning import stand_ins
 from seeplab.site import layout
 from seeplab.site.dates import timed_readings
@@ -17,8 +18,6 @@ from seeplab.site.plan import NATURAL, Reading
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 from seeplab.units import DAY
-
-_CONSEQUENCES = ("Leakage", "Curtain gradient", "Inflow", "Inflow of the grouted reach")
 
 
 def site_for(project: Project, stage: str, face: float | None = None) -> Site:
@@ -57,18 +56,25 @@ def _moment(time: float) -> str:
     return f"{time / DAY:.6g} d" if time >= DAY else f"{time / 60:.6g} min"
 
 
-def columns_of(project: Project, probes: Sequence[Probe]) -> list[Column]:
-    """The table's column for each probe. Away from the natural stage, its name says where and when."""
-    stages = {probe.stage for probe in probes}
-    found = {stage: {column.name: column for column in readers(project.site(stage))} for stage in stages}
-    return [_column(found[probe.stage], probe) for probe in probes]
+def _outputs_of(project: Project, probes: Sequence[Probe]) -> list[Column]:
+    """The output that each probe reads. One that has the name of a factor has its kind added to it."""
+    stages, taken = {probe.stage for probe in probes}, {factor.name for factor in factors(project)}
+    found = {
+        (stage, output.id): replace(output, name=f"{output.name} {output.kind}") if output.name in taken else output
+        for stage in stages
+        for output in declared(project.site(stage))
+    }
+    for probe in probes:
+        if (probe.stage, probe.output) not in found:
+            name = probe.output.partition(":")[2] or probe.output
+            raise InputError(f"The stage '{probe.stage}' has no '{name}' to compare a reading with.", "readings")
+    return [found[probe.stage, probe.output].column for probe in probes]
 
 
-def _column(found: dict[str, Column], probe: Probe) -> Column:
-    if probe.output not in found:
-        raise InputError(f"The stage '{probe.stage}' has no '{probe.output}' to compare a reading with.", "readings")
+def _placed(output: Column, probe: Probe) -> Column:
+    """The table's column for a probe. Away from the natural stage, its name and its id say where and when."""
     notes = [probe.stage] * (probe.stage != NATURAL) + ([] if probe.time is None else [_moment(probe.time)])
-    return replace(found[probe.output], name=", ".join([probe.output, *notes]))
+    return replace(output, name=", ".join([output.name, *notes]), id="@".join([output.id, *notes]))
 
 
 def all_readings(project: Project) -> list[Reading]:
@@ -80,9 +86,8 @@ def all_readings(project: Project) -> list[Reading]:
 
 
 def probe_of(reading: Reading) -> Probe:
-    return Probe(
-        reading.of if reading.flow is None else outflow_name(reading.of), reading.stage, reading.face, reading.time
-    )
+    output = level_id(reading.of) if reading.flow is None else outflow_id(reading.of)
+    return Probe(output, reading.stage, reading.face, reading.time)
 
 
 def _stand_ins(readings: Sequence[Reading]) -> list[int]:
@@ -91,10 +96,10 @@ def _stand_ins(readings: Sequence[Reading]) -> list[int]:
 
 def recorded(project: Project) -> dict[Column, Probe]:
     """Every output of the natural stage, and whatever else is fitted."""
-    natural, readings = [Probe(column.name, NATURAL) for column in readers(project.site())], all_readings(project)
+    natural, readings = [Probe(output.id, NATURAL) for output in declared(project.site())], all_readings(project)
     read = [replace(probe_of(readings[row]), face=None) for row in sorted(set(_stand_ins(readings)))]
     probes = list(dict.fromkeys(natural + read))
-    return dict(zip(columns_of(project, probes), probes, strict=True))
+    return dict(zip(map(_placed, _outputs_of(project, probes), probes), probes, strict=True))
 
 
 def _seconds(reading: Reading) -> float | None:
@@ -110,7 +115,8 @@ def observations(project: Project) -> tuple[Observation, ...]:
     found, seen = [], Counter[str]()
     readings = all_readings(project)
     probes = [probe_of(reading) for reading in readings]
-    columns = columns_of(project, probes)
+    instruments = _outputs_of(project, probes)
+    columns = list(map(_placed, instruments, probes))
     inputs = {
         face: built | {own.name: number for own, number in record_inputs(project, face).items()}
         for face in {reading.face for reading in readings}
@@ -137,6 +143,7 @@ def observations(project: Project) -> tuple[Observation, ...]:
                 probe=probes[row],
                 moment=_seconds(reading),
                 fitted=bool(stand_in == row),
+                instrument=instruments[row].name,
             )
         )
     return tuple(found)
@@ -144,7 +151,6 @@ def observations(project: Project) -> tuple[Observation, ...]:
 
 def predictions(project: Project) -> tuple[tuple[Column, Probe], ...]:
     """What an inversion's uncertainty is carried to. A site with no structure has its first outflow instead."""
-    columns = applicable(project.site(project.design_stage))
-    chosen = [column for column in columns if column.name in _CONSEQUENCES]
-    chosen = chosen or [column for column in columns if column.kind == "flow"][:1]
-    return tuple((column, Probe(column.name, project.design_stage)) for column in chosen)
+    found = [output for output in declared(project.site(project.design_stage)) if output.applies]
+    chosen = [each for each in found if each.predicted] or [each for each in found if each.kind == "flow"][:1]
+    return tuple((output.column, Probe(output.id, project.design_stage)) for output in chosen)

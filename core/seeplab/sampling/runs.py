@@ -79,9 +79,8 @@ def read(found: dict[Situation, Result], probes: Sequence[Probe]) -> Floats:
 
 
 def _read_at_once(solution: Solution, probes: Sequence[Probe]) -> Floats:
-    names = tuple({probe.output for probe in probes})
-    named = {column.name: value for column, value in outputs(solution, names).items()}
-    return np.array([named[probe.output] for probe in probes])
+    values = {column.id: value for column, value in outputs(solution, {probe.output for probe in probes}).items()}
+    return np.array([values[probe.output] for probe in probes])
 
 
 def _read_in_time(history: History, probes: Sequence[Probe]) -> Floats:

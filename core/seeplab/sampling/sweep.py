@@ -20,7 +20,7 @@ from seeplab.sampling.runs import Run, Situation, attempt, execute, situations
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 
-OUTPUTS_VERSION = 3
+OUTPUTS_VERSION = 4
 
 
 def state_key(site: Site) -> str:

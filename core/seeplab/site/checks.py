@@ -18,17 +18,8 @@ from seeplab.site.targets import value_at
 
 RESERVED = ("recharge", "seepage", "tunnel", "storage")
 """The water budget's own entries."""
-RESULTS = (
-    "Case",
-    "Leakage",
-    "Curtain gradient",
-    "Exit gradient",
-    "Uplift",
-    "Inflow",
-    "Pressure on the ring",
-    "Inflow of the worst reach",
-    "Inflow of the grouted reach",
-)
+CASE = "Case"
+"""The column of the study's table that numbers its cases."""
 MAX_ENTRIES = {"boreholes": 5000, "logs": 2000, "readings": 100_000}
 MAX_OTHER_ENTRIES = 1000
 MAX_FACTORS = 50
@@ -70,7 +61,7 @@ def _names(project: Project) -> Mistakes:
                 both = f"Two {kinds[0]}" if len(kinds) == 1 else f"A {noun(seen[name])} and another {noun(field)}"
                 yield field, f"{both} are both named '{name}': give each a name of its own."
             seen[name] = field
-    for kinds, taken in ((FLOWING, RESERVED), (("stages",), (NATURAL,)), (("boreholes",), RESULTS)):
+    for kinds, taken in ((FLOWING, RESERVED), (("stages",), (NATURAL,)), (("boreholes",), (CASE,))):
         for field, name in _named(project, kinds):
             if name in taken:
                 yield field, f"The name '{name}' is reserved for SeepLab's own use: give the {noun(field)} another."
@@ -218,7 +209,7 @@ def _factors(project: Project) -> Mistakes:
     varied = factors(project)
     if len(varied) > MAX_FACTORS:
         yield "factors", f"The project has {len(varied)} factors, over the limit of {MAX_FACTORS}."
-    names = Counter([*(factor.name for factor in varied), *(borehole.name for borehole in project.boreholes), *RESULTS])
+    names = Counter([*(factor.name for factor in varied), *(borehole.name for borehole in project.boreholes), CASE])
     for name in (name for name, times in names.items() if times > 1):
         yield (
             "factors",

@@ -1,7 +1,7 @@
 """One physical situation: all that a flow solution depends on, and the points at which it is read."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
@@ -13,6 +13,22 @@ from seeplab.site.waters import Borehole, DrainRow, Gallery, Section, Water, Wel
 from seeplab.units import Duration, Flow
 
 FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
+STRUCTURES = ("dam", "curtains", "drains", "galleries", "wells", "tunnel")
+"""The keys of the project file that hold a structure, or a list of them."""
+
+
+class Structure(NamedTuple):
+    """A dam, curtain, row of drains, gallery, well or tunnel, and where the project file has it."""
+
+    part: Any
+    """Its entry, such as a `Curtain`. The class of that is its kind."""
+    name: str
+    key: str
+    """Such as "curtains"."""
+    field: str
+    """As an error names it, such as "curtains.0"."""
+    path: str
+    """The start of the targets of its numbers, such as "curtains.Main curtain"."""
 
 
 class Transient(Frozen):
@@ -50,6 +66,20 @@ class Site(Frozen):
     transient: Transient | None = None
     boreholes: tuple[Borehole, ...] = ()
     sections: tuple[Section, ...] = ()
+
+    @property
+    def structures(self) -> list[Structure]:
+        """All that is built on the site. `seeplab.results.kinds` has what each kind brings to a study."""
+        found = []
+        for key in STRUCTURES:
+            entry = getattr(self, key)
+            if isinstance(entry, tuple):
+                found += [
+                    Structure(part, part.name, key, f"{key}.{i}", f"{key}.{part.name}") for i, part in enumerate(entry)
+                ]
+            elif entry is not None:
+                found.append(Structure(entry, getattr(entry, "name", key), key, key, key))
+        return found
 
     def material_users(self) -> Iterator[tuple[str, Any]]:
         """Each part that is made of a material, with its field path."""

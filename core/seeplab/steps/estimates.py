@@ -175,7 +175,7 @@ def _reference(project: Project, stage: str) -> str:
 def _case(project: Project, stage: str) -> Case:
     site = project.site(stage)
     columns = checked_columns(site)
-    return Case(project, tuple(Probe(column.name, stage, time=time) for time in _moments(site) for column in columns))
+    return Case(project, tuple(Probe(column.id, stage, time=time) for time in _moments(site) for column in columns))
 
 
 def _peaks(case: Case, values: Floats) -> list[_Peak]:

@@ -12,7 +12,7 @@ from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.results import tunnels
-from seeplab.results.outputs import outputs
+from seeplab.results.outputs import declared, outputs
 from seeplab.rounded import Rounded
 from seeplab.sampling.sweep import state_key, view_key
 from seeplab.site.plan import NATURAL
@@ -35,6 +35,8 @@ class MeshCheck:
     """On each mesh, from coarse to fine."""
     crown: dict[str, tuple[Floats, Floats]]
     """For a tunnel: x and the pressure above the crown, on each mesh."""
+    predicted: frozenset[str] = frozenset()
+    """The ids of the outputs that matter most, of which the summary names one."""
 
     @cached_property
     def _limits(self) -> tuple[Floats, Floats]:
@@ -73,8 +75,9 @@ class MeshCheck:
         flows = [column for column in errors if column.kind == "flow"]
         parts = [f"{max(levels):.2f} m rms in the worst borehole's level"] if levels else []
         if flows:
-            main = max(flows, key=lambda column: (column.name in ("Leakage", "Inflow"), abs(self.values[column][1])))
-            parts.append(f"{errors[main]:.1%} in {'the largest flow' if 'outflow' in main.name else main.name.lower()}")
+            main = max(flows, key=lambda column: (column.id in self.predicted, abs(self.values[column][1])))
+            named = main.name.lower() if main.id in self.predicted else "the largest flow"
+            parts.append(f"{errors[main]:.1%} in {named}")
         nodes = self.nodes["This mesh"]
         return f"On {nodes:,} nodes the mesh's estimated error is {' and '.join(parts) or 'nil: the site is at rest'}."
 
@@ -114,8 +117,8 @@ def mesh_check(context: Context, stage: str = NATURAL) -> Step[MeshCheck]:
             and (column.dry_below is None or min(own) > column.dry_below)
             and (column.kind == "level" or max(map(abs, own)) > (floor if column.unit == "m³/d" else 0))
         }
-        return MeshCheck(nodes, telling, crown)
+        return MeshCheck(nodes, telling, crown, frozenset(each.id for each in declared(solved.site) if each.predicted))
 
     return Step(
-        "Mesh check", key("mesh check", 3, state_key(project.site(stage)), view_key(project)), context.store, compute
+        "Mesh check", key("mesh check", 4, state_key(project.site(stage)), view_key(project)), context.store, compute
     )

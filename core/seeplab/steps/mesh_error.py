@@ -12,6 +12,7 @@ from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.mesh.build import build_mesh
 from seeplab.observation import Probe
+from seeplab.results.output import level_id
 from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site.project import Project
 from seeplab.site.targets import with_value
@@ -66,7 +67,7 @@ def mesh_error(context: Context, project: Project, probes: Sequence[Probe]) -> S
         densities = _densities(own)
         cases = [Case(with_value(project, "mesh.refine", project.mesh.refine * each), own.probes) for each in densities]
         values, _ = run_cases(cases, context.store, context.workers, progress)
-        holes = {hole.name for hole in project.boreholes}
+        holes = {level_id(hole.name) for hole in project.boreholes}
         limit, sd = extrapolate(np.array(values), np.array([probe.output in holes for probe in probes], bool))
         return MeshError(limit - values[densities.index(1.0)], sd)
 

@@ -1,0 +1,20 @@
+"""The kinds of structure, one to a file. Shared code asks them, and never which kinds a site has.
+
+To add a kind, subclass `StructureKind` in a new file of this folder. The file is found without being listed anywhere.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from seeplab.results.kinds.base import KINDS, StructureKind
+from seeplab.site.site import Site
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+
+def structures_of(site: Site) -> list[StructureKind[Any]]:
+    """Each structure of the site as an instance of its kind, by the kinds' `order` and then by name."""
+    found = [KINDS[type(each.part)](site, each) for each in site.structures]
+    return sorted(found, key=lambda each: (each.order, each.name))
