@@ -111,8 +111,12 @@ def reading_chart(fit: Fit, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerCha
     problem, computed = fit.problem, fit.corrected[fit.whole.fitted]
     unit = "m" if problem.levels.any() else problem.columns[0].unit
     rows = [
-        (each.name, *units.convert(np.array([each.value, value]), unit))
-        + (each.instrument, each.probe.time if each.probe else None)
+        (
+            each.name,
+            *units.convert(np.array([each.value, value]), unit),
+            each.instrument,
+            each.probe.time if each.probe else None,
+        )
         for each, column, value in zip(problem.observations, problem.columns, computed, strict=True)
         if column.unit == unit and not each.dry
     ]
