@@ -30,7 +30,7 @@ from seeplab.steps.context import Context
 
 if TYPE_CHECKING:
     from seeplab.arrays import Floats
-    from seeplab.assessment.grouting import Search
+    from seeplab.assessment.grouting import GroutingSearch
     from seeplab.assessment.verdicts import Verdict
     from seeplab.inversion.fit import Fit, Method
     from seeplab.inversion.result import Inversion
@@ -101,7 +101,7 @@ class Study:
     def cached_cases(self) -> list[bool]:
         return records.cached_cases(self.context)
 
-    def sweep(self) -> Step[records.Sweep]:
+    def sweep(self) -> Step[records.SweepResult]:
         return records.sweep(self.context)
 
     def table(self) -> Step[Table]:
@@ -167,7 +167,7 @@ class Study:
 
         return design.chances(self.what_if(stage), stage)
 
-    def least_grouting(self, stage: str | None = None) -> Step[Search]:
+    def least_grouting(self, stage: str | None = None) -> Step[GroutingSearch]:
         """The smallest curtain or ring that passes in one stage, or by default in all that it is designed for."""
         from seeplab.steps import design
 

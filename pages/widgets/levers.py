@@ -7,7 +7,7 @@ from pages.widgets.controls import bound
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
 from seeplab.assessment.baseline import Baseline, Changes
-from seeplab.assessment.levers import Lever
+from seeplab.assessment.levers import DesignVariable
 from seeplab.figures.design import lever_text
 from seeplab.figures.what_if import stop_text
 
@@ -52,7 +52,7 @@ def show_levers(baseline: Baseline) -> None:
             _slider(baseline, lever)
 
 
-def _slider(baseline: Baseline, lever: Lever) -> None:
+def _slider(baseline: Baseline, lever: DesignVariable) -> None:
     units = display_units()
 
     def value() -> float:

@@ -9,13 +9,13 @@ from pages.widgets import session
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
 from seeplab.assessment.limits import Limit, with_design_basis, with_limits
-from seeplab.assessment.verdicts import Status
+from seeplab.assessment.verdicts import CheckStatus
 from seeplab.errors import InputError
 from seeplab.figures.design import Card
 from seeplab.steps import design
 from seeplab.steps.estimates import checked_stages
 
-_COLOURS: dict[Status | None, str] = {Status.MARGINAL: "orange", Status.FAIL: "red"}
+_COLOURS: dict[CheckStatus | None, str] = {CheckStatus.MARGINAL: "orange", CheckStatus.FAIL: "red"}
 
 
 def show_cards(cards: Sequence[Card]) -> None:

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy.special import ellipk
 from typer.testing import CliRunner
 
-from seeplab.assessment.estimates import Estimate
+from seeplab.assessment.estimates import OutputEstimate
 from seeplab.assessment.grouting import volume
 from seeplab.assessment.limits import Limit, with_limits
-from seeplab.assessment.verdicts import Status, Verdict
+from seeplab.assessment.verdicts import CheckStatus, Verdict
 from seeplab.cli.main import app
 from seeplab.columns import Column
 from seeplab.errors import InputError
@@ -94,9 +94,9 @@ def test_a_limit_is_saved_with_its_unit_and_can_be_unset(weir):
     files.save(with_limits(study.project, {leakage.limit: 10.0}), weir, study.project)
     assert '"10 m³/d"' in (weir / "project.toml").read_text(encoding="utf-8")
     strict = Study.open(weir).checks().peek()[0]  # a new limit solves nothing
-    assert strict.status is Status.FAIL and strict.margin == pytest.approx(1 - leakage.value / 10)
+    assert strict.status is CheckStatus.FAIL and strict.margin == pytest.approx(1 - leakage.value / 10)
     files.save(with_limits(files.load(weir), {leakage.limit: None}), weir, files.load(weir))
-    assert Study.open(weir).checks().run()[0].status is Status.NOT_SET
+    assert Study.open(weir).checks().run()[0].status is CheckStatus.NOT_SET
     with pytest.raises(InputError, match="above zero"):
         with_limits(study.project, {leakage.limit: 0.0})
 
@@ -104,7 +104,7 @@ def test_a_limit_is_saved_with_its_unit_and_can_be_unset(weir):
 def test_a_limit_that_is_not_set_passes_nothing_and_drives_no_search(weir):
     study = limited(Study.open(weir))
     verdicts = study.checks().run()
-    assert [(each.status, each.passed, each.chance) for each in verdicts] == [(Status.NOT_SET, False, None)] * 4
+    assert [(each.status, each.passed, each.chance) for each in verdicts] == [(CheckStatus.NOT_SET, False, None)] * 4
     assert "neither passed nor failed" in words.checks_summary(verdicts)
     with pytest.raises(InputError, match="No limit is set"):
         study.least_grouting()
@@ -152,7 +152,7 @@ def test_a_calibrated_check_is_marginal_while_its_chance_is_over_the_accepted_on
     value = study.checks().run()[0].value
     one_sd_above = f"{value * 1.08} m³/d"
     verdict = limited(study, leakage=one_sd_above).checks().run()[0]
-    assert verdict.status is Status.MARGINAL and not verdict.passed
+    assert verdict.status is CheckStatus.MARGINAL and not verdict.passed
     assert verdict.chance == pytest.approx(0.17, abs=0.06)
     assert np.array_equal(study.chances().run()["Leakage"], verdict.draws)
     assert limited(study, leakage=one_sd_above, chance=0.3).checks().run()[0].passed
@@ -163,7 +163,9 @@ def test_a_calibrated_check_is_marginal_while_its_chance_is_over_the_accepted_on
 
 
 def test_a_value_is_the_median_where_the_best_fit_is_in_a_tail_and_has_no_more_digits_than_it_can_know():
-    skewed = Estimate.without_error(UPLIFT, "Natural", 25_000.0).with_error(0, 1, np.linspace(14_070, 24_070, 4001))
+    skewed = OutputEstimate.without_error(UPLIFT, "Natural", 25_000.0).with_error(
+        0, 1, np.linspace(14_070, 24_070, 4001)
+    )
     row = words.check_table([Verdict(Limit(UPLIFT, "uplift", 21_770, 0.05), skewed)]).map(str).iloc[0]
     assert (row["Value"], row["95% interval"]) == ("19,100 kN/m", "14,300 to 23,800")
     assert (row["Verdict"], row["Chance of exceeding"]) == ("△ Marginal", "23%")
@@ -180,14 +182,14 @@ def test_a_value_is_the_median_where_the_best_fit_is_in_a_tail_and_has_no_more_d
 def test_verdict_value_and_chance_agree_as_they_are_printed(size, tail, share, accepted, preview):
     posterior = 10**size * np.random.default_rng(1).lognormal(0, 0.3, 1000)
     at_the_fit = 10**size * np.exp(0.3 * tail)
-    estimate = Estimate.without_error(UPLIFT, "Natural", at_the_fit).with_error(0, 0.05 * at_the_fit, posterior)
+    estimate = OutputEstimate.without_error(UPLIFT, "Natural", at_the_fit).with_error(0, 0.05 * at_the_fit, posterior)
     estimate = estimate.widened(preview)
     verdict = Verdict(Limit(UPLIFT, "uplift", estimate.quantile(share), accepted), estimate)
     row = words.check_table([verdict]).map(str).iloc[0]
     value, limit, chance = (
         float(re.search(r"[\d.]+", row[name].replace(",", ""))[0]) for name in ("Value", "Limit", "Chance of exceeding")
     )
-    assert (verdict.status is Status.FAIL) == (value > limit) == (verdict.chance > 0.5)
+    assert (verdict.status is CheckStatus.FAIL) == (value > limit) == (verdict.chance > 0.5)
     assert verdict.passed == (chance <= 100 * accepted)
     assert verdict.interval[0] < verdict.value < verdict.interval[1]
 
@@ -232,7 +234,7 @@ def test_a_stage_without_the_curtain_has_its_own_errors_and_no_curtain_gradient(
 def test_a_leakage_counts_whichever_way_it_runs(weir):
     study = limited(edited(weir, stages=[{"name": "Back", "levels": {"Pond": 0.5, "Tail": 5}}]), leakage="10 m³/d")
     assert solved(study, "Leakage", "Back") < -10
-    assert study.checks("Back").run()[0].status is Status.FAIL
+    assert study.checks("Back").run()[0].status is CheckStatus.FAIL
 
 
 def test_a_site_that_runs_in_time_is_previewed_in_its_steady_state_only(weir):
@@ -246,7 +248,7 @@ def test_a_site_that_runs_in_time_is_previewed_in_its_steady_state_only(weir):
 def test_a_tunnels_bare_reach_is_held_to_the_limit_too(bore):
     study = Study.open(bore)
     found = by_name(study.checks())
-    assert found[GROUTED].passed and found[WORST].status is Status.FAIL
+    assert found[GROUTED].passed and found[WORST].status is CheckStatus.FAIL
     bare = 2 * np.pi * 1e-6 * 40 / np.arccosh(40 / 3) * DAY  # an endless tunnel; the ring's end draws more
     assert 0.8 * bare < found[WORST].value < 1.6 * bare
     assert by_name(limited(study, inflow="3 m³/(m·d)", worst_inflow="15 m³/(m·d)").checks())[WORST].passed

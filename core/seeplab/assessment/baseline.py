@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.assessment.estimates import Estimate
+from seeplab.assessment.estimates import OutputEstimate
 from seeplab.assessment.features import kinks
-from seeplab.assessment.grid import Grid, GridField
-from seeplab.assessment.levers import Lever
+from seeplab.assessment.grid import GridField, SamplingGrid
+from seeplab.assessment.levers import DesignVariable
 from seeplab.assessment.limits import Limit, limits
 from seeplab.assessment.verdicts import Verdict
 from seeplab.columns import Column
@@ -55,7 +55,7 @@ class Outcome:
     """Of the mesh that it was solved on. A preview has none."""
 
     @classmethod
-    def of(cls, solution: Solution, grid: Grid) -> Self:
+    def of(cls, solution: Solution, grid: SamplingGrid) -> Self:
         columns = key_columns(solution.site)
         read = outputs(solution, {column.id for column in columns})
         table, heads = (values.astype(np.float32) for values in grid.sample(solution))
@@ -66,8 +66,8 @@ class Outcome:
 class Baseline:
     project: Project
     stage: str
-    levers: tuple[Lever, ...]
-    grid: Grid
+    levers: tuple[DesignVariable, ...]
+    grid: SamplingGrid
     calibrated: bool = False
 
     @cached_property
@@ -79,7 +79,7 @@ class Baseline:
         return key_columns(self.site({}))
 
     @cached_property
-    def sampled(self) -> tuple[Lever, ...]:
+    def sampled(self) -> tuple[DesignVariable, ...]:
         """The levers that a preview follows: none, if it would have no value of a key figure to start from."""
         return tuple(lever for lever in self.levers if lever.is_sampled) if self.is_complete({}) else ()
 
@@ -101,7 +101,9 @@ class Baseline:
     def field(self, changes: Changes, outcome: Outcome) -> GridField:
         return GridField(self.site(changes), self.grid, outcome.table, outcome.heads)
 
-    def verdicts(self, outcome: Outcome, errors: Sequence[Estimate], preview_sd: Floats | None = None) -> list[Verdict]:
+    def verdicts(
+        self, outcome: Outcome, errors: Sequence[OutputEstimate], preview_sd: Floats | None = None
+    ) -> list[Verdict]:
         """Of a case in the baseline's stage, with the relative `errors` of the baseline itself.
 
         `preview_sd` is the relative error that a preview adds to each key figure.
@@ -109,7 +111,7 @@ class Baseline:
         lent, found = {each.column: each for each in errors}, []
         for i, column in enumerate(self.columns):
             if column in self.limits:
-                estimate = Estimate.without_error(column, self.stage, float(outcome.figures[i]))
+                estimate = OutputEstimate.without_error(column, self.stage, float(outcome.figures[i]))
                 estimate = estimate.with_error_of(lent[column]) if column in lent else estimate
                 estimate = estimate if preview_sd is None else estimate.widened(preview_sd[i])
                 found.append(Verdict(self.limits[column], estimate))

@@ -20,7 +20,7 @@ def normal_scores(seed: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class OutputEstimate:
     """Numbers are in the column's unit, and are magnitudes: a leakage counts whichever way it runs.
 
     They are NaN if the output does not apply.
@@ -76,7 +76,7 @@ class Estimate:
         draws = abs(drawn + mesh * (drawn / self.computed if self.computed else 1))
         return replace(self, draws=draws, calibrated=posterior is not None, measured_in=self.stage)
 
-    def with_error_of(self, other: "Estimate") -> Self:
+    def with_error_of(self, other: "OutputEstimate") -> Self:
         """With the relative error of the same output in another stage or case. Zero has none to lend."""
         if other.draws is None or not self.applies or (self.computed and not other.computed):
             return self

@@ -15,7 +15,7 @@ _FAINT_SUCTION = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class SamplingGrid:
     """Upright columns at `x` by `y`, with rows at `shares` of the way from `floor` up to the surface.
 
     Round a tunnel the rows are level, up to `roof`, and the columns move with the face, which is at `face` in `x`.
@@ -61,7 +61,7 @@ class GridField:
     """A field on the grid, with the probes that the pictures use."""
 
     site: Site
-    grid: Grid
+    grid: SamplingGrid
     table: Floats
     heads: Floats
 

@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist
 
 from seeplab.arrays import Floats, Ints
 from seeplab.assessment.baseline import Baseline, Changes, Outcome
-from seeplab.assessment.levers import Lever
-from seeplab.assessment.preview import Preview, Run
-from seeplab.assessment.verdicts import Status, Verdict, overall, worst_of_each
+from seeplab.assessment.levers import DesignVariable
+from seeplab.assessment.preview import Preview, TrainingRun
+from seeplab.assessment.verdicts import CheckStatus, Verdict, overall, worst_of_each
 from seeplab.columns import Column
 from seeplab.site import layout
 from seeplab.site.site import Site
@@ -51,13 +51,13 @@ class Scheme:
     """The key figures in the previewed stage, on the project's mesh."""
 
     @property
-    def status(self) -> Status:
+    def status(self) -> CheckStatus:
         return overall(self.verdicts)
 
     @property
     def passed(self) -> bool:
         """Whether it passes every check that has a limit."""
-        return self.status is Status.PASS
+        return self.status is CheckStatus.PASS
 
     @property
     def margin(self) -> float:
@@ -76,8 +76,8 @@ class Scheme:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    levers: tuple[Lever, ...]
+class GroutingSearch:
+    levers: tuple[DesignVariable, ...]
     stages: tuple[str, ...]
     """Those that a scheme must hold in."""
     left_out: tuple[str, ...]
@@ -171,7 +171,7 @@ def least_grouting(
     solve: Callable[[Changes], Outcome],
     check: Callable[[Changes], list[Verdict]],
     left_out: Sequence[str],
-) -> Search:
+) -> GroutingSearch:
     """`baseline` has only the levers that size the grout.
 
     `solve` gives a scheme in the previewed stage, which is cheap and corrects the preview. A scheme that is still the
@@ -193,10 +193,10 @@ def least_grouting(
         chosen = _next(tried, volumes, np.where(done, -np.inf, slacks))
         if chosen is None or len(tried) > MOST_TRIALS:
             break
-        preview = preview.with_runs([Run(features[chosen], solve(candidates[chosen]))])
+        preview = preview.with_runs([TrainingRun(features[chosen], solve(candidates[chosen]))])
         if chosen in screened or len(screened) >= MOST_SCREENED:
             tried.append(scheme(candidates[chosen]))
         screened.add(chosen)
-    return Search(
+    return GroutingSearch(
         baseline.levers, stages, tuple(left_out), tuple(tried), candidates, volumes, flows, slacks, chosen is None
     )

@@ -22,7 +22,7 @@ MOST_MATERIALS = 20
 
 
 @dataclass(frozen=True)
-class Lever:
+class DesignVariable:
     """All values are in SI units, and are shown in `unit`."""
 
     name: str
@@ -54,7 +54,7 @@ class Lever:
         return min(max(_round(value), low), high)
 
 
-def levers(project: Project, stage: str) -> tuple[Lever, ...]:
+def levers(project: Project, stage: str) -> tuple[DesignVariable, ...]:
     """Of one stage, the most asked-for first."""
     site = project.site(stage)
     found = [
@@ -72,27 +72,31 @@ def _round(value: float) -> float:
     return float(f"{value:.10g}")
 
 
-def _rate(name: str, target: str, group: str, unit: str, base: float, sampled: Span = (0.3, 3)) -> Lever:
+def _rate(name: str, target: str, group: str, unit: str, base: float, sampled: Span = (0.3, 3)) -> DesignVariable:
     stops = tuple(base if times == 1 else _round(base * times) for times in MULTIPLES)
-    return Lever(name, target, group, unit, base, stops, (_round(base * sampled[0]), _round(base * sampled[1])), True)
+    return DesignVariable(
+        name, target, group, unit, base, stops, (_round(base * sampled[0]), _round(base * sampled[1])), True
+    )
 
 
-def _length(name: str, target: str, group: str, base: float, track: Span, sampled: Span | None = None) -> Lever:
+def _length(
+    name: str, target: str, group: str, base: float, track: Span, sampled: Span | None = None
+) -> DesignVariable:
     """Round stops along the `track`, of which those within `sampled` are previewed. The baseline is always one."""
     low, high = sampled or track
     step = 10.0 ** math.floor(math.log10(max(high - low, (track[1] - track[0]) / 10, 1e-3) / 20))
     counted = range(math.ceil(track[0] / step - 1e-9), math.floor(track[1] / step + 1e-9) + 1)
     stops = sorted({base, *(_round(n * step) for n in counted)})
     inside = [base, *(stop for stop in stops if low - 1e-9 <= stop <= high + 1e-9)]
-    return Lever(name, target, group, "m", base, tuple(stops), (min(inside), max(inside)))
+    return DesignVariable(name, target, group, "m", base, tuple(stops), (min(inside), max(inside)))
 
 
-def _grout(site: Site, material: str) -> Lever:
+def _grout(site: Site, material: str) -> DesignVariable:
     k = site.materials[material].principal[0]
     return _rate(f"{material} conductivity", f"materials.{material}.k", STRUCTURE, "m/s", k, (0.1, 10))
 
 
-def _curtains(site: Site) -> Iterator[Lever]:
+def _curtains(site: Site) -> Iterator[DesignVariable]:
     for index, curtain in enumerate(site.curtains[:3]):
         name, path = "Curtain" if len(site.curtains) == 1 else f"{curtain.name}:", f"curtains.{curtain.name}"
         _, across, (tip, _) = layout.curtain_box(site, curtain)
@@ -110,7 +114,7 @@ def _curtains(site: Site) -> Iterator[Lever]:
         yield _grout(site, curtain.material)
 
 
-def _tunnel(project: Project, site: Site) -> Iterator[Lever]:
+def _tunnel(project: Project, site: Site) -> Iterator[DesignVariable]:
     if (tunnel := site.tunnel) is None:
         return
     (start, end), (right, left) = site.domain.x, site.domain.y
@@ -136,7 +140,7 @@ def _tunnel(project: Project, site: Site) -> Iterator[Lever]:
     yield _length("Face position", "tunnel.face", STRUCTURE, tunnel.face, (start + rim, end - rim), (low, high))
 
 
-def _waters(project: Project, stage: str, site: Site) -> Iterator[Lever]:
+def _waters(project: Project, stage: str, site: Site) -> Iterator[DesignVariable]:
     """The reservoir, the water over a tunnel, or else the three highest waters."""
 
     def level(water: Water) -> float:
@@ -163,7 +167,7 @@ def _waters(project: Project, stage: str, site: Site) -> Iterator[Lever]:
         yield _rate("Recharge", "domain.recharge", WATER, "mm/year", domain.recharge, (0.5, 2))
 
 
-def _drains(site: Site) -> Iterator[Lever]:
+def _drains(site: Site) -> Iterator[DesignVariable]:
     for row in site.drains[:2]:
         name, path = "Drain" if len(site.drains) == 1 else f"{row.name}:", f"drains.{row.name}"
         closest, widest = max(row.spacing / 2, 7 * row.radius), row.y[1] - row.y[0]
@@ -175,7 +179,7 @@ def _drains(site: Site) -> Iterator[Lever]:
             yield _length(f"{name} bottom level", f"{path}.bottom", DRAINS, row.bottom, track, sampled)
 
 
-def _ground(project: Project, site: Site) -> Iterator[Lever]:
+def _ground(project: Project, site: Site) -> Iterator[DesignVariable]:
     """The unknown conductivities first. A dam's concrete counts only if it is one."""
     unknown = {factor.target for factor in factors(project)}
     grouts = {material for material, _ in layout.grout_bodies(site, np.zeros((1, 3)))}

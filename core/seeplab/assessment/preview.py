@@ -22,13 +22,13 @@ from seeplab.columns import Column
 MOST_FEATURES = 24
 
 
-class Run(NamedTuple):
+class TrainingRun(NamedTuple):
     features: Floats
     outcome: Outcome
 
 
 @dataclass(frozen=True, eq=False)
-class Coarse:
+class CoarseModel:
     """The reduced model of the coarse runs. Figures that stay positive are modelled as logarithms."""
 
     runs: int
@@ -40,7 +40,7 @@ class Coarse:
     """The figures, the levels and the field."""
 
     @classmethod
-    def of(cls, runs: Sequence[Run]) -> Self:
+    def of(cls, runs: Sequence[TrainingRun]) -> Self:
         features = np.array([run.features for run in runs])
         used = np.flatnonzero(np.ptp(features, axis=0) > 0)[:MOST_FEATURES]
         figures = np.array([run.outcome.figures for run in runs])
@@ -81,11 +81,11 @@ def rms(errors: Floats) -> float:
 @dataclass(frozen=True, eq=False)
 class Preview:
     columns: tuple[Column, ...]
-    coarse: Coarse
-    full: tuple[Run, ...]
+    coarse: CoarseModel
+    full: tuple[TrainingRun, ...]
     """The runs on the project's own mesh. The first is the baseline."""
 
-    def with_runs(self, runs: Sequence[Run]) -> Self:
+    def with_runs(self, runs: Sequence[TrainingRun]) -> Self:
         unique = {run.features.tobytes(): run for run in (*self.full, *runs)}
         return replace(self, full=tuple(unique.values())) if len(unique) > len(self.full) else self
 

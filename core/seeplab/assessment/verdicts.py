@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.assessment.estimates import Estimate
+from seeplab.assessment.estimates import OutputEstimate
 from seeplab.assessment.limits import Limit, limits
 from seeplab.site.project import Project
 
 
-class Status(StrEnum):
+class CheckStatus(StrEnum):
     """From the least to the most serious."""
 
     NOT_APPLICABLE = "not applicable"
@@ -30,7 +30,7 @@ class Status(StrEnum):
 
     @property
     def severity(self) -> int:
-        return list(Status).index(self)
+        return list(CheckStatus).index(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Verdict:
     """Of one check in one stage. Numbers are in the unit of `limit.column`."""
 
     limit: Limit
-    estimate: Estimate
+    estimate: OutputEstimate
 
     @property
     def name(self) -> str:
@@ -80,21 +80,21 @@ class Verdict:
         return 1 - self.value / self.limit.value if self.limit.value and self.estimate.applies else None
 
     @property
-    def status(self) -> Status:
+    def status(self) -> CheckStatus:
         if not self.estimate.applies:
-            return Status.NOT_APPLICABLE
+            return CheckStatus.NOT_APPLICABLE
         if self.limit.value is None:
-            return Status.NOT_SET
+            return CheckStatus.NOT_SET
         if not self.value <= self.limit.value:
-            return Status.FAIL
+            return CheckStatus.FAIL
         if self.chance is None:
-            return Status.UNMEASURED
-        return Status.PASS if self.chance <= self.limit.chance else Status.MARGINAL
+            return CheckStatus.UNMEASURED
+        return CheckStatus.PASS if self.chance <= self.limit.chance else CheckStatus.MARGINAL
 
     @property
     def passed(self) -> bool:
         """True of a pass alone: not of a marginal check, nor of one that has no limit or does not apply."""
-        return self.status is Status.PASS
+        return self.status is CheckStatus.PASS
 
     @property
     def is_judged(self) -> bool:
@@ -120,15 +120,15 @@ class Verdict:
         }
 
 
-def judge(project: Project, estimates: Sequence[Estimate]) -> list[Verdict]:
+def judge(project: Project, estimates: Sequence[OutputEstimate]) -> list[Verdict]:
     """Each estimate against the project's limit on it."""
     own = limits(project, (each.column for each in estimates))
     return [Verdict(own[each.column], each) for each in estimates]
 
 
-def overall(verdicts: Iterable[Verdict]) -> Status:
+def overall(verdicts: Iterable[Verdict]) -> CheckStatus:
     """The most serious status."""
-    return max((each.status for each in verdicts), key=lambda each: each.severity, default=Status.NOT_APPLICABLE)
+    return max((each.status for each in verdicts), key=lambda each: each.severity, default=CheckStatus.NOT_APPLICABLE)
 
 
 def gravest(verdicts: Iterable[Verdict]) -> Verdict:
@@ -136,7 +136,7 @@ def gravest(verdicts: Iterable[Verdict]) -> Verdict:
 
     def gravity(verdict: Verdict) -> tuple[int, float, float]:
         share = float(np.nan_to_num(verdict.value / (verdict.limit.value or 1)))
-        chance = 1.0 if verdict.status is Status.FAIL else round(verdict.chance or 0, 2)
+        chance = 1.0 if verdict.status is CheckStatus.FAIL else round(verdict.chance or 0, 2)
         return verdict.status.severity, chance, float(f"{share:.6g}")  # of equal stages, the first is named
 
     return max(verdicts, key=gravity)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from seeplab.cli.terminal import Answer, grid
+from seeplab.cli.terminal import Printout, grid
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from seeplab.site.imported import ImportedProject
     from seeplab.site.project import Project
     from seeplab.steps.mesh_check import MeshCheck
-    from seeplab.steps.records import Sweep
+    from seeplab.steps.records import SweepResult
     from seeplab.surrogates.comparison import Comparison
     from seeplab.surrogates.tuning import Tuning
     from seeplab.verification.run import Outcome
 
 
-def stage(result: Solution | History, project: Project, name: str) -> Answer:
+def stage(result: Solution | History, project: Project, name: str) -> Printout:
     """What `solve` prints. It also warns of the project's entries that no stage uses."""
     from seeplab.results.transient import History
     from seeplab.review import project_warnings
@@ -34,7 +34,7 @@ def stage(result: Solution | History, project: Project, name: str) -> Answer:
     return history(result, warnings) if isinstance(result, History) else solution(result, warnings)
 
 
-def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Answer:
+def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printout:
     """The `warnings` are by default those about the solution's own site."""
     from seeplab.results.outputs import outputs
     from seeplab.review import site_warnings
@@ -61,10 +61,10 @@ def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Answer:
         *_warned(warnings),
     ]
     summary = f"Solved on {solved.nodes:,} nodes. The water budget closes to {solved.balance_error:.0e} of the inflow."
-    return Answer(data, summary, details)
+    return Printout(data, summary, details)
 
 
-def history(run: History, warnings: Sequence[str] | None = None) -> Answer:
+def history(run: History, warnings: Sequence[str] | None = None) -> Printout:
     """Like a solution, at the last moment, but with the budget of the whole run and every step's values."""
     from seeplab.review import site_warnings
     from seeplab.units import DAY
@@ -75,48 +75,48 @@ def history(run: History, warnings: Sequence[str] | None = None) -> Answer:
         f"Solved {len(run.times) - 1} time steps on {last.data['nodes']:,} nodes. The water budget of the run closes "
         f"to {run.balance_error:.0e} of the inflow. At the end, after {run.times[-1] / DAY:.4g} days:"
     )
-    return Answer({**last.data, "balance_error": run.balance_error, "history": series}, summary, last.details)
+    return Printout({**last.data, "balance_error": run.balance_error, "history": series}, summary, last.details)
 
 
-def mesh_check(check: MeshCheck) -> Answer:
-    return Answer(check.as_json(), check.summary, [_frame(check.outputs)])
+def mesh_check(check: MeshCheck) -> Printout:
+    return Printout(check.as_json(), check.summary, [_frame(check.outputs)])
 
 
-def sweep(swept: Sweep) -> Answer:
-    return Answer(swept.as_json(), swept.summary)
+def sweep(swept: SweepResult) -> Printout:
+    return Printout(swept.as_json(), swept.summary)
 
 
-def effects(analysis: Analysis) -> Answer:
+def effects(analysis: Analysis) -> Printout:
     tables = [_frame(analysis.ranges()), _frame(analysis.anova())]
-    return Answer(analysis.as_json(), analysis.summary, [*tables, *analysis.notes])
+    return Printout(analysis.as_json(), analysis.summary, [*tables, *analysis.notes])
 
 
-def comparison(found: Comparison) -> Answer:
+def comparison(found: Comparison) -> Printout:
     details = [_frame(found.score_table()), found.scope(), found.verdict(), *_warned(list(found.left_out.values()))]
-    return Answer(found.as_json(), found.summary, details)
+    return Printout(found.as_json(), found.summary, details)
 
 
-def tuning(found: Tuning) -> Answer:
-    return Answer(found.as_json(), found.summary, [_frame(found.performance()), _frame(found.tests())])
+def tuning(found: Tuning) -> Printout:
+    return Printout(found.as_json(), found.summary, [_frame(found.performance()), _frame(found.tests())])
 
 
-def inversion(found: Inversion) -> Answer:
+def inversion(found: Inversion) -> Printout:
     from seeplab.figures import inversion_tables as tables
 
     frames = (tables.parameter_table(found), tables.consequence_table(found), tables.reading_table(found))
     details = [_frame(frame) for frame in (*frames, found.check_table())]
-    return Answer(found.as_json(), " ".join([found.summary, *found.warnings]), details)
+    return Printout(found.as_json(), " ".join([found.summary, *found.warnings]), details)
 
 
-def sensitivity(found: Sensitivity) -> Answer:
+def sensitivity(found: Sensitivity) -> Printout:
     totals = {
         output: dict(zip(found.unknowns, shares, strict=True))
         for output, shares in zip(found.outputs, found.total, strict=True)
     }
-    return Answer({"total_indices": totals}, found.summary)
+    return Printout({"total_indices": totals}, found.summary)
 
 
-def study(results: Mapping[str, Any]) -> Answer:
+def study(results: Mapping[str, Any]) -> Printout:
     """From the results of `Study.steps`, by name."""
     parts: dict[str, tuple[str, Any]] = {
         "sweep": ("FE runs", sweep),
@@ -126,23 +126,23 @@ def study(results: Mapping[str, Any]) -> Answer:
         "solve": ("Natural stage", solution),
         "design_stage": ("Design stage (`seeplab check` checks every stage)", solution),
     }
-    answers: dict[str, Answer] = {name: tell(results[name]) for name, (_, tell) in parts.items() if name in results}
+    answers: dict[str, Printout] = {name: tell(results[name]) for name, (_, tell) in parts.items() if name in results}
     summary = "\n".join(f"{parts[name][0]}: {each.summary}" for name, each in answers.items())
     details = answers["invert"].details[:2] if "invert" in answers else ()
     warnings = [
         each for name in ("solve", "design_stage") if name in answers for each in answers[name].data["warnings"]
     ]
-    return Answer({name: each.data for name, each in answers.items()}, summary, [*details, *_warned(warnings)])
+    return Printout({name: each.data for name, each in answers.items()}, summary, [*details, *_warned(warnings)])
 
 
-def verification(outcomes: Sequence[Outcome]) -> Answer:
+def verification(outcomes: Sequence[Outcome]) -> Printout:
     cases = [{name: getattr(each, name) for name in ("name", "error", "tolerance", "passed")} for each in outcomes]
     rows = [(each.name, each.error, each.tolerance, "pass" if each.passed else "FAIL") for each in outcomes]
     summary = f"{sum(each.passed for each in outcomes)} of {len(outcomes)} cases are inside their tolerance."
-    return Answer({"cases": cases}, summary, [grid(["Case", "Error", "Tolerance", "Verdict"], rows)])
+    return Printout({"cases": cases}, summary, [grid(["Case", "Error", "Tolerance", "Verdict"], rows)])
 
 
-def imported(project: ImportedProject, folder: str) -> Answer:
+def imported(project: ImportedProject, folder: str) -> Printout:
     roles = {column.name: column.role for column in project.columns}
     records = len(project.records.values)
     advice = (
@@ -150,7 +150,7 @@ def imported(project: ImportedProject, folder: str) -> Answer:
         "--input and --output. To invert, add [[readings]] there."
     )
     data = {"project": folder, "rows": records, "columns": roles}
-    return Answer(data, f"{folder} now holds {records:,} records.", [grid(["Column", "Role"], roles.items()), advice])
+    return Printout(data, f"{folder} now holds {records:,} records.", [grid(["Column", "Role"], roles.items()), advice])
 
 
 def _warned(warnings: Sequence[str]) -> list[str]:

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from seeplab.assessment.grouting import Scheme, Search
+from seeplab.assessment.grouting import GroutingSearch, Scheme
 from seeplab.assessment.verdicts import Verdict, gravest, overall, worst_of_each
-from seeplab.cli.terminal import Answer, grid, run
+from seeplab.cli.terminal import Printout, grid, run
 from seeplab.errors import InputError
 from seeplab.figures import design as figures
 from seeplab.figures import design_search
@@ -15,7 +15,7 @@ from seeplab.steps import design, inversion
 from seeplab.study import Study
 
 
-def check(study: Study, stage: str | None, least_grouting: bool) -> Answer:
+def check(study: Study, stage: str | None, least_grouting: bool) -> Printout:
     """A site with readings is calibrated first, so that the verdicts carry all of its error."""
     project = study.context.modelled
     if not design.limits_of(project, [stage] if stage else None):
@@ -44,14 +44,14 @@ def check(study: Study, stage: str | None, least_grouting: bool) -> Answer:
         data["least_grouting"] = _search(search)
         details += [design_search.search_summary(search), _grid(design_search.scheme_table(search))]
         details.append(design_search.search_note(search))
-    return Answer(data, figures.checks_summary(verdicts), details)
+    return Printout(data, figures.checks_summary(verdicts), details)
 
 
 def _by_name(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     return {each.name: each.as_json() for each in verdicts}
 
 
-def _search(search: Search) -> dict[str, Any]:
+def _search(search: GroutingSearch) -> dict[str, Any]:
     def described(scheme: Scheme) -> dict[str, Any]:
         sizes = {lever.target: scheme.changes.get(lever.target, lever.base) for lever in search.levers}
         checks = _by_name(scheme.verdicts)

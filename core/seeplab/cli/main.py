@@ -15,8 +15,8 @@ from typer import Argument, Option
 
 from seeplab import __version__
 from seeplab.cli import answers
-from seeplab.cli.output import Output
-from seeplab.cli.terminal import Answer, run, say, tell, watched
+from seeplab.cli.output import OutputFile
+from seeplab.cli.terminal import Printout, run, say, tell, watched
 from seeplab.errors import InputError, SeepLabError
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def init(
     if example not in examples:
         raise InputError(f"There is no example '{example}': choose from {', '.join(examples)}.")
     library.copy(examples[example], folder)
-    tell(Answer({"project": str(folder)}, f"The {example} example is now in {folder}."), json)
+    tell(Printout({"project": str(folder)}, f"The {example} example is now in {folder}."), json)
 
 
 @app.command()
@@ -199,9 +199,9 @@ def report(
 ) -> None:
     """Write the study as one HTML file that opens offline."""
     opened = _open(project, scheduler)
-    target = Output(output, opened.context.store, force)
+    target = OutputFile(output, opened.context.store, force)
     target.write(run(opened.report()).html.encode())
-    tell(Answer({"file": str(output)}, f"The report is in {output}."), json)
+    tell(Printout({"file": str(output)}, f"The report is in {output}."), json)
 
 
 @app.command()
@@ -219,7 +219,7 @@ def export(
     from seeplab.exports import encoder
 
     opened = _open(project, scheduler)
-    target = Output(output, opened.context.store, force)
+    target = OutputFile(output, opened.context.store, force)
     if what is Export.field:
         from seeplab.figures.vtu import to_vtu
 
@@ -229,7 +229,7 @@ def export(
     else:
         contents = encoder(output)(opened.sample().cases() if what is Export.sample else run(opened.table()).shown())
     target.write(contents)
-    tell(Answer({"file": str(output)}, f"The {what} is in {output}."), json)
+    tell(Printout({"file": str(output)}, f"The {what} is in {output}."), json)
 
 
 def _columns(meaning: str, *names: str) -> Any:
@@ -307,7 +307,7 @@ def cache(
     if clear:
         store.clear()
     data = {"folder": str(store.folder), "size": store.size, "limit": store.limit}
-    tell(Answer(data, f"{store.folder} holds {size_text(store.size)} of at most {size_text(store.limit)}."), json)
+    tell(Printout(data, f"{store.folder} holds {size_text(store.size)} of at most {size_text(store.limit)}."), json)
 
 
 def _with_command(arguments: list[str]) -> list[str]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Output:
+class OutputFile:
     """Making one checks it, so that a refusal comes before the work and not after it.
 
     The store remembers a digest of each file written. One that still has it holds nobody's edits, and is replaced.

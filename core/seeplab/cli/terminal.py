@@ -57,14 +57,14 @@ def watched(title: str) -> Iterator[Progress]:
             print(" " * width, end="\r", file=sys.stderr)
 
 
-class Answer(NamedTuple):
+class Printout(NamedTuple):
     data: Mapping[str, Any]
     """For a script."""
     summary: str
     details: Sequence[str] = ()
 
 
-def tell(answer: Answer, as_json: bool) -> None:
+def tell(answer: Printout, as_json: bool) -> None:
     if as_json:
         print(json.dumps(_strict(answer.data), indent=2, allow_nan=False))
     else:

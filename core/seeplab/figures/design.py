@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from seeplab.assessment.levers import Lever
+from seeplab.assessment.levers import DesignVariable
 from seeplab.assessment.limits import unused_limits
-from seeplab.assessment.verdicts import Status, Verdict, gravest, overall, worst_of_each
+from seeplab.assessment.verdicts import CheckStatus, Verdict, gravest, overall, worst_of_each
 from seeplab.figures.drawing.contours import tick_text
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, number, time_unit
 from seeplab.rounded import Rounded
@@ -17,12 +17,12 @@ from seeplab.units import SIZE
 from seeplab.words import listed
 
 LABELS = {
-    Status.PASS: "✓ Pass",
-    Status.MARGINAL: "△ Marginal",
-    Status.FAIL: "✗ Fail",
-    Status.NOT_SET: "No limit set",
-    Status.NOT_APPLICABLE: "Not applicable",
-    Status.UNMEASURED: "Error not measured",
+    CheckStatus.PASS: "✓ Pass",
+    CheckStatus.MARGINAL: "△ Marginal",
+    CheckStatus.FAIL: "✗ Fail",
+    CheckStatus.NOT_SET: "No limit set",
+    CheckStatus.NOT_APPLICABLE: "Not applicable",
+    CheckStatus.UNMEASURED: "Error not measured",
 }
 
 
@@ -32,7 +32,7 @@ class Card(NamedTuple):
     label: str
     value: str
     note: str
-    status: Status | None
+    status: CheckStatus | None
     change: str = ""
     stage: str = ""
     """Where the figures of one row may be of different stages."""
@@ -43,7 +43,7 @@ def percent(share: float, signed: bool = False) -> str:
     return f"{round(100 * share, decimals) + 0.0:{'+' * signed},.{decimals}f}%".replace("-", "−")
 
 
-def lever_text(lever: Lever, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
+def lever_text(lever: DesignVariable, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
     return units.text(value / SIZE[lever.unit], lever.unit) if lever.log else f"{tick_text(value)} {lever.unit}"
 
 
@@ -91,7 +91,7 @@ def quoted(stages: Sequence[str]) -> str:
     return listed([f"“{stage}”" for stage in stages], len(stages))
 
 
-def _names(verdicts: Sequence[Verdict], status: Status) -> list[str]:
+def _names(verdicts: Sequence[Verdict], status: CheckStatus) -> list[str]:
     return [each.name.lower() for each in verdicts if each.status is status]
 
 
@@ -121,10 +121,10 @@ def finding(verdict: Verdict, stages: int, units: DisplayUnits = DEFAULT_UNITS) 
 
 def verdict_clause(verdicts: Sequence[Verdict]) -> str:
     """Of one case in one stage, or nothing if no check has both a value and a limit."""
-    failed, marginal = _names(verdicts, Status.FAIL), _names(verdicts, Status.MARGINAL)
+    failed, marginal = _names(verdicts, CheckStatus.FAIL), _names(verdicts, CheckStatus.MARGINAL)
     parts = [f"{_are(failed)} over the limit"] if failed else []
     parts += [f"{_are(marginal)} marginal"] if marginal else []
-    if not parts and overall(verdicts) is Status.PASS:
+    if not parts and overall(verdicts) is CheckStatus.PASS:
         return "every check passes" if all(each.passed for each in verdicts) else "every limit that applies is met"
     return ", and ".join(parts)
 
@@ -133,7 +133,7 @@ def checks_summary(verdicts: Sequence[Verdict], units: DisplayUnits = DEFAULT_UN
     """The verdict on the design, from each check in one stage or in several."""
     worst = worst_of_each(verdicts)
     judged = [each for each in worst if each.is_judged]
-    unset, absent = _names(worst, Status.NOT_SET), _names(worst, Status.NOT_APPLICABLE)
+    unset, absent = _names(worst, CheckStatus.NOT_SET), _names(worst, CheckStatus.NOT_APPLICABLE)
     if not judged:
         clauses = [f"the design is neither passed nor failed, since no limit is set on {listed(unset)}"] * bool(unset)
     elif not any(each.upper_bound for each in judged):
@@ -153,12 +153,12 @@ def _judgement(judged: Sequence[Verdict], stages: int, some_unset: bool, units: 
         which = "every check" + " that has a limit" * some_unset + f", in all {stages} stages" * (stages > 2)
         which += ", in both stages" * (stages == 2)
         return [f"the design passes {which}", f"the closest is {finding(worst, stages, units)}"]
-    lead = "fails" if worst.status is Status.FAIL else "is marginal"
+    lead = "fails" if worst.status is CheckStatus.FAIL else "is marginal"
     clauses = [f"the design {lead} on {finding(worst, stages, units)}"]
-    if failed := _names(others, Status.FAIL):
+    if failed := _names(others, CheckStatus.FAIL):
         clauses.append(f"it also fails on {listed(failed)}")
-    if marginal := _names(others, Status.MARGINAL):
-        clauses.append(f"{_are(marginal)} marginal{' too' * (worst.status is Status.MARGINAL)}")
+    if marginal := _names(others, CheckStatus.MARGINAL):
+        clauses.append(f"{_are(marginal)} marginal{' too' * (worst.status is CheckStatus.MARGINAL)}")
     return clauses
 
 
@@ -208,8 +208,8 @@ def check_card(verdict: Verdict, units: DisplayUnits = DEFAULT_UNITS) -> Card:
     """The note gives the limit without the unit, which the value has."""
     (value, limit), note = _against_limit(verdict, units, bare_limit=True), LABELS[verdict.status]
     if verdict.is_judged:
-        note = f"Limit {limit}" if verdict.status is Status.UNMEASURED else f"{note}, limit {limit}"
-    elif verdict.status is Status.NOT_APPLICABLE:
+        note = f"Limit {limit}" if verdict.status is CheckStatus.UNMEASURED else f"{note}, limit {limit}"
+    elif verdict.status is CheckStatus.NOT_APPLICABLE:
         note += " before the ring"
     return Card(verdict.name, value, note, verdict.status)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from seeplab.assessment.grouting import Search
-from seeplab.assessment.verdicts import Status, Verdict
+from seeplab.assessment.grouting import GroutingSearch
+from seeplab.assessment.verdicts import CheckStatus, Verdict
 from seeplab.figures.design_search import VOLUME, scheme_names
 from seeplab.figures.theme import ACCENT, BAD, DEFAULT_UNITS, MUTED, ORANGE, DisplayUnits
 
@@ -14,7 +14,7 @@ _COLOURS = {"Pass": ACCENT, "Marginal": ORANGE, "Fail": BAD}
 _SHAPES = ["circle", "triangle-up", "cross"]
 
 
-def _word(status: Status) -> str:
+def _word(status: CheckStatus) -> str:
     return status.value.capitalize()
 
 
@@ -49,7 +49,7 @@ def check_chart(verdicts: Sequence[Verdict]) -> alt.LayerChart | None:
     return alt.LayerChart(layer=layers, height=alt.Step(30))
 
 
-def trade_off_chart(search: Search, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerChart:
+def trade_off_chart(search: GroutingSearch, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerChart:
     """The least flow that each volume of grout can buy, as previewed, with the solved schemes and their reserves."""
     limit, front = search.present.verdicts[0].limit, search.front
     unit, names = limit.column.unit, scheme_names(search)

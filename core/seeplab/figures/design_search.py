@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from seeplab.assessment.grouting import Scheme, Search
-from seeplab.assessment.levers import Lever
-from seeplab.assessment.verdicts import Status, gravest
+from seeplab.assessment.grouting import GroutingSearch, Scheme
+from seeplab.assessment.levers import DesignVariable
+from seeplab.assessment.verdicts import CheckStatus, gravest
 from seeplab.figures.design import LABELS, accepted_text, chance_cell, finding, lever_text, percent, quoted
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, number
 from seeplab.rounded import Rounded
@@ -20,16 +20,16 @@ REMEDIES = {
 """By the limit's key. A flow takes a tighter grout: drains would raise it, as either would a curtain's gradient."""
 
 
-def _sizes(search: Search, scheme: Scheme) -> dict[Lever, float]:
+def _sizes(search: GroutingSearch, scheme: Scheme) -> dict[DesignVariable, float]:
     return {lever: scheme.changes.get(lever.target, lever.base) for lever in search.levers}
 
 
-def _against_present(search: Search) -> str:
+def _against_present(search: GroutingSearch) -> str:
     share = search.best.volume / search.present.volume - 1 if search.present.volume else 0
     return f", {percent(abs(share))} {'more' if share > 0 else 'less'} than now" if share else ""
 
 
-def _price(search: Search) -> str:
+def _price(search: GroutingSearch) -> str:
     """What the recommended scheme raises that no limit holds."""
     rises = [
         f"{name.lower()} by {percent(search.best.unlimited[name] / now - 1)}"
@@ -39,13 +39,16 @@ def _price(search: Search) -> str:
     return f" It raises what has no limit: {listed(rises)}." if rises else ""
 
 
-def search_summary(search: Search, units: DisplayUnits = DEFAULT_UNITS) -> str:
+def search_summary(search: GroutingSearch, units: DisplayUnits = DEFAULT_UNITS) -> str:
     best, closest = search.best, gravest(search.best.verdicts)
     sizes = listed([f"{lever.name.lower()} {lever_text(lever, size)}" for lever, size in _sizes(search, best).items()])
     stages = f"the stage{'s' * (len(search.stages) > 1)} {quoted(search.stages)}"
     left_out = f" It was not asked to hold in {quoted(search.left_out)}." if search.left_out else ""
     if not best.passed:
-        lead, every = "fails" if closest.status is Status.FAIL else "is marginal", "all " * (len(search.stages) > 1)
+        lead, every = (
+            "fails" if closest.status is CheckStatus.FAIL else "is marginal",
+            "all " * (len(search.stages) > 1),
+        )
         which = "The closest is the present one, which" if best is search.present else "The closest"
         return (
             f"No scheme that was tried passes in {every}{stages}. {which}, with {sizes}, {lead} on "
@@ -63,17 +66,17 @@ def search_summary(search: Search, units: DisplayUnits = DEFAULT_UNITS) -> str:
     )
 
 
-def _remedy(search: Search) -> str:
+def _remedy(search: GroutingSearch) -> str:
     """What else may meet the check that governs the closest scheme."""
     closest = gravest(search.best.verdicts)
     remedy = f"Grout of these sizes is not enough: try {REMEDIES.get(closest.limit.field, 'a tighter grout')}."
-    if closest.status is Status.FAIL:
+    if closest.status is CheckStatus.FAIL:
         return remedy
     surer = "more readings or a finer mesh" if closest.estimate.calibrated else "a finer mesh"
     return f"{remedy} The value itself is within the limit, so {surer} may also settle it."
 
 
-def search_note(search: Search) -> str:
+def search_note(search: GroutingSearch) -> str:
     """What was searched, and what the answer does not say."""
     ranges = [f"{e.name.lower()} from {' to '.join(lever_text(e, end) for end in e.sampled)}" for e in search.levers]
     notes = [f"{len(search.candidates):,} schemes were previewed, with {listed(ranges)}; all else stays as it is."]
@@ -87,19 +90,19 @@ def search_note(search: Search) -> str:
     return " ".join(notes)
 
 
-def chart_note(search: Search) -> str:
+def chart_note(search: GroutingSearch) -> str:
     marks = "Each mark is a solved scheme in its worst stage, and the line above it is its reserve for error."
     return f"{marks} {search_note(search)}"
 
 
-def scheme_names(search: Search) -> list[str]:
+def scheme_names(search: GroutingSearch) -> list[str]:
     """For each solved scheme."""
     best = "Recommended" if search.best.passed else "Closest"
     names = [best if each is search.best else f"Trial {n}" for n, each in enumerate(search.solved)]
     return ["Present", *names[1:]]
 
 
-def scheme_table(search: Search) -> pd.DataFrame:
+def scheme_table(search: GroutingSearch) -> pd.DataFrame:
     """The schemes that were solved, each with the check that governs it."""
     rows = []
     for name, scheme in zip(scheme_names(search), search.solved, strict=True):
@@ -114,7 +117,7 @@ def scheme_table(search: Search) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def trade_off(search: Search) -> pd.DataFrame:
+def trade_off(search: GroutingSearch) -> pd.DataFrame:
     """The previewed schemes that let less water through than any with less grout."""
     flow = search.present.verdicts[0].limit.column.label
     return pd.DataFrame(

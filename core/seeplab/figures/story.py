@@ -17,7 +17,7 @@ from seeplab.table import Table
 from seeplab.words import listed
 
 if TYPE_CHECKING:
-    from seeplab.assessment.estimates import Estimate
+    from seeplab.assessment.estimates import OutputEstimate
     from seeplab.inversion.result import Inversion
 
 IN_A_ROW = 5
@@ -136,7 +136,7 @@ def answer(site: Project, summary: str, calibrated: bool) -> str:
 
 
 def best_estimates(
-    stage: str, inversion: "Inversion | None", checked: Iterable["Estimate"] = ()
+    stage: str, inversion: "Inversion | None", checked: Iterable["OutputEstimate"] = ()
 ) -> dict[str, BestEstimate]:
     """By output id, what the inversion predicts of a stage and, in preference, what the design checks judge in it."""
     predicted = [each for each in (inversion.consequences if inversion else ()) if each.stage == stage]

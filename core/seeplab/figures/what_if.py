@@ -7,10 +7,10 @@ import pandas as pd
 
 from seeplab.arrays import Floats
 from seeplab.assessment.baseline import Baseline, Changes, Outcome
-from seeplab.assessment.levers import Lever
+from seeplab.assessment.levers import DesignVariable
 from seeplab.assessment.preview import Accuracy, rms
 from seeplab.assessment.scenarios import Answer, Scenarios
-from seeplab.assessment.verdicts import Status, overall
+from seeplab.assessment.verdicts import CheckStatus, overall
 from seeplab.columns import Column
 from seeplab.figures import field as fields
 from seeplab.figures.design import (
@@ -34,7 +34,7 @@ from seeplab.site.base import Span
 VIEWS = ("Section", "Plan")
 
 
-def stop_text(lever: Lever, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
+def stop_text(lever: DesignVariable, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
     """A slider's stop. A rate also says how many times the baseline it is."""
     times = f"×{value / lever.base:.3g}: " if lever.log and value != lever.base else ""
     return times + lever_text(lever, value, units)
@@ -67,7 +67,7 @@ def cards(baseline: Baseline, start: Outcome, now: Answer | None, units: Display
     for column, value, base in zip(baseline.columns, now.outcome.figures, start.figures, strict=True):
         card = Card(column.name, estimate_text(value, column.unit, units), "Not checked", None)
         card = check_card(checked[column], units) if column in checked else card
-        if card.status is not Status.NOT_APPLICABLE:
+        if card.status is not CheckStatus.NOT_APPLICABLE:
             change = _change(value, base, column, units) if now.changes else "Baseline"
             card = card._replace(value="≈ " * now.is_preview + card.value, change=change)
         found.append(card)
@@ -167,7 +167,9 @@ def scenario_table(baseline: Baseline, found: Scenarios, units: DisplayUnits = D
         if each.verdicts:
             status = overall(each.verdicts)
             at_fault = [own.name.lower() for own in each.verdicts if own.is_judged and own.status is status]
-            row["Verdict"] = LABELS[status] + f": {', '.join(at_fault)}" * (status in (Status.MARGINAL, Status.FAIL))
+            row["Verdict"] = LABELS[status] + f": {', '.join(at_fault)}" * (
+                status in (CheckStatus.MARGINAL, CheckStatus.FAIL)
+            )
         row |= {column.label: value for column, value in _estimates(baseline, each).items()}
         rows.append(row | {"What is changed": changes_text(baseline, each.changes, units)})
     return pd.DataFrame(rows)

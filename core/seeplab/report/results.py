@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from seeplab.assessment.baseline import Baseline
-from seeplab.assessment.grouting import Search
+from seeplab.assessment.grouting import GroutingSearch
 from seeplab.assessment.scenarios import Scenarios
 from seeplab.assessment.verdicts import Verdict
 from seeplab.errors import InputError, SolveError
@@ -39,7 +39,7 @@ class Results:
     baseline: Baseline | None = None
     checks: list[Verdict] = field(default_factory=list)
     """Every check in every stage."""
-    search: Search | None = None
+    search: GroutingSearch | None = None
     scenarios: Scenarios | None = None
     mesh: MeshCheck | None = None
     no_mesh: str = ""

@@ -71,7 +71,7 @@ def face_is_in_ring(site: Site) -> bool:
     return reach[0] <= site.domain.x[0] or site.tunnel.face >= enough - TOUCH
 
 
-class Reach(NamedTuple):
+class WettestReach(NamedTuple):
     """A length of the tunnel, from x = `start` to `end` in metres, and the mean inflow through its wall in m²/s."""
 
     start: float
@@ -126,14 +126,14 @@ class TunnelInflow:
         return self.total - float(np.interp(self.tunnel.face - NEAR_FACE, self._limits[: self._face + 2], so_far))
 
     @property
-    def worst_reach(self) -> Reach:
+    def worst_reach(self) -> WettestReach:
         """The wettest REACH metres of wall, grouted or bare. A shorter tunnel is one reach. The face is no wall."""
         x, so_far = self._limits[: self._face + 1], np.r_[0, np.cumsum(self._by_station[: self._face])]
         length = min(REACH, float(x[-1] - x[0]))
         starts = np.clip(np.r_[x, x - length], x[0], x[-1] - length)
         inflows = (np.interp(starts + length, x, so_far) - np.interp(starts, x, so_far)) / length
         start = float(starts[inflows.argmax()])
-        return Reach(start, start + length, float(inflows.max()))
+        return WettestReach(start, start + length, float(inflows.max()))
 
     @property
     def grouted(self) -> float | None:

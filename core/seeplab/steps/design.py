@@ -63,7 +63,7 @@ def required_stages(project: Project) -> list[str]:
     return [stage for stage in checked if stage in (project.limits.stages or checked)]
 
 
-def least_grouting(context: Context, stage: str | None = None) -> Step[grouting.Search]:
+def least_grouting(context: Context, stage: str | None = None) -> Step[grouting.GroutingSearch]:
     """The smallest curtain or ring that passes in one stage, or by default in the `required_stages`."""
     project = context.modelled
     stages = [stage] if stage else required_stages(project)
@@ -78,7 +78,7 @@ def least_grouting(context: Context, stage: str | None = None) -> Step[grouting.
     previewed = WhatIf(context, baseline).build(checks=2)  # the search itself solves the cases that matter to it
     left_out = [other for other in checked_stages(project) if other not in stages]
 
-    def compute(progress: Progress) -> grouting.Search:
+    def compute(progress: Progress) -> grouting.GroutingSearch:
         return grouting.least_grouting(
             baseline,
             previewed.run(progress),

@@ -11,7 +11,7 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.assessment.baseline import checked_columns
-from seeplab.assessment.estimates import Estimate
+from seeplab.assessment.estimates import OutputEstimate
 from seeplab.columns import Column
 from seeplab.discretize.timing import time_steps
 from seeplab.execution.progress import Progress
@@ -76,13 +76,13 @@ class Estimator:
         shared = common is not None and common.values == fit.values  # then the checks outlast a change of method
         return inversion.inversion(self.context, inversion.ON_THE_PROCESS if shared else fit.method)
 
-    def estimates(self, project: Project, stages: Sequence[str]) -> Step[list[Estimate]]:
+    def estimates(self, project: Project, stages: Sequence[str]) -> Step[list[OutputEstimate]]:
         """Stage by stage. They do not depend on the limits, so a new limit solves nothing."""
         wanted = [stage for stage in stages if checked_columns(project.site(stage))]
         references = {stage: _reference(project, stage) for stage in wanted}
         cases = {stage: _case(project, stage) for stage in (*references.values(), *wanted)}
 
-        def compute(progress: Progress) -> list[Estimate]:
+        def compute(progress: Progress) -> list[OutputEstimate]:
             store, workers = self.context.store, self.context.workers
             slowest_first = sorted(cases, key=lambda stage: -len(cases[stage].probes))
             values, _ = run_cases(
@@ -100,7 +100,7 @@ class Estimator:
         digest = key("estimates", VERSION, wanted, [each.key for each in cases.values()], self._posterior_key)
         return Step("Design checks", digest, self.context.store, compute)
 
-    def cached(self, stage: str) -> list[Estimate]:
+    def cached(self, stage: str) -> list[OutputEstimate]:
         """Of the calibrated site in one stage, if it has been checked alone or with the others. Nothing is solved."""
         project = inversion.calibrated(self.context)
         for stages in (checked_stages(project), [stage]):
@@ -112,12 +112,12 @@ class Estimator:
     def _posterior_key(self) -> str | None:
         return self.posterior.key if self.posterior else None
 
-    def _measured(self, project: Project, peaks: Sequence[_Peak]) -> Step[list[Estimate]]:
+    def _measured(self, project: Project, peaks: Sequence[_Peak]) -> Step[list[OutputEstimate]]:
         """The results of one stage, with the errors measured in that stage itself."""
         applying = [each for each in peaks if each.estimate.applies]
         mesh = mesh_error(self.context, project, [each.probe for each in applying])
 
-        def compute(progress: Progress) -> list[Estimate]:
+        def compute(progress: Progress) -> list[OutputEstimate]:
             stage = peaks[0].probe.stage
             error = mesh.run(_noting(progress, f"The mesh's error in “{stage}”"))
             drawn = self._drawn(project, applying, progress)
@@ -162,8 +162,8 @@ class _Peak:
         return -1 if self.value < 0 else 1
 
     @property
-    def estimate(self) -> Estimate:
-        return Estimate.without_error(self.column, self.probe.stage, self.value, self.probe.time)
+    def estimate(self) -> OutputEstimate:
+        return OutputEstimate.without_error(self.column, self.probe.stage, self.value, self.probe.time)
 
 
 def _reference(project: Project, stage: str) -> str:

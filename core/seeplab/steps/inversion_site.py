@@ -25,7 +25,7 @@ from seeplab.site.project import Project
 from seeplab.steps import records
 from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements, Linearised
-from seeplab.steps.mesh_error import MeshError, mesh_error
+from seeplab.steps.mesh_error import MeshCorrection, mesh_error
 from seeplab.words import listed
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def start_near(model: FiniteElements, space: Space, u: Floats) -> None:
 
 def measure_mesh(
     context: Context, values: Mapping[str, float], probes: Sequence[Probe], progress: Progress = SILENT
-) -> MeshError:
+) -> MeshCorrection:
     """The mesh's error at each probe, with the unknowns at `values`."""
     step = mesh_error(context, case(context.modelled, values), probes)
     return step.run(lambda done, total, note="": progress(done, total, step.title))

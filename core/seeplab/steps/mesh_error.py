@@ -26,7 +26,7 @@ AFFORDABLE = 1.5e6
 
 
 @dataclass(frozen=True, eq=False)
-class MeshError:
+class MeshCorrection:
     """For each output, in its own unit: the converged value is that on the project's mesh + `correction` ± `sd`."""
 
     correction: Floats
@@ -59,16 +59,16 @@ def _densities(case: Case) -> tuple[float, float, float]:
     return (1 / RATIO, 1.0, RATIO) if affordable else (1 / RATIO**2, 1 / RATIO, 1.0)
 
 
-def mesh_error(context: Context, project: Project, probes: Sequence[Probe]) -> Step[MeshError]:
+def mesh_error(context: Context, project: Project, probes: Sequence[Probe]) -> Step[MeshCorrection]:
     """Of each of the `probes` in `project`, which is the context's own or a variant of it."""
     own = Case(project, tuple(probes))
 
-    def compute(progress: Progress) -> MeshError:
+    def compute(progress: Progress) -> MeshCorrection:
         densities = _densities(own)
         cases = [Case(with_value(project, "mesh.refine", project.mesh.refine * each), own.probes) for each in densities]
         values, _ = run_cases(cases, context.store, context.workers, progress)
         holes = {level_id(hole.name) for hole in project.boreholes}
         limit, sd = extrapolate(np.array(values), np.array([probe.output in holes for probe in probes], bool))
-        return MeshError(limit - values[densities.index(1.0)], sd)
+        return MeshCorrection(limit - values[densities.index(1.0)], sd)
 
     return Step("Measuring the mesh's error", key("mesh error", VERSION, own.key), context.store, compute)

@@ -30,7 +30,7 @@ _FEWEST_SOLVED = 0.5  # of the cases
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SweepResult:
     table: "Table"
     solved: int
     """The records that this call had to solve."""
@@ -146,7 +146,7 @@ def _sweep_key(context: Context) -> str:
     )
 
 
-def sweep(context: Context) -> Step[Sweep]:
+def sweep(context: Context) -> Step[SweepResult]:
     solved = 0
 
     def compute(progress: Progress) -> "Table":
@@ -156,7 +156,7 @@ def sweep(context: Context) -> Step[Sweep]:
         solved = sum(len(records.faces(cases[index].project)) for index in fresh)
         return _table(context, cases, values)
 
-    return Step("FE runs", _sweep_key(context), context.store, compute).map(lambda table: Sweep(table, solved))
+    return Step("FE runs", _sweep_key(context), context.store, compute).map(lambda table: SweepResult(table, solved))
 
 
 def table(context: Context) -> Step["Table"]:

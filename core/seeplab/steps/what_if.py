@@ -10,10 +10,10 @@ from cachetools import LRUCache
 
 from seeplab.assessment import plans
 from seeplab.assessment.baseline import Baseline, Changes, Outcome
-from seeplab.assessment.estimates import Estimate
-from seeplab.assessment.grid import Grid
+from seeplab.assessment.estimates import OutputEstimate
+from seeplab.assessment.grid import SamplingGrid
 from seeplab.assessment.levers import levers
-from seeplab.assessment.preview import Coarse, Preview, Run
+from seeplab.assessment.preview import CoarseModel, Preview, TrainingRun
 from seeplab.assessment.scenarios import BASELINE, Answer, Scenarios
 from seeplab.errors import InputError, SeepLabError, SolveError
 from seeplab.execution.progress import Progress
@@ -42,21 +42,21 @@ _improved: LRUCache[str, Preview] = LRUCache(4)
 _lock = threading.Lock()
 
 
-def display_grid(site: Site) -> Grid:
+def display_grid(site: Site) -> SamplingGrid:
     """Finest where the section is drawn and near the structures."""
     floor, (_, cut) = fields.floor(site), fields.focus(site)
     slab = fields.slab_direction(site)
     x, y = fields.stations(site, "x", 110 if slab == "x" else 54), fields.stations(site, "y", 9 if slab == "x" else 40)
     y = np.union1d(y, [cut])
     if (tunnel := site.tunnel) is None:
-        return Grid(x, y, 1 - np.linspace(1, 0, 30) ** 1.3, floor)
+        return SamplingGrid(x, y, 1 - np.linspace(1, 0, 30) ** 1.3, floor)
     roof = float(layout.ground(site.domain, x, tunnel.y).max())
     z = np.union1d(np.linspace(floor, roof, 14), np.clip(fields.around(tunnel.z, tunnel.radius), floor, roof))
     y = np.union1d(fields.stations(site, "y", 15), [cut])
-    return Grid(x, y, (z - floor) / (roof - floor), floor, roof, tunnel.face)
+    return SamplingGrid(x, y, (z - floor) / (roof - floor), floor, roof, tunnel.face)
 
 
-def _solve(task: tuple[Site, Grid]) -> Outcome | str:
+def _solve(task: tuple[Site, SamplingGrid]) -> Outcome | str:
     """A corner of the ranges that cannot be solved gives its reason, and the preview does without it."""
     try:
         return Outcome.of(solve_warm(task[0]), task[1])
@@ -82,7 +82,7 @@ class WhatIf:
         return Estimator(self.context)
 
     @cached_property
-    def errors(self) -> Step[list[Estimate]]:
+    def errors(self) -> Step[list[OutputEstimate]]:
         """The baseline's checked results with all their error, which the cases take theirs from."""
         return self.estimator.estimates(self.baseline.variant({}), [self.baseline.stage])
 
@@ -160,8 +160,8 @@ class WhatIf:
             runs = self._solve_all(cases, rough, progress, "Preview, coarse runs")
             full = self._solve_all(plans.checks(moved)[:checks], refine, progress, "Preview, full-size runs")
             progress(0, 0, "Preview, fitting")
-            ((_, coarse),) = self.context.workers.map(Coarse.of, [runs])
-            return Preview(baseline.columns, coarse, (Run(baseline.features({}), start), *full))
+            ((_, coarse),) = self.context.workers.map(CoarseModel.of, [runs])
+            return Preview(baseline.columns, coarse, (TrainingRun(baseline.features({}), start), *full))
 
         return Step("Preview", key("preview", PREVIEW_VERSION, self._key, checks), self.context.store, compute)
 
@@ -195,11 +195,15 @@ class WhatIf:
     def _case_key(self, site: Site) -> str:
         return key("what-if", state_key(site), self._view_key)
 
-    def _runs(self, cases: Sequence[Changes], outcomes: Sequence[object]) -> list[Run]:
+    def _runs(self, cases: Sequence[Changes], outcomes: Sequence[object]) -> list[TrainingRun]:
         pairs = zip(cases, outcomes, strict=True)
-        return [Run(self.baseline.features(case), outcome) for case, outcome in pairs if isinstance(outcome, Outcome)]
+        return [
+            TrainingRun(self.baseline.features(case), outcome)
+            for case, outcome in pairs
+            if isinstance(outcome, Outcome)
+        ]
 
-    def _solve_all(self, cases: Sequence[Changes], refine: float, progress: Progress, note: str) -> list[Run]:
+    def _solve_all(self, cases: Sequence[Changes], refine: float, progress: Progress, note: str) -> list[TrainingRun]:
         cases = [case for case in cases if self.baseline.is_complete(case)]
         sites = [self.baseline.site({**case, "mesh.refine": refine}) for case in cases]
         tasks, keys = [(site, self.baseline.grid) for site in sites], [key("run", self._case_key(s)) for s in sites]
