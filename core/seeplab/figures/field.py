@@ -13,7 +13,8 @@ from seeplab.site import flooding, layout
 from seeplab.site.base import Span
 from seeplab.site.geology import Conduit
 from seeplab.site.site import Site
-from seeplab.site.waters import DrainRow, Water
+from seeplab.site.structures import DrainRow
+from seeplab.site.waters import Water
 
 Direction = Literal["x", "y"]
 Corner = tuple[float, float]

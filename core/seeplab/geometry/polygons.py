@@ -1,5 +1,7 @@
 """Simple polygons, as arrays (n, 2) that close themselves. Shapely is loaded only by sites that have one."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -65,3 +67,14 @@ def convex_parts(corners: ArrayLike) -> list[Floats]:
 
     triangles = shapely.constrained_delaunay_triangles(shapely.Polygon(closed)).geoms
     return [ring(triangle.exterior.coords) for triangle in triangles]
+
+
+def cut_below(corners: ArrayLike, limit: float) -> Floats:
+    """The polygon without the part in which its first coordinate is less than `limit`."""
+    kept = []
+    for start, end in pairwise(ring(corners)):
+        if start[0] >= limit:
+            kept.append(start)
+        if (start[0] - limit) * (end[0] - limit) < 0:
+            kept.append((limit, start[1] + (end[1] - start[1]) * (limit - start[0]) / (end[0] - start[0])))
+    return np.array(kept)

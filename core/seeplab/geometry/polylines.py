@@ -113,3 +113,12 @@ def parts_inside(line: Floats, contains: Callable[[Floats], Mask]) -> list[Float
     limits = np.r_[distance[:1][inside[:1]], within, distance[-1:][inside[-1:]]].reshape(-1, 2)
     stretches = [np.r_[a, vertices[(vertices > a) & (vertices < b)], b] for a, b in limits if b - a > 1e-4]
     return [points_at(line, stretch) for stretch in stretches]
+
+
+def points_beside(line: Floats, chainage: ArrayLike, offset: ArrayLike) -> Floats:
+    """Points (..., 2) at chainages of a line in plan and offsets to its right, mitred like `offset_line`."""
+    chainage, offset = np.broadcast_arrays(np.asarray(chainage, float), np.asarray(offset, float))
+    own, steps = chainages(line), mitres(line)
+    return np.stack(
+        [np.interp(chainage, own, line[:, i]) + offset * np.interp(chainage, own, steps[:, i]) for i in (0, 1)], -1
+    )

@@ -54,7 +54,7 @@ def _unknown(field: str, subject: str, name: str, kind: str, known: Sequence[str
 
 def _names(project: Project) -> Mistakes:
     alone = ("boreholes", "logs", "faults", "sections", "stages", "factors", "scenarios")
-    for kinds in ((*FLOWING, "curtains", "dam"), *((kind,) for kind in alone)):
+    for kinds in ((*FLOWING, "curtains", "dam", "dams"), *((kind,) for kind in alone)):
         seen: dict[str, str] = {}
         for field, name in _named(project, kinds):
             if name in seen:
@@ -134,7 +134,7 @@ def _tunnel(project: Project) -> Mistakes:
     if project.tunnel is None:
         return
     others: dict[str, Any] = {
-        "a dam": project.dam,
+        "a dam": project.all_dams,
         **{kind: getattr(project, kind) for kind in ("curtains", "conduits", "drains", "galleries", "wells")},
         "a terrain grid": not isinstance(project.domain.ground, float | tuple),
         "transient flow": project.transient or any(stage.transient for stage in project.stages),

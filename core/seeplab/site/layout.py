@@ -1,20 +1,34 @@
 """Where things are: the shapes that a site's description implies, for the mesher and the figures alike."""
 
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
 from seeplab.geometry.bores import HoleRow, hole_rows
-from seeplab.geometry.polygons import in_polygon
+from seeplab.geometry.polygons import cut_below, in_polygon, signed_area
+from seeplab.geometry.polylines import (
+    chainages,
+    extended,
+    headings,
+    is_closed,
+    locate_on,
+    points_at,
+    points_beside,
+    polyline,
+    with_vertices_at,
+)
 from seeplab.geometry.surfaces import Terrain
 from seeplab.geometry.walls import Sweep, Wall
-from seeplab.site.base import Span
+from seeplab.site.base import Profile, Span
 from seeplab.site.domain import Domain
 from seeplab.site.geology import Fault
 from seeplab.site.site import Site
-from seeplab.site.structures import Curtain, Dam
-from seeplab.site.waters import DrainRow, Water
+from seeplab.site.structures import Curtain, Dam, DrainRow
+from seeplab.site.waters import Water
 
 Box = tuple[Span | None, Span | None, Span | None]
 
@@ -69,29 +83,58 @@ def covered(domain: Domain, x: ArrayLike, y: ArrayLike) -> Mask:
     return inside & within(u - i, (-0.5, 0.5)) & within(v - j, (-0.5, 0.5)) & ~np.isnan(z[j, i])
 
 
-def dam_top(dam: Dam, x: Floats) -> Floats:
-    """The top of the dam's cross-section, and minus infinity outside it. Its downstream face aims at the heel's top."""
-    reach = x - dam.x
-    slope = dam.crest - (dam.crest - dam.base) * reach / dam.base_width
-    top = np.where(reach <= dam.crest_width + TOUCH, dam.crest, slope)
-    return np.where(within(reach, (0, dam.base_width)), top, -np.inf)
+@lru_cache(maxsize=64)
+def _sweep(dam: Dam, across: Span) -> Sweep:
+    section, limit = dam.corners, min(dam.base_offsets[0], sum(dam.crest_offsets) / 2)
+    axis = polyline(dam.axis or np.column_stack([[dam.x] * 2, across]))
+    return Sweep(axis, cut_below(section, limit) if section[:, 0].min() < limit else section)
+
+
+def dam_sweep(site: Site, dam: Dam) -> Sweep:
+    """The dam's shape before the ground cuts it. Looking along its axis, the reservoir is on the left.
+
+    The model has one surface over each point in plan, so concrete fills the space under an overhang. What overhangs
+    the heel is therefore cut off, up to the middle of the crest, and the reservoir reaches the heel.
+    """
+    return _sweep(dam, site.domain.y)
+
+
+def dam_top(site: Site, dam: Dam, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The top of the dam's cross-section over points in plan, and minus infinity outside it."""
+    x, y = _plan(x, y)
+    sweep, top = dam_sweep(site, dam), np.full(x.shape, -np.inf)
+    low, high = sweep.footprint.bounds
+    near = within(x, (low[0], high[0])) & within(y, (low[1], high[1]))
+    top[near] = sweep.top(x[near], y[near])
+    return top
+
+
+def dam_underside(site: Site, dam: Dam, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The elevation at which the dam's concrete meets the ground, carried on beyond its footprint."""
+    x, y = _plan(x, y)
+    rock, sweep = ground(site.domain, x, y), dam_sweep(site, dam)
+    base: float | Floats = dam.base_level
+    if dam.section and dam.embedment:
+        base = -Sweep(sweep.axis, sweep.section * [1, -1]).height(locate_on(sweep.axis, x, y)[1])
+    return np.minimum(np.maximum(rock - dam.embedment, base), rock)
 
 
 def foundation(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
-    """The underside of the dam's concrete, and infinity where there is none."""
+    """The underside of the dams' concrete, and infinity where there is none."""
     x, y = _plan(x, y)
-    if site.dam is None:
-        return np.full(x.shape, np.inf)
-    rock = ground(site.domain, x, y)
-    underside = np.minimum(np.maximum(rock - site.dam.embedment, site.dam.base), rock)
-    return np.where(dam_top(site.dam, x) > rock, underside, np.inf)
+    lowest = np.full(x.shape, np.inf)
+    for dam in site.all_dams:
+        built = dam_top(site, dam, x, y) > ground(site.domain, x, y)
+        lowest[built] = np.minimum(lowest[built], dam_underside(site, dam, x[built], y[built]))
+    return lowest
 
 
 def surface(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
-    """The top of everything that water can seep through: the ground, or the dam on it."""
-    x, y = _plan(x, y)
-    rock = ground(site.domain, x, y)
-    return rock if site.dam is None else np.maximum(rock, dam_top(site.dam, x))
+    """The top of everything that water can seep through: the ground, or a dam on it."""
+    top = ground(site.domain, x, y)
+    for dam in site.all_dams:
+        top = np.maximum(top, dam_top(site, dam, x, y))
+    return top
 
 
 def water_level(water: Water, x: ArrayLike, y: ArrayLike) -> Floats:
@@ -127,74 +170,192 @@ def fault_offset(site: Site, fault: Fault, points: Floats) -> Floats:
     return (points - fault.point) @ fault.normal(site.domain)
 
 
-def _across(site: Site, x: float) -> tuple[Floats, Floats]:
-    """The y and z of the ground across the domain at `x`, infinitely high where the terrain has no data."""
-    y = np.linspace(*site.domain.y, 2001)
-    return y, np.where(covered(site.domain, x, y), ground(site.domain, x, y), np.inf)
+def ground_along(domain: Domain, line: Floats, offset: float = 0.0) -> tuple[Floats, Floats]:
+    """Chainages of a line in plan, and the ground at `offset` to its right: infinitely high outside the model."""
+    chainage = np.linspace(0, chainages(line)[-1], 2001)
+    x, y = points_beside(line, chainage, offset).T
+    return chainage, np.where(covered(domain, x, y), ground(domain, x, y), np.inf)
 
 
-def _valley(site: Site, x: float, level: float) -> Span:
-    """The stretch of y round the lowest ground at `x` that lies below `level`."""
-    y, z = _across(site, x)
+def _across(domain: Domain, x: float) -> Floats:
+    return np.array([[x, y] for y in domain.y], float)
+
+
+def _floor(z: Floats) -> int:
+    """The index of the lowest ground; the middle of it, where it is flat."""
+    lowest = np.flatnonzero(z <= z.min() + TOUCH)
+    return int(lowest[len(lowest) // 2])
+
+
+def valley(domain: Domain, line: Floats, level: float) -> Span:
+    """The chainages between which the ground round the lowest point of a line lies below `level`."""
+    chainage, z = ground_along(domain, line)
     lowest, high = z.argmin(), np.flatnonzero(z > level + TOUCH)
-    return float(y[high[high < lowest].max(initial=0)]), float(y[high[high > lowest].min(initial=len(y) - 1)])
+    first, last = high[high < lowest].max(initial=0), high[high > lowest].min(initial=len(z) - 1)
+    return float(chainage[first]), float(chainage[last])
 
 
 def lowest_ground(site: Site, x: float) -> tuple[float, float]:
     """The y and z of the valley's floor at `x`; the middle of it, where it is flat."""
-    y, z = _across(site, x)
-    floor = np.flatnonzero(z <= z.min() + TOUCH)
-    return float(y[floor[len(floor) // 2]]), float(z.min())
+    chainage, z = ground_along(site.domain, _across(site.domain, x))
+    return site.domain.y[0] + float(chainage[_floor(z)]), float(z.min())
 
 
-def crest_span(site: Site) -> Span:
-    """From abutment to abutment, or across the domain without a dam."""
-    return _valley(site, site.dam.x, site.dam.crest) if site.dam else site.domain.y
+class DamSection(NamedTuple):
+    """A cut square to a dam's axis. The heel and the toe are x, y and z on the concrete's underside."""
+
+    chainage: float
+    heel: Floats
+    toe: Floats
 
 
-def curtain_box(site: Site, curtain: Curtain) -> tuple[Span, Span, Span]:
-    """The curtain's extent, which may reach past the domain and above the ground."""
-    right, left = curtain.reach if isinstance(curtain.reach, tuple) else (curtain.reach, curtain.reach)
-    y = curtain.y or crest_span(site)
-    if site.dam:
-        datum, top = site.dam.base, site.dam.crest if curtain.top is None else curtain.top
+def highest_section(site: Site, dam: Dam) -> DamSection:
+    """Where the ground under the middle of the dam's base is lowest."""
+    axis = dam_sweep(site, dam).axis
+    chainage, z = ground_along(site.domain, axis, sum(dam.base_offsets) / 2)
+    ends = points_beside(axis, chainage[_floor(z)], dam.base_offsets)
+    heel, toe = np.column_stack([ends, dam_underside(site, dam, *ends.T)])
+    return DamSection(float(chainage[_floor(z)]), heel, toe)
+
+
+def crest_line(site: Site, dam: Dam) -> Floats:
+    """The dam's axis (n, 2) from abutment to abutment."""
+    axis = dam_sweep(site, dam).axis
+    if is_closed(axis):
+        return axis
+    own, (start, end) = chainages(axis), valley(site.domain, axis, dam.crest_level)
+    return polyline(points_at(axis, np.r_[start, own[(own > start) & (own < end)], end])) if end > start else axis
+
+
+def crest_span(site: Site, dam: Dam | None = None) -> Span:
+    """The range of y from abutment to abutment of a dam, by default the tallest, or without one the domain's."""
+    if not site.all_dams:
+        return site.domain.y
+    y = crest_line(site, dam or site.all_dams[0])[:, 1]
+    return float(y.min()), float(y.max())
+
+
+def distance_to_dam(site: Site, dam: Dam, points: Floats) -> Floats:
+    """The metres in plan from points (n, 2) to the dam's footprint, which are zero under it."""
+    sweep = dam_sweep(site, dam)
+    chainage, offset = locate_on(sweep.axis, *points.T)
+    beyond = chainage - np.clip(chainage, 0, chainages(sweep.axis)[-1])
+    return np.hypot(beyond, offset - np.clip(offset, *sweep.offsets))
+
+
+def dam_of(site: Site, part: Curtain | DrainRow) -> Dam | None:
+    """The dam that a curtain or a row of drains lies under for most of its length, or else lies nearest."""
+    if len(dams := site.all_dams) < 2:
+        return dams[0] if dams else None
+    line = polyline(part.line or np.column_stack([[part.x] * 2, part.y or site.domain.y]))
+    points = points_at(line, np.linspace(0, chainages(line)[-1], 201))
+    distances = [distance_to_dam(site, dam, points).round(3) for dam in dams]
+    return dams[min(range(len(dams)), key=lambda i: (distances[i].min(), -(distances[i] == 0).sum()))]
+
+
+def drawn_line(site: Site, part: Curtain | DrainRow) -> Floats:
+    """The line (n, 2) of a curtain or a row of drains as it was given, along which its chainages count."""
+    return polyline(part.line or np.column_stack([[part.x] * 2, part.y or crest_span(site, dam_of(site, part))]))
+
+
+def _runs_backwards(site: Site, part: Curtain | DrainRow, line: Floats) -> bool:
+    """Whether upstream, which for a closed line is outside it, lies on the line's right."""
+    if is_closed(line):
+        return signed_area(line) > 0
+    if (dam := dam_of(site, part)) is None:
+        return False
+    axis = dam_sweep(site, dam).axis
+    middles = (line[1:] + line[:-1]) / 2
+    segments = np.searchsorted(chainages(axis)[1:-1], locate_on(axis, *middles.T)[0])
+    return bool((np.diff(line, axis=0) * headings(axis)[segments]).sum() < -np.linalg.norm(line[-1] - line[0]) / 2)
+
+
+def _top_of_ground(site: Site, line: Floats, datum: float, lean: float) -> float:
+    """An elevation above which a sheet through `line` is in the air."""
+    x, y = np.meshgrid(np.linspace(*site.domain.x, 101), np.linspace(*site.domain.y, 101))
+    if not lean:
+        x, y = points_at(line, np.linspace(0, chainages(line)[-1], 201)).T
+        return float(surface(site, x, y).max())
+    z = np.linspace(datum, max(surface(site, x, y).max(), datum), 101)[:, None]
+    points = points_beside(line, np.linspace(0, chainages(line)[-1], 201), lean * (z - datum))
+    buried = (z <= surface(site, points[..., 0], points[..., 1])).any(1)
+    return float(z[min(np.flatnonzero(buried).max(initial=0) + 1, 100), 0])
+
+
+def _footing(line: Floats, bottom: float | Profile) -> tuple[Floats, Floats]:
+    """The line with a vertex at each bend of the `bottom`, and the bottom at each vertex. A step is 1 cm long."""
+    if isinstance(bottom, tuple):
+        chainage, z = np.transpose(bottom)
+        chainage = chainage + 0.01 * np.r_[False, np.diff(chainage) == 0]
+        apart = abs(chainage[:, None] - chainages(line)).min(1) > 1e-3
+        line, bottom = with_vertices_at(line, chainage[apart]), tuple(zip(chainage, z, strict=True))
+    return line, along(bottom, chainages(line))
+
+
+@lru_cache(maxsize=256)
+def _wall(domain: Domain, dams: tuple[Dam, ...], curtain: Curtain) -> Wall:
+    site, top = Site.model_construct(domain=domain, dams=dams), curtain.top
+    line, dam = drawn_line(site, curtain), dam_of(site, curtain)
+    if dam:
+        datum, top = dam.base_level, dam.crest_level if top is None else top
+    elif top is None:
+        z = ground_along(domain, line if curtain.x is None else _across(domain, curtain.x))[1]
+        datum = float(z.min() if np.isfinite(z).any() else ground(domain, *line.T).min())
     else:
-        datum, top = (lowest_ground(site, curtain.x)[1], np.inf) if curtain.top is None else (curtain.top, curtain.top)
-    half = curtain.thickness / 2
-    return (curtain.x - half, curtain.x + half), (y[0] - right, y[1] + left), (datum - curtain.depth, top)
+        datum = top
+    line, bottom = _footing(line, datum - (curtain.depth or 0.0) if curtain.bottom is None else curtain.bottom)
+    backwards = _runs_backwards(site, curtain, line)
+    for end, reach in enumerate(np.broadcast_to(curtain.reach, 2)):
+        if reach:
+            tip = extended(line, reach, reach)[-end]
+            if bottom[-end] == bottom[1 - 3 * end]:
+                line[-end] = tip
+            else:  # the last stretch of the bottom slopes, and the reach is level
+                line, bottom = (
+                    np.insert(line, end * len(line), tip, 0),
+                    np.insert(bottom, end * len(line), bottom[-end]),
+                )
+    if backwards:
+        line, bottom = line[::-1], bottom[::-1]
+    lean = float(np.tan(np.radians(curtain.inclination)))
+    if top is None:
+        top = _top_of_ground(site, line, datum, lean) + curtain.thickness if lean else np.inf
+    return Wall(line, curtain.thickness, bottom, top, datum, lean)
 
 
 def curtain_wall(site: Site, curtain: Curtain) -> Wall:
-    """The curtain's shape, which may reach past the domain and above the ground."""
-    _, y, (bottom, top) = curtain_box(site, curtain)
-    return Wall(np.array([[curtain.x, y[0]], [curtain.x, y[1]]]), curtain.thickness, np.full(2, bottom), top)
+    """The curtain's shape, which may reach past the domain and above the ground. It is shared, and must not be changed.
+
+    Its line is turned round where that puts a dam's reservoir, or the outside of a closed line, on its left.
+    """
+    return _wall(site.domain, site.all_dams, curtain)
 
 
-def dam_sweep(site: Site, dam: Dam) -> Sweep:
-    """The dam's shape before the ground cuts it. Looking along its axis, the reservoir is on the left."""
-    kink = dam.crest - (dam.crest - dam.base) * dam.crest_width / dam.base_width
-    section = [
-        (0, dam.base),
-        (0, dam.crest),
-        (dam.crest_width, dam.crest),
-        (dam.crest_width, kink),
-        (dam.base_width, dam.base),
-    ]
-    return Sweep(np.array([[dam.x, y] for y in site.domain.y]), np.array(section, float))
+def curtain_box(site: Site, curtain: Curtain) -> tuple[Span, Span, Span]:
+    """The ranges of x, y and z that hold the curtain."""
+    x, y, z = ((low, high) for low, high in curtain_wall(site, curtain).solid.bounds.T.tolist())
+    return x, y, z
 
 
 def drain_holes(site: Site, row: DrainRow) -> list[HoleRow]:
     """The holes of a row of drains, which may reach out of the ground."""
-    line = np.array([[row.x, y] for y in row.y])
-    top = float(surface(site, row.x, np.linspace(*row.y, 201)).max()) + row.spacing if row.top is None else row.top
-    return hole_rows(line, row.spacing, row.bottom, top, row.level, 0.0)
+    line, rows = drawn_line(site, row), []
+    line = line[::-1] if _runs_backwards(site, row, line) else line
+    for lean in np.tan(np.radians(row.angles)).tolist():
+        top = row.top
+        if top is None:
+            top = row.level if len(row.angles) > 1 else _top_of_ground(site, line, row.level, lean) + row.spacing
+        rows += hole_rows(line, row.spacing, row.bottom, top, row.level, lean)
+    return rows
 
 
 def gap_to_dam(site: Site, curtain: Curtain) -> float:
-    """The metres along x between a curtain and the dam's base: zero under the dam, or where there is none."""
-    if (dam := site.dam) is None:
+    """The metres in plan between a curtain and its dam's base: zero under the dam, or where there is none."""
+    if (dam := dam_of(site, curtain)) is None:
         return 0.0
-    gap = max(dam.x - curtain.x, curtain.x - dam.x - dam.base_width) - curtain.thickness / 2
+    wall = curtain_wall(site, curtain)
+    points = points_at(wall.line, np.linspace(0, chainages(wall.line)[-1], 2001))
+    gap = float(distance_to_dam(site, dam, points).min()) - wall.half_width
     return gap if gap > TOUCH else 0.0
 
 
@@ -202,15 +363,10 @@ def riverbed_span(site: Site, x: float) -> Span:
     """The stretch of y that the leakage table calls the riverbed."""
     if given := next((curtain.riverbed for curtain in site.curtains if curtain.riverbed), None):
         return given
-    floor = lowest_ground(site, x)[1]
-    rim = site.dam.crest if site.dam else ground(site.domain, x, np.linspace(*site.domain.y, 201)).max()
-    return _valley(site, x, floor + (rim - floor) / 5)
-
-
-def hole_positions(row: DrainRow) -> Floats:
-    """The y of each hole. The spacing is adjusted so that a whole number of them fills the row."""
-    count = max(round((row.y[1] - row.y[0]) / row.spacing), 1)
-    return row.y[0] + (np.arange(count) + 0.5) * (row.y[1] - row.y[0]) / count
+    floor, dams = lowest_ground(site, x)[1], site.all_dams
+    rim = dams[0].crest_level if dams else ground(site.domain, x, np.linspace(*site.domain.y, 201)).max()
+    start, end = valley(site.domain, _across(site.domain, x), floor + (rim - floor) / 5)
+    return site.domain.y[0] + start, site.domain.y[0] + end
 
 
 def fault_crossing(site: Site, fault: Fault) -> Span | None:
@@ -267,8 +423,10 @@ def zone_at(site: Site, points: Floats) -> Ints:
     zone = np.full(points.shape[:-1], -1)
     for each in site.zones:
         zone[each.solid.contains(points)] = names.index(each.material)
-    if site.dam:
-        zone[points[..., 2] > foundation(site, points[..., 0], points[..., 1])] = names.index(site.dam.material)
+    x, y, z = np.moveaxis(points, -1, 0)
+    for dam in reversed(site.all_dams):
+        built = dam_top(site, dam, x, y) > ground(site.domain, x, y)
+        zone[built & (z > dam_underside(site, dam, x, y))] = names.index(dam.material)
     return zone
 
 

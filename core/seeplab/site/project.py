@@ -15,7 +15,7 @@ from seeplab.site.plan import NATURAL, FactorSpec, Reading, Sample, Stage
 from seeplab.site.site import Site
 from seeplab.site.targets import with_unchecked_values
 
-STAGED = ("waters", "curtains", "drains", "galleries", "wells")
+STAGED = ("waters", "dams", "curtains", "drains", "galleries", "wells")
 
 
 @dataclass(frozen=True)

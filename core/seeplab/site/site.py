@@ -8,8 +8,8 @@ from pydantic import Field
 from seeplab.site.base import Date, Frozen, Metres, Name, Profile
 from seeplab.site.domain import Domain, MeshSettings
 from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
-from seeplab.site.structures import Curtain, Dam, Tunnel
-from seeplab.site.waters import Borehole, DrainRow, Gallery, Section, Water, Well
+from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
+from seeplab.site.waters import Borehole, Gallery, Section, Water, Well
 from seeplab.units import Duration, Flow
 
 FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
@@ -58,6 +58,7 @@ class Site(Frozen):
     conduits: tuple[Conduit, ...] = ()
     waters: tuple[Water, ...] = ()
     dam: Dam | None = None
+    dams: tuple[Dam, ...] = ()
     curtains: tuple[Curtain, ...] = ()
     drains: tuple[DrainRow, ...] = ()
     galleries: tuple[Gallery, ...] = ()
@@ -83,12 +84,18 @@ class Site(Frozen):
 
     def material_users(self) -> Iterator[tuple[str, Any]]:
         """Each part that is made of a material, with its field path."""
-        for kind in ("layers", "zones", "faults", "conduits", "curtains"):
+        for kind in ("layers", "zones", "faults", "conduits", "curtains", "dams"):
             yield from ((f"{kind}.{i}", part) for i, part in enumerate(getattr(self, kind)) if part.material)
         if self.dam:
             yield "dam", self.dam
         if self.tunnel and self.tunnel.grout:
             yield "tunnel.grout", self.tunnel.grout
+
+    @property
+    def all_dams(self) -> tuple[Dam, ...]:
+        """Those of `[dam]` and of `[[dams]]`, the tallest first."""
+        dams = (self.dam, *self.dams) if self.dam else self.dams
+        return dams if len(dams) < 2 else tuple(sorted(dams, key=lambda d: (d.base_level - d.crest_level, d.name)))
 
     @property
     def used_materials(self) -> list[str]:

@@ -2,48 +2,171 @@
 
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from seeplab.site.base import Distance, Feature, Frozen, Length, Metres, Name, Number, Span
+from seeplab.arrays import Floats
+from seeplab.geometry import TOUCH
+from seeplab.geometry.polygons import flaw
+from seeplab.geometry.polylines import is_closed, polyline
+from seeplab.site.base import Distance, Feature, Frozen, Length, Metres, Name, Number, Polygon, Polyline, Profile, Span
+
+Inclination = Annotated[Number, Field(ge=-80, le=80)]
+"""Degrees from upright, positive if the foot lies upstream of the top, or outside a closed line."""
+_GRAVITY_SECTION = ("base", "crest", "base_width", "crest_width")
+
+
+def _one_of(part: Frozen, noun: str, first: str, second: str) -> None:
+    given = [getattr(part, key) is not None for key in (first, second)]
+    if sum(given) != 1:
+        raise ValueError(f"give the {noun} either {first} or {second}" + ", not both" * all(given))
+
+
+def _simple_if_closed(points: Polyline | None) -> None:
+    if points and is_closed(polyline(points)) and (reason := flaw(points)):
+        raise ValueError(f"the closed line {reason}: list its points in order round it")
 
 
 class Dam(Feature):
-    """A concrete gravity dam across the x axis, with an upright upstream face at `x` and the reservoir at lower x."""
+    """A concrete dam: a cross-section carried along an axis. Looking along the axis, the reservoir is on the left."""
 
     name: Name = "Dam"
     material: Name
-    x: Metres
-    base: Metres
-    crest: Metres
-    base_width: Length
-    crest_width: Length
+    x: Metres | None = None
+    """A straight axis across the whole domain, with the reservoir at lower x."""
+    axis: Polyline | None = None
+    base: Metres | None = None
+    crest: Metres | None = None
+    base_width: Length | None = None
+    crest_width: Length | None = None
+    """These four give a gravity section, whose upright upstream face stands on the axis."""
+    section: Polygon | None = None
+    """Any other cross-section, as [[offset downstream of the axis, z], ...]."""
     embedment: Distance = 0.0
-    """How deep the concrete is let into the ground, though never below `base`."""
+    """How deep the concrete is let into the ground, though never below its base."""
 
     @model_validator(mode="after")
     def _stands(self) -> Self:
-        if self.crest <= self.base:
+        _one_of(self, "dam", "x", "axis")
+        _simple_if_closed(self.axis)
+        given = [key for key in _GRAVITY_SECTION if getattr(self, key) is not None]
+        if self.section and given:
+            raise ValueError(f"the section gives the dam's whole shape: leave out {', '.join(given)}")
+        if not self.section and (missing := [key for key in _GRAVITY_SECTION if key not in given]):
+            raise ValueError(f"give the dam its {', '.join(missing)}, or else a section")
+        if self.crest is not None and self.base is not None and self.crest <= self.base:
             raise ValueError(f"the crest at {self.crest:g} m must be above the base at {self.base:g} m")
-        if self.crest_width > self.base_width:
+        if (self.crest_width or 0) > (self.base_width or 0):
             raise ValueError("the crest cannot be wider than the base")
         return self
 
+    @property
+    def corners(self) -> Floats:
+        """Its cross-section (n, 2), however that was given. A gravity section's slope aims at the top of its face."""
+        if self.section:
+            return np.array(self.section, float)
+        base, crest, base_width, crest_width = (getattr(self, key) for key in _GRAVITY_SECTION)
+        kink = crest - (crest - base) * crest_width / base_width
+        return polyline([(0, base), (0, crest), (crest_width, crest), (crest_width, kink), (base_width, base)])
+
+    @property
+    def base_level(self) -> float:
+        return float(self.corners[:, 1].min())
+
+    @property
+    def crest_level(self) -> float:
+        return float(self.corners[:, 1].max())
+
+    @property
+    def base_offsets(self) -> tuple[float, float]:
+        """Of its heel and its toe: the outermost corners with no overhang under them."""
+        offsets, z = self.corners.T
+        low = offsets[z <= z.min() + np.ptp(z) / 10]
+        return (float(low.min()), float(low.max())) if np.ptp(low) else (float(offsets.min()), float(offsets.max()))
+
+    @property
+    def crest_offsets(self) -> tuple[float, float]:
+        """Of the upstream and the downstream edge of its crest."""
+        offsets, z = self.corners.T
+        highest = offsets[z >= z.max() - TOUCH]
+        return float(highest.min()), float(highest.max())
+
 
 class Curtain(Feature):
-    """A grout curtain or cutoff: an upright sheet centred on `x`. Looking downstream, the left bank is at higher y."""
+    """A grout curtain, cutoff or pile wall: a sheet centred on `x` or on a `line` in plan.
+
+    Its datum is the base of the dam that it lies under or nearest. Without a dam it is `top`, or else the lowest ground
+    on its line. An inclined sheet passes through its line at the datum.
+    """
 
     material: Name
-    x: Metres
+    x: Metres | None = None
+    line: Polyline | None = None
     thickness: Length
-    depth: Length
-    """Below the dam's base; without a dam, below `top`, or else below the lowest ground on its line."""
+    depth: Length | None = None
+    """Below its datum."""
+    bottom: Metres | Profile | None = None
+    """The elevation of its foot: one level, or [[chainage, z], ...]."""
+    inclination: Inclination = 0.0
     reach: Distance | tuple[Distance, Distance] = 0.0
-    """How far it runs on past `y` into both banks, or [right, left]."""
+    """How far it runs on past both ends, or past [the start, the end]. With `x` those are the right and left banks."""
     y: Span | None = None
-    """By default the dam's crest, or without a dam the whole domain."""
+    """With `x`. By default the dam's crest, or without a dam the whole domain."""
     top: Metres | None = None
     riverbed: Span | None = None
-    """The part that the leakage table calls the riverbed. By default, the lowest fifth of the valley's depth."""
+    """The y, or the chainages of a `line`, that the leakage table calls the riverbed.
+
+    By default it is the lowest fifth of the valley's depth.
+    """
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        _one_of(self, "curtain", "x", "line")
+        _one_of(self, "curtain", "depth", "bottom")
+        _simple_if_closed(self.line)
+        if self.line and self.y:
+            raise ValueError("the line gives the curtain's ends: leave out y")
+        if self.line and is_closed(polyline(self.line)) and np.any(self.reach):
+            raise ValueError("a closed line has no ends to lengthen: leave out the reach")
+        return self
+
+
+class DrainRow(Feature):
+    """Holes that overflow at `level`, one in the middle of each `spacing` of a `line`, or of the range `y` at `x`.
+
+    Inclined holes pass through the line at that level.
+    """
+
+    x: Metres | None = None
+    y: Span | None = None
+    line: Polyline | None = None
+    spacing: Length
+    radius: Length
+    bottom: Metres
+    level: Metres
+    top: Metres | None = None
+    """By default the ground, or for a fan its `level`."""
+    inclination: Inclination | Annotated[tuple[Inclination, ...], Field(min_length=1, max_length=12)] = 0.0
+    """Several make a fan at each place."""
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if (self.x is None, self.y is None) != (self.line is not None,) * 2:
+            raise ValueError("give the drain row either x and y, or a line")
+        _simple_if_closed(self.line)
+        if self.spacing < 7 * self.radius:
+            raise ValueError(f"holes of radius {self.radius:g} m need a spacing of at least {7 * self.radius:g} m")
+        if self.level < self.bottom or (self.top is not None and (self.top <= self.bottom or self.top < self.level)):
+            raise ValueError("the holes' level must lie between their bottom and their top")
+        if len(set(self.angles)) < len(self.angles):
+            raise ValueError("two holes of the fan have the same inclination")
+        if len(self.angles) > 1 and self.level == self.bottom:
+            raise ValueError("a fan spreads downwards from its level, which must be above its bottom")
+        return self
+
+    @property
+    def angles(self) -> tuple[float, ...]:
+        return self.inclination if isinstance(self.inclination, tuple) else (self.inclination,)
 
 
 class Grout(Frozen):

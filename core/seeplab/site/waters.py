@@ -22,26 +22,6 @@ class Water(Feature):
     y: Reach | None = None
 
 
-class DrainRow(Feature):
-    """Upright holes at `x`, one in the middle of each `spacing` of the range `y`, that overflow at `level`."""
-
-    x: Metres
-    y: Span
-    spacing: Length
-    radius: Length
-    bottom: Metres
-    level: Metres
-    top: Metres | None = None
-
-    @model_validator(mode="after")
-    def _fits(self) -> Self:
-        if self.spacing < 7 * self.radius:
-            raise ValueError(f"holes of radius {self.radius:g} m need a spacing of at least {7 * self.radius:g} m")
-        if self.level < self.bottom or (self.top is not None and (self.top <= self.bottom or self.top < self.level)):
-            raise ValueError("the holes' level must lie between their bottom and their top")
-        return self
-
-
 class Gallery(Feature):
     """A drainage gallery along a polyline, at zero pressure."""
 
