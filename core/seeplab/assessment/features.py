@@ -25,11 +25,12 @@ def _left_open(site: Site) -> Iterator[float]:
         return
     curtain, (right, left) = site.curtains[0], site.domain.y
     _, across, height = layout.curtain_box(site, curtain)
+    x = layout.middle_of(site, curtain)[0]
     y_edges = np.linspace(right, left, _COLUMNS + 1)
     y = (y_edges[:-1] + y_edges[1:]) / 2
-    rock = np.minimum(layout.ground(site.domain, curtain.x, y), layout.foundation(site, curtain.x, y))
+    rock = np.minimum(layout.ground(site.domain, x, y), layout.foundation(site, x, y))
     z_edges = np.linspace(site.domain.bottom, np.maximum(rock, site.domain.bottom + 1), _ROWS + 1)
-    points = np.stack(np.broadcast_arrays(curtain.x, y, (z_edges[:-1] + z_edges[1:]) / 2), -1)
+    points = np.stack(np.broadcast_arrays(x, y, (z_edges[:-1] + z_edges[1:]) / 2), -1)
     k = np.array([material.principal[0] for material in site.materials.values()])[layout.material_at(site, points)]
     grouted = np.diff(np.clip(z_edges, *height), axis=0) * np.diff(np.clip(y_edges, *across)) / np.diff(y_edges)
     path, grout = np.ptp(z_edges), np.minimum(k, site.materials[curtain.material].principal[0])

@@ -30,10 +30,10 @@ def volume(site: Site) -> float:
     for curtain in site.curtains:
         _, across, (tip, top) = layout.curtain_box(site, curtain)
         right, left = np.clip(across, *site.domain.y)
-        y = np.linspace(right, left, 201)
-        rock = np.minimum(layout.ground(site.domain, curtain.x, y), layout.foundation(site, curtain.x, y))
+        x, y = layout.middle_of(site, curtain)[0], np.linspace(right, left, 201)
+        rock = np.minimum(layout.ground(site.domain, x, y), layout.foundation(site, x, y))
         height = np.maximum(np.minimum(rock, top) - max(tip, site.domain.bottom), 0)
-        total += curtain.thickness * float(np.trapezoid(height * layout.covered(site.domain, curtain.x, y), y))
+        total += curtain.thickness * float(np.trapezoid(height * layout.covered(site.domain, x, y), y))
     if (tunnel := site.tunnel) and tunnel.grout and (reach := layout.grouted_reach(site)):
         total += np.pi * ((tunnel.radius + tunnel.grout.thickness) ** 2 - tunnel.radius**2) * (reach[1] - reach[0])
     return total

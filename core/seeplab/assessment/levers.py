@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from seeplab.geometry.polylines import chainages
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.factors import factors
@@ -100,7 +101,8 @@ def _curtains(site: Site) -> Iterator[DesignVariable]:
     for index, curtain in enumerate(site.curtains[:3]):
         name, path = "Curtain" if len(site.curtains) == 1 else f"{curtain.name}:", f"curtains.{curtain.name}"
         _, across, (tip, _) = layout.curtain_box(site, curtain)
-        depth = curtain.depth
+        if (depth := curtain.depth) is None:
+            continue
         deepest = depth + tip - site.domain.bottom
         track, sampled = (depth / 10, min(3 * depth, deepest)), (depth / 5, min(2 * depth, deepest))
         sizes = [_length(f"{name} depth", f"{path}.depth", STRUCTURE, depth, track, sampled)]
@@ -157,7 +159,7 @@ def _waters(project: Project, stage: str, site: Site) -> Iterator[DesignVariable
         else:
             head = level(waters[0]) - level(waters[-1]) or (top - domain.bottom) / 4
             lowest = domain.bottom
-            highest = site.dam.crest if site.dam else top if base <= top and not domain.confined else np.inf
+            highest = site.dam.crest_level if site.dam else top if base <= top and not domain.confined else np.inf
         track = max(base - 0.6 * head, lowest), min(base + 0.5 * head, highest)
         sampled = max(base - 0.3 * head, lowest), min(base + 0.25 * head, highest)
         own = f"stages.{stage}.levels.{water.name}"
@@ -170,7 +172,7 @@ def _waters(project: Project, stage: str, site: Site) -> Iterator[DesignVariable
 def _drains(site: Site) -> Iterator[DesignVariable]:
     for row in site.drains[:2]:
         name, path = "Drain" if len(site.drains) == 1 else f"{row.name}:", f"drains.{row.name}"
-        closest, widest = max(row.spacing / 2, 7 * row.radius), row.y[1] - row.y[0]
+        closest, widest = max(row.spacing / 2, 7 * row.radius), float(chainages(layout.drawn_line(site, row))[-1])
         track, sampled = (closest, min(5 * row.spacing, widest)), (closest, min(2.5 * row.spacing, widest))
         yield _length(f"{name} spacing", f"{path}.spacing", DRAINS, row.spacing, track, sampled)
         if drop := row.level - row.bottom:

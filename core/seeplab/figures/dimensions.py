@@ -54,10 +54,10 @@ def _small_works(site: Site) -> tuple[Span, float] | None:
     """The range of x and the lowest elevation of a frame round a dam's works, if it is much shorter than the model."""
     if (dam := site.dam) is None:
         return None
-    x = [dam.x, dam.x + dam.base_width, *(part.x for part in site.curtains), *(row.x for row in site.drains)]
+    x = [*layout.dam_edges(site, dam), *(layout.middle_of(site, part)[0] for part in site.curtains + site.drains)]
     feet = [layout.curtain_box(site, curtain)[2][0] for curtain in site.curtains]
-    foot = max(min([dam.base, *feet, *(row.bottom for row in site.drains)]), site.domain.bottom)
-    room = max(max(x) - min(x), dam.crest - foot)
+    foot = max(min([dam.base_level, *feet, *(row.bottom for row in site.drains)]), site.domain.bottom)
+    room = max(max(x) - min(x), dam.crest_level - foot)
     span = max(min(x) - room, site.domain.x[0]), min(max(x) + room, site.domain.x[1])
     return (span, foot - room / 4) if fields.length(span) < fields.length(site.domain.x) / 2 else None
 
@@ -101,11 +101,11 @@ def _dam(face: Face) -> Iterator[Item]:
     """A concrete dam, or else the crest of an embankment: the level top of a profile."""
     dam, ground = face.site.dam, face.site.domain.ground
     if dam and face.cut.along == "x":
-        toe = dam.x + dam.base_width
-        yield from _level("Crest", dam.x + dam.crest_width / 2, dam.crest, side=1)
-        yield from _upright(toe + _gap(face), (dam.base, dam.crest), "Height")
-        yield from _level_line((dam.x, toe), dam.base)
-        yield from _level("Base", toe + 2 * _gap(face), dam.base, side=1)
+        heel, edge, toe = layout.dam_edges(face.site, dam)
+        yield from _level("Crest", (heel + edge) / 2, dam.crest_level, side=1)
+        yield from _upright(toe + _gap(face), (dam.base_level, dam.crest_level), "Height")
+        yield from _level_line((heel, toe), dam.base_level)
+        yield from _level("Base", toe + 2 * _gap(face), dam.base_level, side=1)
     elif isinstance(ground, tuple) and face.cut.along == "x" and not face.site.tunnel:
         x, z = np.transpose(ground)
         if z.max() > max(z[0], z[-1]):
@@ -116,13 +116,21 @@ def _curtains(face: Face) -> Iterator[Item]:
     for curtain in face.site.curtains if face.cut.along == "x" else ():
         along, _, (foot, _) = layout.curtain_box(face.site, curtain)
         if foot >= face.bottom:
-            yield from _upright(along[0] - _gap(face) / 2, (foot, foot + curtain.depth), "Depth", side=-1)
-            yield Label(f"Foot {_metres(foot)}, {_metres(curtain.thickness)} thick", (curtain.x, foot), side=1, lift=-6)
+            yield from _upright(
+                along[0] - _gap(face) / 2, (foot, layout.curtain_wall(face.site, curtain).datum), "Depth", side=-1
+            )
+            yield Label(
+                f"Foot {_metres(foot)}, {_metres(curtain.thickness)} thick", (sum(along) / 2, foot), side=1, lift=-6
+            )
 
 
 def _drains(face: Face) -> Iterator[Item]:
     for row in face.site.drains if face.cut.along == "x" else ():
-        yield Label(f"Drains to {_metres(row.bottom)}, {_metres(row.spacing)} apart", (row.x, row.bottom), side=1)
+        yield Label(
+            f"Drains to {_metres(row.bottom)}, {_metres(row.spacing)} apart",
+            (layout.middle_of(face.site, row)[0], row.bottom),
+            side=1,
+        )
 
 
 def _waters(face: Face) -> Iterator[Item]:

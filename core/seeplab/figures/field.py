@@ -86,7 +86,8 @@ def focus(site: Site) -> tuple[float, float]:
     elif site.wells and not (site.dam or site.curtains):
         x, y = site.wells[0].x, site.wells[0].y
     else:
-        x = site.curtains[0].x if site.curtains else site.dam.x + site.dam.crest_width / 2 if site.dam else x
+        x = float(np.mean(layout.dam_edges(site, site.dam)[:2])) if site.dam else x
+        x = layout.middle_of(site, site.curtains[0])[0] if site.curtains else x
         floor = layout.lowest_ground(site, x)[0]
         decimals = 2 - int(np.log10(length(site.domain.y)))
         y = round(floor, decimals) + 0.0 if abs(floor - y) < 0.4 * length(site.domain.y) else y
@@ -106,7 +107,8 @@ def default_corner(site: Site) -> Corner | None:
     x, y = focus(site)
     if site.tunnel:
         return site.domain.x[0], y
-    upstream = min([curtain.x - curtain.thickness for curtain in site.curtains] + [site.dam.x if site.dam else x])
+    faces = [layout.middle_of(site, curtain)[0] - curtain.thickness for curtain in site.curtains]
+    upstream = min([*faces, layout.dam_edges(site, site.dam)[0] if site.dam else x])
     return upstream - 0.002 * length(site.domain.x), y
 
 
@@ -114,10 +116,10 @@ def _edges(site: Site, axis: Direction) -> list[float]:
     """Where something starts or ends along an axis."""
     spans = [getattr(part, axis) for part in (*site.zones, *site.waters)]
     if axis == "x":
-        spans += [(c.x - c.thickness / 2, c.x + c.thickness / 2) for c in site.curtains]
-        spans += [(site.dam.x, site.dam.x + site.dam.crest_width, site.dam.x + site.dam.base_width)] if site.dam else []
+        spans += [layout.curtain_box(site, c)[0] for c in site.curtains]
+        spans += [layout.dam_edges(site, dam) for dam in site.all_dams]
         spans += [[x for x, _ in site.domain.ground]] if isinstance(site.domain.ground, tuple) else []
-        spans += [[row.x for row in site.drains], [site.tunnel.face] if site.tunnel else []]
+        spans += [[layout.middle_of(site, row)[0] for row in site.drains], [site.tunnel.face] if site.tunnel else []]
     return [edge for span in spans if span for edge in span][:60]
 
 
@@ -208,7 +210,7 @@ def drawn_holes(row: DrainRow) -> Floats:
 
 def drain_ends(site: Site, row: DrainRow, y: float) -> Span:
     """A drain hole is drawn through the rock, and on into the dam only as far as it overflows."""
-    rock = float(layout.ground(site.domain, row.x, y))
+    rock = float(layout.ground(site.domain, layout.middle_of(site, row)[0], y))
     return row.bottom, max(row.level, rock) if row.top is None else row.top
 
 

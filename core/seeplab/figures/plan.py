@@ -149,10 +149,13 @@ def _waters(top: Top) -> Iterator[Item]:
 def _structures(top: Top) -> Iterator[Item]:
     site, styles = top.site, fields.material_styles(top.site)
     if dam := site.dam:
-        x, y = fields.plan_grid(site, 40, (dam.x - 1e-3, dam.x + dam.base_width + 1e-3), fields.dam_span(site))
-        height = np.maximum(layout.dam_top(dam, x) - layout.ground(site.domain, x, y), -dam.crest + dam.base)
+        heel, edge, toe = layout.dam_edges(site, dam)
+        x, y = fields.plan_grid(site, 40, (heel - 1e-3, toe + 1e-3), fields.dam_span(site))
+        height = np.maximum(
+            layout.dam_top(site, dam, x, y) - layout.ground(site.domain, x, y), dam.base_level - dam.crest_level
+        )
         yield from Contours(x, y, fields.known(site, x, y, height)).region(0, np.inf, fields.dam_style(site), dam.name)
-        yield rectangle((dam.x, dam.x + dam.crest_width), layout.crest_span(site), Style(stroke=INK, width=0.6))
+        yield rectangle((heel, edge), layout.crest_span(site), Style(stroke=INK, width=0.6))
     for curtain in site.curtains:
         along, across, _ = layout.curtain_box(site, curtain)
         yield rectangle(along, across, fields.edged(styles[curtain.material], 2.5), curtain.name)
@@ -172,7 +175,7 @@ def _lines(site: Site) -> Iterator[Item]:
     for gallery in site.galleries:
         yield shapes.Shape(np.array(gallery.points, float)[:, :2], shapes.GALLERY, gallery.name)
     for row in site.drains:
-        yield polyline(row.x, row.y, replace(shapes.DRAIN, dashed=True), row.name)
+        yield shapes.Shape(layout.drawn_line(site, row), replace(shapes.DRAIN, dashed=True), row.name)
     for section in site.sections:
         yield shapes.Shape(np.array(section.line, float), shapes.FLOW_SECTION, section.name)
 

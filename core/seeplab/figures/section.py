@@ -294,9 +294,15 @@ def _lines(face: Face) -> Iterator[Item]:
         elif shown.any():
             yield polyline(along[shown], z[shown], replace(projected, fill=style.stroke, symbol="circle"), route.name)
     for row in site.drains:
-        holes = fields.drawn_holes(row) if cut.along == "y" else np.clip([cut.at], *row.y)
+        holes = (
+            fields.drawn_holes(row)
+            if cut.along == "y"
+            else np.clip([cut.at], *sorted(layout.drawn_line(site, row)[[0, -1], 1]))
+        )
         for y in holes:
-            yield from _hole(face, row.x, y, fields.drain_ends(site, row, y), shapes.DRAIN, row.name)
+            yield from _hole(
+                face, layout.middle_of(site, row)[0], y, fields.drain_ends(site, row, y), shapes.DRAIN, row.name
+            )
     for well in site.wells:
         yield from _hole(face, well.x, well.y, (well.z[0] if well.z else None, None), shapes.WELL, well.name, True)
 

@@ -66,7 +66,7 @@ def description(site: Site) -> str:
     """One sentence on what the model holds."""
     parts = [f"{n} {nouns[n > 1]}" for kind, nouns in _COUNTED.items() if (n := len(getattr(site, kind)))]
     if site.dam:
-        parts.insert(0, f"a concrete dam {site.dam.crest - site.dam.base:.4g} m high")
+        parts.insert(0, f"a concrete dam {site.dam.crest_level - site.dam.base_level:.4g} m high")
     if site.tunnel:
         ring = " with a grout ring" if site.tunnel.grout else ""
         parts.insert(0, f"a tunnel {2 * site.tunnel.radius:.4g} m across{ring}")
@@ -107,7 +107,11 @@ def site_figures(project: AnyProject, unknowns: int, readings: int) -> list[KeyF
     if not isinstance(project, Project):
         outputs = sum(column.role == "output" for column in project.records.columns)
         return [KeyFigure("Records", f"{len(project.records.values):,}"), KeyFigure("Outputs", str(outputs)), *counts]
-    figures = [KeyFigure("Dam height", number(project.dam.crest - project.dam.base, "m", 2))] if project.dam else []
+    figures = (
+        [KeyFigure("Dam height", number(project.dam.crest_level - project.dam.base_level, "m", 2))]
+        if project.dam
+        else []
+    )
     if tunnel := project.tunnel:
         figures.append(KeyFigure("Length dug", number(tunnel.face - project.domain.x[0], "m", 2)))
     return [

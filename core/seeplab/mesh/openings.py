@@ -61,8 +61,10 @@ def openings(site: Site) -> Iterator[Opening]:
             yield Opening("conduits", index, (axis,), site.conduits[index].diameter / 2)
     for index, row in enumerate(site.drains):
         holes, top = layout.hole_positions(row), np.inf if row.top is None else row.top
-        if axes := tuple(axis for y in holes for axis in _upright(site, row.x, y, row.bottom, top)):
-            yield Opening("drains", index, axes, row.radius, (row.y[1] - row.y[0]) / len(holes))
+        if axes := tuple(
+            axis for y in holes for axis in _upright(site, layout.middle_of(site, row)[0], y, row.bottom, top)
+        ):
+            yield Opening("drains", index, axes, row.radius, arc_lengths(layout.drawn_line(site, row))[-1] / len(holes))
     for index, gallery in enumerate(site.galleries):
         for axis in buried_parts(site, np.array(gallery.points, float)):
             yield Opening("galleries", index, (axis,), gallery.radius)

@@ -99,8 +99,10 @@ def _mark_waters(site: Site, axes: Axes) -> None:
         x.mark(*(water.x or ()), edge=_fine(axes, x))
         y.mark(*(water.y or ()), edge=_fine(axes, y))
     for row in site.drains:
-        x.mark(row.x, edge=x.size / 2)
-        y.mark(*(layout.hole_positions(row) if row.spacing >= y.size / y.refine else row.y))
+        x.mark(layout.middle_of(site, row)[0], edge=x.size / 2)
+        y.mark(
+            *(layout.hole_positions(row) if row.spacing >= y.size / y.refine else layout.drawn_line(site, row)[:, 1])
+        )
         z.mark(row.bottom, row.level, *(() if row.top is None else (row.top,)))
     for gallery in site.galleries:
         for point in gallery.points:
@@ -115,17 +117,18 @@ def _mark_waters(site: Site, axes: Axes) -> None:
 
 def _mark_structures(site: Site, axes: Axes) -> None:
     x, _, z = axes
-    if dam := site.dam:
+    for dam in site.all_dams:
         # Left inside a cell, the dam's underside and the ground at its toe can stay there on all of three meshes,
         # which then agree on a wrong uplift and exit gradient.
-        toe, middle = dam.x + dam.base_width, dam.x + dam.base_width / 2
+        heel, edge, toe = layout.dam_edges(site, dam)
+        middle = (heel + toe) / 2
         underside = float(layout.foundation(site, middle, layout.lowest_ground(site, middle)[0]))
-        x.mark(dam.x, edge=_fine(axes, x))
+        x.mark(heel, edge=_fine(axes, x))
         x.mark(toe, edge=min(_fine(axes, x), EXIT_LENGTH))
-        x.mark(dam.x + dam.crest_width)
+        x.mark(edge)
         z.mark(underside, edge=_fine(axes, z))
         z.mark(layout.lowest_ground(site, toe)[1], edge=min(_fine(axes, z), EXIT_LENGTH))
-        z.mark(dam.crest)
+        z.mark(dam.crest_level)
     for curtain in site.curtains:
         box = layout.curtain_box(site, curtain)
         for axis, span in zip(axes, (box[0], box[1], box[2][:1]), strict=True):
@@ -143,7 +146,7 @@ def column_planes(site: Site) -> tuple[Floats, Floats, Floats]:
         if isinstance(domain.ground, tuple)
         else []
     )
-    top = max(heights.max(), *peaks, site.dam.crest if site.dam else domain.bottom)
+    top = max(heights.max(), *peaks, *(dam.crest_level for dam in site.all_dams), domain.bottom)
     size = given_size(site) or _default_size(site, top - domain.bottom)
     focus = settings.focus or Focus.model_construct()
     axes = (

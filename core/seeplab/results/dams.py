@@ -66,8 +66,8 @@ def _axis(site: Site) -> float | None:
     """The x at which leakage is counted: inside the first curtain under the dam, or else just behind the dam's face."""
     for curtain in site.curtains:
         if layout.gap_to_dam(site, curtain) == 0:
-            return curtain.x + 1e-6
-    return site.dam.x + 1e-6 if site.dam else None
+            return layout.middle_of(site, curtain)[0] + 1e-6
+    return layout.dam_edges(site, site.dam)[0] + 1e-6 if site.dam else None
 
 
 def _bank(site: Site, x: float, y: Floats) -> Ints:
@@ -123,9 +123,9 @@ def curtain_gradients(solution: Solution) -> dict[str, float]:
         heads = [np.maximum(solution.head_at(np.column_stack([0 * y + x, y, z])), z) for x in faces]
         y, z, held = np.r_[np.column_stack([y, z, abs(heads[0] - heads[1])]), _plugs(solution, number)].T
         gradient = held / curtain.thickness
-        valid = np.isfinite(gradient) & (z <= layout.foundation(site, curtain.x, y) + TOUCH)
+        valid = np.isfinite(gradient) & (z <= layout.foundation(site, layout.middle_of(site, curtain)[0], y) + TOUCH)
         for index, bank in enumerate(BANKS):
-            if (own := valid & (_bank(site, curtain.x, y) == index)).any():
+            if (own := valid & (_bank(site, layout.middle_of(site, curtain)[0], y) == index)).any():
                 steepest[bank] = max(steepest.get(bank, 0.0), float(gradient[own].max()))
     return steepest
 
@@ -134,7 +134,7 @@ def exit_gradient(solution: Solution) -> ExitGradient | None:
     site, mesh = solution.site, solution.mesh
     if (axis := _axis(site)) is None:
         return None
-    start = site.dam.x + site.dam.base_width if site.dam else axis
+    start = layout.dam_edges(site, site.dam)[2] if site.dam else axis
     length = min(EXIT_LENGTH, mesh.height / 20)
     outlets = mesh.on_ground & (solution.inflows < 0) & (mesh.points[:, 0] >= start - TOUCH)
     points = mesh.points[outlets]
@@ -157,9 +157,9 @@ def uplift(solution: Solution) -> Uplift | None:
     site = solution.site
     if (dam := site.dam) is None:
         return None
-    y, _ = layout.lowest_ground(site, dam.x + dam.base_width / 2)
+    y = layout.highest_section(site, dam).heel[1]
     planes = solution.columns.planes[0]
-    x = planes[layout.within(planes, (dam.x, dam.x + dam.base_width))]
+    x = planes[layout.within(planes, layout.dam_edges(site, dam)[::2])]
     z = np.minimum(layout.foundation(site, x, y), layout.ground(site.domain, x, y))
     pressure = np.maximum(np.nan_to_num(solution.pressure_at(np.column_stack([x, 0 * x + y, z]))), 0)
     return Uplift(y, x, z, pressure, float(np.nan_to_num(layout.open_water(site, x[-1] + 1e-3, y) - z[-1])))

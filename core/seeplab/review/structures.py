@@ -23,25 +23,26 @@ SHORTFALL = 0.01
 def _dam(site: Site) -> Iterator[str]:
     if (dam := site.dam) is None:
         return
-    floors = [layout.lowest_ground(site, dam.x + share * dam.base_width)[1] for share in (0, 0.5, 1)]
-    height, subject = dam.crest - dam.base, f"The dam's base at {in_metres(dam.base)}"
-    if dam.base > max(floors) + MISFIT * height:
+    heel, _, toe = layout.dam_edges(site, dam)
+    floors = [layout.lowest_ground(site, x)[1] for x in np.linspace(heel, toe, 3)]
+    height, subject = dam.crest_level - dam.base_level, f"The dam's base at {in_metres(dam.base_level)}"
+    if dam.base_level > max(floors) + MISFIT * height:
         yield (
             f"{subject} is in the air, above the valley's floor at {in_metres(max(floors))}. "
             "The model fills the gap with concrete: lower the base."
         )
-    elif np.isfinite(min(floors)) and dam.base < min(floors) - dam.embedment - SHORTFALL * height:
+    elif np.isfinite(min(floors)) and dam.base_level < min(floors) - dam.embedment - SHORTFALL * height:
         yield (
             f"{subject} is not reached: the concrete ends at {in_metres(min(floors) - dam.embedment)}, which is its "
             "embedment below the valley's floor. The uplift is taken there, and is less than at the base. Give the dam "
-            f"an embedment of {in_metres(min(floors) - dam.base)}, or raise the base."
+            f"an embedment of {in_metres(min(floors) - dam.base_level)}, or raise the base."
         )
     if site.curtains and not site.domain.confined:
         nearest = min(site.curtains, key=lambda curtain: layout.gap_to_dam(site, curtain))
         if gap := layout.gap_to_dam(site, nearest):
             yield (
                 f"The curtain '{nearest.name}' stands {in_metres(gap)} clear of the dam, so water can pass between "
-                f"them. If it belongs under the dam, give it an x within {in_metres(dam.x, dam.x + dam.base_width)}."
+                f"them. If it belongs under the dam, give it an x within {in_metres(heel, toe)}."
             )
 
 
@@ -70,7 +71,7 @@ def _curtain_faults(site: Site, curtain: Curtain) -> Iterator[str]:
                 f"has its top at {in_metres(top)}, which leaves {in_metres(underside - top)} of open ground under "
                 "the dam: raise its top, or leave the top out."
             )
-        if bottom - foot > OVERSHOOT * curtain.depth:
+        if bottom - foot > OVERSHOOT * (layout.curtain_wall(site, curtain).datum - foot):
             yield (
                 f"reaches down to {in_metres(foot)}, far below the model's bottom at {in_metres(bottom)}, so no water "
                 "can pass under it: check its depth, or lower the bottom."
@@ -102,7 +103,11 @@ def _ring(site: Site) -> Iterator[str]:
 def _drains(site: Site) -> Iterator[str]:
     for row in site.drains:
         y, subject = layout.hole_positions(row), f"The drain row '{row.name}'"
-        tops = np.where(layout.covered(site.domain, row.x, y), layout.surface(site, row.x, y), -np.inf)
+        tops = np.where(
+            layout.covered(site.domain, layout.middle_of(site, row)[0], y),
+            layout.surface(site, layout.middle_of(site, row)[0], y),
+            -np.inf,
+        )
         buried = (tops > row.bottom + TOUCH) & (row.top is None or row.top > site.domain.bottom)
         if not buried.all():
             yield f"{subject} has {(~buried).sum()} of its {len(y)} holes outside the ground: check its y and bottom."
@@ -110,7 +115,7 @@ def _drains(site: Site) -> Iterator[str]:
             yield f"{subject} overflows at {in_metres(row.level)}, above the ground at some holes: lower its level."
         for curtain in site.curtains:
             along, across, (foot, top) = layout.curtain_box(site, curtain)
-            in_plan = along[0] < row.x < along[1] and layout.within(y, across).any()
+            in_plan = along[0] < layout.middle_of(site, row)[0] < along[1] and layout.within(y, across).any()
             if in_plan and row.bottom < top and (row.top is None or row.top > foot):
                 yield f"{subject} is drilled inside the curtain '{curtain.name}': move it downstream of the curtain."
 

@@ -24,31 +24,31 @@ def _reservoir(site: Site) -> Iterator[str]:
     if (dam := site.dam) is None:
         return
     found, held = flood(site), reservoir_of(site)
-    x = found.grid.x.ravel()
-    heel, toe = found.level[x < dam.x][-1:], found.level[x > dam.x + dam.base_width][:1]
+    x, (face, _, end) = found.grid.x.ravel(), layout.dam_edges(site, dam)
+    heel, toe = found.level[x < face][-1:], found.level[x > end][:1]
     if held is not None:
         water, own = site.waters[held], found.owner == held
-        level, subject = float(level_at(water, dam.x, 0)), f"The water '{water.name}'"
-        floor = layout.lowest_ground(site, dam.x)[1]
-        if level > dam.crest + TOUCH:
+        level, subject = float(level_at(water, face, 0)), f"The water '{water.name}'"
+        floor = layout.lowest_ground(site, face)[1]
+        if level > dam.crest_level + TOUCH:
             yield (
-                f"{subject} at {in_metres(level)} overtops the dam's crest at {in_metres(dam.crest)}, and no flow over "
+                f"{subject} at {in_metres(level)} overtops the dam's crest at {in_metres(dam.crest_level)}, and no flow over "
                 "the dam is modelled: lower the level or raise the crest."
             )
         if own.any() and level > floor + FILM and not (heel >= level - FILM).any():
             between = "is sealed" if site.domain.confined else "is not under its water"
             yield (
-                f"{subject} ends {in_metres(round(dam.x - x[own.any(1)].max(), 2))} short of the dam, and the ground "
-                f"between them {between}. If it is the reservoir, let its x reach the dam at {in_metres(dam.x)}."
+                f"{subject} ends {in_metres(round(face - x[own.any(1)].max(), 2))} short of the dam, and the ground "
+                f"between them {between}. If it is the reservoir, let its x reach the dam at {in_metres(face)}."
             )
-        if water.x and water.x[1] > dam.x + dam.base_width + TOUCH:
+        if water.x and water.x[1] > end + TOUCH:
             yield (
-                f"{subject} is held back by the dam at x = {in_metres(dam.x)}, so the rest of its range, up to "
+                f"{subject} is held back by the dam at x = {in_metres(face)}, so the rest of its range, up to "
                 f"x = {in_metres(water.x[1])}, has no effect: end the range at the dam."
             )
     elif np.isfinite(heel).any() and np.isfinite(toe).any():
         level = float(min(np.nanmax(heel), np.nanmax(toe)))
-        if level > (dam.base + dam.crest) / 2 and np.nanmax(heel) <= level + SHALLOW:
+        if level > (dam.base_level + dam.crest_level) / 2 and np.nanmax(heel) <= level + SHALLOW:
             yield (
                 f"The dam holds nothing back, because water stands at {in_metres(level)} on both sides of it: "
                 "give the reservoir a range of x that ends at the dam."

@@ -90,13 +90,14 @@ def reservoir_of(site: Site) -> int | None:
     """
     if (dam := site.dam) is None:
         return None
+    heel = layout.dam_edges(site, dam)[0]
     end, middle = site.domain.x[1], np.mean(site.domain.y)
     ranges = {i: water.x or site.domain.x for i, water in enumerate(site.waters) if water.face == "ground"}
-    tailwaters = [level_at(site.waters[i], dam.x, middle) for i, span in ranges.items() if span[1] > dam.x + TOUCH]
+    tailwaters = [level_at(site.waters[i], heel, middle) for i, span in ranges.items() if span[1] > heel + TOUCH]
     ranked = [
-        (span[1] < end, level <= dam.crest, level, i)
+        (span[1] < end, level <= dam.crest_level, level, i)
         for i, span in ranges.items()
-        if span[0] < dam.x and not isinstance(level := site.waters[i].level, tuple)
+        if span[0] < heel and not isinstance(level := site.waters[i].level, tuple)
         if span[1] < end or level > min(tailwaters, default=np.inf)
     ]
     return max(ranked)[-1] if ranked else None
@@ -107,7 +108,7 @@ def _on_ground(site: Site) -> dict[int, Water]:
     waters = {i: water for i, water in enumerate(site.waters) if water.face == "ground"}
     if site.dam and (held := reservoir_of(site)) is not None:
         start, end = waters[held].x or site.domain.x
-        waters[held] = waters[held].model_copy(update={"x": (start, min(end, site.dam.x))})
+        waters[held] = waters[held].model_copy(update={"x": (start, min(end, layout.dam_edges(site, site.dam)[0]))})
     return waters
 
 
@@ -138,7 +139,7 @@ def _grid(domain: Domain, dam: Dam | None, curtains: tuple[Curtain, ...], waters
     boxes = [layout.curtain_box(site, curtain) for curtain in curtains]
     along = [edge for water in waters for edge in water.x or ()]
     along += [edge for (x, _, _) in boxes for edge in (*x, sum(x) / 2)]
-    along += [dam.x, dam.x + dam.crest_width, dam.x + dam.base_width] if dam else []
+    along += layout.dam_edges(site, dam) if dam else []
     along += [x for x, _ in domain.ground] if isinstance(domain.ground, tuple) else []
     across = [edge for span in [water.y for water in waters] + [box[1] for box in boxes] for edge in span or ()]
     varies = isinstance(domain.ground, Terrain) or any(water.along == "y" for water in waters)
@@ -146,7 +147,7 @@ def _grid(domain: Domain, dam: Dam | None, curtains: tuple[Curtain, ...], waters
     surface = np.where(layout.covered(domain, x, y), layout.surface(site, x, y), np.nan)
     walls, on_walls = np.zeros((2, *surface.shape), bool)
     if dam:
-        walls |= layout.within(x, (dam.x, dam.x + dam.crest_width))
+        walls |= layout.within(x, layout.dam_edges(site, dam)[:2])
     for faces, span, (_, top) in boxes:
         cutoff = layout.within(x, faces) & layout.within(y, span) & (surface <= top + TOUCH)
         walls |= cutoff & (abs(x - sum(faces) / 2) < TOUCH)

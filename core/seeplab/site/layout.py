@@ -258,6 +258,25 @@ def drawn_line(site: Site, part: Curtain | DrainRow) -> Floats:
     return polyline(part.line or np.column_stack([[part.x] * 2, part.y or crest_span(site, dam_of(site, part))]))
 
 
+def middle_of(site: Site, part: Dam | Curtain | DrainRow) -> tuple[float, float]:
+    """The x and y of the point half-way along a dam's crest, a curtain or a row of drains."""
+    line = crest_line(site, part) if isinstance(part, Dam) else drawn_line(site, part)
+    x, y = points_at(line, [chainages(line)[-1] / 2])[0].tolist()
+    return x, y
+
+
+def dam_edges(site: Site, dam: Dam) -> tuple[float, float, float]:
+    """The x of the heel, of the crest's downstream edge and of the toe, at the middle of the dam."""
+    x = middle_of(site, dam)[0] if dam.x is None else dam.x
+    return x + dam.base_offsets[0], x + dam.crest_offsets[1], x + dam.base_offsets[1]
+
+
+def hole_positions(row: DrainRow) -> Floats:
+    """The y of each hole. The spacing is adjusted so that a whole number of them fills the row."""
+    line = polyline(row.line or np.column_stack([[row.x] * 2, np.asarray(row.y)]))
+    return np.concatenate([each.feet[:, 1] for each in hole_rows(line, row.spacing, 0, 0, 0, 0)])
+
+
 def _runs_backwards(site: Site, part: Curtain | DrainRow, line: Floats) -> bool:
     """Whether upstream, which for a closed line is outside it, lies on the line's right."""
     if is_closed(line):

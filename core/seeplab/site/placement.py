@@ -162,20 +162,21 @@ def _structures(project: Project) -> Mistakes:
     domain, dam = project.domain, project.dam
     if dam is None:
         return
-    if dam.x < domain.x[0] or dam.x + dam.base_width > domain.x[1]:
+    heel, _, toe = layout.dam_edges(project, dam)
+    if heel < domain.x[0] or toe > domain.x[1]:
         yield (
             "dam.x",
-            f"The dam at x = {in_metres(dam.x, dam.x + dam.base_width)} is outside the domain ({_extent(domain)}).",
+            f"The dam at x = {in_metres(heel, toe)} is outside the domain ({_extent(domain)}).",
         )
-    if dam.base <= domain.bottom:
+    if dam.base_level <= domain.bottom:
         yield (
             "dam.base",
-            f"The dam's base at {in_metres(dam.base)} must be above the domain's bottom at {in_metres(domain.bottom)}.",
+            f"The dam's base at {in_metres(dam.base_level)} must be above the domain's bottom at {in_metres(domain.bottom)}.",
         )
-    if dam.crest <= (floor := layout.lowest_ground(project, dam.x)[1]):
+    if dam.crest_level <= (floor := layout.lowest_ground(project, heel)[1]):
         yield (
             "dam.crest",
-            f"The dam's crest at {in_metres(dam.crest)} must be above the valley's floor at {in_metres(floor)}.",
+            f"The dam's crest at {in_metres(dam.crest_level)} must be above the valley's floor at {in_metres(floor)}.",
         )
 
 

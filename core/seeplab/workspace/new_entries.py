@@ -58,11 +58,16 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
 
 def _behind_the_curtains(project: Project, x: float, scale: float) -> float:
     """Drainage belongs a little downstream of the grout, where it takes only what the curtain lets through."""
-    faces = [each.x + each.thickness / 2 for each in project.curtains if abs(each.x - x) < scale]
+    near = {
+        part: at
+        for part in project.curtains + project.drains
+        if abs((at := layout.middle_of(project, part)[0]) - x) < scale
+    }
+    faces = [near[each] + each.thickness / 2 for each in project.curtains if each in near]
     if not faces:
         return x
-    gap = project.dam.base_width / 10 if project.dam else scale / 5
-    last = max([*faces, *(each.x for each in project.drains if abs(each.x - x) < scale)])
+    gap = (project.dam.base_offsets[1] - project.dam.base_offsets[0]) / 10 if project.dam else scale / 5
+    last = max([*faces, *near.values()])
     return round(min(last + gap, (last + project.domain.x[1]) / 2), 2)
 
 

@@ -71,11 +71,11 @@ def waters(block: Block) -> Iterator[Part]:
 
 def structures(block: Block) -> Iterator[Part]:
     site, styles = block.site, fields.material_styles(block.site)
-    if (dam := site.dam) and (along := overlap((dam.x, dam.x + dam.base_width), site.domain.x)):
+    if (dam := site.dam) and (along := overlap(layout.dam_edges(site, dam)[::2], site.domain.x)):
         x, y = np.meshgrid(fields.stations(site, "x", 30, along), np.linspace(*fields.dam_span(site), 110))
         rock = fields.rock_top(site, x, y)
-        yield Solid(_skin(_body(x, y, rock, layout.dam_top(dam, x))), fields.dam_style(site))
-        yield Label(dam.name, (dam.x, float(np.mean(layout.crest_span(site))), dam.crest))
+        yield Solid(_skin(_body(x, y, rock, layout.dam_top(site, dam, x, y))), fields.dam_style(site))
+        yield Label(dam.name, (*layout.middle_of(site, dam), dam.crest_level))
     for curtain in site.curtains:
         along, reach, (low, high) = layout.curtain_box(site, curtain)
         if across := overlap(reach, site.domain.y):
@@ -131,7 +131,11 @@ def lines(block: Block) -> Iterator[Part]:
         low, high = fields.hole_ends(site, x, y, bottom, top)
         return [(x, y, low), (x, y, max(high, low + thin) + proud)]
 
-    drains = [hole(row.x, y, *fields.drain_ends(site, row, y)) for row in site.drains for y in fields.drawn_holes(row)]
+    drains = [
+        hole(layout.middle_of(site, row)[0], y, *fields.drain_ends(site, row, y))
+        for row in site.drains
+        for y in fields.drawn_holes(row)
+    ]
     yield Solid(tubes(drains, 0.7 * thin, 5), shapes.DRAIN)
     proud = 0.035 * block.size
     wells = {w.name: hole(w.x, w.y, w.z[0] if w.z else None, None, proud) for w in site.wells}
