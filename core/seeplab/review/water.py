@@ -32,8 +32,8 @@ def _reservoir(site: Site) -> Iterator[str]:
         floor = layout.lowest_ground(site, face)[1]
         if level > dam.crest_level + TOUCH:
             yield (
-                f"{subject} at {in_metres(level)} overtops the dam's crest at {in_metres(dam.crest_level)}, and no flow over "
-                "the dam is modelled: lower the level or raise the crest."
+                f"{subject} at {in_metres(level)} overtops the dam's crest at {in_metres(dam.crest_level)}, and no "
+                "flow over the dam is modelled: lower the level or raise the crest."
             )
         if own.any() and level > floor + FILM and not (heel >= level - FILM).any():
             between = "is sealed" if site.domain.confined else "is not under its water"

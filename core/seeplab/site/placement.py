@@ -171,7 +171,8 @@ def _structures(project: Project) -> Mistakes:
     if dam.base_level <= domain.bottom:
         yield (
             "dam.base",
-            f"The dam's base at {in_metres(dam.base_level)} must be above the domain's bottom at {in_metres(domain.bottom)}.",
+            f"The dam's base at {in_metres(dam.base_level)} must be above the domain's bottom at "
+            f"{in_metres(domain.bottom)}.",
         )
     if dam.crest_level <= (floor := layout.lowest_ground(project, heel)[1]):
         yield (

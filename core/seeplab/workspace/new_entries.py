@@ -51,6 +51,7 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
         "factors": _first_factor(project, dz),
         "transient": {"duration": "30 d"},
     }
+    entries["dams"] = entries["dam"]
     built_later = any(not each.natural for each in (project.dam, *project.curtains) if each)
     staging = {"natural": False} if built_later and kind in ("curtains", "drains", "galleries") else {}
     return entries.get(kind, {}) | staging
