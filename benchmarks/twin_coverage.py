@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from seeplab.inversion.findings import MIXED
+from seeplab.inversion.findings import MAX_R_HAT
 from seeplab.inversion.twins import BlindTest
 from seeplab.steps import inversion
 from seeplab.steps.context import Context
@@ -34,7 +34,7 @@ def report(tests: list[BlindTest]) -> None:
     rows = pd.DataFrame(
         {
             "Unknown": each.column.name,
-            "Holds the truth (%)": 100 * test.held[each.column.name],
+            "Holds the truth (%)": 100 * test.covered[each.column.name],
             "Determined (%)": 100 * each.identifiable,
             "High over low": each.high / each.low,
         }
@@ -46,13 +46,13 @@ def report(tests: list[BlindTest]) -> None:
     print(f"All {len(rows)} intervals of {len(tests)} twins: {rows['Holds the truth (%)'].mean():.1f}% hold the truth.")
     determined = rows[rows["Determined (%)"] > 0]
     print(f"The {len(determined)} called determined: {determined['Holds the truth (%)'].mean():.1f}%.")
-    runs = [len(test.inversion.fit.anchors) for test in tests]
+    runs = [len(test.inversion.fit.training_points) for test in tests]
     print(f"FE runs of the refinement: median {np.median(runs):.0f}, most {max(runs)}.")
     chains = [test.inversion.chains for test in tests]
-    print(f"Twins whose chains fell short of their criterion: {sum(each.r_hat > MIXED for each in chains)}.")
-    print(f"Twins in which a reading was blamed: {sum(bool(test.inversion.unexplained) for test in tests)}.")
-    print(f"Twins with a rival solution: {sum(bool(test.inversion.rivals) for test in tests)}.")
-    print(f"Twins whose readings were said to conflict: {sum(test.inversion.widening > 1 for test in tests)}.")
+    print(f"Twins whose chains fell short of their criterion: {sum(each.r_hat > MAX_R_HAT for each in chains)}.")
+    print(f"Twins in which a reading was blamed: {sum(bool(test.inversion.outliers) for test in tests)}.")
+    print(f"Twins with a rival solution: {sum(bool(test.inversion.other_modes) for test in tests)}.")
+    print(f"Twins whose readings were said to conflict: {sum(test.inversion.inflation > 1 for test in tests)}.")
 
 
 def main() -> None:

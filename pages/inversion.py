@@ -69,7 +69,7 @@ with answer:
         "Checks": partial(fit.checks, result),
         "Uncertainty": partial(spread.uncertainty, result),
         "Consequences": result.consequences and partial(spread.consequences, result),
-        "Where to drill": result.drilling and partial(spread.drilling, context, result),
+        "Where to drill": result.data_worth and partial(spread.drilling, context, result),
         "Sensitivity": partial(spread.sensitivity, context),
         "Seepage field": result.fit.checked and partial(fit.field, context, result),
         "Blind test": partial(spread.blind_test, context),

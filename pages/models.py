@@ -17,7 +17,7 @@ from seeplab.figures.theme import number
 from seeplab.steps import models, records
 from seeplab.surrogates.comparison import Comparison
 from seeplab.surrogates.metrics import METRICS, metric_unit
-from seeplab.surrogates.registry import FOREST, MODELS, PROCESS
+from seeplab.surrogates.registry import FOREST, GAUSSIAN_PROCESS, MODELS
 
 
 def pick_model(label: str, found: Comparison, default: str, key: str) -> str:
@@ -56,7 +56,7 @@ def headline(found: Comparison) -> None:
         st.metric("95% intervals hold", f"{found.coverage():.0%}", help=meaning, border=True)
     if found.criterion != "rmse":
         st.caption(plain(found.scope()))
-    for reason in found.left_out.values():
+    for reason in found.unavailable.values():
         st.warning(reason)
 
 
@@ -102,7 +102,7 @@ def predictions(found: Comparison) -> None:
     table = found.output_table(name)
     formats = dict.fromkeys(table.columns[2:], "%.3g") | {"R²": "%.4f"}
     show_table(table, "Scores by output", formats=formats, convert=False, about={"Model": name})
-    if name == PROCESS:
+    if name == GAUSSIAN_PROCESS:
         st.markdown("**95% prediction intervals, the bars above, on the test records of all splits**")
         show_table(found.coverage_table(), "Coverage of the intervals", about={"Model": name})
 
@@ -121,9 +121,9 @@ def importance(found: Comparison) -> None:
 
 
 def flattery(found: Comparison) -> None:
-    st.markdown(plain(found.flattery_summary))
+    st.markdown(plain(found.ungrouped_summary))
     st.altair_chart(figures.flattery_chart(found), alt="Test errors with grouped and with ungrouped splits")
-    show_table(found.flattery(), "Grouped and ungrouped scores", convert=False, about=about_scores(found))
+    show_table(found.ungrouped_table(), "Grouped and ungrouped scores", convert=False, about=about_scores(found))
 
 
 st.title("Models")
@@ -143,7 +143,7 @@ st.caption(
 )
 
 views = {"Scores": scores, "Is the difference real?": differences, "Predictions": predictions, "Importance": importance}
-if found.flattered:
+if found.ungrouped_scores:
     views["Ungrouped split"] = flattery
 show_topics({title: partial(view, found) for title, view in views.items()}, "models view")
 threshold_form(found)

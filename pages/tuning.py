@@ -53,7 +53,7 @@ def headline(found: Tuning) -> None:
         st.metric(f"Test R², {found.best}", f"{found.mean(found.best):.3f}", border=True)
         test = found.paired()[found.best]
         st.metric("Splits on which it wins", f"{test.wins} of {test.splits}", border=True)
-        st.metric("Processor time", duration(sum(found.seconds(m).sum() for m in found.outcomes)), border=True)
+        st.metric("Processor time", duration(sum(found.seconds(m).sum() for m in found.runs)), border=True)
 
 
 def pictures(found: Tuning) -> None:
@@ -75,7 +75,7 @@ def performance(found: Tuning) -> None:
 
 def differences(found: Tuning) -> None:
     with st.container(horizontal=True):
-        baseline = choose(st.selectbox, "Compared with", found.outcomes, key="tuning baseline", width=240)
+        baseline = choose(st.selectbox, "Compared with", found.runs, key="tuning baseline", width=240)
         metric = choose(st.selectbox, "By", TESTED, key="tuning metric", format_func=METRICS.get, width=140)
     st.markdown(plain(found.verdict(metric, baseline)))
     about = {"Output": found.output.name, "Compared with": baseline}

@@ -21,7 +21,7 @@ def calibrated_study() -> Study:
     if recall(_SKIPPED) or inversion.obstacle(study.context) or study.fit().ready:
         return study
     st.markdown("**This screen starts from the calibrated site, so the readings have to be inverted first.**")
-    calibration = study.inversion(inversion.ON_THE_PROCESS)  # it waits for no comparison of surrogates
+    calibration = study.inversion(inversion.GAUSSIAN_PROCESS_METHOD)  # it waits for no comparison of surrogates
     offer(calibration, "Calibrate the site", hint="It runs in the background, and keeps each result.")
     controls.button("Go on with uncalibrated values", partial(remember, _SKIPPED, True), name=_SKIPPED, repeatable=True)
     st.stop()

@@ -19,8 +19,8 @@ from pages.widgets.units import display_units
 from seeplab.figures import inversion as figures
 from seeplab.figures.inversion_tables import answer_table, reading_table
 from seeplab.figures.theme import material_colours
-from seeplab.inversion.contest import SEEDS
 from seeplab.inversion.fit import Method
+from seeplab.inversion.optimizer_benchmark import SEEDS
 from seeplab.inversion.result import Inversion
 from seeplab.optimizers import OPTIMIZERS
 from seeplab.site.factors import case
@@ -129,9 +129,9 @@ def search(context: Context, result: Inversion, method: Method) -> None:
     download_table(fit.convergence(), "Convergence", about={"Search": fit.method.name})
     st.subheader("Does the optimiser matter?")
     hint = f"All {len(OPTIMIZERS)} optimisers search this surrogate with the same budget, {SEEDS} times each."
-    if found := offer(inversion.contest(context, method), "Compare the optimisers", hint=hint):
+    if found := offer(inversion.optimizer_benchmark(context, method), "Compare the optimisers", hint=hint):
         st.markdown(plain(found.summary))
-        st.altair_chart(figures.contest_chart(found), alt="Each optimiser's misfit against its evaluations")
+        st.altair_chart(figures.benchmark_chart(found), alt="Each optimiser's misfit against its evaluations")
         table, about = found.table(), {"Surrogate": found.method.surrogate, "Evaluations": found.method.budget}
         show_table(table, "Optimisers", formats=dict.fromkeys(table.columns[1:], "%.3f"), about=about)
         st.caption("Lines are medians and bands span the seeds. The FE error is that of the median seed, unrefined.")

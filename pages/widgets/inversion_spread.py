@@ -51,7 +51,7 @@ def consequences(result: Inversion) -> None:
 
 
 def drilling(context: Context, result: Inversion) -> None:
-    if (found := result.drilling) is None:
+    if (found := result.data_worth) is None:
         return
     target = choose(st.selectbox, "To narrow", found.gains, key="drilling target", width=320)
     st.markdown(plain(found.summary(target)))

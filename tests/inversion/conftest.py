@@ -10,9 +10,9 @@ from scipy.stats import qmc
 
 from seeplab.columns import Column
 from seeplab.inversion import fitting
-from seeplab.inversion.appraisal import appraise
 from seeplab.inversion.fit import Method
-from seeplab.inversion.problem import Problem, Space
+from seeplab.inversion.problem import InverseProblem, ParameterSpace
+from seeplab.inversion.uncertainty import quantify_uncertainty
 from seeplab.observation import Observation, Probe
 from seeplab.surrogates import registry
 from seeplab.table import Table
@@ -38,7 +38,7 @@ class Formula:
 
     @cached_property
     def table(self):
-        space = Space(self.unknowns)
+        space = ParameterSpace(self.unknowns)
         frame = pd.DataFrame(space.values(qmc.LatinHypercube(len(space), rng=3).random(self.runs)), columns=space.names)
         return Table(frame.assign(**self.formula(frame)), self.unknowns + self.outputs, np.arange(self.runs))
 
@@ -50,8 +50,10 @@ class Formula:
         """Exact readings of the outputs in `sds`. `changes` holds fields to replace, by output."""
         exact = self.formula(truth)
         readings = [Observation(n, n, float(exact[n]), sd, probe=Probe(n, "Natural")) for n, sd in sds.items()]
-        return Problem.of(
-            Space.of(self.table), self.outputs, [replace(each, **changes.get(each.name, {})) for each in readings]
+        return InverseProblem.of(
+            ParameterSpace.of(self.table),
+            self.outputs,
+            [replace(each, **changes.get(each.name, {})) for each in readings],
         )
 
     def fit(self, problem, checked=True, surrogate=None, seed=1):
@@ -61,7 +63,7 @@ class Formula:
         return fitting.fit(problem, method, found, searched, self.process, self if checked else None)
 
     def invert(self, problem, checked=True):
-        return appraise(self.fit(problem, checked), self if checked else None)
+        return quantify_uncertainty(self.fit(problem, checked), self if checked else None)
 
 
 def heads_and_flow(values):

@@ -14,13 +14,13 @@ from seeplab.execution.store import Store
 from seeplab.execution.workers import InProcess
 from seeplab.figures import inversion_tables as tables
 from seeplab.figures.theme import DisplayUnits
-from seeplab.inversion import contest, fitting
-from seeplab.inversion.appraisal import appraise
+from seeplab.inversion import fitting, optimizer_benchmark
 from seeplab.inversion.consequences import consequences
-from seeplab.inversion.findings import Estimate, Status
+from seeplab.inversion.findings import Identifiability, ParameterEstimate
 from seeplab.inversion.fit import Method
 from seeplab.inversion.noise import Noise
-from seeplab.inversion.problem import Tried
+from seeplab.inversion.problem import SolveRecord
+from seeplab.inversion.uncertainty import quantify_uncertainty
 from seeplab.observation import Observation, Probe
 from seeplab.rounded import as_numbers
 from seeplab.sampling.thinning import MOST
@@ -75,8 +75,8 @@ def pile(tmp_path_factory):
 def test_true_readings_fit_a_coarse_mesh_whose_error_is_far_above_their_noise(pile):
     result = inversion.inversion(pile[0], QUICK).run()
     fit, (sand,) = result.fit, result.estimates
-    assert abs(fit.computed - fit.whole.measured)[:3].max() > 10 * 0.002
-    assert (result.widening, result.unexplained) == (1, {})
+    assert abs(fit.computed - fit.full_problem.measured)[:3].max() > 10 * 0.002
+    assert (result.inflation, result.outliers) == (1, {})
     assert sand.identifiable and sand.low < 1.7e-5 < sand.high
     assert "for the mesh" in result.summary
 
@@ -119,7 +119,10 @@ def test_a_search_that_finds_a_better_valley_is_noticed(formula):
         fitting.fit(problem, QUICK, start, model.process, model.process, model)
         for start in (found, replace(found, x=np.array([0.25])))
     )
-    beaten = [fitting.is_beaten(fitting.beside(fit, QUICK, found, model.process, model)) for fit in (right, trapped)]
+    beaten = [
+        fitting.search_fits_better(fitting.with_search(fit, QUICK, found, model.process, model))
+        for fit in (right, trapped)
+    ]
     assert beaten == [False, True]
 
 
@@ -135,7 +138,7 @@ def test_a_thousand_rows_of_a_steady_level_say_no_more_than_one(small_site):
 
     data["readings"][501]["level"] += 3
     spiked = inversion.inversion(context_of(data, small_site), QUICK).run()
-    assert not spiked.fit.whole.fitted[501]
+    assert not spiked.fit.full_problem.fitted[501]
     first, second = tables.reading_table(spiked)["Reading"]
     assert first == "B1 (502), the worst of 1,000" and second.startswith("B2")
     assert [each.value.split(":")[0] for each in spiked.checks if each.name == "Worst reading" and not each.passed] == [
@@ -161,15 +164,15 @@ def test_many_rows_neither_hide_a_wrong_instrument_nor_take_the_blame_one_by_one
         for row in range(15)
     ]
     result = strip.invert(problem.of(problem.space, strip.outputs, rows))
-    assert result.widening > 1 and list(result.unexplained) == ["B150"]
+    assert result.inflation > 1 and list(result.outliers) == ["B150"]
 
 
 def test_a_fit_that_misses_its_readings_fails_and_determines_nothing(strip):
     sds = {f"B{x}": 0.01 for x in range(25, 300, 25)} | {"Flow": 0.01}
     result = strip.invert(strip.problem(TRUTH, sds, B150={"value": strip.formula(TRUTH)["B150"] + 0.5}))
-    assert result.fit.settled
+    assert result.fit.converged
     assert not next(each for each in result.checks if each.name == "Refinement reached the noise").passed
-    assert [each.status for each in result.estimates] == [Status.DOUBTFUL] * 3 + [Status.UNFELT]
+    assert [each.status for each in result.estimates] == [Identifiability.DOUBTFUL] * 3 + [Identifiability.INSENSITIVE]
     assert "misses" in result.summary and "meets" not in result.summary
 
 
@@ -179,9 +182,9 @@ def test_no_unknown_is_known_only_in_a_ratio_with_one_that_is_known(formula, sds
     model = formula(lambda v: {"h": np.log(v["b"]), "g": np.log(v["a"] / v["b"])}, tuple(map(unknown, "ab")), outputs)
     result = model.invert(model.problem({"a": 2e-6, "b": 6e-7}, dict(zip("hg", sds, strict=True))))
     a, b = (each.status for each in result.estimates)
-    assert (a is Status.RATIO) == (b is Status.RATIO) == (sds[0] == 3)
-    assert (a is Status.DETERMINED) == (1.96 * np.hypot(*sds) < np.log(2))
-    assert ("only ratios" in " ".join([result.summary, *result.warnings]).lower()) == (a is Status.RATIO)
+    assert (a is Identifiability.RATIO) == (b is Identifiability.RATIO) == (sds[0] == 3)
+    assert (a is Identifiability.DETERMINED) == (1.96 * np.hypot(*sds) < np.log(2))
+    assert ("only ratios" in " ".join([result.summary, *result.warnings]).lower()) == (a is Identifiability.RATIO)
 
 
 def test_rounding_stays_well_inside_the_interval():
@@ -193,7 +196,7 @@ def test_rounding_stays_well_inside_the_interval():
     for _ in range(500):
         low = 10 ** rng.uniform(-10, -2)
         high = low * (1 + 10 ** rng.uniform(-4, 2))
-        each = Estimate(unknown("a"), rng.uniform(low, high), low, high, rng.choice(list(Status)), "")
+        each = ParameterEstimate(unknown("a"), rng.uniform(low, high), low, high, rng.choice(list(Identifiability)), "")
         shown = [
             *read(tables.value_text(each, each.value, units)),
             *read(tables.interval_text(low, high, "m/s", units)),
@@ -209,7 +212,9 @@ def test_a_rival_solution_is_in_the_draws_and_so_in_the_predictions(formula):
         lambda v: {"h": 5 * (v["x"] - 0.1) ** 2, "Flow": 10 + 8 * v["x"] ** 3}, (column,), (LEVEL, flow), 15
     )
     result = model.invert(model.problem({"x": 0.6}, {"h": 0.01}))
-    assert sorted([result.values["x"], *(each["x"] for each in result.rivals)]) == pytest.approx([-0.4, 0.6], abs=0.01)
+    assert sorted([result.values["x"], *(each["x"] for each in result.other_modes)]) == pytest.approx(
+        [-0.4, 0.6], abs=0.01
+    )
     (found,) = consequences(result.fit, result.draws, model, [(flow, Probe("Flow", "Natural"))])
     assert found.interval == pytest.approx((10 - 8 * 0.4**3, 10 + 8 * 0.6**3), abs=0.1)
     assert (found.draws > 10.5).mean() == pytest.approx(0.5, abs=0.05)
@@ -230,8 +235,10 @@ def test_values_that_dry_a_well_are_ruled_out_but_not_those_that_defeat_the_solv
     forward = SimpleNamespace(evaluate=only_above(model.evaluate), jacobian=only_above(model.jacobian))
     problem, cases = model.problem({"a": 2e-6, "b": 3e-6}, {"h": 0.05}), np.mgrid[0:1:4j, 0:1:4j].reshape(2, -1).T
     start = replace(fitting.search(problem, model.process, QUICK), x=np.array([0.65, 0.1]))
-    tried = Tried(cases[cases[:, 1] > 0.5], cases[cases[:, 1] < 0.5])
-    result = appraise(fitting.fit(problem, QUICK, start, model.process, model.process, forward, tried=tried), forward)
+    solve_record = SolveRecord(cases[cases[:, 1] > 0.5], cases[cases[:, 1] < 0.5])
+    result = quantify_uncertainty(
+        fitting.fit(problem, QUICK, start, model.process, model.process, forward, solve_record=solve_record), forward
+    )
     assert result.values["a"] == pytest.approx(2e-6, rel=0.05)
     assert result.estimates[1].low == pytest.approx(lowest, rel=0.15)
     assert result.ruled_out == pytest.approx(0.5 * (error is DryWellError), abs=0.05)
@@ -264,5 +271,7 @@ def test_an_answer_in_the_middle_of_the_ranges_flatters_no_optimiser(formula):
     middle, aside = (model.problem(dict.fromkeys(names, k), sds) for k in (1e-6, 3e-6))
     plain = [fitting.search(each, model.process, replace(method, optimizer="OOA")).value for each in (middle, aside)]
     assert plain[0] < plain[1] / 100
-    first, second = (contest.contest(each, method, model.process, None).entries for each in (middle, aside))
+    first, second = (
+        optimizer_benchmark.optimizer_benchmark(each, method, model.process, None).entries for each in (middle, aside)
+    )
     assert all(0.1 < first[name].median / second[name].median < 10 for name in first)

@@ -8,17 +8,17 @@ import pytest
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.inversion.appraisal import appraise, follow
 from seeplab.inversion.consequences import consequences
-from seeplab.inversion.contest import contest
-from seeplab.inversion.drilling import Spots
+from seeplab.inversion.data_worth import CandidateBoreholes
 from seeplab.inversion.emulator import Emulator
-from seeplab.inversion.findings import Estimate, Status
+from seeplab.inversion.findings import Identifiability, ParameterEstimate
 from seeplab.inversion.fit import Method
-from seeplab.inversion.posterior import r_hat
-from seeplab.inversion.problem import Problem, Space, anchor
+from seeplab.inversion.mcmc import r_hat
+from seeplab.inversion.optimizer_benchmark import contest
+from seeplab.inversion.problem import InverseProblem, ParameterSpace, training_point
 from seeplab.inversion.sensitivity import sensitivity
 from seeplab.inversion.twins import twin
+from seeplab.inversion.uncertainty import quantify_uncertainty, with_predictions
 from seeplab.observation import Probe
 from seeplab.surrogates import registry
 
@@ -53,7 +53,7 @@ def test_sharp_readings_give_the_truth_and_the_linear_intervals(strip, sharp):
 
 def test_an_unknown_that_no_reading_feels_keeps_its_range(sharp):
     found = by_name(sharp)["d"]
-    assert found.status is Status.UNFELT
+    assert found.status is Identifiability.INSENSITIVE
     assert np.log10([found.low, found.high]) == pytest.approx([-6.95, -5.05], abs=0.05)
     assert "determine a, b and c, but not d" in sharp.summary
 
@@ -70,22 +70,25 @@ def test_refinement_repairs_the_answer_of_a_forest(strip):
     fit = strip.fit(strip.problem(TRUTH, SHARP), surrogate=forest)
     assert fit.problem.max_error(fit.unrefined) > 0.1
     assert fit.max_error < 0.002
-    assert fit.settled
-    assert len(fit.anchors) <= 8
+    assert fit.converged
+    assert len(fit.training_points) <= 8
 
 
 def test_a_last_run_within_the_noise_gets_its_derivatives_only_for_the_uncertainty(strip):
     problem = strip.problem(TRUTH, {f"B{x}": 0.005 for x in range(25, 300, 25)} | {"Flow": 0.02})
     fit = strip.fit(problem)
-    assert [each.exact for each in fit.anchors] == [True] * (len(fit.anchors) - 1) + [False]
-    appraised = appraise(fit, strip).fit
+    assert [each.exact for each in fit.training_points] == [True] * (len(fit.training_points) - 1) + [False]
+    appraised = quantify_uncertainty(fit, strip).fit
     assert appraised.values == fit.values
-    assert (appraised.anchors[-1].jacobian == anchor(strip, problem.space, problem.probes, fit.best.u).jacobian).all()
+    assert (
+        appraised.training_points[-1].jacobian
+        == training_point(strip, problem.space, problem.probes, fit.best.u).jacobian
+    ).all()
 
 
 def test_levels_between_fixed_heads_give_only_ratios(strip):
     result = strip.invert(strip.problem(TRUTH, dict.fromkeys(["B50", "B100", "B150", "B200"], 0.001)))
-    assert [each.status for each in result.estimates] == [Status.RATIO] * 3 + [Status.UNFELT]
+    assert [each.status for each in result.estimates] == [Identifiability.RATIO] * 3 + [Identifiability.INSENSITIVE]
     assert "only ratios are known" in result.summary
     assert "measure a flow" in result.warnings[0]
     # The scale is free until b meets its lower bound or a its upper one.
@@ -101,7 +104,7 @@ def test_a_narrow_range_does_not_make_an_unknown_identifiable(formula):
     model = formula(lambda v: {"h": np.log(v["a"] / v["b"])}, (unknown("a"), unknown("b", (1e-6, 1.3e-6))), (LEVEL,))
     found = by_name(model.invert(model.problem({"a": 2e-6, "b": 1.1e-6}, {"h": 0.001})))["a"]
     assert found.high / found.low < 1.35
-    assert found.status is Status.RATIO
+    assert found.status is Identifiability.RATIO
 
 
 def test_a_thin_curved_ridge_has_the_intervals_of_brute_force(formula):
@@ -142,8 +145,8 @@ def test_one_unknown_on_a_linear_scale_through_zero(formula):
 def test_a_reading_out_of_reach_is_named_and_presses_a_bound(formula):
     model = formula(lambda v: {"h": -np.log10(v["a"])}, (unknown("a"),), (LEVEL,), runs=9)
     result = model.invert(model.problem({"a": 1e-8}, {"h": 0.1}))
-    assert result.unexplained == {"h": "no values within the ranges give it"}
-    assert result.estimates[0].status is Status.PRESSED
+    assert result.outliers == {"h": "no values within the ranges give it"}
+    assert result.estimates[0].status is Identifiability.AT_BOUND
     assert result.estimates[0].low == result.estimates[0].value == pytest.approx(1e-7)
     assert not result.checks[0].passed
 
@@ -151,9 +154,9 @@ def test_a_reading_out_of_reach_is_named_and_presses_a_bound(formula):
 def test_a_reading_that_conflicts_with_the_others_is_named(strip):
     sds = {f"B{x}": 0.05 for x in range(25, 300, 25)} | {"Flow": 0.2}
     result = strip.invert(strip.problem(TRUTH, sds, B150={"value": strip.formula(TRUTH)["B150"] + 1}))
-    assert list(result.unexplained) == ["B150"]
-    assert result.widening > 3
-    assert result.left_out.errors[list(sds).index("B150")] == pytest.approx(-1, abs=0.02)
+    assert list(result.outliers) == ["B150"]
+    assert result.inflation > 3
+    assert result.cross_validation.errors[list(sds).index("B150")] == pytest.approx(-1, abs=0.02)
 
 
 def test_a_dry_borehole_is_only_an_upper_limit(strip):
@@ -179,11 +182,11 @@ def test_without_a_full_model_the_intervals_carry_the_surrogates_error(strip, sh
 
 def test_the_emulator_meets_the_model_at_its_anchor(strip, sharp):
     problem, u = sharp.fit.problem, np.array([0.2, 0.7, 0.4, 0.5])
-    anchors = [anchor(strip, problem.space, problem.probes, point) for point in (u, 1 - u)]
-    emulator = Emulator.of(sharp.fit.trend, problem.logged, anchors)
-    assert emulator.anchor(u).values == pytest.approx(anchors[0].values, abs=1e-6)
-    assert emulator.anchor(u).jacobian == pytest.approx(anchors[0].jacobian, abs=1e-3)
-    near, far = emulator.doubt(np.array([u + 0.001, [1, 1, 1, 0]]))
+    training_points = [training_point(strip, problem.space, problem.probes, point) for point in (u, 1 - u)]
+    emulator = Emulator.of(sharp.fit.trend, problem.logged, training_points)
+    assert emulator.linearised_at(u).values == pytest.approx(training_points[0].values, abs=1e-6)
+    assert emulator.linearised_at(u).jacobian == pytest.approx(training_points[0].jacobian, abs=1e-3)
+    near, far = emulator.predictive_variance(np.array([u + 0.001, [1, 1, 1, 0]]))
     assert near < 1e-4 * far
 
 
@@ -204,10 +207,12 @@ def test_the_recommended_borehole_beats_the_median_one(formula):
     names = list(levels(truth))
     model = formula(levels, (unknown("a", bounds), unknown("b", bounds)), tuple(replace(LEVEL, name=n) for n in names))
     first = model.invert(model.problem(truth, {"B0.2": 0.05}))
-    slopes = anchor(
+    slopes = training_point(
         model, first.fit.problem.space, [Probe(name, "Natural") for name in names], first.fit.best.u
     ).jacobian
-    gains = follow(first, model, (), Spots(np.arange(5.0), np.zeros(1), slopes[None])).drilling.gains["b"][0]
+    gains = with_predictions(
+        first, model, (), CandidateBoreholes(np.arange(5.0), np.zeros(1), slopes[None])
+    ).data_worth.gains["b"][0]
 
     def width_with(spot):
         problem = model.problem(truth, {"B0.2": 0.05, names[spot]: 0.05})
@@ -224,11 +229,11 @@ def test_sobol_indices_of_a_sum_and_of_a_constant(formula):
         return {"h": np.log(values["a"]) + 2 * np.log(values["b"]), "still": 0 * values["a"] + 3}
 
     model = formula(outputs, (unknown("a"), unknown("b")), (LEVEL, replace(LEVEL, name="still")))
-    found = sensitivity(model.process, Space.of(model.table), {})
-    for indices in (found.alone, found.total):
+    found = sensitivity(model.process, ParameterSpace.of(model.table), {})
+    for indices in (found.first_order, found.total_order):
         assert indices == pytest.approx(np.array([[0.2, 0.8], [0, 0]]), abs=0.01)
     single = formula(lambda v: {"h": np.log(v["a"])}, (unknown("a"),), (LEVEL,), runs=9)
-    assert sensitivity(single.process, Space.of(single.table), {}).total == pytest.approx(1, abs=0.01)
+    assert sensitivity(single.process, ParameterSpace.of(single.table), {}).total_order == pytest.approx(1, abs=0.01)
 
 
 def test_optimisers_are_compared_at_one_budget(strip):
@@ -247,14 +252,14 @@ def test_r_hat_sees_walkers_that_stay_apart():
 
 @pytest.mark.parametrize(("k", "name"), [(5e-9, "Extremely low"), (1.17e-7, "Low"), (1.1e-3, "High")])
 def test_permeability_classes(k, name):
-    assert Estimate(unknown("a"), k, k, k, Status.DETERMINED, "").permeability == name
+    assert ParameterEstimate(unknown("a"), k, k, k, Identifiability.DETERMINED, "").permeability == name
 
 
 def test_what_cannot_be_inverted_is_refused(strip):
     with pytest.raises(InputError, match="no readings"):
-        Problem.of(Space.of(strip.table), strip.outputs, [])
+        InverseProblem.of(ParameterSpace.of(strip.table), strip.outputs, [])
     with pytest.raises(InputError, match="Nothing is unknown"):
-        Space.of(replace(strip.table, columns=strip.outputs))
+        ParameterSpace.of(replace(strip.table, columns=strip.outputs))
     for options in ({"surrogate": "Oracle"}, {"optimizer": "Luck"}, {"budget": 0}, {"seed": -1}):
         with pytest.raises(InputError):
             Method(**options)

@@ -9,7 +9,7 @@ from seeplab.columns import Column
 from seeplab.figures import inversion as charts
 from seeplab.figures import inversion_spread, inversion_tables
 from seeplab.figures.theme import DisplayUnits, for_print
-from seeplab.inversion.findings import Estimate, Status
+from seeplab.inversion.findings import Identifiability, ParameterEstimate
 from seeplab.steps import inversion
 from seeplab.study import Study
 
@@ -71,10 +71,12 @@ def test_without_readings_the_screen_says_what_to_add_and_leads_there(screen, se
 
 
 @pytest.mark.parametrize(
-    ("status", "shown"), [(Status.DETERMINED, "1.7×10⁻⁴ cm/s"), (Status.RATIO, "about 1.7×10⁻⁴ cm/s")]
+    ("status", "shown"), [(Identifiability.DETERMINED, "1.7×10⁻⁴ cm/s"), (Identifiability.RATIO, "about 1.7×10⁻⁴ cm/s")]
 )
 def test_a_value_has_the_digits_of_its_interval(status, shown):
-    estimate = Estimate(Column("Rock", "m/s", "unknown", "conductivity", True), 1.67e-6, 1.3e-6, 2.1e-6, status, "")
+    estimate = ParameterEstimate(
+        Column("Rock", "m/s", "unknown", "conductivity", True), 1.67e-6, 1.3e-6, 2.1e-6, status, ""
+    )
     assert inversion_tables.value_text(estimate, estimate.value, DisplayUnits("cm/s")) == shown
 
 

@@ -12,9 +12,9 @@ from scipy.special import exp1
 from seeplab.execution.store import Store
 from seeplab.execution.workers import InProcess
 from seeplab.inversion import fitting
-from seeplab.inversion.findings import Status
+from seeplab.inversion.findings import Identifiability
 from seeplab.inversion.fit import Method
-from seeplab.inversion.problem import Problem, Space, anchor
+from seeplab.inversion.problem import InverseProblem, ParameterSpace, training_point
 from seeplab.site import files
 from seeplab.site.factors import case
 from seeplab.steps import inversion, records
@@ -65,14 +65,14 @@ def sharply_read(data):
 @pytest.fixture(scope="module")
 def valley(reservoir):
     table = reservoir.table().run()
-    problem = Problem.of(Space.of(table), table.outputs, records.observations(reservoir.context))
+    problem = InverseProblem.of(ParameterSpace.of(table), table.outputs, records.observations(reservoir.context))
     return problem, registry.fit("GP", table, problem.outputs), FiniteElements(reservoir.context)
 
 
 def test_exact_sensitivities_agree_with_finite_differences(valley):
     problem, _, model = valley
     u = np.array([0.3, 0.6, 0.45, 0.7, 0.4])
-    found = anchor(model, problem.space, problem.probes, u)
+    found = training_point(model, problem.space, problem.probes, u)
     moved = [model.evaluate(problem.space.named(u + step), problem.probes) for step in 1e-4 * np.eye(5)]
     assert found.jacobian == pytest.approx((moved - found.values).T / 1e-4, rel=0.02, abs=0.05)
 
@@ -97,11 +97,11 @@ def test_the_tunnel_gives_rock_and_grout_from_inflows_with_the_ring_as_built(tun
     result = inversion.inversion(tunnel.context, QUICK).run()
     assert list(result.values) == ["Surrounding rock", "Grout"]
     assert all(each.identifiable for each in result.estimates)
-    assert result.widening == 1
+    assert result.inflation == 1
     assert result.as_json()["max_error"] is None
     low, high = result.consequences[0].interval
     assert low < result.consequences[0].value < high < 1.2 * low
-    assert result.drilling.best("Grout")[2] > 0.2
+    assert result.data_worth.best("Grout")[2] > 0.2
 
 
 def test_the_tunnels_sensitivities_agree_with_finite_differences(tunnel):
@@ -116,7 +116,7 @@ def test_the_embankment_gives_gravel_and_cutoff_and_the_leakage_at_full_supply(c
     context = replace(Study.open(coarse("embankment")).context, workers=InProcess())
     result = inversion.inversion(context, QUICK).run()
     assert [each.identifiable for each in result.estimates] == [True, True]
-    assert result.widening == 1
+    assert result.inflation == 1
     leakage = result.consequences[0]
     assert (leakage.column.name, leakage.stage) == ("Leakage", "Full supply")
     assert leakage.interval[0] < leakage.value < leakage.interval[1] < 2 * leakage.interval[0]
@@ -131,7 +131,7 @@ def test_a_borehole_at_the_recommended_spot_beats_one_at_the_median_spot(small_s
 
         context = read_from(edited(small_site, change), {"sand": 3e-6, "silt": 5e-7})
         result = inversion.inversion(context, QUICK).run()
-        return result.drilling, np.log(result.estimates[1].high / result.estimates[1].low)
+        return result.data_worth, np.log(result.estimates[1].high / result.estimates[1].low)
 
     first = (35, 10)
     found, before = inverted(first)
@@ -150,7 +150,7 @@ def test_a_dry_borehole_leaves_the_fit_to_the_wet_ones(small_site):
     result = inversion.inversion(replace(context, project=files.validate(data, small_site)), QUICK).run()
     assert result.values == pytest.approx(inversion.fit(context, QUICK).run().values, rel=0.03)
     dry = result.as_json()["readings"][-1]
-    assert (dry["measured"], dry["computed"], result.widening) == (None, None, 1)
+    assert (dry["measured"], dry["computed"], result.inflation) == (None, None, 1)
 
 
 def test_the_fit_calibrates_the_project_without_a_comparison(small_site, empty_cache):
@@ -186,7 +186,7 @@ def test_fixed_heads_alone_give_only_ratios(small_site):
             hole["sd"] = 0.001
 
     result = inversion.inversion(read_from(edited(small_site, change), {"sand": 4e-6, "silt": 5e-7}), QUICK).run()
-    assert [each.status for each in result.estimates] == [Status.RATIO] * 2
+    assert [each.status for each in result.estimates] == [Identifiability.RATIO] * 2
     assert all(each.high / each.low > 5 for each in result.estimates)
     assert result.warnings[0].startswith("Only ratios are known")
 
@@ -278,7 +278,7 @@ def test_a_water_level_as_the_only_unknown(small_site):
     result = inversion.inversion(read_from(edited(small_site, change), {"West": 22.3}), QUICK).run()
     assert result.values["West"] == pytest.approx(22.3, abs=0.1)
     assert result.estimates[0].identifiable
-    assert result.drilling.best("West")[0] < 35  # nearer to that river than any borehole is
+    assert result.data_worth.best("West")[0] < 35  # nearer to that river than any borehole is
 
 
 def test_a_blind_test_needs_no_readings(small_site):
@@ -286,7 +286,7 @@ def test_a_blind_test_needs_no_readings(small_site):
     assert "no readings" in inversion.obstacle(context)
     test = inversion.blind_test(context, 3, QUICK).run()
     assert all(each.synthetic for each in test.inversion.fit.problem.observations)
-    assert all(test.held.values())
+    assert all(test.covered.values())
 
 
 def test_an_imported_table_is_inverted_on_its_surrogate(imported):

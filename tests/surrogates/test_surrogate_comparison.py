@@ -39,7 +39,7 @@ def test_a_score_is_that_of_a_fresh_fit_on_unseen_cases(compared, drives):
 
 
 def test_an_ungrouped_split_flatters_the_trees(compared):
-    row = compared.flattery().set_index("Model").loc["CART"]
+    row = compared.ungrouped_table().set_index("Model").loc["CART"]
     assert row["Ungrouped RMSE (m³/d)"] < row["Grouped RMSE (m³/d)"] / 2
 
 
@@ -59,9 +59,9 @@ def test_a_missed_threshold_is_said(compared):
 
 
 def test_an_idle_input_has_no_importance(mounds):
-    harm = run_trial(Task(mounds, "GP", hold_out(mounds, 1), 1, DEFAULT_FOREST)).harm
-    assert (harm[0] > harm[1]).all()
-    assert (abs(harm[2]) < 1e-3 * harm[1]).all()
+    importance = run_trial(Task(mounds, "GP", hold_out(mounds, 1), 1, DEFAULT_FOREST)).importance
+    assert (importance[0] > importance[1]).all()
+    assert (abs(importance[2]) < 1e-3 * importance[1]).all()
 
 
 def test_the_forest_tries_every_input_where_one_dominates(mounds, store):

@@ -12,10 +12,17 @@ from xgboost import XGBRegressor
 
 from seeplab.errors import InputError
 from seeplab.surrogates import learners
-from seeplab.surrogates.boosting import boost, quantised
+from seeplab.surrogates.boosting import fit_catboost, quantised_pool
 from seeplab.surrogates.encoding import Features, arguments, values
 from seeplab.surrogates.forest import Forest, ForestSettings
-from seeplab.surrogates.gaussian import GaussianProcess, Kernel, Pairs, Posterior, allowance, surprise
+from seeplab.surrogates.gaussian import (
+    GaussianProcess,
+    Kernel,
+    OutputPosterior,
+    PackedPairs,
+    negative_log_likelihood,
+    small_sample_factor,
+)
 from seeplab.surrogates.metrics import Z95, scores
 from seeplab.surrogates.registry import NAMES, fit
 from seeplab.surrogates.splits import hold_out
@@ -67,21 +74,21 @@ def test_the_process_agrees_with_scikit_learn():
     kernel = field + kernels.ConstantKernel(0.3) * kernels.DotProduct(1, "fixed") + kernels.WhiteKernel(1e-3)
     reference = GaussianProcessRegressor(kernel, alpha=0, optimizer=None).fit(X, Y[:, 0])
     likelihood, slope = reference.log_marginal_likelihood(kernel.theta, eval_gradient=True)
-    value, gradient = surprise(np.r_[logs, 0], Pairs(X), Y[:, 0])
+    value, gradient = negative_log_likelihood(np.r_[logs, 0], PackedPairs(X), Y[:, 0])
     assert -value - len(X) / 2 * np.log(2 * np.pi) == pytest.approx(likelihood)
     assert -gradient[:-1] == pytest.approx(slope[[1, 2, 3, 0, 4, 5]])
 
-    posterior = Posterior.of(Kernel.of(logs), X, Y[:, 0], np.arange(len(X)))
-    covariance = posterior.kernel.between(ELSEWHERE, X)
+    posterior = OutputPosterior.of(Kernel.of(logs), X, Y[:, 0], np.arange(len(X)))
+    covariance = posterior.kernel.covariance(ELSEWHERE, X)
     mean, sd = reference.predict(ELSEWHERE, return_std=True)
     assert covariance @ posterior.weights == pytest.approx(mean)
-    assert posterior.sd(ELSEWHERE, covariance) / posterior.widening == pytest.approx(sd)
+    assert posterior.sd(ELSEWHERE, covariance) / posterior.inflation == pytest.approx(sd)
 
 
 def test_the_gradient_holds_under_a_bend():
     settings = np.r_[np.log([0.7, 1.5, 3.0, 0.8, 0.3, 1e-2]), 0.3]
-    expected = approx_fprime(settings, lambda moved: surprise(moved, Pairs(X), Y[:, 0])[0], 1e-6)
-    assert surprise(settings, Pairs(X), Y[:, 0])[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
+    expected = approx_fprime(settings, lambda moved: negative_log_likelihood(moved, PackedPairs(X), Y[:, 0])[0], 1e-6)
+    assert negative_log_likelihood(settings, PackedPairs(X), Y[:, 0])[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
 
 @pytest.mark.parametrize("power", [0.0, 0.4])
@@ -89,25 +96,25 @@ def test_the_process_finds_the_power_at_which_an_output_is_simple(power):
     logs = np.log(inv_boxcox(X @ [2.0, 1.0, 0.5], power))[:, None]
     z = (logs - logs.mean()) / logs.std()
     process = GaussianProcess.fit(X, z, np.arange(len(X)), logs.std(axis=0), seed=1)
-    assert process.bends[0] / logs.std() == pytest.approx(power, abs=0.02)
+    assert process.box_cox_lambdas[0] / logs.std() == pytest.approx(power, abs=0.02)
     assert process.predict(X) == pytest.approx(z, abs=1e-3)
 
 
 def test_an_overconfident_process_is_widened_until_it_holds_the_cases_left_out():
     kernel, groups, y = Kernel.of(np.log([5, 5, 5, 0.1, 0.1, 1e-5])), np.arange(60) // 3, Y[:, 0]
-    widening, errors = Posterior.of(kernel, X, y, groups).widening / allowance(X, groups), []
+    inflation, errors = OutputPosterior.of(kernel, X, y, groups).inflation / small_sample_factor(X, groups), []
     for out in groups == np.unique(groups)[:, None]:
-        rest = replace(Posterior.of(kernel, X[~out], y[~out], groups[~out]), widening=widening)
-        covariance = kernel.between(X[out], X[~out])
+        rest = replace(OutputPosterior.of(kernel, X[~out], y[~out], groups[~out]), inflation=inflation)
+        covariance = kernel.covariance(X[out], X[~out])
         errors += list(abs(covariance @ rest.weights - y[out]) / rest.sd(X[out], covariance))
-    assert widening > 2
+    assert inflation > 2
     assert 0.95 <= np.mean(np.array(errors) <= Z95 * 1.0001) < 1
 
 
 def test_the_allowance_counts_cases_and_factors_but_not_records():
     groups = np.arange(60) // 5
     x = np.c_[X[groups, :2], X[:, 2]]
-    assert allowance(x, groups) == pytest.approx(2.262 / 1.96 * (12 / 9) ** 0.5, rel=1e-3)
+    assert small_sample_factor(x, groups) == pytest.approx(2.262 / 1.96 * (12 / 9) ** 0.5, rel=1e-3)
 
 
 def test_the_sd_of_a_log_output_is_in_its_unit(drives):
@@ -122,7 +129,7 @@ def test_the_forest_agrees_with_scikit_learn():
     forest = Forest.fit(X, Y, ForestSettings(250, 2), seed=1)
     reference = RandomForestRegressor(250, max_features=2, random_state=1).fit(X, Y[:, 0])
     assert np.std(forest.predict(ELSEWHERE)[:, 0] - reference.predict(ELSEWHERE)) < 0.06 * Y.std()
-    assert (forest.growing(X)[0] == Forest.fit(X, Y, ForestSettings(50, 2), seed=1).predict(X)).all()
+    assert (forest.staged_predict(X)[0] == Forest.fit(X, Y, ForestSettings(50, 2), seed=1).predict(X)).all()
 
 
 @pytest.mark.parametrize("rows", [60, 400])
@@ -142,7 +149,9 @@ def test_the_process_gives_the_same_sd_in_blocks(monkeypatch):
 
 def test_the_cheap_xgboost_fit_is_the_plain_one_and_can_be_stored():
     y = np.c_[Y, X[:, 2]]
-    stored = pickle.dumps(learners.xgboost(learners.Training(X, y, np.zeros(2), np.arange(60), 1, ForestSettings())))
+    stored = pickle.dumps(
+        learners.xgboost(learners.TrainingData(X, y, np.zeros(2), np.arange(60), 1, ForestSettings()))
+    )
     assert (pickle.loads(stored).predict(ELSEWHERE) == XGBRegressor(n_jobs=1).fit(X, y).predict(ELSEWHERE)).all()
 
 
@@ -151,8 +160,8 @@ def test_the_cheap_catboost_fit_is_the_plain_one_and_feels_its_temperature():
     plain = CatBoostRegressor(
         **settings, bootstrap_type="Bayesian", random_seed=42, thread_count=1, silent=True, allow_writing_files=False
     )
-    pool = quantised(X, Y)
-    cold = boost(pool, 1, settings | {"bagging_temperature": 0}).predict(ELSEWHERE)
-    warm = boost(pool, 1, settings).predict(ELSEWHERE)
+    pool = quantised_pool(X, Y)
+    cold = fit_catboost(pool, 1, settings | {"bagging_temperature": 0}).predict(ELSEWHERE)
+    warm = fit_catboost(pool, 1, settings).predict(ELSEWHERE)
     assert warm == pytest.approx(plain.fit(X, Y[:, 0]).predict(ELSEWHERE))
     assert warm != pytest.approx(cold)

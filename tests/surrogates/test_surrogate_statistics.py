@@ -6,9 +6,9 @@ from scipy import stats
 from sklearn import metrics as reference
 
 from seeplab.surrogates.dataset import correlations, statistics
-from seeplab.surrogates.metrics import scores, spread
-from seeplab.surrogates.paired import BETTER, UNCLEAR, WORSE, against, holm, in_words, paired
-from seeplab.surrogates.splits import SEEDS, folds, hold_out, leaky_hold_out
+from seeplab.surrogates.metrics import mean_and_sd, scores
+from seeplab.surrogates.paired import BETTER, UNCLEAR, WORSE, compare_with_baseline, holm, paired, verdict_sentence
+from seeplab.surrogates.splits import SEEDS, folds, hold_out, ungrouped_hold_out
 
 # The tunnel paper's Table 10: mean improvement, the ends of its 95% interval, Cohen's dz and p.
 TABLE_10 = {
@@ -65,11 +65,11 @@ def test_the_plain_test_is_scipys():
 def test_the_verdict_follows_the_corrected_test():
     gains = {"sure": 1.0, "weak": 0.1, "bad": -1.0}
     found = {name: BASELINE - gain - 0.1 * NOISE for name, gain in gains.items()} | {"twin": BASELINE, "RF": BASELINE}
-    tests = against(found, "RF", "rmse", 7 / 18)
+    tests = compare_with_baseline(found, "RF", "rmse", 7 / 18)
     assert tests["weak"].plain.p < 0.05
     assert [test.verdict for test in tests.values()] == [BETTER, UNCLEAR, WORSE, UNCLEAR]
     assert tests["sure"].corrected.p == pytest.approx(4 * paired(found["sure"], BASELINE, "rmse", 7 / 18).corrected.p)
-    assert in_words(tests, "RF", "rmse") == (
+    assert verdict_sentence(tests, "RF", "rmse") == (
         "By test RMSE, sure is better than RF; bad is worse than it; weak and twin show no clear difference from it."
     )
 
@@ -91,8 +91,8 @@ def test_an_output_of_zero_has_finite_scores():
 
 
 def test_a_spread_is_rounded_by_its_deviation():
-    assert spread(0.62091 + 0.0405 * NOISE * 1.001).text == "0.621 ± 0.041"
-    assert spread(np.zeros(3)).text == "0 ± 0"
+    assert mean_and_sd(0.62091 + 0.0405 * NOISE * 1.001).text == "0.621 ± 0.041"
+    assert mean_and_sd(np.zeros(3)).text == "0 ± 0"
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -104,9 +104,9 @@ def test_no_case_is_on_both_sides(drives, seed):
     inner = folds(training, 5, seed)
     assert (np.sum([fold.tested for fold in inner], axis=0) == 1).all()
     assert not any(set(training.groups[fold.train]) & set(training.groups[fold.test]) for fold in inner)
-    leaky = leaky_hold_out(drives, seed)
-    assert len(leaky.test) == len(split.test)
-    assert set(drives.groups[leaky.train]) & set(drives.groups[leaky.test])
+    ungrouped = ungrouped_hold_out(drives, seed)
+    assert len(ungrouped.test) == len(split.test)
+    assert set(drives.groups[ungrouped.train]) & set(drives.groups[ungrouped.test])
 
 
 def test_single_records_get_ten_different_shuffled_splits(mounds):

@@ -9,12 +9,12 @@ from seeplab.execution.progress import Cancelled
 from seeplab.execution.store import Store
 from seeplab.execution.workers import InProcess, shared_workers
 from seeplab.surrogates import candidates, tuner
-from seeplab.surrogates.candidates import Candidate, Problem, cross_validate
+from seeplab.surrogates.candidates import Candidate, TuningData, cross_validate
 from seeplab.surrogates.protocol import FULL, METHODS, SPACE, UNTUNED, Protocol
 from seeplab.surrogates.searches import search, settings_at
 from seeplab.surrogates.splits import hold_out
 from seeplab.surrogates.tuner import tune
-from seeplab.surrogates.tuning import Outcome, Tuning
+from seeplab.surrogates.tuning import Tuning, TuningRun
 
 SMALL = Protocol(12, 2)
 CHEAP = settings_at(np.array([100, 2, 0.2, 3, 0.5]))
@@ -50,12 +50,12 @@ def test_each_method_spends_exactly_its_budget_inside_the_space(method, budget):
     search(method, score, Protocol(budget), seed=1)
     assert len(tried) == budget
     for name, span in SPACE.items():
-        assert all(span.low <= s[name] <= span.high and isinstance(s[name], int) == span.whole for s in tried)
+        assert all(span.low <= s[name] <= span.high and isinstance(s[name], int) == span.integer for s in tried)
 
 
 @pytest.mark.parametrize("method", METHODS[1:])
 def test_each_guided_method_climbs(method, drives, store, fitted):
-    history = tune(drives, Protocol(60, 2, (method,)), store, InProcess()).outcomes[method][0].history
+    history = tune(drives, Protocol(60, 2, (method,)), store, InProcess()).runs[method][0].history
     assert np.median(history[-20:]) > np.median(history[:6])
 
 
@@ -71,10 +71,10 @@ def test_a_bad_protocol_is_refused(bad):
 
 def test_a_search_never_sees_a_test_case(drives):
     """Spoiling the test cases changes no candidate's score, and no fold shares a case with its training rows."""
-    split, problem = hold_out(drives, 3), Problem.of(drives, "Flow", 3)
+    split, problem = hold_out(drives, 3), TuningData.of(drives, "Flow", 3)
     spoilt = replace(drives, frame=drives.frame.mul(np.where(split.tested, 7.0, 1.0), axis=0))
     score = cross_validate(Candidate(problem, CHEAP))[0]
-    assert cross_validate(Candidate(Problem.of(spoilt, "Flow", 3), CHEAP))[0] == score > 0
+    assert cross_validate(Candidate(TuningData.of(spoilt, "Flow", 3), CHEAP))[0] == score > 0
     groups, prepared = drives.groups[split.train], candidates._prepared_folds(problem)
     assert len(prepared) == 5
     for fold in prepared:
@@ -126,9 +126,9 @@ def test_a_real_run_on_workers(drives, store, compared):
     ("gain", "words"), [(0.2, "helps CatBoost"), (0.01, "no clear gain"), (-0.01, "does not help")]
 )
 def test_the_verdict_in_words(drives, gain, words):
-    def outcomes(scores):
-        return tuple(Outcome(CHEAP, np.zeros(10), np.full((2, 5), score), 1.0) for score in scores)
+    def runs(scores):
+        return tuple(TuningRun(CHEAP, np.zeros(10), np.full((2, 5), score), 1.0) for score in scores)
 
     untuned = np.linspace(0.6, 0.7, 10)
-    by_method = {UNTUNED: outcomes(untuned), "GWO": outcomes(untuned + gain + np.linspace(-0.03, 0.03, 10))}
+    by_method = {UNTUNED: runs(untuned), "GWO": runs(untuned + gain + np.linspace(-0.03, 0.03, 10))}
     assert words in Tuning(drives.column("Flow"), Protocol(10, 10, ("GWO",)), (18, 7), by_method).summary

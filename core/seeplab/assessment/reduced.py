@@ -45,7 +45,7 @@ class Reduced:
             return cls(mean, basis, None, np.empty((0, 0)))
         process = GaussianProcess.fit(x, amplitudes[:, :LEADING], np.arange(len(x)), log_sd[:LEADING], 1)
         kernel = process.posteriors[-1].kernel
-        covariance = kernel.between(process.x, process.x) + kernel.noise * np.eye(len(process.x))
+        covariance = kernel.covariance(process.x, process.x) + kernel.noise_variance * np.eye(len(process.x))
         # The process holds the runs in an order of its own.
         order = [int(abs(x - 0.5 - row).sum(axis=1).argmin()) for row in process.x]
         return cls(mean, basis, process, np.linalg.solve(covariance, amplitudes[order, LEADING:]))
@@ -53,5 +53,5 @@ class Reduced:
     def __call__(self, x: Floats) -> Floats:
         if self.process is None:
             return np.tile(self.mean, (len(x), 1))
-        faint = self.process.posteriors[-1].kernel.between(x - 0.5, self.process.x) @ self.faint
+        faint = self.process.posteriors[-1].kernel.covariance(x - 0.5, self.process.x) @ self.faint
         return self.mean + np.hstack([self.process.predict(x), faint]).astype(self.basis.dtype) @ self.basis

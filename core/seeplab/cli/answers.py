@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from seeplab.steps.records import SweepResult
     from seeplab.surrogates.comparison import Comparison
     from seeplab.surrogates.tuning import Tuning
-    from seeplab.verification.run import Outcome
+    from seeplab.verification.run import CheckResult
 
 
 def stage(result: Solution | History, project: Project, name: str) -> Printout:
@@ -92,7 +92,7 @@ def effects(analysis: Analysis) -> Printout:
 
 
 def comparison(found: Comparison) -> Printout:
-    details = [_frame(found.score_table()), found.scope(), found.verdict(), *_warned(list(found.left_out.values()))]
+    details = [_frame(found.score_table()), found.scope(), found.verdict(), *_warned(list(found.unavailable.values()))]
     return Printout(found.as_json(), found.summary, details)
 
 
@@ -111,7 +111,7 @@ def inversion(found: Inversion) -> Printout:
 def sensitivity(found: Sensitivity) -> Printout:
     totals = {
         output: dict(zip(found.unknowns, shares, strict=True))
-        for output, shares in zip(found.outputs, found.total, strict=True)
+        for output, shares in zip(found.outputs, found.total_order, strict=True)
     }
     return Printout({"total_indices": totals}, found.summary)
 
@@ -135,7 +135,7 @@ def study(results: Mapping[str, Any]) -> Printout:
     return Printout({name: each.data for name, each in answers.items()}, summary, [*details, *_warned(warnings)])
 
 
-def verification(outcomes: Sequence[Outcome]) -> Printout:
+def verification(outcomes: Sequence[CheckResult]) -> Printout:
     cases = [{name: getattr(each, name) for name in ("name", "error", "tolerance", "passed")} for each in outcomes]
     rows = [(each.name, each.error, each.tolerance, "pass" if each.passed else "FAIL") for each in outcomes]
     summary = f"{sum(each.passed for each in outcomes)} of {len(outcomes)} cases are inside their tolerance."

@@ -22,7 +22,7 @@ def check(study: Study, stage: str | None, least_grouting: bool) -> Printout:
         raise InputError(f"The stage '{stage}' has nothing to check." if stage else design.NOTHING_TO_CHECK)
     if least_grouting:
         study.least_grouting(stage)  # a search that cannot be made is refused before the long work
-    calibration = None if inversion.obstacle(study.context) else study.inversion(inversion.ON_THE_PROCESS)
+    calibration = None if inversion.obstacle(study.context) else study.inversion(inversion.GAUSSIAN_PROCESS_METHOD)
     warnings = list(run(calibration).warnings) if calibration else []
     verdicts = run(study.stage_checks([stage] if stage else None))
     notes = [figures.rule_note(project), figures.error_note(verdicts), figures.stage_note(verdicts)]

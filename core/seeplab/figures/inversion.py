@@ -20,9 +20,9 @@ from seeplab.figures.theme import (
     colour_scale,
     time_unit,
 )
-from seeplab.inversion.contest import Contest
-from seeplab.inversion.findings import Estimate
+from seeplab.inversion.findings import ParameterEstimate
 from seeplab.inversion.fit import Fit
+from seeplab.inversion.optimizer_benchmark import OptimizerBenchmark
 from seeplab.inversion.result import Inversion
 from seeplab.units import SIZE
 
@@ -41,7 +41,7 @@ def interval_charts(
     truth: Mapping[str, float] | None = None,
 ) -> list[alt.LayerChart]:
     """Each unknown's range, interval and best fit. Unknowns of one kind and unit share a chart."""
-    groups: dict[object, list[Estimate]] = {}
+    groups: dict[object, list[ParameterEstimate]] = {}
     for each in result.estimates:
         column = each.column
         groups.setdefault((column.kind, column.unit) if column.log else column.name, []).append(each)
@@ -49,7 +49,7 @@ def interval_charts(
 
 
 def _intervals(
-    estimates: Sequence[Estimate], units: DisplayUnits, colours: Mapping[str, str], truth: Mapping[str, float]
+    estimates: Sequence[ParameterEstimate], units: DisplayUnits, colours: Mapping[str, str], truth: Mapping[str, float]
 ) -> alt.LayerChart:
     column, names = estimates[0].column, [each.column.name for each in estimates]
     numbers = [(*(e.column.bounds or ()), e.low, e.high, e.value, truth.get(e.column.name, np.nan)) for e in estimates]
@@ -108,7 +108,7 @@ def error_chart(fit: Fit) -> alt.LayerChart:
 
 def reading_chart(fit: Fit, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerChart:
     """Computed against measured, for the levels or else the readings like the first. Readings in time follow time."""
-    problem, computed = fit.problem, fit.corrected[fit.whole.fitted]
+    problem, computed = fit.problem, fit.corrected[fit.full_problem.fitted]
     unit = "m" if problem.levels.any() else problem.columns[0].unit
     rows = [
         (
@@ -174,13 +174,13 @@ def refinement_chart(fit: Fit) -> alt.Chart:
     return line.encode(runs, _misfit_axis(), tooltip=[alt.Tooltip("Misfit:Q", format=".3~g")])
 
 
-def contest_chart(contest: Contest) -> alt.LayerChart:
+def benchmark_chart(benchmark: OptimizerBenchmark) -> alt.LayerChart:
     """Each optimiser's median over the seeds, in the band from its best to its worst."""
-    base = _misfits(contest.curves()).encode(
+    base = _misfits(benchmark.curves()).encode(
         alt.X("Evaluations:Q", title="Evaluations of the surrogate"),
         alt.Color(
             "Optimiser:N",
-            scale=colour_scale(contest.entries),
+            scale=colour_scale(benchmark.entries),
             legend=alt.Legend(title=None, orient="top", symbolOpacity=1),
         ),
     )

@@ -13,7 +13,7 @@ from seeplab.figures.inversion import PLAIN
 from seeplab.figures.inversion_tables import digits
 from seeplab.figures.plan import Map, plan
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, ORANGE, DisplayUnits
-from seeplab.inversion.findings import Consequence, Drilling, Estimate
+from seeplab.inversion.findings import Consequence, DataWorth, ParameterEstimate
 from seeplab.inversion.result import Inversion
 from seeplab.inversion.sensitivity import Sensitivity
 from seeplab.site.site import Site
@@ -72,7 +72,7 @@ def corner_chart(result: Inversion, names: Sequence[str] = (), units: DisplayUni
     }
 
 
-def _corner_axis(estimate: Estimate, values: Floats, labelled: bool, units: DisplayUnits) -> dict[str, Any]:
+def _corner_axis(estimate: ParameterEstimate, values: Floats, labelled: bool, units: DisplayUnits) -> dict[str, Any]:
     column, ends = estimate.column, [float(values.min()), float(values.max())]
     marks = (np.geomspace if column.log else np.linspace)(ends[0], ends[1], 7)[[1, 5]]
     shown, unit = digits(*marks), units.unit_for(column.unit)
@@ -133,9 +133,11 @@ def correlation_chart(result: Inversion) -> alt.LayerChart:
 
 def sensitivity_chart(found: Sensitivity, total: bool = True) -> alt.LayerChart:
     """The total or the first-order indices. Of many outputs, those that each unknown moves most."""
-    places = np.argsort(-found.total, axis=0, kind="stable")
+    places = np.argsort(-found.total_order, axis=0, kind="stable")
     rows = sorted(pd.unique(places.ravel())[:_MOST_OUTPUTS])
-    frame = _cells((found.total if total else found.alone)[rows], [found.outputs[i] for i in rows], found.unknowns)
+    frame = _cells(
+        (found.total_order if total else found.first_order)[rows], [found.outputs[i] for i in rows], found.unknowns
+    )
     shades = alt.Scale(domain=[0, 1], range=["#f4f6f8", "#4f9fd6"], interpolate="rgb")
     chart = _grid(frame, "Share of the variance", shades, ".0%")
     if len(rows) < len(found.outputs):
@@ -162,7 +164,7 @@ def consequence_chart(each: Consequence, units: DisplayUnits = DEFAULT_UNITS) ->
     return alt.LayerChart(layer=[histogram, best.encode(x)], height=190)
 
 
-def drilling_map(site: Site, found: Drilling, target: str, size: tuple[int, int] = (860, 400)) -> Spec:
+def drilling_map(site: Site, found: DataWorth, target: str, size: tuple[int, int] = (860, 400)) -> Spec:
     x, y, gain = found.best(target)
     values = Map.of_grid("Interval narrower by (%)", found.x, found.y, 100 * found.gains[target])
     return plan(site, values, span=(0, max(100 * gain, 1)), spots=[("Drill here", x, y)] if gain > 0 else [], size=size)

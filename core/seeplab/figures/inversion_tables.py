@@ -11,7 +11,7 @@ import pandas as pd
 from seeplab.arrays import Floats
 from seeplab.columns import Column
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number
-from seeplab.inversion.findings import Consequence, Estimate
+from seeplab.inversion.findings import Consequence, ParameterEstimate
 from seeplab.inversion.result import Inversion
 from seeplab.inversion.twins import BlindTest
 from seeplab.rounded import Rounded
@@ -36,14 +36,14 @@ def interval_text(low: float, high: float, unit: str, units: DisplayUnits = DEFA
     return f"{number(units.convert(low, unit), digits=shown)} to {units.text(high, unit, shown)}"
 
 
-def value_text(estimate: Estimate, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
+def value_text(estimate: ParameterEstimate, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
     """A value of an unknown, to the digits of its interval. Unless that is determined, it is only "about" so much."""
     unit = estimate.column.unit
     text = units.text(value, unit, _digits_in(units, estimate.low, estimate.high, unit))
     return text if estimate.identifiable else f"about {text}"
 
 
-def _value(estimate: Estimate, value: float, units: DisplayUnits) -> Rounded:
+def _value(estimate: ParameterEstimate, value: float, units: DisplayUnits) -> Rounded:
     return units.cell(value_text(estimate, value, units), value, estimate.column.unit)
 
 
@@ -102,15 +102,20 @@ def reading_table(result: Inversion, units: DisplayUnits = DEFAULT_UNITS, *, eve
 
     Unless `every` one is asked for, a long table has only the worst reading of each instrument in each stage.
     """
-    fit, whole = result.fit, result.fit.whole
-    corrected, errors, from_others, rows = fit.corrected, whole.errors(fit.computed), result.errors_from_others, []
+    fit, problem = result.fit, result.fit.full_problem
+    corrected, errors, from_others, rows = (
+        fit.corrected,
+        problem.errors(fit.computed),
+        result.errors_from_others,
+        [],
+    )
     records: dict[Hashable, list[int]] = {}
-    for i, each in enumerate(whole.observations):
+    for i, each in enumerate(problem.observations):
         brief = not every and len(errors) > _MOST_READINGS
         records.setdefault((each.instrument, each.probe and each.probe.stage) if brief else i, []).append(i)
     for record in records.values():
-        i = record[abs(errors[record] / whole.sd[record]).argmax()]
-        each, column = whole.observations[i], whole.columns[i]
+        i = record[abs(errors[record] / problem.sd[record]).argmax()]
+        each, column = problem.observations[i], problem.columns[i]
         worst = f", the worst of {len(record):,}" * (len(record) > 1)
         text = partial(_reading, column=column, sd=each.sd, units=units)
         amounts = {
@@ -124,7 +129,7 @@ def reading_table(result: Inversion, units: DisplayUnits = DEFAULT_UNITS, *, eve
         for header, amount in amounts.items():
             row[header] = amount if isinstance(amount, str) else units.cell(text(amount), amount, column.unit)
         if fit.checked:
-            row["Mesh correction"] = _mesh_cell(whole.correction[i], whole.mesh_sd[i], column.unit, units, text)
+            row["Mesh correction"] = _mesh_cell(problem.correction[i], problem.mesh_sd[i], column.unit, units, text)
         share = 100 * abs(errors[i] / each.value) if each.value and not each.dry else None
         rows.append(row | {"Error (%)": "–" if share is None else Rounded.of(f"{share:.3f}", share)})
     return pd.DataFrame(rows)
@@ -151,7 +156,7 @@ def consequence_table(result: Inversion, units: DisplayUnits = DEFAULT_UNITS) ->
 
 
 def drilling_table(result: Inversion) -> pd.DataFrame:
-    found = result.drilling
+    found = result.data_worth
     rows = [(name, *found.best(name)) for name in found.gains] if found else []
     frame = pd.DataFrame(rows, columns=["To narrow", "x (m)", "y (m)", "Narrower by (%)"])
     frame["Narrower by (%)"] *= 100
@@ -173,5 +178,5 @@ def blind_table(test: BlindTest, units: DisplayUnits = DEFAULT_UNITS) -> pd.Data
         shown = max(_digits_in(units, each.low, each.high, unit), 3)
         truths.append(units.cell(units.text(truth, unit, shown), truth, unit))
     frame.insert(1, "Hidden truth", truths)
-    frame.insert(4, "Inside", ["Yes" if held else "No" for held in test.held.values()])
+    frame.insert(4, "Inside", ["Yes" if held else "No" for held in test.covered.values()])
     return frame.drop(columns="Permeability", errors="ignore")

@@ -120,7 +120,7 @@ def flattery_chart(comparison: Comparison) -> alt.Chart:
     """Each model's test error on unseen cases, beside the error that an ungrouped split would claim."""
     label = metric_label("rmse", comparison.unit())
     kinds = {f"Grouped {label}": "Unseen cases (grouped split)", f"Ungrouped {label}": "Ungrouped split"}
-    frame = comparison.flattery().rename(columns=kinds).melt("Model", list(kinds.values()), "kind")
+    frame = comparison.ungrouped_table().rename(columns=kinds).melt("Model", list(kinds.values()), "kind")
     shades = alt.Scale(domain=list(kinds.values()), range=[1, 0.35])
     return (
         alt.Chart(frame, height=340)

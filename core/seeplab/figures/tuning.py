@@ -41,9 +41,9 @@ def convergence_chart(tuning: Tuning) -> alt.Chart:
 
 def outcome_chart(tuning: Tuning) -> alt.LayerChart:
     """Test R² on each split, untuned and by each method."""
-    return split_scores(tuning.test_scores("r2"), "Test R²", colours(tuning.outcomes, _COLOURS), bars=False)
+    return split_scores(tuning.test_scores("r2"), "Test R²", colours(tuning.runs, _COLOURS), bars=False)
 
 
 def time_chart(tuning: Tuning) -> alt.LayerChart:
-    seconds = {method: tuning.seconds(method) for method in tuning.outcomes}
+    seconds = {method: tuning.seconds(method) for method in tuning.runs}
     return split_scores(seconds, "Processor time for one split (s)", colours(seconds, _COLOURS), bars=True)

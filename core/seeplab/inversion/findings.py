@@ -10,35 +10,35 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.columns import Column
 
-MIXED, ENOUGH_DRAWS, SMALL_SHARE = 1.05, 1000, 0.25
+MAX_R_HAT, MIN_EFFECTIVE_DRAWS, NEGLIGIBLE_ERROR_SHARE = 1.05, 1000, 0.25
 """What is asked of the chains' R-hat and effective size, and of the surrogate's share in the variance."""
 _CLASSES = ("Extremely low", "Very low", "Low", "Moderate", "High", "Extremely high")
 _CLASS_LIMITS = (1e-8, 1e-7, 1e-6, 1e-4, 1e-2)  # m/s
 
 
-class Status(StrEnum):
+class Identifiability(StrEnum):
     DETERMINED = "Determined"
     RATIO = "Only in a ratio"
-    LOOSE = "Loosely known"
-    UNFELT = "Not felt"
-    PRESSED = "At its bound"
+    WEAK = "Loosely known"
+    INSENSITIVE = "Not felt"
+    AT_BOUND = "At its bound"
     DOUBTFUL = "In doubt"
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ParameterEstimate:
     """An unknown's best fit and 95% interval, in its column's unit."""
 
     column: Column
     value: float
     low: float
     high: float
-    status: Status
+    status: Identifiability
     meaning: str
 
     @property
     def identifiable(self) -> bool:
-        return self.status is Status.DETERMINED
+        return self.status is Identifiability.DETERMINED
 
     @property
     def permeability(self) -> str:
@@ -51,7 +51,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Chains:
+class ChainDiagnostics:
     r_hat: float
     effective_draws: float
     error_share: float
@@ -60,13 +60,13 @@ class Chains:
     """Of the full model, beyond those of the refinement."""
 
     @classmethod
-    def worst(cls, several: Sequence["Chains"]) -> Self:
+    def worst(cls, several: Sequence["ChainDiagnostics"]) -> Self:
         r_hat, draws, share, runs = zip(*map(astuple, several), strict=True)
         return cls(max(r_hat), min(draws), max(share), sum(runs))
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnostic:
     name: str
     value: str
     criterion: str
@@ -74,7 +74,7 @@ class Check:
 
 
 @dataclass(frozen=True, eq=False)
-class LeftOut:
+class CrossValidation:
     """The error with which the other boreholes predict each reading, and the standard deviation to expect of it."""
 
     errors: Floats
@@ -90,7 +90,7 @@ class Consequence:
     """By the full model at the best fit, with `correction`."""
     draws: Floats
     """One for each of the posterior's draws."""
-    slopes: Floats
+    gradient: Floats
     """Its derivatives by u at the best fit."""
     correction: float = 0.0
     """For the mesh. It is already in the value and the draws."""
@@ -103,7 +103,7 @@ class Consequence:
 
 
 @dataclass(frozen=True, eq=False)
-class Drilling:
+class DataWorth:
     """For each prediction or unknown, the share by which a borehole at (x, y) would narrow its interval."""
 
     x: Floats

@@ -9,36 +9,37 @@ from functools import cached_property
 import numpy as np
 
 from seeplab.arrays import Floats, Mask
-from seeplab.inversion.findings import Estimate, Status, interval
+from seeplab.inversion.findings import Identifiability, ParameterEstimate, interval
 from seeplab.inversion.fit import Fit
 from seeplab.surrogates.metrics import Z95
 from seeplab.words import listed
 
-_FACTOR = np.log(2)
+_LOG_2 = np.log(2)
 _LINEAR_SHARE = 0.25  # of its range, either way: what a factor of 2 is to an unknown that is not on a log scale
-_WHOLE = 0.85  # an interval this share of its range has learnt nothing
-_FELT = 2.0  # standard deviations over the whole range
-_VAGUE, _VAGUE_LINEAR = np.log(100), 3.0  # the latter in ranges
+_UNINFORMED_SHARE = 0.85  # an interval this share of its range has learnt nothing
+_MIN_SENSITIVITY = 2.0  # standard deviations over the whole range
+_VAGUE_LOG_SD, _VAGUE_LINEAR_SD = np.log(100), 3.0  # the latter in ranges
 _SCALING = ("conductivity", "recharge", "storage")
 
 
-class Evidence:
-    """`draws` are points of the cube. `slopes` are the derivatives by u of independent residuals of unit variance, at
-    some of the draws: by draw, residual and unknown."""
+class IdentifiabilityAnalysis:
+    """Which unknowns the readings determine."""
 
-    def __init__(self, fit: Fit, slopes: Floats, draws: Floats) -> None:
-        self.fits = np.array([fit.best.u, *fit.rivals])
-        self.fit, self.space, self.slopes, self.draws = fit, fit.problem.space, slopes, draws
-        vague = np.diag(np.where(self.space.logged, np.minimum(self.space.spans / _VAGUE, 1), 1 / _VAGUE_LINEAR))
-        stacked = np.concatenate([slopes, np.broadcast_to(vague, (len(slopes), *vague.shape))], axis=1)
-        _, strength, axes = np.linalg.svd(stacked, full_matrices=False)
-        self.roots = axes / strength[..., None]
+    def __init__(self, fit: Fit, jacobians: Floats, draws: Floats) -> None:
+        self.fits = np.array([fit.best.u, *fit.other_modes])
+        self.fit, self.space, self.jacobians, self.draws = fit, fit.problem.space, jacobians, draws
+        vague = np.diag(
+            np.where(self.space.logged, np.minimum(self.space.spans / _VAGUE_LOG_SD, 1), 1 / _VAGUE_LINEAR_SD)
+        )
+        stacked = np.concatenate([jacobians, np.broadcast_to(vague, (len(jacobians), *vague.shape))], axis=1)
+        _, singular_values, axes = np.linalg.svd(stacked, full_matrices=False)
+        self.covariance_roots = axes / singular_values[..., None]
         self.axes = np.eye(len(self.space))
 
-    def estimates(self) -> tuple[Estimate, ...]:
+    def estimates(self) -> tuple[ParameterEstimate, ...]:
         fits, draws = self.space.values(self.fits), self.space.values(self.draws)
         return tuple(
-            Estimate(column, float(fits[0, i]), *interval(draws[:, i], *fits[:, i]), *self._verdict(i))
+            ParameterEstimate(column, float(fits[0, i]), *interval(draws[:, i], *fits[:, i]), *self._verdict(i))
             for i, column in enumerate(self.space.columns)
         )
 
@@ -47,20 +48,20 @@ class Evidence:
         kinds = np.array([column.kind if column.log else "" for column in self.space.columns])
         scaling = np.isin(kinds, _SCALING)
         flows = any(column.kind == "flow" for column in self.fit.problem.columns)
-        fit, doubling = self.fit, scaling * _FACTOR / self.space.spans
+        fit, doubling = self.fit, scaling * _LOG_2 / self.space.spans
         if fit.checked:  # its own derivatives keep the symmetry exactly, which a surrogate's do not
-            unnoticed = bool(np.linalg.norm(fit.noise.whitener[~fit.problem.dry] @ fit.best.jacobian @ doubling) < 0.5)
+            invariant = bool(np.linalg.norm(fit.noise.whitener[~fit.problem.dry] @ fit.best.jacobian @ doubling) < 0.5)
         else:
-            unnoticed = self._felt(doubling) < 1.5
+            invariant = self._sensitivity(doubling) < 1.5
         if (
             flows
             or "conductivity" not in kinds
-            or not unnoticed
-            or self._held[scaling].any()
+            or not invariant
+            or self._determined[scaling].any()
             or self.fit.problem.dry.all()
         ):
             return ""
-        ratios = any(self._verdict(i)[0] is Status.RATIO for i in range(len(kinds)))
+        ratios = any(self._verdict(i)[0] is Identifiability.RATIO for i in range(len(kinds)))
         finding = "Only ratios are known" if ratios else "The levels give no scale"
         scaled = "every conductivity and the recharge" if "recharge" in kinds else "every conductivity"
         return (
@@ -68,80 +69,88 @@ class Evidence:
             "a flow (a spring, a drain or a tunnel's inflow), or one conductivity by a packer or pumping test."
         )
 
-    def _felt(self, step: Floats) -> float:
+    def _sensitivity(self, step: Floats) -> float:
         """By how many standard deviations a step in u moves the readings."""
-        return float(np.median(np.linalg.norm(self.slopes @ step, axis=1)))
+        return float(np.median(np.linalg.norm(self.jacobians @ step, axis=1)))
 
-    def _reach(self, combination: Floats) -> float:
+    def _half_width(self, combination: Floats) -> float:
         """How far the interval of a linear combination of u reaches from the best fit."""
         fits = self.fits @ combination
         low, high = interval(self.draws @ combination, *fits)
         return float(max(fits[0] - low, high - fits[0]))
 
-    def _reach_without_ranges(self, combination: Floats) -> float:
-        return Z95 * float(np.median(np.linalg.norm(self.roots @ combination, axis=1)))
+    def _half_width_without_bounds(self, combination: Floats) -> float:
+        return Z95 * float(np.median(np.linalg.norm(self.covariance_roots @ combination, axis=1)))
 
-    def _holds(self, combination: Floats, within: float) -> bool:
-        return max(self._reach(combination), self._reach_without_ranges(combination)) <= within
+    def _is_within(self, combination: Floats, within: float) -> bool:
+        return max(self._half_width(combination), self._half_width_without_bounds(combination)) <= within
 
-    def _narrowed(self, i: int) -> bool:
-        return bool(np.ptp(interval(self.draws[:, i], *self.fits[:, i])) < _WHOLE)
+    def _is_narrowed(self, i: int) -> bool:
+        return bool(np.ptp(interval(self.draws[:, i], *self.fits[:, i])) < _UNINFORMED_SHARE)
 
     @cached_property
-    def _close(self) -> Floats:
+    def _determined_half_width(self) -> Floats:
         """For each unknown, the reach in u within which it counts as determined."""
-        return np.where(self.space.logged, _FACTOR / self.space.spans, _LINEAR_SHARE)
+        return np.where(self.space.logged, _LOG_2 / self.space.spans, _LINEAR_SHARE)
 
     @cached_property
-    def _held(self) -> Mask:
-        return np.array([self._narrowed(i) and self._holds(axis, self._close[i]) for i, axis in enumerate(self.axes)])
+    def _determined(self) -> Mask:
+        return np.array(
+            [
+                self._is_narrowed(i) and self._is_within(axis, self._determined_half_width[i])
+                for i, axis in enumerate(self.axes)
+            ]
+        )
 
-    def _pressed(self, i: int) -> bool:
+    def _is_at_bound(self, i: int) -> bool:
         """Whether it is on a bound, and the draws crowd there or a step beyond would mend more than the noise."""
         fit = self.fit
-        slopes, residuals = fit.noise.whitener @ fit.best.jacobian[:, i], fit.noise.whitener @ fit.errors
-        pulled = np.linalg.norm(slopes) > _FELT and abs(slopes @ residuals) > Z95 * np.linalg.norm(slopes)
-        crowded = self._narrowed(i) and abs(np.median(self.draws[:, i]) - fit.best.u[i]) < 0.2
+        jacobians, residuals = fit.noise.whitener @ fit.best.jacobian[:, i], fit.noise.whitener @ fit.errors
+        pulled = np.linalg.norm(jacobians) > _MIN_SENSITIVITY and abs(jacobians @ residuals) > Z95 * np.linalg.norm(
+            jacobians
+        )
+        crowded = self._is_narrowed(i) and abs(np.median(self.draws[:, i]) - fit.best.u[i]) < 0.2
         return bool(not fit.free[i] and (pulled or crowded))
 
-    def _verdict(self, i: int) -> tuple[Status, str]:
+    def _verdict(self, i: int) -> tuple[Identifiability, str]:
         space, axis = self.space, self.axes[i]
-        reach = self._reach(axis) * space.spans[i]
-        size = _factor(reach) if space.logged[i] else f"{reach:.2g} {space.columns[i].unit}".rstrip()
-        if self._pressed(i):
+        half_width = self._half_width(axis) * space.spans[i]
+        size = _factor_text(half_width) if space.logged[i] else f"{half_width:.2g} {space.columns[i].unit}".rstrip()
+        if self._is_at_bound(i):
             end = "upper" if self.fit.best.u[i] > 0.5 else "lower"
-            return Status.PRESSED, f"Pressed against its {end} bound: widen the range, or check the model."
-        if not self._narrowed(i) and self._felt(axis) < _FELT and not self._partners(i):
-            return Status.UNFELT, "Not felt by any reading: its range sets its interval."
-        if not self.fit.misfit.ordinary:
-            return Status.DOUBTFUL, "In doubt, since no values fit all the readings."
-        if self._held[i]:
-            return Status.DETERMINED, f"The readings hold it within {size}."
-        narrow = bool(self._reach(axis) <= self._close[i])
-        if partners := self._partners(i):
+            return Identifiability.AT_BOUND, f"Pressed against its {end} bound: widen the range, or check the model."
+        if not self._is_narrowed(i) and self._sensitivity(axis) < _MIN_SENSITIVITY and not self._ratio_partners(i):
+            return Identifiability.INSENSITIVE, "Not felt by any reading: its range sets its interval."
+        if not self.fit.misfit.within_noise:
+            return Identifiability.DOUBTFUL, "In doubt, since no values fit all the readings."
+        if self._determined[i]:
+            return Identifiability.DETERMINED, f"The readings hold it within {size}."
+        narrow = bool(self._half_width(axis) <= self._determined_half_width[i])
+        if partners := self._ratio_partners(i):
             why = " The ranges make its interval narrow." * narrow
-            return Status.RATIO, f"Known only in a ratio with {listed(partners, 3)}.{why}"
-        if np.ptp(self.fits[:, i]) > self._close[i]:
-            return Status.LOOSE, "Quite different values fit as well, and its interval spans them."
+            return Identifiability.RATIO, f"Known only in a ratio with {listed(partners, 3)}.{why}"
+        if np.ptp(self.fits[:, i]) > self._determined_half_width[i]:
+            return Identifiability.WEAK, "Quite different values fit as well, and its interval spans them."
         if narrow:
-            return Status.LOOSE, "The ranges, more than the readings, make its interval narrow."
-        if self._narrowed(i) and self._reach_without_ranges(axis) < 1.5 * self._reach(axis):
-            return Status.LOOSE, f"The readings hold it only within {size}."
-        return Status.LOOSE, "Felt too weakly, or only together with others: the ranges shape its interval."
+            return Identifiability.WEAK, "The ranges, more than the readings, make its interval narrow."
+        if self._is_narrowed(i) and self._half_width_without_bounds(axis) < 1.5 * self._half_width(axis):
+            return Identifiability.WEAK, f"The readings hold it only within {size}."
+        return Identifiability.WEAK, "Felt too weakly, or only together with others: the ranges shape its interval."
 
-    def _partners(self, i: int) -> list[str]:
+    def _ratio_partners(self, i: int) -> list[str]:
         """The unknowns whose ratio to this one is held, though neither is. Each has this one for a partner in turn."""
-        logs, loose = np.diag(self.space.spans), self.space.logged & ~self._held
+        logs, undetermined = np.diag(self.space.spans), self.space.logged & ~self._determined
         return [
             name
             for j, name in enumerate(self.space.names)
             if j != i
-            and loose[[i, j]].all()
-            and self._holds(logs[i] - logs[j], _FACTOR)
-            and 2 * self._reach_without_ranges(logs[i] - logs[j]) < min(map(self._reach_without_ranges, logs[[i, j]]))
+            and undetermined[[i, j]].all()
+            and self._is_within(logs[i] - logs[j], _LOG_2)
+            and 2 * self._half_width_without_bounds(logs[i] - logs[j])
+            < min(map(self._half_width_without_bounds, logs[[i, j]]))
         ]
 
 
-def _factor(logarithm: float) -> str:
+def _factor_text(logarithm: float) -> str:
     share = np.expm1(logarithm)
     return f"{max(100 * share, 0.01):.2g}%" if share < 0.5 else f"a factor of {1 + share:.1f}"

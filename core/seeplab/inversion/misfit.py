@@ -10,7 +10,7 @@ from seeplab.arrays import Floats, Mask
 from seeplab.inversion.noise import Noise
 from seeplab.inversion.problem import PRIOR_PRECISION
 
-CHANCE = 0.002
+SIGNIFICANCE = 0.002
 """Of failing a check by the noise alone."""
 
 
@@ -18,7 +18,7 @@ CHANCE = 0.002
 class Misfit:
     value: float
     """χ²."""
-    freedom: float
+    degrees_of_freedom: float
     """The number of residuals that the fit has not used up, and at least 1."""
 
     @classmethod
@@ -29,25 +29,25 @@ class Misfit:
         `jacobian` is by reading and free unknown. A `dry` reading is a limit, and adds no freedom.
         """
         jacobian = np.where(dry[:, None], 0, jacobian)
-        _, strength, axes = np.linalg.svd(noise.whitener @ jacobian, full_matrices=False)
-        felt = strength**2 > PRIOR_PRECISION
+        _, singular_values, axes = np.linalg.svd(noise.whitener @ jacobian, full_matrices=False)
+        resolved = singular_values**2 > PRIOR_PRECISION
         tests = []
         for whitener in (noise.whitener, noise.whitener_of_means):
-            leverage = np.square(whitener @ jacobian @ axes[felt].T / strength[felt]).sum()
-            freedom = whitener[:, ~dry].any(axis=1).sum() - leverage
-            tests.append(cls(float(np.square(whitener @ errors).sum()), max(float(freedom), 1)))
-        return max(tests, key=lambda test: test.value / test.limit)
+            leverage = np.square(whitener @ jacobian @ axes[resolved].T / singular_values[resolved]).sum()
+            degrees_of_freedom = whitener[:, ~dry].any(axis=1).sum() - leverage
+            tests.append(cls(float(np.square(whitener @ errors).sum()), max(float(degrees_of_freedom), 1)))
+        return max(tests, key=lambda test: test.value / test.critical_value)
 
     @property
-    def limit(self) -> float:
+    def critical_value(self) -> float:
         """The most that noise explains."""
-        return float(chdtri(self.freedom, CHANCE))
+        return float(chdtri(self.degrees_of_freedom, SIGNIFICANCE))
 
     @property
-    def ordinary(self) -> bool:
-        return self.value <= self.limit
+    def within_noise(self) -> bool:
+        return self.value <= self.critical_value
 
     @property
-    def widening(self) -> float:
+    def inflation(self) -> float:
         """The factor on every standard deviation that makes the misfit ordinary. It is 1 unless readings conflict."""
-        return 1.0 if self.ordinary else float(np.sqrt(self.value / self.freedom))
+        return 1.0 if self.within_noise else float(np.sqrt(self.value / self.degrees_of_freedom))

@@ -76,7 +76,7 @@ class Noise:
         """eᵀ C⁻¹ e, for errors along the last axis."""
         return np.square(errors @ self.whitener.T).sum(axis=-1)
 
-    def widened(self, factor: float) -> Self:
+    def inflated(self, factor: float) -> Self:
         return replace(self, covariance=factor**2 * self.covariance)
 
 

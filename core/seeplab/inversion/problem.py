@@ -27,7 +27,7 @@ PRIOR_PRECISION = 12.0
 _DIFFERENCE = 0.005
 
 
-class Forward(Protocol):
+class ForwardModel(Protocol):
     """The full model. `values` holds the unknowns by name, in their columns' units.
 
     It raises SolveError for values that have no solution.
@@ -40,7 +40,7 @@ class Forward(Protocol):
 
 
 @dataclass(frozen=True)
-class Space:
+class ParameterSpace:
     columns: tuple[Column, ...]
 
     @classmethod
@@ -89,7 +89,7 @@ class Space:
 
 
 @dataclass(frozen=True, eq=False)
-class Anchor:
+class TrainingPoint:
     """A point at which the model's values, and their derivatives by u, are known."""
 
     u: Floats
@@ -100,47 +100,49 @@ class Anchor:
 
 
 @dataclass(frozen=True, eq=False)
-class Tried:
+class SolveRecord:
     """Points of the cube at which the full model was run, one to a row."""
 
     solved: Floats
     failed: Floats
 
     @classmethod
-    def nothing(cls, space: Space) -> Self:
+    def nothing(cls, space: ParameterSpace) -> Self:
         return cls(np.empty((0, len(space))), np.empty((0, len(space))))
 
     def adding(self, solved: Sequence[Floats] = (), failed: Sequence[Floats] = ()) -> Self:
         return replace(self, solved=np.vstack([self.solved, *solved]), failed=np.vstack([self.failed, *failed]))
 
 
-def anchor(forward: Forward, space: Space, probes: Sequence[Probe], u: Floats) -> Anchor:
+def training_point(forward: ForwardModel, space: ParameterSpace, probes: Sequence[Probe], u: Floats) -> TrainingPoint:
     """Unknowns that are not on a log scale may move the mesh or pass through zero, so they are differenced."""
     named = space.named(u)
     values, jacobian = forward.evaluate(named, probes), np.empty((len(probes), len(space)))
     if logs := [column.name for column in space.columns if column.log]:
         jacobian[:, space.logged] = forward.jacobian(named, probes, logs) * space.spans[space.logged]
     for i in np.flatnonzero(~space.logged).tolist():
-        moved, step = nudged(u, i)
+        moved, step = perturbed(u, i)
         jacobian[:, i] = (forward.evaluate(space.named(moved), probes) - values) / step
-    return Anchor(u, values, jacobian)
+    return TrainingPoint(u, values, jacobian)
 
 
-def nudged(u: Floats, index: int) -> tuple[Floats, float]:
+def perturbed(u: Floats, index: int) -> tuple[Floats, float]:
     """`u` a small step along one coordinate, into the cube, and that step."""
     step = float(np.copysign(_DIFFERENCE, 0.5 - u[index]))
     return u + step * np.eye(len(u))[index], step
 
 
-def try_anchor(forward: Forward, space: Space, probes: Sequence[Probe], u: Floats) -> Anchor | None:
+def try_training_point(
+    forward: ForwardModel, space: ParameterSpace, probes: Sequence[Probe], u: Floats
+) -> TrainingPoint | None:
     """None where the model has no solution."""
     try:
-        return anchor(forward, space, probes, u)
+        return training_point(forward, space, probes, u)
     except SolveError:
         return None
 
 
-class MeshError(Protocol):
+class MeshErrorEstimate(Protocol):
     """For each output, in its own unit: the converged value is the model's + `correction` ± `sd`."""
 
     @property
@@ -151,8 +153,8 @@ class MeshError(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    space: Space
+class InverseProblem:
+    space: ParameterSpace
     observations: tuple[Observation, ...]
     columns: tuple[Column, ...]
     """The output behind each observation."""
@@ -162,14 +164,14 @@ class Problem:
     """The standard deviation of the mesh's error that the correction leaves."""
 
     @classmethod
-    def of(cls, space: Space, outputs: Sequence[Column], observations: Sequence[Observation]) -> Self:
+    def of(cls, space: ParameterSpace, outputs: Sequence[Column], observations: Sequence[Observation]) -> Self:
         if not observations:
             raise InputError(NO_READINGS)
         named = {column.name: column for column in outputs}
         columns, none = tuple(named[each.output] for each in observations), np.zeros(len(observations))
         return cls(space, tuple(observations), columns, none, none)
 
-    def allowing_for(self, mesh: MeshError) -> Self:
+    def with_mesh_correction(self, mesh: MeshErrorEstimate) -> Self:
         """With the mesh's error at each of `probes` taken out of the residuals, and its remainder in the noise."""
         return replace(self, correction=mesh.correction, mesh_sd=mesh.sd)
 
@@ -178,11 +180,11 @@ class Problem:
         return np.array([each.fitted for each in self.observations])
 
     @cached_property
-    def thinned(self) -> "Problem":
+    def thinned(self) -> "InverseProblem":
         """The problem of the fitted readings alone."""
         rows = np.flatnonzero(self.fitted)
         observations, columns = tuple(self.observations[i] for i in rows), tuple(self.columns[i] for i in rows)
-        return Problem(self.space, observations, columns, self.correction[rows], self.mesh_sd[rows])
+        return InverseProblem(self.space, observations, columns, self.correction[rows], self.mesh_sd[rows])
 
     @cached_property
     def noise(self) -> Noise:

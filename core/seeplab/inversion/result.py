@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
-from seeplab.inversion.findings import Chains, Check, Consequence, Drilling, Estimate, LeftOut, Status
+from seeplab.inversion.findings import (
+    ChainDiagnostics,
+    Consequence,
+    CrossValidation,
+    DataWorth,
+    Diagnostic,
+    Identifiability,
+    ParameterEstimate,
+)
 from seeplab.inversion.fit import Fit
 from seeplab.words import listed
 
@@ -17,15 +25,15 @@ _COARSE = 3.0
 @dataclass(frozen=True, eq=False)
 class Inversion:
     fit: Fit
-    estimates: tuple[Estimate, ...]
+    estimates: tuple[ParameterEstimate, ...]
     draws: Floats
     """From the posterior, as points of the unit cube."""
     covariance: Floats
     """Theirs, as the derivatives at the fit give it."""
-    chains: Chains
-    checks: tuple[Check, ...]
-    left_out: LeftOut
-    unexplained: dict[str, str]
+    chains: ChainDiagnostics
+    checks: tuple[Diagnostic, ...]
+    cross_validation: CrossValidation
+    outliers: dict[str, str]
     """The readings to blame for a misfit, each with the reason."""
     ruled_out: float
     """The share of the posterior that was dropped because the site has no solution there."""
@@ -33,7 +41,7 @@ class Inversion:
     scale_source: str = ""
     """What the conductivities scale with, where no measured flow fixes them."""
     consequences: tuple[Consequence, ...] = ()
-    drilling: Drilling | None = None
+    data_worth: DataWorth | None = None
 
     @property
     def values(self) -> dict[str, float]:
@@ -41,14 +49,14 @@ class Inversion:
         return self.fit.values
 
     @property
-    def widening(self) -> float:
+    def inflation(self) -> float:
         """The factor by which the standard deviations were raised because the readings conflict."""
-        return self.fit.misfit.widening
+        return self.fit.misfit.inflation
 
     @property
-    def rivals(self) -> list[dict[str, float]]:
+    def other_modes(self) -> list[dict[str, float]]:
         """Values far from the best fit that fit as well. The draws, and all that follows from them, include these."""
-        return [self.fit.problem.space.named(u) for u in self.fit.rivals]
+        return [self.fit.problem.space.named(u) for u in self.fit.other_modes]
 
     @property
     def samples(self) -> pd.DataFrame:
@@ -64,13 +72,13 @@ class Inversion:
     def summary(self) -> str:
         known = [each.column.name for each in self.estimates if each.identifiable]
         rest = [each.column.name for each in self.estimates if not each.identifiable]
-        if self.widening > 1:
+        if self.inflation > 1:
             finding = "The misfit is more than their noise explains."
         elif len(known) > 3 and not rest:
             finding = f"The readings determine all {len(known)} unknowns."
         elif known:
             finding = f"The readings determine {listed(known)}" + (f", but not {listed(rest)}." if rest else ".")
-        elif any(each.status is Status.RATIO for each in self.estimates):
+        elif any(each.status is Identifiability.RATIO for each in self.estimates):
             finding = "However, only ratios are known."
         else:
             finding = "However, no unknown is determined."
@@ -82,15 +90,15 @@ class Inversion:
         found = []
         if not self.fit.checked:
             found.append("The fit and its intervals rest on a surrogate, and are not checked by FE.")
-        for reason in dict.fromkeys(self.unexplained.values()):
-            names = [name for name, why in self.unexplained.items() if why == reason]
+        for reason in dict.fromkeys(self.outliers.values()):
+            names = [name for name, why in self.outliers.items() if why == reason]
             found.append(f"Check {listed(names, 6)}: {'for each, ' * (len(names) > 1)}{reason}.")
-        if self.widening > 1:
+        if self.inflation > 1:
             found.append(
-                f"No values fit all the readings, so every standard deviation was multiplied by {self.widening:,.1f} "
+                f"No values fit all the readings, so every standard deviation was multiplied by {self.inflation:,.1f} "
                 "for the intervals. Correct the reading, the ranges or the model before relying on them."
             )
-        if self.rivals:
+        if self.other_modes:
             found.append(
                 "Quite different values fit as well. The intervals, the consequences and the chances of exceeding span "
                 "them all: to tell them apart, add a reading or narrow the ranges."
@@ -100,7 +108,7 @@ class Inversion:
                 f"A well runs dry for {max(self.ruled_out, 0.01):.0%} of the values that fit the readings. "
                 "Those values are ruled out."
             )
-        if not self.fit.settled:
+        if not self.fit.converged:
             found.append("The refinement was still improving the fit when it reached its limit of FE runs.")
         return [*found, *filter(None, [self.scale_advice or self.scale_source, self._mesh_advice])]
 
@@ -141,10 +149,10 @@ class Inversion:
                 "values": fit.problem.space.named(fit.search.x),
                 "max_error": None if fit.unrefined is None else fit.problem.max_error(fit.unrefined),
             },
-            "refinement_runs": len(fit.anchors),
+            "refinement_runs": len(fit.training_points),
             "readings": self._readings(),
-            "rivals": self.rivals,
-            "unexplained": self.unexplained,
+            "rivals": self.other_modes,
+            "unexplained": self.outliers,
             "checks": [asdict(each) for each in self.checks],
             "consequences": {each.column.name: _consequence(each) for each in self.consequences},
             "next_borehole": self._next_borehole(),
@@ -154,35 +162,36 @@ class Inversion:
     def errors_from_others(self) -> Floats:
         """For every reading, the error with which the other instruments predict it. NaN for one that is not fitted."""
         errors = np.full(len(self.fit.computed), np.nan)
-        errors[self.fit.whole.fitted] = self.left_out.errors
+        errors[self.fit.full_problem.fitted] = self.cross_validation.errors
         return errors
 
     def _readings(self) -> list[dict[str, Any]]:
-        whole, corrected, from_others = self.fit.whole, self.fit.corrected, self.errors_from_others
+        full_problem, corrected, from_others = self.fit.full_problem, self.fit.corrected, self.errors_from_others
         return [
             {
                 "name": each.name,
-                "unit": whole.columns[i].unit,
+                "unit": full_problem.columns[i].unit,
                 "measured": None if each.dry else each.value,
                 "sd": each.sd,
                 "computed": None if self.fit.computed_dry[i] else float(corrected[i]),
-                "mesh_correction": float(whole.correction[i]),
-                "mesh_sd": float(whole.mesh_sd[i]),
+                "mesh_correction": float(full_problem.correction[i]),
+                "mesh_sd": float(full_problem.mesh_sd[i]),
                 "error_from_others": float(from_others[i]) if each.fitted else None,
                 "synthetic": each.synthetic,
             }
-            for i, each in enumerate(whole.observations)
+            for i, each in enumerate(full_problem.observations)
         ]
 
     def _next_borehole(self) -> dict[str, dict[str, float]]:
-        if self.drilling is None:
+        if self.data_worth is None:
             return {}
         return {
-            name: dict(zip(("x", "y", "gain"), self.drilling.best(name), strict=True)) for name in self.drilling.gains
+            name: dict(zip(("x", "y", "gain"), self.data_worth.best(name), strict=True))
+            for name in self.data_worth.gains
         }
 
 
-def _estimate(each: Estimate, key: str) -> dict[str, Any]:
+def _estimate(each: ParameterEstimate, key: str) -> dict[str, Any]:
     return {
         key: each.value,
         "low": each.low,

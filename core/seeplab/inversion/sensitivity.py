@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
-from seeplab.inversion.problem import Space
+from seeplab.inversion.problem import ParameterSpace
 from seeplab.inversion.trend import arguments
 from seeplab.surrogates.encoding import to_scale
 from seeplab.surrogates.registry import Surrogate
@@ -21,17 +21,17 @@ _ROUNDING = 1e-9
 class Sensitivity:
     outputs: tuple[str, ...]
     unknowns: tuple[str, ...]
-    alone: Floats
+    first_order: Floats
     """First-order indices, by output and unknown. Those of an output that does not vary are zero."""
-    total: Floats
+    total_order: Floats
     """The same with every interaction that the unknown takes part in."""
 
     @property
     def summary(self) -> str:
-        if not self.total.any():
+        if not self.total_order.any():
             return "No output changes with the unknowns."
         leads: dict[str, list[str]] = {}
-        for output, shares in zip(self.outputs, self.total, strict=True):
+        for output, shares in zip(self.outputs, self.total_order, strict=True):
             if shares.any():
                 leads.setdefault(self.unknowns[shares.argmax()], []).append(output)
         (first, led), *others = sorted(leads.items(), key=lambda item: -len(item[1]))[:3]
@@ -40,24 +40,24 @@ class Sensitivity:
 
     def table(self) -> pd.DataFrame:
         index = pd.MultiIndex.from_product([self.outputs, self.unknowns], names=["Output", "Unknown"])
-        shares = {"Alone (%)": 100 * self.alone.ravel(), "With interactions (%)": 100 * self.total.ravel()}
+        shares = {"Alone (%)": 100 * self.first_order.ravel(), "With interactions (%)": 100 * self.total_order.ravel()}
         return pd.DataFrame(shares, index).reset_index()
 
 
-def sensitivity(process: Surrogate, space: Space, held: Mapping[str, float]) -> Sensitivity:
-    """Of the outputs of `process`, each on its own scale, with the inputs that are not unknown `held`."""
+def sensitivity(process: Surrogate, space: ParameterSpace, fixed: Mapping[str, float]) -> Sensitivity:
+    """Of the outputs of `process`, each on its own scale, with the inputs that are not unknown `fixed`."""
     from scipy.stats import sobol_indices, uniform
 
     logged = np.array([column.log for column in process.outputs])
 
     def outputs(u: Floats) -> Floats:
-        values = to_scale(process.predict_array(arguments(process, space, u.T, held)), logged)
+        values = to_scale(process.predict_array(arguments(process, space, u.T, fixed)), logged)
         varies = np.ptp(values, axis=0) > _ROUNDING * abs(values).max(axis=0)
         return np.vstack([(values * varies).T, u[0]])  # SciPy fails on one output of one unknown, so there is a spare
 
     with np.errstate(invalid="ignore"):
         found = sobol_indices(func=outputs, n=_POINTS, dists=[uniform()] * len(space), rng=np.random.default_rng(1))
-    alone, total = (
+    first_order, total_order = (
         np.clip(indices.reshape(-1, len(space))[:-1], 0, 1) for indices in (found.first_order, found.total_order)
     )
-    return Sensitivity(tuple(column.name for column in process.outputs), tuple(space.names), alone, total)
+    return Sensitivity(tuple(column.name for column in process.outputs), tuple(space.names), first_order, total_order)

@@ -10,23 +10,23 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from seeplab.arrays import Floats, Ints
-from seeplab.inversion.problem import Problem, Space
+from seeplab.inversion.problem import InverseProblem, ParameterSpace
 from seeplab.surrogates.encoding import to_scale
 from seeplab.surrogates.registry import Surrogate
 
 _MAX_TERMS, _MAX_DEGREE = 260, 12
 _POINTS_A_TERM, _ERROR_POINTS = 6, 128
-_OWN_ERROR = 0.1  # the share of the surrogate's error variance at a reading that no other reading has
+_INDEPENDENT_SHARE = 0.1  # the share of the surrogate's error variance at a reading that no other reading has
 
 
-def arguments(surrogate: Surrogate, space: Space, u: Floats, held: Mapping[str, float]) -> Floats:
-    return surrogate.matrix({**held, **dict(zip(space.names, space.values(u).T, strict=True))})
+def arguments(surrogate: Surrogate, space: ParameterSpace, u: Floats, fixed: Mapping[str, float]) -> Floats:
+    return surrogate.matrix({**fixed, **dict(zip(space.names, space.values(u).T, strict=True))})
 
 
-class Readings:
+class SurrogateResponse:
     """u -> what a surrogate predicts for each observation. Those with the same inputs share one prediction."""
 
-    def __init__(self, surrogate: Surrogate, problem: Problem) -> None:
+    def __init__(self, surrogate: Surrogate, problem: InverseProblem) -> None:
         self.surrogate, self.space = surrogate, problem.space
         inputs = [tuple(sorted(each.inputs.items())) for each in problem.observations]
         self.settings = list(dict.fromkeys(inputs))
@@ -41,7 +41,7 @@ class Readings:
         return self._picked(self.surrogate.predict_with_sd(self._arguments(u))[1])
 
     def _arguments(self, u: Floats) -> Floats:
-        return np.vstack([arguments(self.surrogate, self.space, u, dict(held)) for held in self.settings])
+        return np.vstack([arguments(self.surrogate, self.space, u, dict(fixed)) for fixed in self.settings])
 
     def _picked(self, predicted: Floats) -> Floats:
         return predicted.reshape(len(self.settings), -1, predicted.shape[1])[self.setting, :, self.output].T
@@ -60,32 +60,32 @@ class Trend:
         return _terms(u, self.powers) @ self.coefficients
 
     @classmethod
-    def of(cls, process: Surrogate, problem: Problem) -> Self:
+    def of(cls, process: Surrogate, problem: InverseProblem) -> Self:
         """The series that follows a Gaussian process, with the process's own error and what the series misses of it."""
-        readings, size, rng = Readings(process, problem), len(problem.space), np.random.default_rng(0)
+        readings, size, rng = SurrogateResponse(process, problem), len(problem.space), np.random.default_rng(0)
         degrees = [degree for degree in range(2, _MAX_DEGREE + 1) if comb(size + degree, size) <= _MAX_TERMS]
         powers = _powers(size, max(degrees, default=2))
         u = rng.beta(0.6, 0.6, (max(_POINTS_A_TERM * len(powers), 400), size))  # denser at the ends, where series swing
         scaled, terms = to_scale(readings(u), problem.logged), _terms(u, powers)
         coefficients = np.linalg.solve(terms.T @ terms, terms.T @ scaled)
-        probe = rng.random((_ERROR_POINTS, size))
-        predicted = readings(probe)
-        missed = _terms(probe, powers) @ coefficients - to_scale(predicted, problem.logged)
-        sd = np.sqrt(np.square(readings.sd(probe) / np.where(problem.logged, predicted, 1)).mean(axis=0))
-        alike = _alike(coefficients[powers.sum(axis=1) > 1])
-        return cls(powers, coefficients, alike * np.outer(sd, sd) + missed.T @ missed / len(probe))
+        test_points = rng.random((_ERROR_POINTS, size))
+        predicted = readings(test_points)
+        truncation = _terms(test_points, powers) @ coefficients - to_scale(predicted, problem.logged)
+        sd = np.sqrt(np.square(readings.sd(test_points) / np.where(problem.logged, predicted, 1)).mean(axis=0))
+        correlation = _error_correlation(coefficients[powers.sum(axis=1) > 1])
+        return cls(powers, coefficients, correlation * np.outer(sd, sd) + truncation.T @ truncation / len(test_points))
 
     @classmethod
-    def plane(cls, u: Floats, values: Floats, slopes: Floats) -> Self:
+    def plane(cls, u: Floats, values: Floats, jacobian: Floats) -> Self:
         """The tangent at `u`, with no claim about its error."""
-        coefficients = np.vstack([values + slopes @ (0.5 - u), slopes.T / 2])
+        coefficients = np.vstack([values + jacobian @ (0.5 - u), jacobian.T / 2])
         return cls(_powers(len(u), 1), coefficients, np.zeros((len(values), len(values))))
 
 
-def _alike(curvature: Floats) -> Floats:
+def _error_correlation(curvature: Floats) -> Floats:
     """A correlation of errors. A surrogate errs where an output bends, so outputs that bend alike err alike."""
     unit = curvature / np.maximum(np.linalg.norm(curvature, axis=0), 1e-300)
-    correlation = (1 - _OWN_ERROR) * unit.T @ unit
+    correlation = (1 - _INDEPENDENT_SHARE) * unit.T @ unit
     np.fill_diagonal(correlation, 1)
     return correlation
 

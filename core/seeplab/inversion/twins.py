@@ -6,11 +6,11 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.inversion.noise import Noise
-from seeplab.inversion.problem import Problem
+from seeplab.inversion.problem import InverseProblem
 from seeplab.inversion.result import Inversion
 
 
-def twin(problem: Problem, exact: Floats, rng: np.random.Generator) -> Problem:
+def twin(problem: InverseProblem, exact: Floats, rng: np.random.Generator) -> InverseProblem:
     """The problem with noisy readings of `exact`. An output on a log scale keeps its relative standard deviation."""
     clean = []
     for each, column, value in zip(problem.observations, problem.columns, exact.tolist(), strict=True):
@@ -30,13 +30,13 @@ class BlindTest:
     inversion: Inversion
 
     @property
-    def held(self) -> dict[str, bool]:
+    def covered(self) -> dict[str, bool]:
         """Whether each interval holds the truth."""
         return {e.column.name: e.low <= self.truth[e.column.name] <= e.high for e in self.inversion.estimates}
 
     @property
     def summary(self) -> str:
         return (
-            f"The hidden truth lies inside {sum(self.held.values())} of the {len(self.held)} intervals. "
+            f"The hidden truth lies inside {sum(self.covered.values())} of the {len(self.covered)} intervals. "
             "A sound 95% interval misses once in twenty."
         )

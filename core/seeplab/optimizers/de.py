@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.optimize import differential_evolution
 
-from seeplab.optimizers.flock import Tally
+from seeplab.optimizers.population import BudgetedObjective
 
 
-def run(tally: Tally, size: int, rng: np.random.Generator) -> None:
+def run(objective: BudgetedObjective, size: int, rng: np.random.Generator) -> None:
     differential_evolution(
-        lambda columns: tally(columns.T),
-        [(-1, 1)] * tally.dimensions,
-        init=rng.uniform(-1, 1, (size, tally.dimensions)),
-        maxiter=tally.budget,
+        lambda columns: objective(columns.T),
+        [(-1, 1)] * objective.dimensions,
+        init=rng.uniform(-1, 1, (size, objective.dimensions)),
+        maxiter=objective.budget,
         tol=0,
         atol=-1,  # never converged: only the budget ends it
         polish=False,

@@ -5,11 +5,11 @@ L - a (2U - 1) |2U' L - x|,    with a falling from 2 to 0
 
 import numpy as np
 
-from seeplab.optimizers.flock import Flock, Tally
+from seeplab.optimizers.population import BudgetedObjective, Population
 
 
-def run(tally: Tally, size: int, rng: np.random.Generator) -> None:
-    pack = Flock(tally, size, rng)
+def run(objective: BudgetedObjective, size: int, rng: np.random.Generator) -> None:
+    pack = Population(objective, size, rng)
     leaders, scores = pack.x[:0], pack.f[:0]
     for t, total in pack.iterations(size):
         leaders, scores = np.vstack([leaders, pack.x]), np.r_[scores, pack.f]

@@ -7,17 +7,17 @@ carry    x + (2U - 1) / t
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.optimizers.flock import Flock, Tally
+from seeplab.optimizers.population import BudgetedObjective, Population
 
 
-def run(tally: Tally, size: int, rng: np.random.Generator) -> None:
-    ospreys = Flock(tally, size, rng)
+def run(objective: BudgetedObjective, size: int, rng: np.random.Generator) -> None:
+    ospreys = Population(objective, size, rng)
     for t, _ in ospreys.iterations(2 * size):
-        ospreys.attempt(ospreys.x + ospreys.uniform() * (_fish(ospreys) - ospreys.one_or_two() * ospreys.x))
-        ospreys.attempt(ospreys.x + (2 * ospreys.uniform() - 1) / t)
+        ospreys.move_if_better(ospreys.x + ospreys.uniform() * (_fish(ospreys) - ospreys.one_or_two() * ospreys.x))
+        ospreys.move_if_better(ospreys.x + (2 * ospreys.uniform() - 1) / t)
 
 
-def _fish(ospreys: Flock) -> Floats:
+def _fish(ospreys: Population) -> Floats:
     order = np.argsort(ospreys.f, kind="stable")
     better = np.searchsorted(ospreys.f[order], ospreys.f)
     coin, draw = ospreys.rng.random((2, ospreys.size))

@@ -11,19 +11,19 @@ With s = t/T, b the best point, and U uniform and Z normal for each coordinate:
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.optimizers.flock import Flock, Tally
+from seeplab.optimizers.population import BudgetedObjective, Population
 
 _BETA, _SIGMA = 1.5, 0.6966  # Mantegna's Lévy flight
 
 
-def run(tally: Tally, size: int, rng: np.random.Generator) -> None:
-    birds = Flock(tally, size, rng)
+def run(objective: BudgetedObjective, size: int, rng: np.random.Generator) -> None:
+    birds = Population(objective, size, rng)
     for t, total in birds.iterations(2 * size):
-        birds.attempt(_hunt(birds, t / total), np.less_equal)
-        birds.attempt(_escape(birds, t / total), np.less_equal)
+        birds.move_if_better(_hunt(birds, t / total), np.less_equal)
+        birds.move_if_better(_escape(birds, t / total), np.less_equal)
 
 
-def _hunt(birds: Flock, s: float) -> Floats:
+def _hunt(birds: Population, s: float) -> Floats:
     x, best = birds.x, birds.best
     if s < 1 / 3:
         p, q = birds.rng.integers(birds.size, size=(2, birds.size))
@@ -34,7 +34,7 @@ def _hunt(birds: Flock, s: float) -> Floats:
     return best + (1 - s) ** (2 * s) * x * flight
 
 
-def _escape(birds: Flock, s: float) -> Floats:
+def _escape(birds: Population, s: float) -> Floats:
     x = birds.x
     if birds.rng.random() < 0.5:
         return birds.best + (1 - s) ** 2 * (2 * birds.uniform() - 1) * x

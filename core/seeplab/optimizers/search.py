@@ -10,21 +10,21 @@ from numpy.typing import ArrayLike
 from seeplab.arrays import Floats
 from seeplab.errors import InputError
 from seeplab.optimizers import OPTIMIZERS
-from seeplab.optimizers.flock import Objective, Spent, Tally
+from seeplab.optimizers.population import BudgetedObjective, BudgetExhausted, Objective
 
 MIN_POPULATION = 5
 MAX_BUDGET = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class SearchResult:
     x: Floats
     value: float
     history: Floats
     """The least value so far after each evaluation: as many entries as the budget."""
 
 
-def check(name: str, budget: int, population: int = MIN_POPULATION, seed: int = 0) -> None:
+def check_settings(name: str, budget: int, population: int = MIN_POPULATION, seed: int = 0) -> None:
     if name not in OPTIMIZERS:
         raise InputError(f"There is no optimiser called '{name}': choose from {', '.join(OPTIMIZERS)}.")
     if not 1 <= budget <= MAX_BUDGET:
@@ -36,19 +36,19 @@ def check(name: str, budget: int, population: int = MIN_POPULATION, seed: int = 
 
 
 def minimize(
-    name: str, objective: Objective, lower: ArrayLike, upper: ArrayLike, budget: int, seed: int, population: int = 30
-) -> Search:
-    """The best of exactly `budget` points of a box. `objective` takes one row a point; NaN counts as the worst value.
+    name: str, function: Objective, lower: ArrayLike, upper: ArrayLike, budget: int, seed: int, population: int = 30
+) -> SearchResult:
+    """The best of exactly `budget` points of a box. `function` takes one row a point; NaN counts as the worst value.
 
     With one seed and population, all optimisers start from the same points.
     """
-    check(name, budget, population, seed)
+    check_settings(name, budget, population, seed)
     low, high = np.asarray(lower, float), np.asarray(upper, float)
 
-    def placed(cube: Floats) -> Floats:
+    def to_box(cube: Floats) -> Floats:
         return np.clip(low + (cube + 1) / 2 * (high - low), low, high)
 
-    tally = Tally(lambda cube: objective(placed(cube)), len(low), budget)
-    with suppress(Spent):
-        import_module(f"seeplab.optimizers.{name.lower()}").run(tally, population, np.random.default_rng(seed))
-    return Search(placed(tally.best), float(tally.least), np.minimum.accumulate(tally.values))
+    objective = BudgetedObjective(lambda cube: function(to_box(cube)), len(low), budget)
+    with suppress(BudgetExhausted):
+        import_module(f"seeplab.optimizers.{name.lower()}").run(objective, population, np.random.default_rng(seed))
+    return SearchResult(to_box(objective.best), float(objective.best_value), np.minimum.accumulate(objective.values))

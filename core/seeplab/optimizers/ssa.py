@@ -11,20 +11,20 @@ With rank i = 1..N, b the best and w the worst sparrow, p the best producer, and
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
-from seeplab.optimizers.flock import Flock, Tally
+from seeplab.optimizers.population import BudgetedObjective, Population
 
 _SHARE, _SAFETY, _EPS = 0.2, 0.8, 1e-50
 
 
-def run(tally: Tally, size: int, rng: np.random.Generator) -> None:
-    sparrows = Flock(tally, size, rng)
-    few = round(_SHARE * size)
-    for _, total in sparrows.iterations(size + few):
-        producers, followers = np.split(np.argsort(sparrows.f, kind="stable"), [few])
-        sparrows.attempt(_produce(sparrows.x[producers], total, rng), who=producers)
-        sparrows.attempt(_follow(sparrows, followers), who=followers)
-        scouts = rng.choice(size, few, replace=False)
-        sparrows.attempt(_scout(sparrows, scouts), who=scouts)
+def run(objective: BudgetedObjective, size: int, rng: np.random.Generator) -> None:
+    sparrows = Population(objective, size, rng)
+    producer_count = round(_SHARE * size)
+    for _, total in sparrows.iterations(size + producer_count):
+        producers, followers = np.split(np.argsort(sparrows.f, kind="stable"), [producer_count])
+        sparrows.move_if_better(_produce(sparrows.x[producers], total, rng), members=producers)
+        sparrows.move_if_better(_follow(sparrows, followers), members=followers)
+        scouts = rng.choice(size, producer_count, replace=False)
+        sparrows.move_if_better(_scout(sparrows, scouts), members=scouts)
 
 
 def _produce(x: Floats, total: int, rng: np.random.Generator) -> Floats:
@@ -34,7 +34,7 @@ def _produce(x: Floats, total: int, rng: np.random.Generator) -> Floats:
     return x * np.exp(-rank / (alpha * total))[:, None]
 
 
-def _follow(sparrows: Flock, followers: Ints) -> Floats:
+def _follow(sparrows: Population, followers: Ints) -> Floats:
     x, leader, rng = sparrows.x[followers], sparrows.best, sparrows.rng
     rank = np.arange(sparrows.size - len(x) + 1, sparrows.size + 1)[:, None]
     starving = rng.standard_normal((len(x), 1)) * np.exp((x[-1] - x) / rank**2)
@@ -42,7 +42,7 @@ def _follow(sparrows: Flock, followers: Ints) -> Floats:
     return np.where(rank > sparrows.size / 2, starving, feeding)
 
 
-def _scout(sparrows: Flock, scouts: Ints) -> Floats:
+def _scout(sparrows: Population, scouts: Ints) -> Floats:
     values, best, rng = np.nan_to_num(sparrows.f), sparrows.best, sparrows.rng
     x, f, worst = sparrows.x[scouts], values[scouts, None], values.argmax()
     inward = best + rng.standard_normal(x.shape) * abs(x - best)

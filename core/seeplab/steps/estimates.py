@@ -72,9 +72,9 @@ class Estimator:
         fit = None if inversion.obstacle(self.context) else inversion.calibration(self.context).peek()
         if fit is None:
             return None
-        common = inversion.fit(self.context, inversion.ON_THE_PROCESS).peek()
+        common = inversion.fit(self.context, inversion.GAUSSIAN_PROCESS_METHOD).peek()
         shared = common is not None and common.values == fit.values  # then the checks outlast a change of method
-        return inversion.inversion(self.context, inversion.ON_THE_PROCESS if shared else fit.method)
+        return inversion.inversion(self.context, inversion.GAUSSIAN_PROCESS_METHOD if shared else fit.method)
 
     def estimates(self, project: Project, stages: Sequence[str]) -> Step[list[OutputEstimate]]:
         """Stage by stage. They do not depend on the limits, so a new limit solves nothing."""

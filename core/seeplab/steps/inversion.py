@@ -18,8 +18,8 @@ from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.inversion import fitting
 from seeplab.inversion.fit import Fit, Method
-from seeplab.inversion.problem import NO_READINGS, NO_UNKNOWNS, Problem, Space, Tried
-from seeplab.inversion.trend import Readings
+from seeplab.inversion.problem import NO_READINGS, NO_UNKNOWNS, InverseProblem, ParameterSpace, SolveRecord
+from seeplab.inversion.trend import SurrogateResponse
 from seeplab.observation import Observation, Probe
 from seeplab.site.factors import case
 from seeplab.site.project import Project
@@ -28,18 +28,18 @@ from seeplab.steps import mesh_error, models, records, solving
 from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements
 from seeplab.surrogates import registry
-from seeplab.surrogates.registry import FOREST, PROCESS, Surrogate
+from seeplab.surrogates.registry import FOREST, GAUSSIAN_PROCESS, Surrogate
 
 if TYPE_CHECKING:
-    from seeplab.inversion.contest import Contest
+    from seeplab.inversion.optimizer_benchmark import OptimizerBenchmark
     from seeplab.inversion.result import Inversion
     from seeplab.inversion.sensitivity import Sensitivity
     from seeplab.inversion.twins import BlindTest
-    from seeplab.optimizers.search import Search
+    from seeplab.optimizers.search import SearchResult
     from seeplab.table import Table
 
-VERSION = 5
-DEFAULT, ON_THE_PROCESS = Method(), Method(PROCESS)
+VERSION = 6
+DEFAULT, GAUSSIAN_PROCESS_METHOD = Method(), Method(GAUSSIAN_PROCESS)
 """The refinement starts from the answer of the latter, so that the same readings have one fit whatever the method."""
 _TRUTHS = 20
 T = TypeVar("T")
@@ -64,7 +64,7 @@ def fit(context: Context, method: Method = DEFAULT) -> Step[Fit]:
 def calibration(context: Context) -> Step[Fit]:
     """The default fit if it is in the cache. Otherwise that on the Gaussian process, which waits for no comparison."""
     own = _Inverter(context)
-    return default if (default := own.fit(DEFAULT)).ready else own.fit(ON_THE_PROCESS)
+    return default if (default := own.fit(DEFAULT)).ready else own.fit(GAUSSIAN_PROCESS_METHOD)
 
 
 def inversion(context: Context, method: Method = DEFAULT) -> Step[Inversion]:
@@ -87,29 +87,29 @@ def sensitivity(context: Context) -> Step[Sensitivity]:
         from seeplab.inversion import sensitivity as sobol
 
         table = own.table.run(progress)
-        space = Space.of(table)
-        process = own.surrogate(PROCESS, [column.name for column in table.outputs], progress)
+        space = ParameterSpace.of(table)
+        process = own.surrogate(GAUSSIAN_PROCESS, [column.name for column in table.outputs], progress)
         return sobol.sensitivity(process, space, table.frame.iloc[len(table) // 2].to_dict() | held)
 
     return own.step("Sobol indices", compute, held)
 
 
-def contest(context: Context, method: Method = DEFAULT) -> Step[Contest]:
+def optimizer_benchmark(context: Context, method: Method = DEFAULT) -> Step[OptimizerBenchmark]:
     """Every optimiser with the surrogate and the budget of `method`."""
     own = _Inverter(context)
 
-    def compute(progress: Progress) -> Contest:
-        from seeplab.inversion import contest as contests
+    def compute(progress: Progress) -> OptimizerBenchmark:
+        from seeplab.inversion.optimizer_benchmark import benchmark_optimizers
 
-        problem, chosen = own.fit(ON_THE_PROCESS).run(progress).problem, own.resolved(method, progress)
+        problem, chosen = own.fit(GAUSSIAN_PROCESS_METHOD).run(progress).problem, own.resolved(method, progress)
         surrogate = own.surrogate(str(chosen.surrogate), problem.outputs, progress)
-        return contests.contest(problem, chosen, surrogate, _forward(context), progress)
+        return benchmark_optimizers(problem, chosen, surrogate, _forward(context), progress)
 
     return own.step("Comparing the optimisers", compute, own.observations, replace(method, optimizer=DEFAULT.optimizer))
 
 
 def blind_test(
-    context: Context, seed: int, method: Method = ON_THE_PROCESS, *, finer: float | None = None
+    context: Context, seed: int, method: Method = GAUSSIAN_PROCESS_METHOD, *, finer: float | None = None
 ) -> Step[BlindTest]:
     """Noisy readings of a random truth, inverted. A site without readings has each of its boreholes read.
 
@@ -118,19 +118,21 @@ def blind_test(
     own, observations = _Inverter(context), twin_readings(context)
 
     def compute(progress: Progress) -> BlindTest:
-        from seeplab.inversion.appraisal import appraise
         from seeplab.inversion.twins import BlindTest, twin
+        from seeplab.inversion.uncertainty import quantify_uncertainty
 
-        problem, rng = Problem.of(*own.outline(progress)[:2], observations).thinned, np.random.default_rng(seed)
+        problem, rng = InverseProblem.of(*own.outline(progress)[:2], observations).thinned, np.random.default_rng(seed)
         truth, exact = hidden(problem, rng, progress)
         found = own.refined(twin(problem, exact, rng), own.resolved(method, progress), progress)
-        return BlindTest(problem.space.named(truth), appraise(found, _forward(context), progress=progress))
+        return BlindTest(problem.space.named(truth), quantify_uncertainty(found, _forward(context), progress=progress))
 
-    def hidden(problem: Problem, rng: np.random.Generator, progress: Progress) -> tuple[Floats, Floats]:
+    def hidden(problem: InverseProblem, rng: np.random.Generator, progress: Progress) -> tuple[Floats, Floats]:
         for _ in range(_TRUTHS):
             truth = rng.random(len(problem.space))
             if _forward(context) is None:
-                return truth, Readings(own.surrogate(PROCESS, problem.outputs, progress), problem)(truth[None])[0]
+                return truth, SurrogateResponse(own.surrogate(GAUSSIAN_PROCESS, problem.outputs, progress), problem)(
+                    truth[None]
+                )[0]
             try:
                 return truth, binding.true_readings(
                     context, problem.space.named(truth), problem.probes, finer, progress
@@ -173,18 +175,18 @@ class _Inverter:
     def step(self, title: str, compute: Callable[[Progress], T], *inputs: Any) -> Step[T]:
         return Step(title, key(title, self._key, inputs), self.context.store, compute)
 
-    def outline(self, progress: Progress) -> tuple[Space, tuple[Column, ...], Tried]:
+    def outline(self, progress: Progress) -> tuple[ParameterSpace, tuple[Column, ...], SolveRecord]:
         """The table's unknowns, outputs and cases. They are kept apart, so that new readings need not load it."""
 
-        def of(table: Table) -> tuple[Space, tuple[Column, ...], Tried]:
-            return (space := Space.of(table)), table.outputs, binding.tried(self.context, space, table)
+        def of(table: Table) -> tuple[ParameterSpace, tuple[Column, ...], SolveRecord]:
+            return (space := ParameterSpace.of(table)), table.outputs, binding.solve_record(self.context, space, table)
 
         return self.table.map(of).kept("outline", VERSION).run(progress)
 
-    def problem(self, progress: Progress) -> Problem:
+    def problem(self, progress: Progress) -> InverseProblem:
         if not (has_unknowns(self.context) and self.observations):
             raise InputError(obstacle(self.context))
-        return Problem.of(*self.outline(progress)[:2], self.observations)
+        return InverseProblem.of(*self.outline(progress)[:2], self.observations)
 
     def resolved(self, method: Method, progress: Progress) -> Method:
         return replace(method, surrogate=method.surrogate or models.comparison(self.context).run(progress).best)
@@ -199,30 +201,34 @@ class _Inverter:
         digest = key("surrogate", registry.VERSION, self.table.key, name, outputs)
         return Step("Training the surrogate", digest, self.context.store, compute).run(progress)
 
-    def searched(self, problem: Problem, method: Method, progress: Progress) -> tuple[Search, Surrogate]:
+    def searched(self, problem: InverseProblem, method: Method, progress: Progress) -> tuple[SearchResult, Surrogate]:
         surrogate = self.surrogate(str(method.surrogate), problem.outputs, progress)
         progress(0, 0, f"Searching with {method.name}")
         return fitting.search(problem, surrogate, method), surrogate
 
-    def refined(self, problem: Problem, method: Method, progress: Progress) -> Fit:
+    def refined(self, problem: InverseProblem, method: Method, progress: Progress) -> Fit:
         """From this method's own answer."""
         (found, surrogate), model = self.searched(problem, method, progress), _forward(self.context)
-        process, tried = self.surrogate(PROCESS, problem.outputs, progress), self.outline(progress)[2]
+        process, solve_record = self.surrogate(GAUSSIAN_PROCESS, problem.outputs, progress), self.outline(progress)[2]
         if model:
             binding.start_near(model, problem.space, found.x)
         measure = partial(binding.measure_mesh, self.context, progress=progress)
-        return fitting.fit(problem, method, found, surrogate, process, model, progress, measure=measure, tried=tried)
+        return fitting.fit(
+            problem, method, found, surrogate, process, model, progress, measure=measure, solve_record=solve_record
+        )
 
     def fit(self, method: Method) -> Step[Fit]:
         def compute(progress: Progress) -> Fit:
             problem = self.problem(progress)
-            if method == ON_THE_PROCESS:
+            if method == GAUSSIAN_PROCESS_METHOD:
                 return self.refined(problem, method, progress)
             if method.surrogate is None:
                 return self.fit(self.resolved(method, progress)).run(progress)
-            common = self.fit(ON_THE_PROCESS).run(progress)
-            found = fitting.beside(common, method, *self.searched(problem, method, progress), _forward(self.context))
-            return self.refined(common.whole, method, progress) if fitting.is_beaten(found) else found
+            common = self.fit(GAUSSIAN_PROCESS_METHOD).run(progress)
+            found = fitting.with_search(
+                common, method, *self.searched(problem, method, progress), _forward(self.context)
+            )
+            return self.refined(common.full_problem, method, progress) if fitting.search_fits_better(found) else found
 
         return self.step("Fitting the readings", compute, self.observations, method)
 
@@ -230,13 +236,13 @@ class _Inverter:
         context, fitted, predictions = self.context, self.fit(method), records.predictions(self.context)
 
         def compute(progress: Progress) -> Inversion:
-            if method == ON_THE_PROCESS:
-                return _appraised(context, fitted.run(progress), predictions, progress)
+            if method == GAUSSIAN_PROCESS_METHOD:
+                return _with_uncertainty(context, fitted.run(progress), predictions, progress)
             self.problem(progress)
             with models.comparing_meanwhile(context) if method.surrogate is None else nullcontext():
-                common, found = self.inversion(ON_THE_PROCESS).run(progress), fitted.run(progress)
+                common, found = self.inversion(GAUSSIAN_PROCESS_METHOD).run(progress), fitted.run(progress)
             if found.values != common.values:
-                return _appraised(context, found, predictions, progress)
+                return _with_uncertainty(context, found, predictions, progress)
             searched = replace(common.fit, method=found.method, search=found.search, unrefined=found.unrefined)
             return replace(common, fit=searched)
 
@@ -244,19 +250,19 @@ class _Inverter:
         return self.step("Inversion", compute, fitted.key, predictions, stages)
 
 
-def _appraised(
+def _with_uncertainty(
     context: Context, found: Fit, predictions: Sequence[tuple[Column, Probe]], progress: Progress
 ) -> Inversion:
-    from seeplab.inversion.appraisal import appraise, follow
     from seeplab.inversion.consequences import with_mesh_error
+    from seeplab.inversion.uncertainty import quantify_uncertainty, with_predictions
 
     if (model := _forward(context)) is None:
-        return appraise(found, None, progress)
+        return quantify_uncertainty(found, None, progress)
     at, probes = binding.AtFit(model, found), [probe for _, probe in predictions]
     with binding.solving_ahead(model, found, probes):
-        places, result = binding.spots(at), appraise(found, at, progress)
+        places, result = binding.spots(at), quantify_uncertainty(found, at, progress)
     progress(0, 0, "Carrying the uncertainty to the predictions")
-    result = follow(result, at, predictions, places)
+    result = with_predictions(result, at, predictions, places)
     if result.consequences:
         mesh = binding.measure_mesh(context, found.values, probes, progress)
         errors = {column: pair for (column, _), *pair in zip(predictions, mesh.correction, mesh.sd, strict=True)}

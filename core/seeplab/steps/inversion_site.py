@@ -11,10 +11,10 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.execution.progress import SILENT, Progress
-from seeplab.inversion.drilling import Spots
-from seeplab.inversion.findings import Estimate
+from seeplab.inversion.data_worth import CandidateBoreholes
+from seeplab.inversion.findings import ParameterEstimate
 from seeplab.inversion.fit import Fit
-from seeplab.inversion.problem import Problem, Space, Tried, nudged
+from seeplab.inversion.problem import InverseProblem, ParameterSpace, SolveRecord, perturbed
 from seeplab.observation import Probe
 from seeplab.results.solution import Solution
 from seeplab.sampling.runs import read
@@ -55,23 +55,23 @@ class AtFit:
         return self.linearised.derivative(lambda solution: read({(NATURAL, None): solution}, probes)).T
 
 
-def _cases(context: Context, space: Space) -> tuple[list[dict[str, float]], Floats]:
+def _cases(context: Context, space: ParameterSpace) -> tuple[list[dict[str, float]], Floats]:
     """The sample's cases by factor name, and as points of the cube."""
     columns, cases = records.columns(context), records.case_values(context)
     named = [{column.name: value for column, value in zip(columns, row, strict=True)} for row in cases.tolist()]
     return named, space.points(cases[:, [column.role == "unknown" for column in columns]])
 
 
-def tried(context: Context, space: Space, table: "Table") -> Tried:
+def solve_record(context: Context, space: ParameterSpace, table: "Table") -> SolveRecord:
     """The sample's cases with and without a solution. Another solver's table has none that could be run again."""
     if not isinstance(context.project, Project):
-        return Tried.nothing(space)
+        return SolveRecord.nothing(space)
     points = _cases(context, space)[1]
     failed = np.isin(np.arange(1, len(points) + 1), list(table.unsolved))
-    return Tried(points[~failed], points[failed])
+    return SolveRecord(points[~failed], points[failed])
 
 
-def start_near(model: FiniteElements, space: Space, u: Floats) -> None:
+def start_near(model: FiniteElements, space: ParameterSpace, u: Floats) -> None:
     """Let the refinement start from the field of the sweep's case that lies nearest to `u`."""
     named, points = _cases(model.context, space)
     model.start_near(named[np.square(points - u).sum(axis=1).argmin()])
@@ -107,7 +107,7 @@ def solving_ahead(model: FiniteElements, fit: Fit, probes: Sequence[Probe]) -> I
         model.start_near(fit.values, stage)
 
 
-def scale_source(project: Project, problem: Problem, estimates: Sequence[Estimate]) -> str:
+def scale_source(project: Project, problem: InverseProblem, estimates: Sequence[ParameterEstimate]) -> str:
     """Levels alone fix ratios. A conductivity is then only as good as the value that it is measured against."""
     determined = any(each.identifiable and each.column.kind == "conductivity" for each in estimates)
     sites = [project.site(stage) for stage in {probe.stage for probe in problem.probes}]
@@ -125,7 +125,7 @@ def scale_source(project: Project, problem: Problem, estimates: Sequence[Estimat
     )
 
 
-def spots(at: AtFit) -> Spots:
+def spots(at: AtFit) -> CandidateBoreholes:
     """Boreholes on land in the natural stage. A tunnel's water table is fixed, so it gets piezometers."""
     model, fit, linearised, project = at.model, at.fit, at.linearised, at.model.context.modelled
     site, space, tip = project.site(), fit.problem.space, _tip(project)
@@ -144,9 +144,9 @@ def spots(at: AtFit) -> Spots:
     if space.logged.any():
         slopes[..., space.logged] = np.moveaxis(linearised.derivative(levels), 0, -1) * space.spans[space.logged]
     for i in np.flatnonzero(~space.logged).tolist():
-        u, step = nudged(fit.best.u, i)
+        u, step = perturbed(fit.best.u, i)
         slopes[..., i] = (moved(space.named(u)) - levels(linearised.solution)) / step
-    return Spots(x, y, slopes, tip)
+    return CandidateBoreholes(x, y, slopes, tip)
 
 
 def _tip(project: Project) -> float | None:

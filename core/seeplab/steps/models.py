@@ -11,7 +11,7 @@ from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.steps import records
 from seeplab.steps.context import Context
-from seeplab.surrogates.registry import VERSION, obstacle
+from seeplab.surrogates.registry import VERSION, unavailable_reason
 
 if TYPE_CHECKING:
     from seeplab.surrogates.comparison import Comparison
@@ -25,17 +25,17 @@ def comparison(context: Context) -> Step["Comparison"]:
     """
     table, store, threshold = records.table(context), context.store, context.project.sample.threshold
     first = key("comparison", VERSION, table.key)
-    left_out = key(first, "left out")
+    unavailable = key(first, "left out")
 
     def compute(progress: Progress) -> "Comparison":
         from seeplab.surrogates.validation import compare
 
         found = compare(table.run(progress), store, context.workers, progress)
-        if found.left_out and left_out not in store:
-            store.put(left_out, tuple(found.left_out))
+        if found.unavailable and unavailable not in store:
+            store.put(unavailable, tuple(found.unavailable))
         return found
 
-    restored = [name for name in store.get(left_out) or () if not obstacle(name)]
+    restored = [name for name in store.get(unavailable) or () if not unavailable_reason(name)]
     step = Step("Comparing the surrogates", key(first, restored) if restored else first, store, compute)
     return step.map(lambda found: replace(found, threshold=threshold))
 

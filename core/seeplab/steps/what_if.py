@@ -31,7 +31,7 @@ from seeplab.steps.context import Context
 from seeplab.steps.estimates import Estimator
 
 VERSION = 2
-PREVIEW_VERSION = 4
+PREVIEW_VERSION = 5
 COARSE_NODES = 8000
 """What the many runs aim at. Features keep their planes, so a real site's mesh shrinks less than this."""
 COARSEST = 0.5

@@ -18,14 +18,14 @@ class _Regressor(CatBoostRegressor):
         return super().predict(data, thread_count=1)
 
 
-def quantised(x: Floats, y: Floats) -> Pool:
+def quantised_pool(x: Floats, y: Floats) -> Pool:
     """Training data in the form that CatBoost would give it at the start of every fit."""
     pool = Pool(x, y if y.shape[1] > 1 else y[:, 0], thread_count=1)
     pool.quantize()
     return pool
 
 
-def boost(pool: Pool, outputs: int, parameters: Mapping[str, float] | None = None) -> Any:
+def fit_catboost(pool: Pool, outputs: int, parameters: Mapping[str, float] | None = None) -> Any:
     """CatBoost with its own defaults, or with `parameters`."""
     # Any other bootstrap would ignore bagging_temperature.
     chosen = {"bootstrap_type": "Bayesian", **parameters} if parameters else {}

@@ -11,7 +11,7 @@ from seeplab.arrays import Floats
 from seeplab.execution.store import key
 from seeplab.surrogates.encoding import Targets, values
 from seeplab.surrogates.learners import learnable
-from seeplab.surrogates.metrics import position, scores
+from seeplab.surrogates.metrics import metric_index, scores
 from seeplab.surrogates.protocol import FOLDS, VERSION
 from seeplab.surrogates.registry import encoders, require
 from seeplab.surrogates.splits import Split, folds, hold_out
@@ -19,7 +19,7 @@ from seeplab.table import Table
 
 
 @dataclass(frozen=True)
-class Problem:
+class TuningData:
     """One output of a table under one hold-out. Its key holds the numbers alone, so that renaming costs nothing."""
 
     key: str
@@ -35,12 +35,12 @@ class Problem:
 
 
 class Candidate(NamedTuple):
-    problem: Problem
+    data: TuningData
     settings: dict[str, float]
     """Empty for CatBoost's own defaults."""
 
     def key(self, purpose: str) -> str:
-        return key(purpose, self.problem.key, self.settings)
+        return key(purpose, self.data.key, self.settings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,39 +56,39 @@ class _Prepared:
     @classmethod
     def of(cls, table: Table, output: str, split: Split) -> Self:
         require("CatBoost")
-        from seeplab.surrogates.boosting import quantised
+        from seeplab.surrogates.boosting import quantised_pool
 
         features, targets = encoders(table.take(split.train), [table.column(output)])
         x, y = features(values(table, table.inputs)), values(table, [table.column(output)])
         training = x[split.train], targets(y[split.train])
-        return cls(split, x, y, targets, quantised(*training) if learnable(*training) else None)
+        return cls(split, x, y, targets, quantised_pool(*training) if learnable(*training) else None)
 
     def scores(self, settings: dict[str, float]) -> Floats:
         """The training scores, then the test scores."""
-        from seeplab.surrogates.boosting import boost
+        from seeplab.surrogates.boosting import fit_catboost
 
-        z = self.targets(self.y) * 0 if self.pool is None else boost(self.pool, 1, settings).predict(self.x)
-        predicted = self.targets.restore(z)
+        z = self.targets(self.y) * 0 if self.pool is None else fit_catboost(self.pool, 1, settings).predict(self.x)
+        predicted = self.targets.inverse_transform(z)
         return np.array([scores(self.y[rows], predicted[rows])[:, 0] for rows in (self.split.train, self.split.test)])
 
 
 @lru_cache(maxsize=10)
-def _prepared_folds(problem: Problem) -> list[_Prepared]:
-    training = problem.table.take(hold_out(problem.table, problem.seed).train)
-    return [_Prepared.of(training, problem.output, fold) for fold in folds(training, FOLDS, problem.seed)]
+def _prepared_folds(data: TuningData) -> list[_Prepared]:
+    training = data.table.take(hold_out(data.table, data.seed).train)
+    return [_Prepared.of(training, data.output, fold) for fold in folds(training, FOLDS, data.seed)]
 
 
 def cross_validate(candidate: Candidate) -> tuple[float, float]:
     """The mean R² over the folds of the training set, and the processor seconds that it took."""
-    prepared = _prepared_folds(candidate.problem)
+    prepared = _prepared_folds(candidate.data)
     start = time.thread_time()
-    r2 = np.mean([fold.scores(candidate.settings)[1, position("r2")] for fold in prepared])
+    r2 = np.mean([fold.scores(candidate.settings)[1, metric_index("r2")] for fold in prepared])
     return float(r2), time.thread_time() - start
 
 
 def final_test(candidate: Candidate) -> tuple[Floats, float]:
     """Training and test scores of a fit to the whole training set, and the processor seconds that it took."""
-    problem = candidate.problem
-    prepared = _Prepared.of(problem.table, problem.output, hold_out(problem.table, problem.seed))
+    data = candidate.data
+    prepared = _Prepared.of(data.table, data.output, hold_out(data.table, data.seed))
     start = time.thread_time()
     return prepared.scores(candidate.settings), time.thread_time() - start

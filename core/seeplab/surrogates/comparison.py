@@ -12,10 +12,10 @@ from seeplab.columns import Column
 from seeplab.rounded import Rounded
 from seeplab.surrogates.encoding import arguments, values
 from seeplab.surrogates.forest import ForestSettings
-from seeplab.surrogates.metrics import METRICS, PARTS, UNITLESS, metric_label, position, spread_row
-from seeplab.surrogates.paired import Paired, against, in_words, paired_table
-from seeplab.surrogates.registry import FOREST, MODELS, PROCESS
-from seeplab.surrogates.splits import Split, case_shares
+from seeplab.surrogates.metrics import METRICS, PARTS, UNITLESS, metric_index, metric_label, score_row
+from seeplab.surrogates.paired import PairedTest, compare_with_baseline, paired_table, verdict_sentence
+from seeplab.surrogates.registry import FOREST, GAUSSIAN_PROCESS, MODELS
+from seeplab.surrogates.splits import Split, split_sizes
 from seeplab.surrogates.trials import Trial
 from seeplab.table import Table
 from seeplab.words import listed
@@ -33,9 +33,9 @@ class Comparison:
     forest: ForestSettings
     trials: dict[str, tuple[Trial, ...]]
     """For each model, one a split."""
-    flattered: dict[str, Floats]
+    ungrouped_scores: dict[str, Floats]
     """Each model's scores on ungrouped splits. Empty where a case has only one record."""
-    left_out: dict[str, str]
+    unavailable: dict[str, str]
     """For each model that could not be loaded, the reason and its remedy."""
     threshold: float | None = None
 
@@ -46,7 +46,7 @@ class Comparison:
     @property
     def cases(self) -> tuple[int, int]:
         """How many train, and how many test."""
-        return case_shares(self.table)
+        return split_sizes(self.table)
 
     def unit(self, output: str | None = None) -> str:
         return self.outputs[self._chosen(output)[0]].unit
@@ -73,19 +73,23 @@ class Comparison:
     def scores(self, name: str, output: str | None = None) -> Floats:
         """By split, training or test, and metric."""
         found = np.array([trial.scores for trial in self.trials[name]])
-        return np.dstack([found[:, :, position(metric), self._chosen(output, metric)].mean(-1) for metric in METRICS])
+        return np.dstack(
+            [found[:, :, metric_index(metric), self._chosen(output, metric)].mean(-1) for metric in METRICS]
+        )
 
     def test_scores(self, metric: str, output: str | None = None) -> dict[str, Floats]:
-        return {name: self.scores(name, output)[:, 1, position(metric)] for name in self.ranking}
+        return {name: self.scores(name, output)[:, 1, metric_index(metric)] for name in self.ranking}
 
     def mean(self, name: str, metric: str, output: str | None = None) -> float:
-        return float(self.scores(name, output)[:, 1, position(metric)].mean())
+        return float(self.scores(name, output)[:, 1, metric_index(metric)].mean())
 
     @cached_property
     def ranking(self) -> tuple[str, ...]:
         """The best first. A tie goes to the model that knows its own error."""
         sign = -1 if self.criterion == "r2" else 1
-        return tuple(sorted(self.trials, key=lambda name: (sign * self.mean(name, self.criterion), name != PROCESS)))
+        return tuple(
+            sorted(self.trials, key=lambda name: (sign * self.mean(name, self.criterion), name != GAUSSIAN_PROCESS))
+        )
 
     @property
     def best(self) -> str:
@@ -110,16 +114,16 @@ class Comparison:
         sentences = [f"{MODELS[best].title} predicts unseen cases best, with {figures}."]
         if self.mean(best, "r2") < 0:
             sentences.append("An R² below zero means that the runs are too few to judge by, or hardly differ.")
-        if self.left_out:
-            sentences.append(f"{listed(list(self.left_out))} could not be loaded, and took no part.")
+        if self.unavailable:
+            sentences.append(f"{listed(list(self.unavailable))} could not be loaded, and took no part.")
         return " ".join(sentences)
 
-    def paired(self, baseline: str, metric: str, output: str | None = None) -> dict[str, Paired]:
-        return against(self.test_scores(metric, output), baseline, metric, self.cases[1] / self.cases[0])
+    def paired(self, baseline: str, metric: str, output: str | None = None) -> dict[str, PairedTest]:
+        return compare_with_baseline(self.test_scores(metric, output), baseline, metric, self.cases[1] / self.cases[0])
 
     def verdict(self, baseline: str = FOREST, metric: str | None = None, output: str | None = None) -> str:
         metric = metric or self.criterion
-        return in_words(self.paired(baseline, metric, output), baseline, metric)
+        return verdict_sentence(self.paired(baseline, metric, output), baseline, metric)
 
     def tests(self, baseline: str = FOREST, metric: str | None = None, output: str | None = None) -> pd.DataFrame:
         metric = metric or self.criterion
@@ -130,7 +134,7 @@ class Comparison:
         rows = []
         for name in self.ranking:
             for i, part in enumerate(PARTS):
-                row: dict[str, Any] = spread_row(self.scores(name, output)[:, i], self.unit(output))
+                row: dict[str, Any] = score_row(self.scores(name, output)[:, i], self.unit(output))
                 if self.threshold is not None and output is None:
                     row["Threshold"] = "" if i == 0 else "Missed" if self.misses(name) else "Met"
                 rows.append({"Model": MODELS[name].title, "Data": part, **row})
@@ -169,8 +173,12 @@ class Comparison:
 
     def importance(self, name: str, output: str | None = None) -> pd.DataFrame:
         """Each input's share of the error that shuffling the inputs one at a time adds on test cases."""
-        harm = np.maximum(np.mean([trial.harm for trial in self.trials[name]], axis=0), 0)[:, self._chosen(output)]
-        shares = np.divide(harm, harm.sum(axis=0), out=np.zeros_like(harm), where=harm > 0).mean(axis=1)
+        importance = np.maximum(np.mean([trial.importance for trial in self.trials[name]], axis=0), 0)[
+            :, self._chosen(output)
+        ]
+        shares = np.divide(
+            importance, importance.sum(axis=0), out=np.zeros_like(importance), where=importance > 0
+        ).mean(axis=1)
         seen = self.table.inputs if MODELS[name].published else arguments(self.table)
         frame = pd.DataFrame({"Input": [column.name for column in seen], "Importance (%)": 100 * shares[: len(seen)]})
         return frame.sort_values("Importance (%)", ascending=False, ignore_index=True)
@@ -179,7 +187,7 @@ class Comparison:
     def _intervals(self) -> Floats:
         """True value, low end and high end, by test record of any split and by output."""
         true = values(self.table, self.outputs)
-        pairs = zip(self.trials[PROCESS], self.splits, strict=True)
+        pairs = zip(self.trials[GAUSSIAN_PROCESS], self.splits, strict=True)
         return np.concatenate([np.array([true, *trial.interval])[:, s.test] for trial, s in pairs if trial.interval], 1)
 
     def coverage(self, output: str | None = None) -> float:
@@ -199,28 +207,28 @@ class Comparison:
             for column, half in zip(self.outputs, np.median(high - low, axis=0) / 2, strict=True)
         )
 
-    def seeming(self, name: str, metric: str) -> float:
+    def ungrouped_mean(self, name: str, metric: str) -> float:
         """The mean test score that an ungrouped split would claim."""
-        return float(self.flattered[name][:, 1, position(metric), self._chosen(None, metric)].mean())
+        return float(self.ungrouped_scores[name][:, 1, metric_index(metric), self._chosen(None, metric)].mean())
 
-    def flattery(self) -> pd.DataFrame:
+    def ungrouped_table(self) -> pd.DataFrame:
         """Test scores as they are, and as they would seem if the records of a case could lie on both sides."""
         rows = []
-        for name in self.ranking if self.flattered else ():
+        for name in self.ranking if self.ungrouped_scores else ():
             row: dict[str, Any] = {"Model": name}
             for metric in ("r2", "rmse", "mape"):
                 label = metric_label(metric, self.unit())
                 row[f"Grouped {label}"] = self.mean(name, metric)
-                row[f"Ungrouped {label}"] = self.seeming(name, metric)
+                row[f"Ungrouped {label}"] = self.ungrouped_mean(name, metric)
             rows.append(row)
         return pd.DataFrame(rows)
 
     @property
-    def flattery_summary(self) -> str:
-        name = max(self.flattered, key=lambda name: self.seeming(name, "r2") - self.mean(name, "r2"))
+    def ungrouped_summary(self) -> str:
+        name = max(self.ungrouped_scores, key=lambda name: self.ungrouped_mean(name, "r2") - self.mean(name, "r2"))
         return (
             f"With records of one case on both sides of the split, {name} would seem to reach an R² of "
-            f"{self.seeming(name, 'r2'):.3f}; on unseen cases it reaches {self.mean(name, 'r2'):.3f}."
+            f"{self.ungrouped_mean(name, 'r2'):.3f}; on unseen cases it reaches {self.mean(name, 'r2'):.3f}."
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -234,7 +242,7 @@ class Comparison:
             "models": means(None),
             "outputs": [column.name for column in self.outputs],
             "by_output": {column.name: {"unit": column.unit, "models": means(column.name)} for column in self.outputs},
-            "left_out": self.left_out,
+            "left_out": self.unavailable,
             "splits": len(self.splits),
             "cases": dict(zip(("training", "test"), self.cases, strict=True)),
             "forest": {"ntree": self.forest.ntree, "mtry": self.forest.mtry},

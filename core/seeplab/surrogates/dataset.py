@@ -31,8 +31,8 @@ class Correlations:
 
     def closest(self, output: Column, among: Iterable[Column]) -> Column | None:
         """The one that the output follows most closely, if it varies at all."""
-        rivals = [column for column in among if column in self.columns and column != output and output in self.columns]
-        return max(rivals, key=lambda column: abs(self.between(output, column)), default=None)
+        others = [column for column in among if column in self.columns and column != output and output in self.columns]
+        return max(others, key=lambda column: abs(self.between(output, column)), default=None)
 
     def summary(self, output: Column) -> str:
         if (closest := self.closest(output, self.columns)) is None:

@@ -82,11 +82,11 @@ class Targets:
     def __call__(self, y: Floats) -> Floats:
         return (to_scale(y, self.logged) - self.mean)[:, self.varying] / self.sd[self.varying]
 
-    def stretched(self, z: Floats) -> Floats:
+    def rescale(self, z: Floats) -> Floats:
         """A difference between targets as one between outputs, or between their logarithms."""
         full = np.zeros((len(z), len(self.sd)))
         full[:, self.varying] = z.reshape(len(z), self.varying.sum())
         return full * self.sd
 
-    def restore(self, z: Floats) -> Floats:
-        return from_scale(self.stretched(z) + self.mean, self.logged)
+    def inverse_transform(self, z: Floats) -> Floats:
+        return from_scale(self.rescale(z) + self.mean, self.logged)

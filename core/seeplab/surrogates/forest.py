@@ -57,12 +57,12 @@ class Forest:
             return cls(tuple(grown() for _ in range(settings.ntree)))
 
     def predict(self, x: Floats) -> Floats:
-        return reduce(np.add, self._votes(x)) / len(self.trees)
+        return reduce(np.add, self._tree_predictions(x)) / len(self.trees)
 
-    def growing(self, x: Floats) -> list[Floats]:
+    def staged_predict(self, x: Floats) -> list[Floats]:
         """What its first trees would predict, for each number of them in `NTREE`."""
-        return [total / n for n, total in enumerate(accumulate(self._votes(x)), 1) if n in NTREE]
+        return [total / n for n, total in enumerate(accumulate(self._tree_predictions(x)), 1) if n in NTREE]
 
-    def _votes(self, x: Floats) -> Iterator[Floats]:
+    def _tree_predictions(self, x: Floats) -> Iterator[Floats]:
         x = np.ascontiguousarray(x, np.float32)
         return (tree.predict(x, check_input=False).reshape(len(x), -1) for tree in self.trees)

@@ -29,31 +29,33 @@ HIGHEST_POWER = 0.5
 _MAX_NUMBERS = 40_000_000  # in the factors of all outputs together
 _BLOCK = 16_000  # numbers worked on at a time, so that they stay in the processor's cache
 _SD_BLOCK = 500_000  # covariances held at a time
-_LENGTH, _FIELD, _TREND, _NOISE = (0.05, 200.0), (1e-4, 1e3), (1e-4, 1e2), (1e-7, 1.0)
+_LENGTH, _SIGNAL, _LINEAR, _NOISE = (0.05, 200.0), (1e-4, 1e3), (1e-4, 1e2), (1e-7, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    lengths: Floats
-    field: float
-    trend: float
-    noise: float
+    length_scales: Floats
+    signal_variance: float
+    linear_variance: float
+    noise_variance: float
 
     @classmethod
     def of(cls, logs: Floats) -> Self:
         settings = np.exp(logs)
         return cls(settings[:-3], *settings[-3:])
 
-    def ruler(self, b: Floats) -> Floats:
+    def distance_operator(self, b: Floats) -> Floats:
         """The matrix that takes `_expanded(a)` to r² between the rows of a and those of b."""
-        scale = 5 / self.lengths**2
+        scale = 5 / self.length_scales**2
         return np.vstack([b * b @ scale, -2 * (b * scale).T, np.outer(scale, np.ones(len(b)))])
 
-    def between(self, a: Floats, b: Floats) -> Floats:
-        return self.field * _matern(_expanded(a) @ self.ruler(b))[0] + self.trend * (1 + a @ b.T)
+    def covariance(self, a: Floats, b: Floats) -> Floats:
+        return self.signal_variance * _matern(_expanded(a) @ self.distance_operator(b))[0] + self.linear_variance * (
+            1 + a @ b.T
+        )
 
     def variance(self, a: Floats) -> Floats:
-        return self.field + self.trend * (1 + (a * a).sum(axis=1)) + self.noise
+        return self.signal_variance + self.linear_variance * (1 + (a * a).sum(axis=1)) + self.noise_variance
 
 
 def _expanded(a: Floats) -> Floats:
@@ -68,20 +70,22 @@ def _matern(squares: Floats) -> tuple[Floats, Floats]:
     return slope + decay * squares * (1 / 3), slope
 
 
-def bent(z: Floats, bend: float) -> Floats:
-    return np.expm1(bend * z) / bend if bend else z
+def box_cox(z: Floats, box_cox_lambda: float) -> Floats:
+    return np.expm1(box_cox_lambda * z) / box_cox_lambda if box_cox_lambda else z
 
 
-def _steepness(w: Floats, bends: Floats) -> Floats:
+def _box_cox_derivative(w: Floats, box_cox_lambdas: Floats) -> Floats:
     """dw/dz, kept above zero where a prediction leaves the transform's range."""
-    return np.maximum(1 + bends * w, 1e-3)
+    return np.maximum(1 + box_cox_lambdas * w, 1e-3)
 
 
-def _straightened(w: Floats, bends: Floats) -> Floats:
-    return np.divide(np.log(_steepness(w, bends)), bends, out=w.copy(), where=bends > 1e-8)
+def _inverse_box_cox(w: Floats, box_cox_lambdas: Floats) -> Floats:
+    return np.divide(
+        np.log(_box_cox_derivative(w, box_cox_lambdas)), box_cox_lambdas, out=w.copy(), where=box_cox_lambdas > 1e-8
+    )
 
 
-class Pairs:
+class PackedPairs:
     """Each pair of rows once, in the order in which LAPACK packs a symmetric matrix (RFP)."""
 
     def __init__(self, x: Floats) -> None:
@@ -91,35 +95,39 @@ class Pairs:
         self.products = 1 + (x @ x.T)[self.i, self.j]
 
 
-def surprise(settings: Floats, pairs: Pairs, z: Floats) -> tuple[float, Floats]:
+def negative_log_likelihood(settings: Floats, pairs: PackedPairs, z: Floats) -> tuple[float, Floats]:
     """Minus the log marginal likelihood, less its constant, and its gradient: ½ tr((K⁻¹ - K⁻¹y yᵀK⁻¹) ∂K).
 
     `settings` holds the logarithms of the kernel's, and then the bend.
     """
-    kernel, bend, n = Kernel.of(settings[:-1]), settings[-1], len(z)
-    y, scale = bent(z, bend), kernel.lengths**-2
+    kernel, box_cox_lambda, n = Kernel.of(settings[:-1]), settings[-1], len(z)
+    y, scale = box_cox(z, box_cox_lambda), kernel.length_scales**-2
     field, slope = _matern(scale @ pairs.squares)
-    covariance = kernel.field * field + kernel.trend * pairs.products
-    covariance[pairs.diagonal] += kernel.noise
+    covariance = kernel.signal_variance * field + kernel.linear_variance * pairs.products
+    covariance[pairs.diagonal] += kernel.noise_variance
     factor = lapack.dpftrf(n, covariance, overwrite_a=True)[0]
-    value = np.log(factor[pairs.diagonal]).sum() - bend * z.sum()
+    value = np.log(factor[pairs.diagonal]).sum() - box_cox_lambda * z.sum()
     weights = lapack.dpftrs(n, factor, y[:, None])[0][:, 0]
     w = lapack.dpftri(n, factor, overwrite_a=True)[0] - weights[pairs.i] * weights[pairs.j]
     w[pairs.diagonal] /= 2  # every other pair stands for two entries
-    by_length = kernel.field / 3 * scale * (pairs.squares @ (slope * w))
-    by_size = kernel.field * (w @ field), kernel.trend * (w @ pairs.products), kernel.noise * w[pairs.diagonal].sum()
-    by_bend = weights @ (bent(z, bend + 1e-5) - bent(z, bend - 1e-5)) / 2e-5 - z.sum()
-    return float(y @ weights / 2 + value), np.array([*by_length, *by_size, by_bend])
+    by_length = kernel.signal_variance / 3 * scale * (pairs.squares @ (slope * w))
+    by_size = (
+        kernel.signal_variance * (w @ field),
+        kernel.linear_variance * (w @ pairs.products),
+        kernel.noise_variance * w[pairs.diagonal].sum(),
+    )
+    by_lambda = weights @ (box_cox(z, box_cox_lambda + 1e-5) - box_cox(z, box_cox_lambda - 1e-5)) / 2e-5 - z.sum()
+    return float(y @ weights / 2 + value), np.array([*by_length, *by_size, by_lambda])
 
 
-def likeliest(pairs: Pairs, z: Floats, most_bend: float) -> tuple[Kernel, float]:
+def maximise_likelihood(pairs: PackedPairs, z: Floats, max_lambda: float) -> tuple[Kernel, float]:
     from scipy.optimize import minimize
 
-    start = [*np.log([*[1.5] * len(pairs.squares), 0.5, 0.5, 1e-3]), most_bend / 2]
-    bounds = [*np.log([*[_LENGTH] * len(pairs.squares), _FIELD, _TREND, _NOISE]), (0.0, most_bend)]
+    start = [*np.log([*[1.5] * len(pairs.squares), 0.5, 0.5, 1e-3]), max_lambda / 2]
+    bounds = [*np.log([*[_LENGTH] * len(pairs.squares), _SIGNAL, _LINEAR, _NOISE]), (0.0, max_lambda)]
 
     def per_row(settings: Floats) -> tuple[float, Floats]:  # so that the first step does not leap to the bounds
-        value, gradient = surprise(settings, pairs, z)
+        value, gradient = negative_log_likelihood(settings, pairs, z)
         return value / len(z), gradient / len(z)
 
     options = {"maxiter": 80, "ftol": 1e-5, "gtol": 1e-3}
@@ -128,39 +136,41 @@ def likeliest(pairs: Pairs, z: Floats, most_bend: float) -> tuple[Kernel, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class OutputPosterior:
     """One output's process, given the training rows."""
 
     kernel: Kernel
     weights: Floats
     whitener: Floats
     """L⁻¹, where L Lᵀ is the covariance of the training rows."""
-    widening: float
-    """On the standard deviation: `allowance`, times what 95% intervals need to hold the cases left out in turn."""
+    inflation: float
+    """The factor on the standard deviation."""
 
     @classmethod
     def of(cls, kernel: Kernel, x: Floats, y: Floats, groups: Ints) -> Self:
-        factor = np.linalg.cholesky(kernel.between(x, x) + kernel.noise * np.eye(len(x)))
+        factor = np.linalg.cholesky(kernel.covariance(x, x) + kernel.noise_variance * np.eye(len(x)))
         whitener = lapack.dtrtri(factor, lower=True)[0]
         weights = whitener.T @ (whitener @ y)
-        needed = float(np.quantile(abs(_left_out(whitener, weights, groups)), 0.95, method="higher")) / Z95
-        return cls(kernel, weights, whitener, max(needed, 1.0) * allowance(x, groups))
+        needed = (
+            float(np.quantile(abs(_leave_one_case_out_errors(whitener, weights, groups)), 0.95, method="higher")) / Z95
+        )
+        return cls(kernel, weights, whitener, max(needed, 1.0) * small_sample_factor(x, groups))
 
     def sd(self, x: Floats, covariance: Floats) -> Floats:
         explained = np.square(blas.dtrmm(1.0, self.whitener, covariance.T, lower=True)).sum(axis=0)
-        return self.widening * np.sqrt(np.maximum(self.kernel.variance(x) - explained, self.kernel.noise))
+        return self.inflation * np.sqrt(np.maximum(self.kernel.variance(x) - explained, self.kernel.noise_variance))
 
 
-def allowance(x: Floats, groups: Ints) -> float:
+def small_sample_factor(x: Floats, groups: Ints) -> float:
     """For a kernel that was fitted to the same few cases: as in regression, each factor costs a degree of freedom."""
     from scipy.special import stdtrit
 
     _, first, case = np.unique(groups, return_index=True, return_inverse=True)
-    freedom = max(len(first) - int((x == x[first][case]).all(axis=0).sum()) - 1, 2)
-    return float(stdtrit(freedom, 0.975) / Z95 * np.sqrt(max(len(first) / freedom, 1)))
+    degrees_of_freedom = max(len(first) - int((x == x[first][case]).all(axis=0).sum()) - 1, 2)
+    return float(stdtrit(degrees_of_freedom, 0.975) / Z95 * np.sqrt(max(len(first) / degrees_of_freedom, 1)))
 
 
-def _left_out(whitener: Floats, weights: Floats, groups: Ints) -> Floats:
+def _leave_one_case_out_errors(whitener: Floats, weights: Floats, groups: Ints) -> Floats:
     """Each row's error, in standard deviations, had its case's rows r been left out: [K⁻¹]ᵣᵣ⁻¹ is their covariance."""
     _, case, counts = np.unique(groups, return_inverse=True, return_counts=True)
     order, errors = np.argsort(case), np.empty(len(case))
@@ -175,49 +185,51 @@ def _left_out(whitener: Floats, weights: Floats, groups: Ints) -> Floats:
 @dataclass(frozen=True, eq=False)
 class GaussianProcess:
     x: Floats
-    posteriors: tuple[Posterior, ...]
-    bends: Floats
+    posteriors: tuple[OutputPosterior, ...]
+    box_cox_lambdas: Floats
 
     @classmethod
     def fit(cls, x: Floats, y: Floats, groups: Ints, log_sd: Floats, seed: int) -> Self:
         order = np.random.default_rng(seed).permutation(len(x))
         kept = order[: min(MAX_ROWS, int(np.sqrt(_MAX_NUMBERS / y.shape[1])))]
-        x, groups, posteriors, bends = x[kept] - 0.5, groups[kept], [], []
-        pairs = Pairs(x[:SEARCH_ROWS])
+        x, groups, posteriors, box_cox_lambdas = x[kept] - 0.5, groups[kept], [], []
+        pairs = PackedPairs(x[:SEARCH_ROWS])
         for z, sd in zip(y[kept].T, log_sd, strict=True):
-            kernel, bend = likeliest(pairs, z[:SEARCH_ROWS], min(HIGHEST_POWER * sd, 1.0))
-            posteriors.append(Posterior.of(kernel, x, bent(z, bend), groups))
-            bends.append(bend)
-        return cls(x, tuple(posteriors), np.array(bends))
+            kernel, box_cox_lambda = maximise_likelihood(pairs, z[:SEARCH_ROWS], min(HIGHEST_POWER * sd, 1.0))
+            posteriors.append(OutputPosterior.of(kernel, x, box_cox(z, box_cox_lambda), groups))
+            box_cox_lambdas.append(box_cox_lambda)
+        return cls(x, tuple(posteriors), np.array(box_cox_lambdas))
 
     def predict(self, x: Floats) -> Floats:
-        return _straightened(self._mean(x - 0.5), self.bends)
+        return _inverse_box_cox(self._mean(x - 0.5), self.box_cox_lambdas)
 
     def predict_with_sd(self, x: Floats) -> tuple[Floats, Floats]:
         mean, sd = self._mean(x - 0.5), self._sd(x - 0.5)
-        return _straightened(mean, self.bends), sd / _steepness(mean, self.bends)
+        return _inverse_box_cox(mean, self.box_cox_lambdas), sd / _box_cox_derivative(mean, self.box_cox_lambdas)
 
     def interval(self, x: Floats) -> tuple[Floats, Floats]:
         mean, sd = self._mean(x - 0.5), self._sd(x - 0.5)
-        return _straightened(mean - Z95 * sd, self.bends), _straightened(mean + Z95 * sd, self.bends)
+        return _inverse_box_cox(mean - Z95 * sd, self.box_cox_lambdas), _inverse_box_cox(
+            mean + Z95 * sd, self.box_cox_lambdas
+        )
 
     @cached_property
     def _stacked(self) -> tuple[Floats, Floats, Floats]:
         """Of all outputs together: the rulers, the field's weights, and the trend's constant and slopes."""
-        rulers = np.hstack([p.kernel.ruler(self.x) for p in self.posteriors])
-        fields = np.array([p.kernel.field * p.weights for p in self.posteriors])
-        trends = np.array([p.kernel.trend * p.weights for p in self.posteriors])
-        return rulers, fields, np.vstack([trends.sum(axis=1), self.x.T @ trends.T])
+        operators = np.hstack([p.kernel.distance_operator(self.x) for p in self.posteriors])
+        fields = np.array([p.kernel.signal_variance * p.weights for p in self.posteriors])
+        trends = np.array([p.kernel.linear_variance * p.weights for p in self.posteriors])
+        return operators, fields, np.vstack([trends.sum(axis=1), self.x.T @ trends.T])
 
     def _mean(self, x: Floats) -> Floats:
         """Of the bent outputs, one column each."""
-        (rulers, fields, trends), expanded = self._stacked, _expanded(x)
+        (operators, fields, trends), expanded = self._stacked, _expanded(x)
         mean, step = trends[0] + x @ trends[1:], max(_BLOCK // fields.size, 1)
         for start in range(0, len(x), step):
-            correlations = _matern(expanded[start : start + step] @ rulers)[0]
+            correlations = _matern(expanded[start : start + step] @ operators)[0]
             mean[start : start + step] += np.vecdot(correlations.reshape(-1, *fields.shape), fields)
         return mean
 
     def _sd(self, x: Floats) -> Floats:
         blocks = np.array_split(x, 1 + len(x) * len(self.x) // _SD_BLOCK)
-        return np.block([[p.sd(b, p.kernel.between(b, self.x))[:, None] for p in self.posteriors] for b in blocks])
+        return np.block([[p.sd(b, p.kernel.covariance(b, self.x))[:, None] for p in self.posteriors] for b in blocks])

@@ -19,7 +19,7 @@ class Regressor(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingData:
     """Features from 0 to 1 and standardised targets, one column an output."""
 
     x: Floats
@@ -32,7 +32,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Mean:
+class MeanRegressor:
     """All that can be learnt where no output varies, or no input."""
 
     outputs: int
@@ -51,18 +51,18 @@ def learnable(x: Floats, y: Floats) -> bool:
     return bool(y.size and np.ptp(x, axis=0).any())
 
 
-def random_forest(data: Training) -> Regressor:
+def random_forest(data: TrainingData) -> Regressor:
     return Forest.fit(data.x, data.y, data.forest, data.seed)
 
 
-def regression_tree(data: Training) -> Regressor:
+def regression_tree(data: TrainingData) -> Regressor:
     from sklearn.multioutput import MultiOutputRegressor
     from sklearn.tree import DecisionTreeRegressor
 
     return MultiOutputRegressor(DecisionTreeRegressor(random_state=data.seed)).fit(data.x, data.y)
 
 
-def neural_network(data: Training) -> Regressor:
+def neural_network(data: TrainingData) -> Regressor:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
 
@@ -74,7 +74,7 @@ def neural_network(data: Training) -> Regressor:
         return network.fit(data.x, data.y if data.y.shape[1] > 1 else data.y[:, 0])
 
 
-def support_vectors(data: Training) -> Regressor:
+def support_vectors(data: TrainingData) -> Regressor:
     from sklearn.multioutput import MultiOutputRegressor
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -93,7 +93,7 @@ class _Boosted:
         return self.booster.inplace_predict(x)
 
 
-def xgboost(data: Training) -> Regressor:
+def xgboost(data: TrainingData) -> Regressor:
     """As XGBRegressor, which spends up to half of a fit on saving and reloading the finished model."""
     from xgboost import Booster, QuantileDMatrix
 
@@ -104,13 +104,13 @@ def xgboost(data: Training) -> Regressor:
     return _Boosted(booster)
 
 
-def catboost(data: Training) -> Regressor:
-    from seeplab.surrogates.boosting import boost, quantised
+def catboost(data: TrainingData) -> Regressor:
+    from seeplab.surrogates.boosting import fit_catboost, quantised_pool
 
-    return boost(quantised(data.x, data.y), data.y.shape[1])
+    return fit_catboost(quantised_pool(data.x, data.y), data.y.shape[1])
 
 
-def gaussian_process(data: Training) -> Regressor:
+def gaussian_process(data: TrainingData) -> Regressor:
     from seeplab.surrogates.gaussian import GaussianProcess
 
     return GaussianProcess.fit(data.x, data.y, data.groups, data.log_sd, data.seed)

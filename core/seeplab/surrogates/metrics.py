@@ -27,7 +27,7 @@ def scores(true: Floats, predicted: Floats) -> Floats:
     return np.array([r2, np.sqrt(mse), error.mean(axis=0), mse, mape])
 
 
-def position(metric: str) -> int:
+def metric_index(metric: str) -> int:
     return list(METRICS).index(metric)
 
 
@@ -41,7 +41,7 @@ def metric_label(metric: str, unit: str) -> str:
     return f"{METRICS[metric]} ({shown})" if shown else METRICS[metric]
 
 
-def spread(values: Floats) -> Rounded:
+def mean_and_sd(values: Floats) -> Rounded:
     """Mean ± standard deviation, shown to the second digit of the deviation."""
     mean, sd = float(values.mean()), float(values.std(ddof=1))
     size = max(sd, abs(mean) * 1e-3)
@@ -50,6 +50,6 @@ def spread(values: Floats) -> Rounded:
     return Rounded(text, {"mean": mean, "sd": sd})
 
 
-def spread_row(by_split: Floats, unit: str) -> dict[str, Rounded]:
-    """`spread` of each metric under its heading, from one row a split."""
-    return {metric_label(metric, unit): spread(column) for metric, column in zip(METRICS, by_split.T, strict=True)}
+def score_row(by_split: Floats, unit: str) -> dict[str, Rounded]:
+    """`mean_and_sd` of each metric under its heading, from one row a split."""
+    return {metric_label(metric, unit): mean_and_sd(column) for metric, column in zip(METRICS, by_split.T, strict=True)}

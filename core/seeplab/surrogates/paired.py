@@ -30,7 +30,7 @@ class TTest:
 
 
 @dataclass(frozen=True)
-class Paired:
+class PairedTest:
     """A model against a baseline. A positive improvement favours the model, whichever way the metric runs."""
 
     improvement: float
@@ -57,12 +57,12 @@ def _t_test(mean: float, error: float, splits: int) -> TTest:
     return TTest(mean - half, mean + half, p)
 
 
-def paired(model: Floats, baseline: Floats, metric: str, test_ratio: float) -> Paired:
+def paired(model: Floats, baseline: Floats, metric: str, test_ratio: float) -> PairedTest:
     """From each one's score on each split. `test_ratio` is the cases tested over the cases trained on."""
     gains = model - baseline if metric == "r2" else baseline - model
     mean, sd, k = float(gains.mean()), float(gains.std(ddof=1)), len(gains)
     scale = abs(float(baseline.mean()))
-    return Paired(
+    return PairedTest(
         improvement=mean,
         dz=mean / sd if sd else np.nan,
         relative=100 * mean / scale if scale else np.nan,
@@ -79,7 +79,9 @@ def holm(p: Sequence[float]) -> Floats:
     return np.minimum(adjusted, 1.0)
 
 
-def against(scores: Mapping[str, Floats], baseline: str, metric: str, test_ratio: float) -> dict[str, Paired]:
+def compare_with_baseline(
+    scores: Mapping[str, Floats], baseline: str, metric: str, test_ratio: float
+) -> dict[str, PairedTest]:
     """Every other model against the baseline, with Holm's correction in each corrected p."""
     tests = {name: paired(s, scores[baseline], metric, test_ratio) for name, s in scores.items() if name != baseline}
     adjusted = holm([test.corrected.p for test in tests.values()])
@@ -89,7 +91,7 @@ def against(scores: Mapping[str, Floats], baseline: str, metric: str, test_ratio
     }
 
 
-def paired_table(tests: Mapping[str, Mapping[str, Paired]], unit: str) -> pd.DataFrame:
+def paired_table(tests: Mapping[str, Mapping[str, PairedTest]], unit: str) -> pd.DataFrame:
     """One row for each metric and model of `tests`. Improvements are in the metric's unit; `unit` is the output's."""
 
     def interval(test: TTest) -> Rounded:
@@ -114,7 +116,7 @@ def paired_table(tests: Mapping[str, Mapping[str, Paired]], unit: str) -> pd.Dat
     )
 
 
-def in_words(tests: Mapping[str, Paired], baseline: str, metric: str) -> str:
+def verdict_sentence(tests: Mapping[str, PairedTest], baseline: str, metric: str) -> str:
     """As in "By test RMSE, GP is better than RF; CART and SVR show no clear difference from it."."""
     phrases = {
         BETTER: ("is better than", "are better than"),

@@ -8,7 +8,7 @@ from seeplab.errors import InputError
 if TYPE_CHECKING:
     from seeplab.table import Table
 
-VERSION = 1
+VERSION = 2
 """Part of every tuning key: raise it with any change to how a candidate is proposed or scored."""
 RANDOM, TPE, UNTUNED = "Random search", "TPE", "Untuned"
 METHODS = (RANDOM, TPE, "OOA", "GWO", "SBOA")
@@ -21,12 +21,12 @@ class Range(NamedTuple):
     title: str
     low: float
     high: float
-    whole: bool = False
+    integer: bool = False
 
 
 SPACE = {
-    "iterations": Range("Iterations", 100, 800, whole=True),
-    "depth": Range("Depth", 2, 10, whole=True),
+    "iterations": Range("Iterations", 100, 800, integer=True),
+    "depth": Range("Depth", 2, 10, integer=True),
     "learning_rate": Range("Learning rate", 0.01, 0.3),
     "l2_leaf_reg": Range("L2 regularisation", 1, 20),
     "bagging_temperature": Range("Bagging temperature", 0, 1),

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Model:
     title: str
-    train: Callable[[learners.Training], learners.Regressor]
+    train: Callable[[learners.TrainingData], learners.Regressor]
     published: bool = True
     """A published model sees no derived input and learns each output as it is, never its logarithm."""
     package: str = ""
@@ -34,9 +34,9 @@ class ModelUnavailableError(SolveError):
     """A model's package cannot be loaded on this computer."""
 
 
-VERSION = 4
+VERSION = 5
 """Part of every comparison key: raise it with any change to a model or to its validation."""
-FOREST, PROCESS = "RF", "GP"
+FOREST, GAUSSIAN_PROCESS = "RF", "GP"
 MODELS = {
     FOREST: Model("Random forest (RF)", learners.random_forest),
     "CART": Model("Regression tree (CART)", learners.regression_tree),
@@ -44,7 +44,7 @@ MODELS = {
     "SVR": Model("Support vector machine (SVR)", learners.support_vectors),
     "XGBoost": Model("XGBoost", learners.xgboost, package="xgboost"),
     "CatBoost": Model("CatBoost", learners.catboost, package="catboost"),
-    PROCESS: Model("Gaussian process (GP)", learners.gaussian_process, published=False),
+    GAUSSIAN_PROCESS: Model("Gaussian process (GP)", learners.gaussian_process, published=False),
 }
 NAMES = tuple(MODELS)
 
@@ -62,7 +62,7 @@ class Surrogate:
 
     @property
     def has_sd(self) -> bool:
-        return self.name == PROCESS
+        return self.name == GAUSSIAN_PROCESS
 
     def matrix(self, frame: Any) -> Floats:
         """`x` from a data frame, or from a mapping of names to numbers and arrays."""
@@ -73,18 +73,18 @@ class Surrogate:
         return self.predict_array(self.matrix(frame))
 
     def predict_array(self, x: Floats) -> Floats:
-        return self.targets.restore(self.regressor.predict(self.features(x)))
+        return self.targets.inverse_transform(self.regressor.predict(self.features(x)))
 
     def predict_with_sd(self, x: Floats) -> tuple[Floats, Floats]:
         """The prediction and its standard deviation, both in the outputs' units. Only for a model that `has_sd`."""
         z, sd = self.regressor.predict_with_sd(self.features(x))
-        mean = self.targets.restore(z)
-        return mean, self.targets.stretched(sd) * np.where(self.targets.logged, mean, 1.0)
+        mean = self.targets.inverse_transform(z)
+        return mean, self.targets.rescale(sd) * np.where(self.targets.logged, mean, 1.0)
 
     def interval(self, x: Floats) -> tuple[Floats, Floats]:
         """The ends of the 95% prediction interval. Only for a model that `has_sd`."""
         low, high = self.regressor.interval(self.features(x))
-        return self.targets.restore(low), self.targets.restore(high)
+        return self.targets.inverse_transform(low), self.targets.inverse_transform(high)
 
 
 def model_named(name: str) -> Model:
@@ -93,7 +93,7 @@ def model_named(name: str) -> Model:
     return MODELS[name]
 
 
-def obstacle(name: str) -> str:
+def unavailable_reason(name: str) -> str:
     """Why the model cannot be used in this process, with the remedy, or "" if it can. This imports its package."""
     try:
         if package := MODELS[name].package:
@@ -105,7 +105,7 @@ def obstacle(name: str) -> str:
 
 
 def require(name: str) -> None:
-    if reason := obstacle(name):
+    if reason := unavailable_reason(name):
         raise ModelUnavailableError(reason)
 
 
@@ -127,6 +127,6 @@ def fit(
     columns = table.main_outputs if outputs is None else tuple(map(table.column, outputs))
     features, targets = encoders(table, columns, model.published)
     x, y = features(values(table, arguments(table))), targets(values(table, columns))
-    data = learners.Training(x, y, (targets.sd * targets.logged)[targets.varying], table.groups, seed, forest)
-    regressor = model.train(data) if learners.learnable(x, y) else learners.Mean(y.shape[1])
+    data = learners.TrainingData(x, y, (targets.sd * targets.logged)[targets.varying], table.groups, seed, forest)
+    regressor = model.train(data) if learners.learnable(x, y) else learners.MeanRegressor(y.shape[1])
     return Surrogate(name, arguments(table), columns, features, targets, regressor)

@@ -17,7 +17,7 @@ _LOW, _HIGH = np.array([(span.low, span.high) for span in SPACE.values()], float
 
 def settings_at(point: Floats) -> Settings:
     spans = zip(SPACE.items(), np.clip(point, _LOW, _HIGH), strict=True)
-    return {name: round(value) if span.whole else float(value) for (name, span), value in spans}
+    return {name: round(value) if span.integer else float(value) for (name, span), value in spans}
 
 
 def search(method: str, score: Score, protocol: Protocol, seed: int) -> None:
@@ -30,7 +30,7 @@ def search(method: str, score: Score, protocol: Protocol, seed: int) -> None:
 
 
 def _at_random(score: Score, budget: int, seed: int) -> None:
-    margin = np.array([span.whole for span in SPACE.values()]) / 2  # so that a range's ends are as likely as the rest
+    margin = np.array([span.integer for span in SPACE.values()]) / 2  # so that a range's ends are as likely as the rest
     points = np.random.default_rng(seed).uniform(_LOW - margin, _HIGH + margin, (budget, len(SPACE)))
     score([settings_at(point) for point in points])
 
@@ -41,7 +41,7 @@ def _by_parzen_estimator(score: Score, budget: int, seed: int) -> None:
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     space: dict[str, optuna.distributions.BaseDistribution] = {
-        name: IntDistribution(int(span.low), int(span.high)) if span.whole else FloatDistribution(span.low, span.high)
+        name: IntDistribution(int(span.low), int(span.high)) if span.integer else FloatDistribution(span.low, span.high)
         for name, span in SPACE.items()
     }
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))

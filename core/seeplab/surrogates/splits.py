@@ -42,7 +42,7 @@ def require_cases(table: Table, fewest: int, purpose: str) -> None:
         raise InputError(f"{purpose} needs at least {fewest} cases, and the table has {count}: enlarge the sample.")
 
 
-def case_shares(table: Table) -> tuple[int, int]:
+def split_sizes(table: Table) -> tuple[int, int]:
     """The cases that train and those that test: 65 and 16 of 81 single records, 18 and 7 of 25 groups."""
     count = case_count(table)
     tested = max(math.ceil(count / 4) if table.grouped else round(count / 5), 2)
@@ -54,10 +54,10 @@ def _shuffled_cases(table: Table, seed: int) -> Ints:
 
 
 def hold_out(table: Table, seed: int) -> Split:
-    return Split(np.isin(table.groups, _shuffled_cases(table, seed)[: case_shares(table)[1]]))
+    return Split(np.isin(table.groups, _shuffled_cases(table, seed)[: split_sizes(table)[1]]))
 
 
-def leaky_hold_out(table: Table, seed: int) -> Split:
+def ungrouped_hold_out(table: Table, seed: int) -> Split:
     """As many test rows as `hold_out`, drawn without regard to their case: only to show how that flatters a model."""
     return Split(np.random.default_rng(seed).permutation(hold_out(table, seed).tested))
 

@@ -35,7 +35,7 @@ class Trial:
     """The ends of the 95% interval at every row, from a model that gives one."""
     scores: Floats
     """Training and test, by metric."""
-    harm: Floats
+    importance: Floats
     """By argument, the mean square by which shuffling it among the test rows adds to the error."""
 
 
@@ -48,11 +48,11 @@ def run_trial(task: Task) -> Trial:
         predicted,
         surrogate.interval(x) if surrogate.has_sd else None,
         np.array([scores(y[rows], predicted[rows]) for rows in (split.train, split.test)]),
-        _harm(surrogate, x[split.test], y[split.test], task.seed),
+        _permutation_importance(surrogate, x[split.test], y[split.test], task.seed),
     )
 
 
-def _harm(surrogate: Surrogate, x: Floats, y: Floats, seed: int) -> Floats:
+def _permutation_importance(surrogate: Surrogate, x: Floats, y: Floats, seed: int) -> Floats:
     random = np.random.default_rng(seed)
     rows, donors = random.integers(len(x), size=(2, _SHUFFLED_ROWS))
     shuffled = np.eye(x.shape[1] + 1, x.shape[1], dtype=bool)[:, None]  # each argument in turn, and last none
@@ -74,4 +74,4 @@ def forest_errors(task: tuple[Table, int, Split]) -> Floats:
     if not learnable(x, y):
         return np.zeros(len(NTREE))
     forest = Forest.fit(x[fold.train], y[fold.train], ForestSettings(max(NTREE), mtry), seed=1)
-    return np.square(forest.growing(x[fold.test]) - y[fold.test]).sum(axis=(1, 2))
+    return np.square(forest.staged_predict(x[fold.test]) - y[fold.test]).sum(axis=(1, 2))

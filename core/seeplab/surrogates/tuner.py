@@ -15,11 +15,11 @@ from seeplab.errors import InputError
 from seeplab.execution.progress import SILENT, Cancelled, Progress
 from seeplab.execution.store import Store, key
 from seeplab.execution.workers import Workers, cached_map
-from seeplab.surrogates.candidates import Candidate, Problem, cross_validate, final_test
+from seeplab.surrogates.candidates import Candidate, TuningData, cross_validate, final_test
 from seeplab.surrogates.protocol import UNTUNED, VERSION, Protocol
 from seeplab.surrogates.searches import Settings, search
-from seeplab.surrogates.splits import case_shares, require_cases
-from seeplab.surrogates.tuning import Outcome, Tuning
+from seeplab.surrogates.splits import require_cases, split_sizes
+from seeplab.surrogates.tuning import Tuning, TuningRun
 from seeplab.table import Table
 
 _FEWEST_CASES = 6
@@ -40,15 +40,15 @@ def tune(
     output = table.main_outputs[0].name if output is None else output
     if output not in (names := [column.name for column in table.outputs]):
         raise InputError(f"The table has no output called '{output}': choose from {', '.join(names)}.", "output")
-    problems = {seed: Problem.of(table, output, seed) for seed in protocol.seeds}
-    outcomes = _Tuner(problems, protocol, store, workers, progress).run()
-    by_method = {m: tuple(outcomes[m, seed] for seed in protocol.seeds) for m in (UNTUNED, *protocol.methods)}
-    return Tuning(table.column(output), protocol, case_shares(table), by_method)
+    data_by_seed = {seed: TuningData.of(table, output, seed) for seed in protocol.seeds}
+    runs = _Tuner(data_by_seed, protocol, store, workers, progress).run()
+    by_method = {m: tuple(runs[m, seed] for seed in protocol.seeds) for m in (UNTUNED, *protocol.methods)}
+    return Tuning(table.column(output), protocol, split_sizes(table), by_method)
 
 
 @dataclass
 class _Tuner:
-    problems: dict[int, Problem]
+    data_by_seed: dict[int, TuningData]
     protocol: Protocol
     store: Store
     workers: Workers
@@ -57,20 +57,20 @@ class _Tuner:
     lock: threading.Lock = field(default_factory=threading.Lock)
     stopped: bool = False
 
-    def run(self) -> dict[Job, Outcome]:
-        jobs = [(method, seed) for seed in self.problems for method in (UNTUNED, *self.protocol.methods)]
-        outcomes = {job: found for job in jobs if (found := self.store.get(self._key(job)))}
-        self.done = {job: len(outcome.history) for job, outcome in outcomes.items()}
+    def run(self) -> dict[Job, TuningRun]:
+        jobs = [(method, seed) for seed in self.data_by_seed for method in (UNTUNED, *self.protocol.methods)]
+        runs = {job: found for job in jobs if (found := self.store.get(self._key(job)))}
+        self.done = {job: len(run.history) for job, run in runs.items()}
         threads = ThreadPoolExecutor(2 * self.workers.count - 1, thread_name_prefix="search")
         try:
-            running = {threads.submit(self._outcome, job): job for job in jobs if job not in outcomes}
-            return outcomes | {running[future]: future.result() for future in as_completed(running)}
+            running = {threads.submit(self._run_job, job): job for job in jobs if job not in runs}
+            return runs | {running[future]: future.result() for future in as_completed(running)}
         finally:
             self.stopped = True
             threads.shutdown(cancel_futures=True)
 
     def _key(self, job: Job) -> str:
-        return key("search", VERSION, self.problems[job[1]].key, job[0], self.protocol.candidates)
+        return key("search", VERSION, self.data_by_seed[job[1]].key, job[0], self.protocol.candidates)
 
     def _report(self, job: Job, tried: float) -> None:
         if self.stopped:
@@ -79,13 +79,13 @@ class _Tuner:
             self.done[job] = tried
             self.progress(sum(self.done.values()), self.protocol.evaluations, "Candidates tried")
 
-    def _outcome(self, job: Job) -> Outcome:
+    def _run_job(self, job: Job) -> TuningRun:
         tried, history, seconds = ([], [], 0.0) if job[0] == UNTUNED else self._search(job)
-        chosen = Candidate(self.problems[job[1]], tried[np.argmax(history)] if tried else {})
+        chosen = Candidate(self.data_by_seed[job[1]], tried[np.argmax(history)] if tried else {})
         [(scores, last)] = cached_map(self.store, self.workers, final_test, [chosen], [chosen.key("test")])
-        outcome = Outcome(chosen.settings, np.array(history), scores, seconds + last)
-        self.store.put(self._key(job), outcome)
-        return outcome
+        run = TuningRun(chosen.settings, np.array(history), scores, seconds + last)
+        self.store.put(self._key(job), run)
+        return run
 
     def _search(self, job: Job) -> tuple[list[Settings], list[float], float]:
         """Every candidate in turn, its score, and the processor seconds of the distinct ones."""
@@ -98,7 +98,7 @@ class _Tuner:
             self._report(job, len(tried) + done)
 
         def score(batch: list[Settings]) -> Floats:
-            candidates = [Candidate(self.problems[seed], settings) for settings in batch]
+            candidates = [Candidate(self.data_by_seed[seed], settings) for settings in batch]
             keys = [candidate.key("folds") for candidate in candidates]
             r2, spent = zip(
                 *cached_map(self.store, self.workers, cross_validate, candidates, keys, report), strict=True

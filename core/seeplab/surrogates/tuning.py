@@ -9,8 +9,8 @@ import pandas as pd
 
 from seeplab.arrays import Floats
 from seeplab.columns import Column
-from seeplab.surrogates.metrics import METRICS, PARTS, position, spread, spread_row
-from seeplab.surrogates.paired import BETTER, Paired, against, in_words, paired_table
+from seeplab.surrogates.metrics import METRICS, PARTS, mean_and_sd, metric_index, score_row
+from seeplab.surrogates.paired import BETTER, PairedTest, compare_with_baseline, paired_table, verdict_sentence
 from seeplab.surrogates.protocol import SPACE, UNTUNED, Protocol
 from seeplab.words import listed
 
@@ -18,7 +18,7 @@ TESTED = ("r2", "mae", "rmse", "mape")
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class TuningRun:
     """One method on one hold-out."""
 
     settings: dict[str, float]
@@ -36,36 +36,38 @@ class Tuning:
     protocol: Protocol
     cases: tuple[int, int]
     """How many train, and how many test."""
-    outcomes: dict[str, tuple[Outcome, ...]]
+    runs: dict[str, tuple[TuningRun, ...]]
     """For untuned CatBoost and each method, one a split."""
 
     def scores(self, method: str) -> Floats:
         """By split, training or test, and metric."""
-        return np.array([outcome.scores for outcome in self.outcomes[method]])
+        return np.array([run.scores for run in self.runs[method]])
 
     def test_scores(self, metric: str) -> dict[str, Floats]:
-        return {method: self.scores(method)[:, 1, position(metric)] for method in self.outcomes}
+        return {method: self.scores(method)[:, 1, metric_index(metric)] for method in self.runs}
 
     def mean(self, method: str, metric: str = "r2") -> float:
         return float(self.test_scores(metric)[method].mean())
 
     def seconds(self, method: str) -> Floats:
-        return np.array([outcome.seconds for outcome in self.outcomes[method]])
+        return np.array([run.seconds for run in self.runs[method]])
 
     def best_so_far(self, method: str) -> Floats:
         """By split and candidate."""
-        return np.maximum.accumulate([outcome.history for outcome in self.outcomes[method]], axis=1)
+        return np.maximum.accumulate([run.history for run in self.runs[method]], axis=1)
 
     @property
     def best(self) -> str:
         """The method with the highest mean test R²."""
         return max(self.protocol.methods, key=self.mean)
 
-    def paired(self, metric: str = "r2", baseline: str = UNTUNED) -> dict[str, Paired]:
-        return against(self.test_scores(metric), baseline, metric, self.cases[1] / self.cases[0])
+    def paired(self, metric: str = "r2", baseline: str = UNTUNED) -> dict[str, PairedTest]:
+        return compare_with_baseline(self.test_scores(metric), baseline, metric, self.cases[1] / self.cases[0])
 
     def verdict(self, metric: str = "r2", baseline: str = UNTUNED) -> str:
-        return in_words(self.paired(metric, baseline), "untuned CatBoost" if baseline == UNTUNED else baseline, metric)
+        return verdict_sentence(
+            self.paired(metric, baseline), "untuned CatBoost" if baseline == UNTUNED else baseline, metric
+        )
 
     @property
     def summary(self) -> str:
@@ -84,10 +86,10 @@ class Tuning:
     def performance(self) -> pd.DataFrame:
         """Mean ± standard deviation over the splits, as in the paper's Table 9."""
         rows = []
-        for method in self.outcomes:
+        for method in self.runs:
             for i, part in enumerate(PARTS):
-                time = "" if i else spread(self.seconds(method))
-                scores = spread_row(self.scores(method)[:, i], self.output.unit)
+                time = "" if i else mean_and_sd(self.seconds(method))
+                scores = score_row(self.scores(method)[:, i], self.output.unit)
                 rows.append({"Method": method, "Data": part, **scores, "Processor time (s)": time})
         return pd.DataFrame(rows)
 
@@ -101,22 +103,22 @@ class Tuning:
             {
                 "Method": method,
                 "Split": seed,
-                **{span.title: outcome.settings[name] for name, span in SPACE.items()},
-                "Cross-validated R²": outcome.history.max(),
-                "Test R²": outcome.scores[1, position("r2")],
+                **{span.title: run.settings[name] for name, span in SPACE.items()},
+                "Cross-validated R²": run.history.max(),
+                "Test R²": run.scores[1, metric_index("r2")],
             }
             for method in self.protocol.methods
-            for seed, outcome in enumerate(self.outcomes[method], 1)
+            for seed, run in enumerate(self.runs[method], 1)
         )
 
     def as_json(self) -> dict[str, Any]:
         methods: dict[str, dict[str, Any]] = {
             method: {**{m: self.mean(method, m) for m in METRICS}, "seconds": float(self.seconds(method).mean())}
-            for method in self.outcomes
+            for method in self.runs
         }
         for method, test in self.paired().items():
             methods[method] |= {
-                "parameters": [outcome.settings for outcome in self.outcomes[method]],
+                "parameters": [run.settings for run in self.runs[method]],
                 "improvement": test.improvement,
                 "p": test.plain.p,
                 "corrected_p": test.corrected.p,

@@ -14,7 +14,7 @@ from seeplab.surrogates.comparison import Comparison
 from seeplab.surrogates.encoding import Features
 from seeplab.surrogates.forest import DEFAULT_FOREST, NTREE, ForestSettings, mtry_choices
 from seeplab.surrogates.registry import FOREST, NAMES, VERSION, ModelUnavailableError
-from seeplab.surrogates.splits import FEWEST_CASES, folds, hold_out, leaky_hold_out, require_cases, split_seeds
+from seeplab.surrogates.splits import FEWEST_CASES, folds, hold_out, require_cases, split_seeds, ungrouped_hold_out
 from seeplab.surrogates.trials import Task, Trial, forest_errors, run_trial
 from seeplab.table import Table
 
@@ -36,14 +36,14 @@ def compare(
     seeds = seeds or split_seeds(table)
     splits = [hold_out(table, seed) for seed in seeds]
     forest = choose_forest(table.take(splits[0].train), store, workers, progress)
-    leaky = [leaky_hold_out(table, seed) for seed in seeds] if table.grouped else []
+    ungrouped = [ungrouped_hold_out(table, seed) for seed in seeds] if table.grouped else []
     tasks = [
         Task(table, name, split, seed, forest if name == FOREST else DEFAULT_FOREST)
-        for family in (splits, leaky)
+        for family in (splits, ungrouped)
         for seed, split in zip(seeds, family, strict=False)
         for name in NAMES
     ]
-    digest, left_out = key("trial", VERSION, table), {}
+    digest, unavailable = key("trial", VERSION, table), {}
 
     def run(tasks: list[Task]) -> dict[str, list[Trial]]:
         keys = [key(digest, task[1:]) for task in tasks]
@@ -56,14 +56,14 @@ def compare(
     except Failures as failures:
         if not all(isinstance(error, ModelUnavailableError) for error in failures.errors.values()):
             raise
-        left_out = {tasks[index].name: str(error) for index, error in sorted(failures.errors.items())}
-        log.warning(" ".join([*left_out.values(), "The other models are compared."]))
-        by_name = run([task for task in tasks if task.name not in left_out])  # all from the cache
-    honest = {name: tuple(found[: len(splits)]) for name, found in by_name.items()}
-    flattered: dict[str, Floats] = {
-        name: np.array([trial.scores for trial in found[len(splits) :]]) for name, found in by_name.items() if leaky
+        unavailable = {tasks[index].name: str(error) for index, error in sorted(failures.errors.items())}
+        log.warning(" ".join([*unavailable.values(), "The other models are compared."]))
+        by_name = run([task for task in tasks if task.name not in unavailable])  # all from the cache
+    grouped = {name: tuple(found[: len(splits)]) for name, found in by_name.items()}
+    ungrouped_scores: dict[str, Floats] = {
+        name: np.array([trial.scores for trial in found[len(splits) :]]) for name, found in by_name.items() if ungrouped
     }
-    return Comparison(table, tuple(splits), forest, honest, flattered, left_out)
+    return Comparison(table, tuple(splits), forest, grouped, ungrouped_scores, unavailable)
 
 
 def choose_forest(training: Table, store: Store, workers: Workers, progress: Progress = SILENT) -> ForestSettings:

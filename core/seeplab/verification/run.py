@@ -27,7 +27,7 @@ DENSITIES = (0.25, 0.5, 1.0)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckResult:
     problem: str
     check: Check
 
@@ -57,8 +57,8 @@ class Solved:
     state: Floats
 
     @property
-    def outcomes(self) -> list[Outcome]:
-        return [Outcome(self.problem, check) for check in self.checks[-1]]
+    def outcomes(self) -> list[CheckResult]:
+        return [CheckResult(self.problem, check) for check in self.checks[-1]]
 
     @property
     def field(self) -> Solution:
@@ -96,6 +96,6 @@ def solving(store: Store, workers: Workers, attempt: str) -> Step[list[Solved]]:
     return Step("Verification", key("verification", attempt), store, lambda progress: solve_all(workers, progress))
 
 
-def verify(workers: Workers, progress: Progress = SILENT) -> list[Outcome]:
+def verify(workers: Workers, progress: Progress = SILENT) -> list[CheckResult]:
     """Every check of every problem, solved now."""
     return [outcome for solved in solve_all(workers, progress, (1.0,)) for outcome in solved.outcomes]

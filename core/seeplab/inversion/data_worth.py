@@ -12,26 +12,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.inversion.findings import Drilling
+from seeplab.inversion.findings import DataWorth
 
 
 @dataclass(frozen=True, eq=False)
-class Spots:
+class CandidateBoreholes:
     """A plan grid of possible boreholes."""
 
     x: Floats
     y: Floats
-    slopes: Floats
+    gradients: Floats
     """Each one's level, derived by u at the fit: by y, x and unknown, and NaN where none can be drilled."""
     tip: float | None = None
 
 
-def drilling(spots: Spots, covariance: Floats, targets: Mapping[str, Floats], sd: float) -> Drilling:
+def data_worth(
+    boreholes: CandidateBoreholes, covariance: Floats, targets: Mapping[str, Floats], sd: float
+) -> DataWorth:
     """`targets` holds the derivatives by u of each quantity that a borehole might narrow."""
-    reach = spots.slopes @ covariance
-    spread = (reach * spots.slopes).sum(axis=-1) + sd**2
+    projected = boreholes.gradients @ covariance
+    variance = (projected * boreholes.gradients).sum(axis=-1) + sd**2
     gains = {}
-    for name, slopes in targets.items():
-        removed = np.square(reach @ slopes) / (spread * max(float(slopes @ covariance @ slopes), 1e-300))
+    for name, gradient in targets.items():
+        removed = np.square(projected @ gradient) / (variance * max(float(gradient @ covariance @ gradient), 1e-300))
         gains[name] = 1 - np.sqrt(np.maximum(1 - removed, 0))
-    return Drilling(spots.x, spots.y, gains, sd, spots.tip)
+    return DataWorth(boreholes.x, boreholes.y, gains, sd, boreholes.tip)

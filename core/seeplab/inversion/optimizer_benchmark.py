@@ -17,10 +17,10 @@ from seeplab.errors import SolveError
 from seeplab.execution.progress import SILENT, Progress
 from seeplab.inversion.fit import Method
 from seeplab.inversion.fitting import search
-from seeplab.inversion.problem import Forward, Problem
-from seeplab.inversion.trend import Readings
+from seeplab.inversion.problem import ForwardModel, InverseProblem
+from seeplab.inversion.trend import SurrogateResponse
 from seeplab.optimizers import OPTIMIZERS
-from seeplab.optimizers.search import Search, minimize
+from seeplab.optimizers.search import SearchResult, minimize
 from seeplab.surrogates.registry import Surrogate
 
 SEEDS = 5
@@ -30,7 +30,7 @@ _WITHIN_NOISE = 1.0  # in χ²
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class OptimizerRuns:
     curves: Floats
     """χ² of the best point so far, by seed and stop."""
     seconds: float
@@ -43,26 +43,26 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class OptimizerBenchmark:
     method: Method
     readings: int
-    stops: Ints
-    entries: dict[str, Entry]
+    evaluations: Ints
+    entries: dict[str, OptimizerRuns]
     """The best first."""
 
     @property
     def summary(self) -> str:
         (best, first), *others = self.entries.items()
-        level = [name for name, entry in others if entry.median - first.median < _WITHIN_NOISE]
+        tied = [name for name, entry in others if entry.median - first.median < _WITHIN_NOISE]
         terms = f"With {self.method.budget:,} evaluations and {SEEDS} seeds each, and the answer moved off centre"
         lead = f"{terms}, {best} has the least median misfit"
-        if not level:
+        if not tied:
             return f"{lead}, by more than the readings' noise."
-        return f"{lead}, but {len(level)} of the other {len(others)} differ from it by less than the readings' noise."
+        return f"{lead}, but {len(tied)} of the other {len(others)} differ from it by less than the readings' noise."
 
     def table(self) -> pd.DataFrame:
         rows = [
-            (f"{OPTIMIZERS[name]} ({name})", *self._spread(entry)[:, -1], entry.max_error, entry.seconds)
+            (f"{OPTIMIZERS[name]} ({name})", *self._quantiles(entry)[:, -1], entry.max_error, entry.seconds)
             for name, entry in self.entries.items()
         ]
         headers = ["Optimiser", "Median misfit", "Best", "Worst", "Largest FE error (m)", "Processor time (s)"]
@@ -70,28 +70,32 @@ class Contest:
 
     def curves(self) -> pd.DataFrame:
         frames = [
-            pd.DataFrame(self._spread(entry).T, columns=["Misfit", "Best", "Worst"]).assign(
-                Optimiser=name, Evaluations=self.stops
+            pd.DataFrame(self._quantiles(entry).T, columns=["Misfit", "Best", "Worst"]).assign(
+                Optimiser=name, Evaluations=self.evaluations
             )
             for name, entry in self.entries.items()
         ]
         return pd.concat(frames, ignore_index=True)
 
-    def _spread(self, entry: Entry) -> Floats:
+    def _quantiles(self, entry: OptimizerRuns) -> Floats:
         """The median, least and greatest root mean square error, in standard deviations."""
         return np.sqrt(np.quantile(entry.curves, [0.5, 0, 1], axis=0) / self.readings)
 
 
-def contest(
-    problem: Problem, method: Method, surrogate: Surrogate, forward: Forward | None, progress: Progress = SILENT
-) -> Contest:
+def benchmark_optimizers(
+    problem: InverseProblem,
+    method: Method,
+    surrogate: Surrogate,
+    forward: ForwardModel | None,
+    progress: Progress = SILENT,
+) -> OptimizerBenchmark:
     """`problem` holds the fitted readings alone."""
-    stops = np.unique(np.linspace(1, method.budget, _CURVE_POINTS).astype(int))
-    readings, size = Readings(surrogate, problem), len(problem.space)
+    evaluations = np.unique(np.linspace(1, method.budget, _CURVE_POINTS).astype(int))
+    readings, size = SurrogateResponse(surrogate, problem), len(problem.space)
     answer = search(problem, surrogate, Method(method.surrogate, "DE")).x
     shifts = {seed: _shift(answer, seed) for seed in range(method.seed, method.seed + SEEDS)}
 
-    def run(name: str, seed: int) -> Search:
+    def run(name: str, seed: int) -> SearchResult:
         def misfit(v: Floats) -> Floats:
             return problem.misfit(readings(_warped(v, shifts[seed])))
 
@@ -108,8 +112,10 @@ def contest(
             typical = sorted(runs, key=lambda run: run.value)[SEEDS // 2]
             with suppress(SolveError):
                 error = problem.max_error(forward.evaluate(problem.space.named(typical.x), problem.probes))
-        entries[name] = Entry(np.array([run.history[stops - 1] for run in runs]), seconds, error)
-    return Contest(method, len(problem.sd), stops, dict(sorted(entries.items(), key=lambda item: item[1].median)))
+        entries[name] = OptimizerRuns(np.array([run.history[evaluations - 1] for run in runs]), seconds, error)
+    return OptimizerBenchmark(
+        method, len(problem.sd), evaluations, dict(sorted(entries.items(), key=lambda item: item[1].median))
+    )
 
 
 def _shift(answer: Floats, seed: int) -> Floats:
