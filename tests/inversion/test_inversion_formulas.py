@@ -14,7 +14,7 @@ from seeplab.inversion.emulator import Emulator
 from seeplab.inversion.findings import Identifiability, ParameterEstimate
 from seeplab.inversion.fit import Method
 from seeplab.inversion.mcmc import r_hat
-from seeplab.inversion.optimizer_benchmark import contest
+from seeplab.inversion.optimizer_benchmark import benchmark_optimizers
 from seeplab.inversion.problem import InverseProblem, ParameterSpace, training_point
 from seeplab.inversion.sensitivity import sensitivity
 from seeplab.inversion.twins import twin
@@ -237,7 +237,7 @@ def test_sobol_indices_of_a_sum_and_of_a_constant(formula):
 
 
 def test_optimisers_are_compared_at_one_budget(strip):
-    found = contest(strip.problem(TRUTH, SHARP), Method("GP", budget=150), strip.process, strip)
+    found = benchmark_optimizers(strip.problem(TRUTH, SHARP), Method("GP", budget=150), strip.process, strip)
     assert set(found.curves().groupby("Optimiser")["Evaluations"].max()) == {150}
     assert found.table()["Median misfit"].is_monotonic_increasing
     assert (found.table()["Largest FE error (m)"] > 0).all()
