@@ -22,7 +22,6 @@ from seeplab.execution.store import Store
 from seeplab.execution.workers import shared_workers
 from seeplab.site.factors import case
 from seeplab.site.files import AnyProject, load
-from seeplab.site.messages import nearest
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 from seeplab.steps import records, solving
@@ -113,7 +112,7 @@ class Study:
         from seeplab.sampling.analysis import analyse
 
         extra = self.project.sample.extra if isinstance(self.project, Project) else 0
-        return self.table().map(lambda table: analyse(table, _output(table, output), extra))
+        return self.table().map(lambda table: analyse(table, table.output(output), extra))
 
     def comparison(self) -> Step[Comparison]:
         from seeplab.steps.models import comparison
@@ -200,10 +199,3 @@ class Study:
     def everything(self) -> Step[bool]:
         """All of `steps` as one, for running in the background."""
         return sequence("Study", self.context.store, lambda: (step for _, step in self.steps()))
-
-
-def _output(table: Table, name: str | None) -> Column:
-    names = [column.name for column in table.outputs]
-    if name is not None and name not in names:
-        raise InputError(f"The table has no output '{name}': {nearest(name, names)}")
-    return table.main_outputs[0] if name is None else table.column(name)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from seeplab.arrays import Ints
 from seeplab.columns import Column, Role
-from seeplab.words import listed
+from seeplab.errors import InputError
+from seeplab.words import listed, nearest
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,13 @@ class Table:
 
     def column(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]
+
+    def output(self, name: str | None = None) -> Column:
+        """Return the output with this name, by default the first main one. Raises InputError if there is none."""
+        names = [column.name for column in self.outputs]
+        if name is not None and name not in names:
+            raise InputError(f"The table has no output '{name}': {nearest(name, names)}", "output")
+        return self.main_outputs[0] if name is None else self.column(name)
 
     def with_role(self, *roles: Role) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role in roles)

@@ -272,6 +272,6 @@ def test_an_answer_in_the_middle_of_the_ranges_flatters_no_optimiser(formula):
     plain = [fitting.search(each, model.process, replace(method, optimizer="OOA")).value for each in (middle, aside)]
     assert plain[0] < plain[1] / 100
     first, second = (
-        optimizer_benchmark.optimizer_benchmark(each, method, model.process, None).entries for each in (middle, aside)
+        optimizer_benchmark.benchmark_optimizers(each, method, model.process, None).entries for each in (middle, aside)
     )
     assert all(0.1 < first[name].median / second[name].median < 10 for name in first)

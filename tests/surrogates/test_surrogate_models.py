@@ -12,8 +12,8 @@ from xgboost import XGBRegressor
 
 from seeplab.errors import InputError
 from seeplab.surrogates import learners
-from seeplab.surrogates.boosting import fit_catboost, quantised_pool
-from seeplab.surrogates.encoding import Features, arguments, values
+from seeplab.surrogates.boosting import fit_catboost
+from seeplab.surrogates.encoding import Features, input_columns, values
 from seeplab.surrogates.forest import Forest, ForestSettings
 from seeplab.surrogates.gaussian import (
     GaussianProcess,
@@ -56,7 +56,8 @@ def test_an_unknown_model_is_refused(mounds):
 
 def test_features_are_scaled_by_the_training_rows_and_categories_are_one_hot(drives):
     training = drives.take(np.flatnonzero(drives.frame["rock"] < 5e-7))
-    x = Features.of(training, derived=False)(values(drives, arguments(drives)))
+    columns = input_columns(drives)
+    x = Features.of(values(training, columns), columns, derived=False)(values(drives, columns))
     assert np.unique(x[:, 0].round(9)).tolist() == [0, 0.5, 1, 1.5, 2]
     assert (x[:, 3:] == np.eye(3)[drives.frame["Zone"].astype(int) - 1]).all()
 
@@ -85,7 +86,7 @@ def test_the_process_agrees_with_scikit_learn():
     assert posterior.sd(ELSEWHERE, covariance) / posterior.inflation == pytest.approx(sd)
 
 
-def test_the_gradient_holds_under_a_bend():
+def test_the_gradient_holds_under_a_box_cox_transform():
     settings = np.r_[np.log([0.7, 1.5, 3.0, 0.8, 0.3, 1e-2]), 0.3]
     expected = approx_fprime(settings, lambda moved: negative_log_likelihood(moved, PackedPairs(X), Y[:, 0])[0], 1e-6)
     assert negative_log_likelihood(settings, PackedPairs(X), Y[:, 0])[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
@@ -96,7 +97,7 @@ def test_the_process_finds_the_power_at_which_an_output_is_simple(power):
     logs = np.log(inv_boxcox(X @ [2.0, 1.0, 0.5], power))[:, None]
     z = (logs - logs.mean()) / logs.std()
     process = GaussianProcess.fit(X, z, np.arange(len(X)), logs.std(axis=0), seed=1)
-    assert process.box_cox_lambdas[0] / logs.std() == pytest.approx(power, abs=0.02)
+    assert process.lambdas[0] / logs.std() == pytest.approx(power, abs=0.02)
     assert process.predict(X) == pytest.approx(z, abs=1e-3)
 
 
@@ -119,9 +120,8 @@ def test_the_allowance_counts_cases_and_factors_but_not_records():
 
 def test_the_sd_of_a_log_output_is_in_its_unit(drives):
     surrogate = fit("GP", drives.take(hold_out(drives, 1).train))
-    x = surrogate.matrix(drives.frame)
-    (mean, sd), (low, high) = surrogate.predict_with_sd(x), surrogate.interval(x)
-    assert mean == pytest.approx(surrogate.predict_array(x))
+    (mean, sd), (low, high) = surrogate.predict(drives.frame, return_std=True), surrogate.predict_interval(drives.frame)
+    assert mean == pytest.approx(surrogate.predict(drives.frame))
     assert high - low == pytest.approx(2 * Z95 * sd, rel=0.01)
 
 
@@ -149,9 +149,7 @@ def test_the_process_gives_the_same_sd_in_blocks(monkeypatch):
 
 def test_the_cheap_xgboost_fit_is_the_plain_one_and_can_be_stored():
     y = np.c_[Y, X[:, 2]]
-    stored = pickle.dumps(
-        learners.xgboost(learners.TrainingData(X, y, np.zeros(2), np.arange(60), 1, ForestSettings()))
-    )
+    stored = pickle.dumps(learners.xgboost(learners.TrainingData(X, y, np.zeros(2), np.arange(60), 1, {})))
     assert (pickle.loads(stored).predict(ELSEWHERE) == XGBRegressor(n_jobs=1).fit(X, y).predict(ELSEWHERE)).all()
 
 
@@ -160,8 +158,7 @@ def test_the_cheap_catboost_fit_is_the_plain_one_and_feels_its_temperature():
     plain = CatBoostRegressor(
         **settings, bootstrap_type="Bayesian", random_seed=42, thread_count=1, silent=True, allow_writing_files=False
     )
-    pool = quantised_pool(X, Y)
-    cold = fit_catboost(pool, 1, settings | {"bagging_temperature": 0}).predict(ELSEWHERE)
-    warm = fit_catboost(pool, 1, settings).predict(ELSEWHERE)
+    cold = fit_catboost(X, Y, settings | {"bagging_temperature": 0}).predict(ELSEWHERE)
+    warm = fit_catboost(X, Y, settings).predict(ELSEWHERE)
     assert warm == pytest.approx(plain.fit(X, Y[:, 0]).predict(ELSEWHERE))
     assert warm != pytest.approx(cold)

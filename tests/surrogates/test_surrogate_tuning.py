@@ -8,7 +8,7 @@ from seeplab.errors import InputError
 from seeplab.execution.progress import Cancelled
 from seeplab.execution.store import Store
 from seeplab.execution.workers import InProcess, shared_workers
-from seeplab.surrogates import candidates, tuner
+from seeplab.surrogates import tuner
 from seeplab.surrogates.candidates import Candidate, TuningData, cross_validate
 from seeplab.surrogates.protocol import FULL, METHODS, SPACE, UNTUNED, Protocol
 from seeplab.surrogates.searches import search, settings_at
@@ -75,11 +75,11 @@ def test_a_search_never_sees_a_test_case(drives):
     spoilt = replace(drives, frame=drives.frame.mul(np.where(split.tested, 7.0, 1.0), axis=0))
     score = cross_validate(Candidate(problem, CHEAP))[0]
     assert cross_validate(Candidate(TuningData.of(spoilt, "Flow", 3), CHEAP))[0] == score > 0
-    groups, prepared = drives.groups[split.train], candidates._prepared_folds(problem)
-    assert len(prepared) == 5
-    for fold in prepared:
-        assert fold.pool.num_row() == len(fold.split.train)
-        assert not set(groups[fold.split.train]) & set(groups[fold.split.test])
+    groups = drives.groups[split.train]
+    assert len(problem.folds) == 5
+    for fold in problem.folds:
+        assert len(fold.train) + len(fold.test) == len(groups)
+        assert not set(groups[fold.train]) & set(groups[fold.test])
 
 
 def test_an_interrupted_run_resumes_and_fits_nothing_twice(drives, store, tmp_path, fitted):

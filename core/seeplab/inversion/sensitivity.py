@@ -8,7 +8,7 @@ import pandas as pd
 
 from seeplab.arrays import Floats
 from seeplab.inversion.problem import ParameterSpace
-from seeplab.inversion.trend import arguments
+from seeplab.inversion.trend import surrogate_inputs
 from seeplab.surrogates.encoding import to_scale
 from seeplab.surrogates.registry import Surrogate
 from seeplab.words import listed
@@ -48,10 +48,10 @@ def sensitivity(process: Surrogate, space: ParameterSpace, fixed: Mapping[str, f
     """Of the outputs of `process`, each on its own scale, with the inputs that are not unknown `fixed`."""
     from scipy.stats import sobol_indices, uniform
 
-    logged = np.array([column.log for column in process.outputs])
+    logged = np.array([column.log for column in process.outputs_])
 
     def outputs(u: Floats) -> Floats:
-        values = to_scale(process.predict_array(arguments(process, space, u.T, fixed)), logged)
+        values = to_scale(process.predict(surrogate_inputs(process, space, u.T, fixed)), logged)
         varies = np.ptp(values, axis=0) > _ROUNDING * abs(values).max(axis=0)
         return np.vstack([(values * varies).T, u[0]])  # SciPy fails on one output of one unknown, so there is a spare
 
@@ -60,4 +60,4 @@ def sensitivity(process: Surrogate, space: ParameterSpace, fixed: Mapping[str, f
     first_order, total_order = (
         np.clip(indices.reshape(-1, len(space))[:-1], 0, 1) for indices in (found.first_order, found.total_order)
     )
-    return Sensitivity(tuple(column.name for column in process.outputs), tuple(space.names), first_order, total_order)
+    return Sensitivity(tuple(column.name for column in process.outputs_), tuple(space.names), first_order, total_order)

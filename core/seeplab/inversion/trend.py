@@ -11,7 +11,7 @@ from numpy.polynomial.chebyshev import chebvander
 
 from seeplab.arrays import Floats, Ints
 from seeplab.inversion.problem import InverseProblem, ParameterSpace
-from seeplab.surrogates.encoding import to_scale
+from seeplab.surrogates.encoding import select, to_scale
 from seeplab.surrogates.registry import Surrogate
 
 _MAX_TERMS, _MAX_DEGREE = 260, 12
@@ -19,8 +19,8 @@ _POINTS_A_TERM, _ERROR_POINTS = 6, 128
 _INDEPENDENT_SHARE = 0.1  # the share of the surrogate's error variance at a reading that no other reading has
 
 
-def arguments(surrogate: Surrogate, space: ParameterSpace, u: Floats, fixed: Mapping[str, float]) -> Floats:
-    return surrogate.matrix({**fixed, **dict(zip(space.names, space.values(u).T, strict=True))})
+def surrogate_inputs(surrogate: Surrogate, space: ParameterSpace, u: Floats, fixed: Mapping[str, float]) -> Floats:
+    return select({**fixed, **dict(zip(space.names, space.values(u).T, strict=True))}, surrogate.inputs)
 
 
 class SurrogateResponse:
@@ -30,18 +30,18 @@ class SurrogateResponse:
         self.surrogate, self.space = surrogate, problem.space
         inputs = [tuple(sorted(each.inputs.items())) for each in problem.observations]
         self.settings = list(dict.fromkeys(inputs))
-        outputs = [column.name for column in surrogate.outputs]
+        outputs = [column.name for column in surrogate.outputs_]
         self.setting = np.array([self.settings.index(each) for each in inputs])
         self.output = np.array([outputs.index(each.output) for each in problem.observations])
 
     def __call__(self, u: Floats) -> Floats:
-        return self._picked(self.surrogate.predict_array(self._arguments(u)))
+        return self._picked(self.surrogate.predict(self._inputs(u)))
 
     def sd(self, u: Floats) -> Floats:
-        return self._picked(self.surrogate.predict_with_sd(self._arguments(u))[1])
+        return self._picked(self.surrogate.predict(self._inputs(u), return_std=True)[1])
 
-    def _arguments(self, u: Floats) -> Floats:
-        return np.vstack([arguments(self.surrogate, self.space, u, dict(fixed)) for fixed in self.settings])
+    def _inputs(self, u: Floats) -> Floats:
+        return np.vstack([surrogate_inputs(self.surrogate, self.space, u, dict(fixed)) for fixed in self.settings])
 
     def _picked(self, predicted: Floats) -> Floats:
         return predicted.reshape(len(self.settings), -1, predicted.shape[1])[self.setting, :, self.output].T

@@ -9,12 +9,12 @@ from seeplab.errors import InputError
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
-from seeplab.site.messages import nearest
 from seeplab.site.placement import Mistakes, misplaced, noun
 from seeplab.site.plan import MAX_RUNS, NATURAL, Reading
 from seeplab.site.project import STAGED, Project
 from seeplab.site.site import FLOWING, Site, Transient
 from seeplab.site.targets import value_at
+from seeplab.words import nearest
 
 RESERVED = ("recharge", "seepage", "tunnel", "storage")
 """The water budget's own entries."""

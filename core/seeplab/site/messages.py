@@ -1,13 +1,13 @@
 """A schema's complaint, or a name that matches nothing, as one plain sentence."""
 
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from seeplab.errors import InputError
+from seeplab.words import nearest
 
 Path = tuple[str | int, ...]
 
@@ -36,15 +36,6 @@ _PROBLEMS = {
     "string_too_long": "a name takes at most {max_length} characters",
     "value_error": "{error}",
 }
-
-
-def nearest(word: str, choices: Iterable[str]) -> str:
-    """The end of a sentence about an unknown `word`: the choice that was probably meant, or else the choices."""
-    known = {choice.casefold(): choice for choice in choices}
-    if close := get_close_matches(word.casefold(), known, n=1):
-        return f"did you mean '{known[close[0]]}'?"
-    listed = ", ".join(list(known.values())[:30])
-    return f"choose from {listed}." if known else "the project has none."
 
 
 def explained(error: ValidationError, model: type[BaseModel], data: dict[str, Any]) -> InputError:

@@ -1,4 +1,4 @@
-"""CatBoost, fitted as cheaply as it allows: tuning fits it fifty thousand times."""
+"""CatBoost, with as little overhead as it allows, since the full tuning protocol fits it fifty thousand times."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,25 +12,21 @@ SEED = 42
 
 class _Regressor(CatBoostRegressor):
     def get_feature_importance(self, *args: Any, **kwargs: Any) -> None:
-        """Nothing: `fit` asks for this unbidden, and on deep trees it costs a good part of the fit."""
+        """Do nothing. CatBoost's `fit` always calls this, and on deep trees it takes a large part of the time."""
 
     def predict(self, data: Any) -> Floats:
         return super().predict(data, thread_count=1)
 
 
-def quantised_pool(x: Floats, y: Floats) -> Pool:
-    """Training data in the form that CatBoost would give it at the start of every fit."""
-    pool = Pool(x, y if y.shape[1] > 1 else y[:, 0], thread_count=1)
+def fit_catboost(x: Floats, y: Floats, hyperparameters: Mapping[str, float]) -> Any:
+    """Fit one model to all outputs. `x` has the shape (records, features), and `y` (records, outputs)."""
+    single = y.shape[1] == 1
+    pool = Pool(x, y[:, 0] if single else y, thread_count=1)
     pool.quantize()
-    return pool
-
-
-def fit_catboost(pool: Pool, outputs: int, parameters: Mapping[str, float] | None = None) -> Any:
-    """CatBoost with its own defaults, or with `parameters`."""
     # Any other bootstrap would ignore bagging_temperature.
-    chosen = {"bootstrap_type": "Bayesian", **parameters} if parameters else {}
+    chosen = {"bootstrap_type": "Bayesian", **hyperparameters} if hyperparameters else {}
     model = _Regressor(
-        loss_function="MultiRMSE" if outputs > 1 else "RMSE",
+        loss_function="RMSE" if single else "MultiRMSE",
         random_seed=SEED,
         thread_count=1,
         allow_writing_files=False,

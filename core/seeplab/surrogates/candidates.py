@@ -1,40 +1,49 @@
-"""What a worker does for tuning: score one candidate inside a training set, or test the chosen one outside it."""
+"""A worker's tasks in tuning: to cross-validate one candidate on a training set, and to test the chosen candidate."""
 
 import time
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.columns import Column
 from seeplab.execution.store import key
-from seeplab.surrogates.encoding import Targets, values
-from seeplab.surrogates.learners import learnable
+from seeplab.surrogates.encoding import values
 from seeplab.surrogates.metrics import metric_index, scores
 from seeplab.surrogates.protocol import FOLDS, VERSION
-from seeplab.surrogates.registry import encoders, require
+from seeplab.surrogates.registry import CATBOOST, Surrogate, unavailable_reason
 from seeplab.surrogates.splits import Split, folds, hold_out
 from seeplab.table import Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TuningData:
-    """One output of a table under one hold-out. Its key holds the numbers alone, so that renaming costs nothing."""
+    """One output of a table, with one hold-out split and the cross-validation folds of its training set."""
 
     key: str
-    seed: int
-    table: Table = field(compare=False)
-    output: str = field(compare=False)
+    """A digest of the numbers alone, so that renaming a column repeats no fit."""
+    inputs: tuple[Column, ...]
+    x: Floats
+    """Shape (records, inputs)."""
+    y: Floats
+    """Shape (records, 1)."""
+    hold_out: Split
+    folds: list[Split]
+    """These split the rows `hold_out.train`."""
 
     @classmethod
     def of(cls, table: Table, output: str, seed: int) -> Self:
-        numbers = values(table, (*table.inputs, table.column(output)))
+        numbers, split = values(table, (*table.inputs, table.column(output))), hold_out(table, seed)
         scales = [(column.log, len(column.categories)) for column in table.inputs]
-        return cls(key("tuning", VERSION, numbers, scales, table.groups.tolist(), seed), seed, table, output)
+        digest = key("tuning", VERSION, numbers, scales, table.groups.tolist(), seed)
+        inner = folds(table.take(split.train), FOLDS, seed)
+        return cls(digest, table.inputs, numbers[:, :-1], numbers[:, -1:], split, inner)
 
 
 class Candidate(NamedTuple):
+    """One choice of CatBoost's hyperparameters, to be scored on `data`."""
+
     data: TuningData
     settings: dict[str, float]
     """Empty for CatBoost's own defaults."""
@@ -42,53 +51,28 @@ class Candidate(NamedTuple):
     def key(self, purpose: str) -> str:
         return key(purpose, self.data.key, self.settings)
 
-
-@dataclass(frozen=True, eq=False)
-class _Prepared:
-    """A split in the form that CatBoost takes, made once for all candidates."""
-
-    split: Split
-    x: Floats
-    y: Floats
-    targets: Targets
-    pool: Any
-
-    @classmethod
-    def of(cls, table: Table, output: str, split: Split) -> Self:
-        require("CatBoost")
-        from seeplab.surrogates.boosting import quantised_pool
-
-        features, targets = encoders(table.take(split.train), [table.column(output)])
-        x, y = features(values(table, table.inputs)), values(table, [table.column(output)])
-        training = x[split.train], targets(y[split.train])
-        return cls(split, x, y, targets, quantised_pool(*training) if learnable(*training) else None)
-
-    def scores(self, settings: dict[str, float]) -> Floats:
-        """The training scores, then the test scores."""
-        from seeplab.surrogates.boosting import fit_catboost
-
-        z = self.targets(self.y) * 0 if self.pool is None else fit_catboost(self.pool, 1, settings).predict(self.x)
-        predicted = self.targets.inverse_transform(z)
-        return np.array([scores(self.y[rows], predicted[rows])[:, 0] for rows in (self.split.train, self.split.test)])
-
-
-@lru_cache(maxsize=10)
-def _prepared_folds(data: TuningData) -> list[_Prepared]:
-    training = data.table.take(hold_out(data.table, data.seed).train)
-    return [_Prepared.of(training, data.output, fold) for fold in folds(training, FOLDS, data.seed)]
+    def scores(self, x: Floats, y: Floats, split: Split) -> Floats:
+        """Fit to the split's training rows. Return the training and the test scores, of shape (2, metrics)."""
+        surrogate = Surrogate(CATBOOST, self.data.inputs, hyperparameters=self.settings)
+        predicted = surrogate.fit(x[split.train], y[split.train]).predict(x)
+        return np.array([scores(y[rows], predicted[rows])[:, 0] for rows in (split.train, split.test)])
 
 
 def cross_validate(candidate: Candidate) -> tuple[float, float]:
-    """The mean R² over the folds of the training set, and the processor seconds that it took."""
-    prepared = _prepared_folds(candidate.data)
-    start = time.thread_time()
-    r2 = np.mean([fold.scores(candidate.settings)[1, metric_index("r2")] for fold in prepared])
+    """Return the mean R² over the folds of the training set, and the processor time that it took in seconds."""
+    data, start = candidate.data, _start_clock()
+    x, y = data.x[data.hold_out.train], data.y[data.hold_out.train]
+    r2 = np.mean([candidate.scores(x, y, fold)[1, metric_index("r2")] for fold in data.folds])
     return float(r2), time.thread_time() - start
 
 
 def final_test(candidate: Candidate) -> tuple[Floats, float]:
-    """Training and test scores of a fit to the whole training set, and the processor seconds that it took."""
-    data = candidate.data
-    prepared = _Prepared.of(data.table, data.output, hold_out(data.table, data.seed))
-    start = time.thread_time()
-    return prepared.scores(candidate.settings), time.thread_time() - start
+    """Return the scores of a fit to the whole training set, and the processor time that it took in seconds."""
+    data, start = candidate.data, _start_clock()
+    return candidate.scores(data.x, data.y, data.hold_out), time.thread_time() - start
+
+
+def _start_clock() -> float:
+    """Load CatBoost first, so that its import does not count as a worker's first fit."""
+    unavailable_reason(CATBOOST)
+    return time.thread_time()

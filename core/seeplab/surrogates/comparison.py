@@ -10,7 +10,7 @@ import pandas as pd
 from seeplab.arrays import Floats
 from seeplab.columns import Column
 from seeplab.rounded import Rounded
-from seeplab.surrogates.encoding import arguments, values
+from seeplab.surrogates.encoding import input_columns, values
 from seeplab.surrogates.forest import ForestSettings
 from seeplab.surrogates.metrics import METRICS, PARTS, UNITLESS, metric_index, metric_label, score_row
 from seeplab.surrogates.paired import PairedTest, compare_with_baseline, paired_table, verdict_sentence
@@ -179,7 +179,7 @@ class Comparison:
         shares = np.divide(
             importance, importance.sum(axis=0), out=np.zeros_like(importance), where=importance > 0
         ).mean(axis=1)
-        seen = self.table.inputs if MODELS[name].published else arguments(self.table)
+        seen = self.table.inputs if MODELS[name].published else input_columns(self.table)
         frame = pd.DataFrame({"Input": [column.name for column in seen], "Importance (%)": 100 * shares[: len(seen)]})
         return frame.sort_values("Importance (%)", ascending=False, ignore_index=True)
 

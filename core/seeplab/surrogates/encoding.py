@@ -2,26 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.columns import Column
+from seeplab.errors import InputError
 
 if TYPE_CHECKING:
     from seeplab.table import Table
 
 
-def arguments(table: Table) -> tuple[Column, ...]:
+def input_columns(table: Table) -> tuple[Column, ...]:
     """The columns that a surrogate is given: the inputs, then the derived inputs."""
     return table.inputs + table.with_role("derived")
 
 
 def values(table: Table, columns: Sequence[Column]) -> Floats:
     return table.frame.to_numpy(float)[:, [table.frame.columns.get_loc(column.name) for column in columns]]
+
+
+def select(data: Any, columns: Sequence[Column] | None) -> Any:
+    """Take `columns` by name from a data frame, or from a mapping to numbers and arrays, as a matrix.
+
+    Any other `data`, and any at all if `columns` is None, is returned as it is.
+    """
+    if columns is None or not (isinstance(data, Mapping) or hasattr(data, "columns")):
+        return data
+    if missing := [column.name for column in columns if column.name not in data]:
+        raise InputError(f"The data have no column '{missing[0]}': give {', '.join(c.name for c in columns)}.")
+    return np.column_stack(np.broadcast_arrays(*(np.asarray(data[column.name], float) for column in columns)))
 
 
 def to_scale(x: Floats, logged: Mask) -> Floats:
@@ -46,12 +59,13 @@ class Features:
     span: Floats
 
     @classmethod
-    def of(cls, table: Table, derived: bool) -> Self:
-        columns = arguments(table) if derived else table.inputs
-        parts = [(i, code) for i, column in enumerate(columns) for code in range(1, len(column.categories) + 1) or [0]]
+    def of(cls, x: Floats, columns: Sequence[Column], derived: bool) -> Self:
+        """Take the scales from `x`, of shape (records, columns). Derived inputs are used only if `derived`."""
+        used = [(i, column) for i, column in enumerate(columns) if derived or column.role != "derived"]
+        parts = [(i, code) for i, column in used for code in range(1, len(column.categories) + 1) or [0]]
         source, code = np.array(parts).T
         logged = np.array([columns[i].log for i in source]) & (code == 0)
-        x = to_scale(values(table, columns)[:, source], logged)
+        x = to_scale(x[:, source], logged)
         span = np.ptp(x, axis=0)
         return cls(source, code, logged, x.min(axis=0), np.where(span > 0, span, 1.0))
 

@@ -70,19 +70,17 @@ def _matern(squares: Floats) -> tuple[Floats, Floats]:
     return slope + decay * squares * (1 / 3), slope
 
 
-def box_cox(z: Floats, box_cox_lambda: float) -> Floats:
-    return np.expm1(box_cox_lambda * z) / box_cox_lambda if box_cox_lambda else z
+def box_cox(z: Floats, lam: float) -> Floats:
+    return np.expm1(lam * z) / lam if lam else z
 
 
-def _box_cox_derivative(w: Floats, box_cox_lambdas: Floats) -> Floats:
+def _box_cox_derivative(w: Floats, lambdas: Floats) -> Floats:
     """dw/dz, kept above zero where a prediction leaves the transform's range."""
-    return np.maximum(1 + box_cox_lambdas * w, 1e-3)
+    return np.maximum(1 + lambdas * w, 1e-3)
 
 
-def _inverse_box_cox(w: Floats, box_cox_lambdas: Floats) -> Floats:
-    return np.divide(
-        np.log(_box_cox_derivative(w, box_cox_lambdas)), box_cox_lambdas, out=w.copy(), where=box_cox_lambdas > 1e-8
-    )
+def _inverse_box_cox(w: Floats, lambdas: Floats) -> Floats:
+    return np.divide(np.log(_box_cox_derivative(w, lambdas)), lambdas, out=w.copy(), where=lambdas > 1e-8)
 
 
 class PackedPairs:
@@ -100,23 +98,23 @@ def negative_log_likelihood(settings: Floats, pairs: PackedPairs, z: Floats) -> 
 
     `settings` holds the logarithms of the kernel's, and then the bend.
     """
-    kernel, box_cox_lambda, n = Kernel.of(settings[:-1]), settings[-1], len(z)
-    y, scale = box_cox(z, box_cox_lambda), kernel.length_scales**-2
-    field, slope = _matern(scale @ pairs.squares)
-    covariance = kernel.signal_variance * field + kernel.linear_variance * pairs.products
+    kernel, lam, n = Kernel.of(settings[:-1]), settings[-1], len(z)
+    y, scale = box_cox(z, lam), kernel.length_scales**-2
+    correlation, slope = _matern(scale @ pairs.squares)
+    covariance = kernel.signal_variance * correlation + kernel.linear_variance * pairs.products
     covariance[pairs.diagonal] += kernel.noise_variance
     factor = lapack.dpftrf(n, covariance, overwrite_a=True)[0]
-    value = np.log(factor[pairs.diagonal]).sum() - box_cox_lambda * z.sum()
+    value = np.log(factor[pairs.diagonal]).sum() - lam * z.sum()
     weights = lapack.dpftrs(n, factor, y[:, None])[0][:, 0]
     w = lapack.dpftri(n, factor, overwrite_a=True)[0] - weights[pairs.i] * weights[pairs.j]
     w[pairs.diagonal] /= 2  # every other pair stands for two entries
     by_length = kernel.signal_variance / 3 * scale * (pairs.squares @ (slope * w))
     by_size = (
-        kernel.signal_variance * (w @ field),
+        kernel.signal_variance * (w @ correlation),
         kernel.linear_variance * (w @ pairs.products),
         kernel.noise_variance * w[pairs.diagonal].sum(),
     )
-    by_lambda = weights @ (box_cox(z, box_cox_lambda + 1e-5) - box_cox(z, box_cox_lambda - 1e-5)) / 2e-5 - z.sum()
+    by_lambda = weights @ (box_cox(z, lam + 1e-5) - box_cox(z, lam - 1e-5)) / 2e-5 - z.sum()
     return float(y @ weights / 2 + value), np.array([*by_length, *by_size, by_lambda])
 
 
@@ -186,32 +184,30 @@ def _leave_one_case_out_errors(whitener: Floats, weights: Floats, groups: Ints) 
 class GaussianProcess:
     x: Floats
     posteriors: tuple[OutputPosterior, ...]
-    box_cox_lambdas: Floats
+    lambdas: Floats
 
     @classmethod
     def fit(cls, x: Floats, y: Floats, groups: Ints, log_sd: Floats, seed: int) -> Self:
         order = np.random.default_rng(seed).permutation(len(x))
         kept = order[: min(MAX_ROWS, int(np.sqrt(_MAX_NUMBERS / y.shape[1])))]
-        x, groups, posteriors, box_cox_lambdas = x[kept] - 0.5, groups[kept], [], []
+        x, groups, posteriors, lambdas = x[kept] - 0.5, groups[kept], [], []
         pairs = PackedPairs(x[:SEARCH_ROWS])
         for z, sd in zip(y[kept].T, log_sd, strict=True):
-            kernel, box_cox_lambda = maximise_likelihood(pairs, z[:SEARCH_ROWS], min(HIGHEST_POWER * sd, 1.0))
-            posteriors.append(OutputPosterior.of(kernel, x, box_cox(z, box_cox_lambda), groups))
-            box_cox_lambdas.append(box_cox_lambda)
-        return cls(x, tuple(posteriors), np.array(box_cox_lambdas))
+            kernel, lam = maximise_likelihood(pairs, z[:SEARCH_ROWS], min(HIGHEST_POWER * sd, 1.0))
+            posteriors.append(OutputPosterior.of(kernel, x, box_cox(z, lam), groups))
+            lambdas.append(lam)
+        return cls(x, tuple(posteriors), np.array(lambdas))
 
     def predict(self, x: Floats) -> Floats:
-        return _inverse_box_cox(self._mean(x - 0.5), self.box_cox_lambdas)
+        return _inverse_box_cox(self._mean(x - 0.5), self.lambdas)
 
     def predict_with_sd(self, x: Floats) -> tuple[Floats, Floats]:
         mean, sd = self._mean(x - 0.5), self._sd(x - 0.5)
-        return _inverse_box_cox(mean, self.box_cox_lambdas), sd / _box_cox_derivative(mean, self.box_cox_lambdas)
+        return _inverse_box_cox(mean, self.lambdas), sd / _box_cox_derivative(mean, self.lambdas)
 
     def interval(self, x: Floats) -> tuple[Floats, Floats]:
         mean, sd = self._mean(x - 0.5), self._sd(x - 0.5)
-        return _inverse_box_cox(mean - Z95 * sd, self.box_cox_lambdas), _inverse_box_cox(
-            mean + Z95 * sd, self.box_cox_lambdas
-        )
+        return _inverse_box_cox(mean - Z95 * sd, self.lambdas), _inverse_box_cox(mean + Z95 * sd, self.lambdas)
 
     @cached_property
     def _stacked(self) -> tuple[Floats, Floats, Floats]:

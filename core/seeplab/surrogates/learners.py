@@ -1,6 +1,7 @@
 """How each model is trained. Each imports its library itself, since together they take seconds to load."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -28,7 +29,7 @@ class TrainingData:
     """For a target that is a logarithm, the standard deviation that it had; otherwise 0."""
     groups: Ints
     seed: int
-    forest: ForestSettings
+    hyperparameters: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def learnable(x: Floats, y: Floats) -> bool:
 
 
 def random_forest(data: TrainingData) -> Regressor:
-    return Forest.fit(data.x, data.y, data.forest, data.seed)
+    return Forest.fit(data.x, data.y, ForestSettings(**data.hyperparameters), data.seed)
 
 
 def regression_tree(data: TrainingData) -> Regressor:
@@ -105,9 +106,9 @@ def xgboost(data: TrainingData) -> Regressor:
 
 
 def catboost(data: TrainingData) -> Regressor:
-    from seeplab.surrogates.boosting import fit_catboost, quantised_pool
+    from seeplab.surrogates.boosting import fit_catboost
 
-    return fit_catboost(quantised_pool(data.x, data.y), data.y.shape[1])
+    return fit_catboost(data.x, data.y, data.hyperparameters)
 
 
 def gaussian_process(data: TrainingData) -> Regressor:

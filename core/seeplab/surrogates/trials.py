@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.surrogates.encoding import arguments, values
+from seeplab.surrogates.encoding import Features, Targets, values
 from seeplab.surrogates.forest import NTREE, Forest, ForestSettings
 from seeplab.surrogates.learners import learnable
 from seeplab.surrogates.metrics import scores
-from seeplab.surrogates.registry import Surrogate, encoders, fit
+from seeplab.surrogates.registry import GAUSSIAN_PROCESS, Surrogate, fit
 from seeplab.surrogates.splits import Split
 from seeplab.table import Table
 
@@ -42,11 +42,11 @@ class Trial:
 def run_trial(task: Task) -> Trial:
     table, split = task.table, task.split
     surrogate = fit(task.name, table.take(split.train), seed=task.seed, forest=task.forest)
-    x, y = values(table, surrogate.arguments), values(table, surrogate.outputs)
-    predicted = surrogate.predict_array(x)
+    x, y = values(table, surrogate.inputs_), values(table, surrogate.outputs_)
+    predicted = surrogate.predict(x)
     return Trial(
         predicted,
-        surrogate.interval(x) if surrogate.has_sd else None,
+        surrogate.predict_interval(x) if task.name == GAUSSIAN_PROCESS else None,
         np.array([scores(y[rows], predicted[rows]) for rows in (split.train, split.test)]),
         _permutation_importance(surrogate, x[split.test], y[split.test], task.seed),
     )
@@ -58,9 +58,15 @@ def _permutation_importance(surrogate: Surrogate, x: Floats, y: Floats, seed: in
     shuffled = np.eye(x.shape[1] + 1, x.shape[1], dtype=bool)[:, None]  # each argument in turn, and last none
     points = np.where(shuffled, x[donors], x[rows]).reshape(-1, x.shape[1])
     distinct, which = np.unique(points, axis=0, return_inverse=True)
-    predicted = surrogate.predict_array(distinct)[which].reshape(len(shuffled), len(rows), -1)
+    predicted = surrogate.predict(distinct)[which].reshape(len(shuffled), len(rows), -1)
     errors = np.square(predicted - y[rows]).mean(axis=1)
     return errors[:-1] - errors[-1]
+
+
+def forest_features(table: Table) -> Floats:
+    """Return the table's inputs as a forest sees them, of shape (records, features)."""
+    x = values(table, table.inputs)
+    return Features.of(x, table.inputs, derived=False)(x)
 
 
 def forest_errors(task: tuple[Table, int, Split]) -> Floats:
@@ -69,8 +75,8 @@ def forest_errors(task: tuple[Table, int, Split]) -> Floats:
     A smaller forest is the first trees of the largest, so it is grown only once.
     """
     table, mtry, fold = task
-    features, targets = encoders(table, table.main_outputs)
-    x, y = features(values(table, arguments(table))), targets(values(table, table.main_outputs))
+    x, y = forest_features(table), values(table, table.main_outputs)
+    y = Targets.of(y, np.zeros(y.shape[1], bool))(y)
     if not learnable(x, y):
         return np.zeros(len(NTREE))
     forest = Forest.fit(x[fold.train], y[fold.train], ForestSettings(max(NTREE), mtry), seed=1)

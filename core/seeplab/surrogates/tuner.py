@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.errors import InputError
 from seeplab.execution.progress import SILENT, Cancelled, Progress
 from seeplab.execution.store import Store, key
 from seeplab.execution.workers import Workers, cached_map
@@ -37,9 +36,7 @@ def tune(
 ) -> Tuning:
     """CatBoost for one output, by default the first main one: untuned, and tuned by each method."""
     require_cases(table, _FEWEST_CASES, "Tuning")
-    output = table.main_outputs[0].name if output is None else output
-    if output not in (names := [column.name for column in table.outputs]):
-        raise InputError(f"The table has no output called '{output}': choose from {', '.join(names)}.", "output")
+    output = table.output(output).name
     data_by_seed = {seed: TuningData.of(table, output, seed) for seed in protocol.seeds}
     runs = _Tuner(data_by_seed, protocol, store, workers, progress).run()
     by_method = {m: tuple(runs[m, seed] for seed in protocol.seeds) for m in (UNTUNED, *protocol.methods)}

@@ -11,11 +11,10 @@ from seeplab.execution.progress import SILENT, Progress
 from seeplab.execution.store import Store, key
 from seeplab.execution.workers import Failures, Workers, cached_map
 from seeplab.surrogates.comparison import Comparison
-from seeplab.surrogates.encoding import Features
 from seeplab.surrogates.forest import DEFAULT_FOREST, NTREE, ForestSettings, mtry_choices
 from seeplab.surrogates.registry import FOREST, NAMES, VERSION, ModelUnavailableError
 from seeplab.surrogates.splits import FEWEST_CASES, folds, hold_out, require_cases, split_seeds, ungrouped_hold_out
-from seeplab.surrogates.trials import Task, Trial, forest_errors, run_trial
+from seeplab.surrogates.trials import Task, Trial, forest_errors, forest_features, run_trial
 from seeplab.table import Table
 
 FOREST_FOLDS = 10
@@ -68,7 +67,7 @@ def compare(
 
 def choose_forest(training: Table, store: Store, workers: Workers, progress: Progress = SILENT) -> ForestSettings:
     """Ntree and Mtry with the least error in ten-fold cross-validation, or on a large table in its first folds."""
-    choices = mtry_choices(len(Features.of(training, derived=False).source))
+    choices = mtry_choices(forest_features(training).shape[1])
     every = folds(training, FOREST_FOLDS, seed=1)
     used = every[: math.ceil(len(every) * _ENOUGH_ROWS / len(training))]
     tasks, digest = [(training, mtry, fold) for mtry in choices for fold in used], key("forest", VERSION, training)

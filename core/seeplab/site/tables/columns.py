@@ -13,8 +13,9 @@ from seeplab.errors import InputError
 from seeplab.readers import cells
 from seeplab.readers.conventions import Positions
 from seeplab.readers.sheet import Sheet
-from seeplab.site.messages import explained, nearest
+from seeplab.site.messages import explained
 from seeplab.site.project import Project
+from seeplab.words import nearest
 
 Model = TypeVar("Model", bound=BaseModel)
 

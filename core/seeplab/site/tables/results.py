@@ -17,8 +17,8 @@ from seeplab.readers.headers import last_brackets, unit_size
 from seeplab.readers.sheet import Sheet, find_tables, joined
 from seeplab.readers.source import MAX_TABLE_BYTES, inside, read_bytes
 from seeplab.site.imported import ImportedColumn, ImportedProject, ImportedReading, ImportedSettings, Records
-from seeplab.site.messages import nearest
 from seeplab.site.tables.columns import bare
+from seeplab.words import nearest
 
 MIN_CASES = 4
 MAX_RECORDS = 100_000

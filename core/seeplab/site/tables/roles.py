@@ -12,9 +12,9 @@ from seeplab.readers import cells
 from seeplab.readers.headers import last_brackets
 from seeplab.readers.sheet import Sheet, Table, find_tables
 from seeplab.site.imported import ImportedColumn
-from seeplab.site.messages import nearest
 from seeplab.site.tables.columns import bare
 from seeplab.site.tables.results import MAX_CATEGORIES, MAX_RECORDS, MIN_CASES, column_names, kind_of
+from seeplab.words import nearest
 
 UNUSED = "unused"
 """The role of a column that is to be left out."""
