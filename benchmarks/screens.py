@@ -50,7 +50,7 @@ def computation(what_if: WhatIf) -> Iterator[tuple[str, str]]:
     first = what_if.answer({})
     for move in range(MOVES + 1):
         moved = [baseline.sampled[i] for i in random.permutation(len(baseline.sampled))[:3]]
-        changes, began = {lever.target: lever.at(random.random()) for lever in moved}, time.perf_counter()
+        changes, began = {variable.target: variable.at(random.random()) for variable in moved}, time.perf_counter()
         now = what_if.answer(changes)
         figures.summary(baseline, first, now), figures.cards(baseline, start, now)
         json.dumps(figures.picture(baseline, changes, now.outcome, figures.VIEWS[move % 2]))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.widgets import levers, scenarios, session
+from pages.widgets import scenarios, session, sliders
 from pages.widgets.baseline import basis, calibrated_study
 from pages.widgets.results import show_topics
 from pages.widgets.steps import offer, require
@@ -51,7 +51,7 @@ def show_search() -> None:
     label = f"Save as the scenario “{SCENARIO}”"
     keep = search.best.passed and search.best.changes and st.button(label, icon=":material/bookmark_add:")
     if keep and scenarios.save(SCENARIO, search.best.changes):
-        st.switch_page(Path(__file__).with_name("what_if.py"), query_params={levers.LINK: SCENARIO})
+        st.switch_page(Path(__file__).with_name("what_if.py"), query_params={sliders.LINK: SCENARIO})
 
 
 heading = st.container(horizontal=True, vertical_alignment="center")

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.widgets import controls, levers, scenarios
+from pages.widgets import controls, scenarios, sliders
 from pages.widgets.baseline import basis, calibrated_study
 from pages.widgets.choices import choose
 from pages.widgets.field import show_drawing
@@ -47,9 +47,8 @@ def show_status(changes: Changes) -> Answer | None:
             now = solve(changes) or now
     if now is None:
         beyond = baseline.beyond(changes)
-        label.caption(
-            plain(f"Outside the preview's range: {listed(beyond)}." if beyond else "No preview is ready yet.")
-        )
+        missing = figures.UNTRUSTED if what_if.preview() else "No preview is ready yet."
+        label.caption(plain(f"Outside the preview's range: {listed(beyond)}." if beyond else missing))
         return None
     if now.accuracy:
         label.badge("Preview", icon=":material/bolt:", color="orange")
@@ -87,16 +86,16 @@ def show_every_stage(changes: Changes) -> None:
 
 @st.fragment
 def explore() -> None:
-    changes, units = levers.changes(), display_units()
+    changes, units = sliders.changes(), display_units()
     answer = st.container()
-    sliders, picture = st.columns([3, 7], gap="medium")
-    with sliders:
-        levers.show_levers(baseline)
+    panel, picture = st.columns([3, 7], gap="medium")
+    with panel:
+        sliders.show_sliders(baseline)
         with st.container(horizontal=True):
             scenarios.save_form(changes)
-            reset = partial(levers.set_changes, {})
+            reset = partial(sliders.set_changes, {})
             controls.button(
-                "Reset", reset, name="reset levers", repeatable=True, disabled=not changes, icon=":material/undo:"
+                "Reset", reset, name="reset sliders", repeatable=True, disabled=not changes, icon=":material/undo:"
             )
         st.caption(plain(figures.changes_text(baseline, changes, units)))
     with picture:
@@ -138,6 +137,8 @@ def show_preview() -> None:
         st.info("The preview is not built yet. Until it is, every change is solved.", icon=":material/hourglass_empty:")
         return
     st.markdown(f"**{plain(figures.accuracy_text(preview.accuracy))}**")
+    if not preview.accuracy.is_trusted:
+        st.info(figures.UNTRUSTED, icon=":material/info:")
     formats = dict.fromkeys(["Typical error", "Root mean square", "Largest error"], "%.2f")
     table, about = figures.accuracy_table(baseline, preview.accuracy), {"Stage": baseline.stage}
     show_table(table, "Error of the preview", formats=formats, about=about)
@@ -166,6 +167,6 @@ with heading:
     elif baseline.sampled and not what_if.build().ready:
         with st.container(width=380):
             offer(what_if.build(), "Build the preview", auto=True)
-levers.follow_link(baseline)
+sliders.follow_link(baseline)
 compare = partial(scenarios.show_scenarios, what_if)
 show_topics({"Sliders": explore, "Scenarios": compare, "Accuracy": show_preview}, "what-if tab")

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from pages.widgets import controls, levers, session
+from pages.widgets import controls, session, sliders
 from pages.widgets.choices import choose
 from pages.widgets.field import show_drawing
 from pages.widgets.steps import offer
@@ -27,7 +27,7 @@ def save(name: str, changes: Changes) -> bool:
     except InputError as error:
         st.error(plain(error))
         return False
-    levers.set_changes(changes, " ".join(name.split()))
+    sliders.set_changes(changes, " ".join(name.split()))
     return True
 
 
@@ -88,12 +88,12 @@ def _manage(baseline: Baseline) -> None:
     saved = {each.name: each.values for each in baseline.project.scenarios}
 
     def reopen(name: str) -> None:
-        levers.set_changes(saved[name], name)
+        sliders.set_changes(saved[name], name)
         st.session_state["what-if tab"] = "Sliders"
 
     def delete(name: str) -> None:
         session.save(without_scenario(session.modelled(), name), "Deleted")
-        st.query_params.pop(levers.LINK, None)
+        st.query_params.pop(sliders.LINK, None)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = choose(st.selectbox, "Scenario", saved, key="managed scenario", default=[*saved][-1], width=320)
@@ -101,5 +101,5 @@ def _manage(baseline: Baseline) -> None:
             "Open on the sliders", partial(reopen, name), name=f"open scenario {name}", icon=":material/linear_scale:"
         )
         controls.button("Delete", partial(delete, name), name=f"delete scenario {name}", icon=":material/delete:")
-    query = {"project": session.link_name(), levers.LINK: name}
+    query = {"project": session.link_name(), sliders.LINK: name}
     st.code(f"{st.context.url or ''}?{urlencode({part: text for part, text in query.items() if text})}", language=None)

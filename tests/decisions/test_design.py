@@ -259,7 +259,9 @@ def test_the_ring_has_no_number_and_no_verdict_before_the_face_is_in_it(bore):
     start = what_if.solved({}).run()
     what_if.confirm(early).run()
     cards = {each.label: each for each in what_if_words.cards(what_if.baseline, start, what_if.answer(early))}
-    assert {cards[name][1:3] for name in (GROUTED, PRESSURE)} == {("–", "Not applicable before the ring")}
+    assert {cards[name][1:3] for name in (GROUTED, PRESSURE)} == {
+        ("–", "Not applicable until the face is in the grout ring")
+    }
     assert GROUTED not in what_if_words.summary(what_if.baseline, what_if.answer({}), what_if.answer(early))
 
     study = Study.open(bore)
@@ -269,7 +271,7 @@ def test_the_ring_has_no_number_and_no_verdict_before_the_face_is_in_it(bore):
     )
     assert results["results"][GROUTED]["value"] is None
     assert [checked["checks"][GROUTED][key] for key in ("verdict", "value", "chance")] == ["not applicable", None, None]
-    with pytest.raises(InputError, match="not yet in the grout ring"):
+    with pytest.raises(InputError, match="until the face is in the grout ring"):
         Study.open(bore).least_grouting()
 
 

@@ -21,12 +21,12 @@ DEPTH, GROUT, POND = "curtains.Cutoff.depth", "materials.Grout.k", "waters.Pond.
 )
 def test_each_example_has_its_sliders_and_their_ends_are_valid_sites(coarse, example, names):
     baseline = Study.open(coarse(example)).what_if().baseline
-    assert all(any(name in lever.name for lever in baseline.sampled) for name in names)
-    for lever in baseline.levers:
-        assert lever.base in lever.stops and lever.covers(lever.base)
-        for end in (lever.stops[0], lever.stops[-1]):
-            baseline.refuse_faults({lever.target: end})
-            assert baseline.site({lever.target: end}) != baseline.site({}) or end == lever.base
+    assert all(any(name in variable.name for variable in baseline.sampled) for name in names)
+    for variable in baseline.levers:
+        assert variable.base in variable.stops and variable.covers(variable.base)
+        for end in (variable.stops[0], variable.stops[-1]):
+            baseline.refuse_faults({variable.target: end})
+            assert baseline.site({variable.target: end}) != baseline.site({}) or end == variable.base
 
 
 def test_the_preview_is_close_to_fresh_solves_in_figures_levels_and_field(what_if):

@@ -9,15 +9,16 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.assessment.estimates import OutputEstimate
-from seeplab.assessment.features import kinks
 from seeplab.assessment.grid import GridField, SamplingGrid
-from seeplab.assessment.levers import DesignVariable
 from seeplab.assessment.limits import Limit, limits
+from seeplab.assessment.sliders import design_variables, within_budget
 from seeplab.assessment.verdicts import Verdict
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.results.outputs import declared, outputs
+from seeplab.results.kinds import structures_of
+from seeplab.results.outputs import declared, of_structures, outputs
 from seeplab.results.solution import Solution
+from seeplab.site.design_variables import DesignVariable
 from seeplab.site.files import check_variant
 from seeplab.site.project import Project
 from seeplab.site.site import Site
@@ -39,20 +40,27 @@ def key_columns(site: Site) -> tuple[Column, ...]:
 
 def checked_columns(site: Site) -> tuple[Column, ...]:
     """The key figures that a design check can hold to a limit."""
-    checked = {output.id for output in declared(site) if output.limits}
+    checked = {output.id for output in of_structures(site).values() if output.limits}
     return tuple(column for column in key_columns(site) if column.id in checked)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Outcome:
-    """The key figures in their columns' units (NaN if one does not apply), the borehole levels, and the field."""
+    """What is read of one case, solved or previewed."""
 
     figures: Floats
+    """One for each of `Baseline.columns`, in its unit. One that does not apply is NaN."""
     levels: Floats
+    """In each borehole, in metres."""
     table: Floats
     heads: Floats
+    """The water table (columns,) and the heads (columns, rows) on the baseline's grid, in metres."""
     nodes: int = 0
     """Of the mesh that it was solved on. A preview has none."""
+
+    def __repr__(self) -> str:
+        source = f"solved on {self.nodes:,} nodes" if self.nodes else "previewed"
+        return f"<Outcome {source}: figures {', '.join(f'{value:.4g}' for value in self.figures)}>"
 
     @classmethod
     def of(cls, solution: Solution, grid: SamplingGrid) -> Self:
@@ -62,13 +70,18 @@ class Outcome:
         return cls(np.array([read[column] for column in columns]), solution.readings, table, heads, solution.nodes)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Baseline:
+    """One stage of a project, with its design variables (`levers`) and the `columns` of its key figures."""
+
     project: Project
     stage: str
     levers: tuple[DesignVariable, ...]
     grid: SamplingGrid
     calibrated: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Baseline of the stage {self.stage!r}: {len(self.levers)} variables, {len(self.columns)} key figures>"
 
     @cached_property
     def limits(self) -> dict[Column, Limit]:
@@ -80,12 +93,17 @@ class Baseline:
 
     @cached_property
     def sampled(self) -> tuple[DesignVariable, ...]:
-        """The levers that a preview follows: none, if it would have no value of a key figure to start from."""
-        return tuple(lever for lever in self.levers if lever.is_sampled) if self.is_complete({}) else ()
+        """The variables that a preview follows: none, if it would have no value of a key figure to start from."""
+        return tuple(variable for variable in self.levers if variable.is_sampled) if self.is_complete({}) else ()
 
     def is_complete(self, changes: Changes) -> bool:
         """Whether every key figure applies to the changed site."""
-        return {each.id for each in self.columns} <= {each.id for each in declared(self.site(changes)) if each.applies}
+        return not self.unmet(changes)
+
+    def unmet(self, changes: Changes) -> list[str]:
+        """The condition of each key figure that does not apply to the changed site."""
+        found = of_structures(self.site(changes))
+        return [own.condition for column in self.columns if (own := found.get(column.id)) and not own.applies]
 
     def site(self, changes: Changes) -> Site:
         """The natural stage is taken in its steady state, even if it runs in time."""
@@ -118,16 +136,16 @@ class Baseline:
         return found
 
     def changed(self, values: Changes) -> dict[str, float]:
-        bases = {lever.target: lever.base for lever in self.levers}
+        bases = {variable.target: variable.base for variable in self.levers}
         return {target: value for target, value in values.items() if value != bases.get(target)}
 
     def beyond(self, changes: Changes) -> list[str]:
         """The names of whatever lies outside the sampled range."""
-        levers = {lever.target: lever for lever in self.levers}
+        variables = {variable.target: variable for variable in self.levers}
         outside = [
-            target for target, value in changes.items() if not (target in levers and levers[target].covers(value))
+            target for target, value in changes.items() if not (target in variables and variables[target].covers(value))
         ]
-        return [levers[target].name if target in levers else target for target in outside]
+        return [variables[target].name if target in variables else target for target in outside]
 
     def refuse_faults(self, changes: Changes) -> None:
         """Raise InputError unless the changed site is one that a project could hold."""
@@ -139,10 +157,16 @@ class Baseline:
             check_variant(self.variant(changes).model_copy(update={"stages": own, "factors": ()}))
 
     def for_grouting(self) -> Self:
-        """With only the levers that size the curtain or the ring."""
-        return replace(self, levers=tuple(lever for lever in self.sampled if lever.sizes_grout))
+        """With only the variables that size the grouting, in all the structures that have any."""
+        sizes = within_budget([each for each in design_variables(self.project, self.stage) if each.grout_sign])
+        return replace(self, levers=tuple(each for each in sizes if each.is_sampled))
 
     def features(self, changes: Changes) -> Floats:
-        """What a preview is a function of: each sampled lever from 0 to 1, and then the kinks."""
-        shares = [lever.share(changes.get(lever.target, lever.base)) for lever in self.sampled]
-        return np.array([*shares, *kinks(self.site(changes))], float)
+        """What a preview is a function of: each sampled variable from 0 to 1, and what the structures add to those."""
+        shares = [variable.share(changes.get(variable.target, variable.base)) for variable in self.sampled]
+        moved = [
+            structure
+            for structure in structures_of(self.site(changes))
+            if any(variable.target.startswith(f"{structure.path}.") for variable in self.sampled)
+        ]
+        return np.array([*shares, *(feature for structure in moved for feature in structure.preview_features())], float)

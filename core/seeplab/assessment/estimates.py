@@ -19,7 +19,7 @@ def normal_scores(seed: int) -> Floats:
     return np.random.default_rng(seed).permutation(ndtri((np.arange(DRAWS) + 0.5) / DRAWS))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class OutputEstimate:
     """Numbers are in the column's unit, and are magnitudes: a leakage counts whichever way it runs.
 
@@ -38,6 +38,11 @@ class OutputEstimate:
     """Whether the draws carry an inversion's posterior as well as the mesh's error."""
     measured_in: str = ""
     """The stage in which the relative error was measured."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<OutputEstimate of {self.column.id} in {self.stage!r}: {self.value:.4g} {self.column.unit}".rstrip() + ">"
+        )
 
     @classmethod
     def without_error(cls, column: Column, stage: str, computed: float, time: float | None = None) -> Self:

@@ -1,6 +1,7 @@
 """The least grouting that passes the checks: chosen on a preview, and confirmed in every stage with all its error."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -9,11 +10,12 @@ from scipy.spatial.distance import cdist
 
 from seeplab.arrays import Floats, Ints
 from seeplab.assessment.baseline import Baseline, Changes, Outcome
-from seeplab.assessment.levers import DesignVariable
 from seeplab.assessment.preview import Preview, TrainingRun
 from seeplab.assessment.verdicts import CheckStatus, Verdict, overall, worst_of_each
 from seeplab.columns import Column
-from seeplab.site import layout
+from seeplab.results.kinds import structures_of
+from seeplab.sampling.samples import sobol
+from seeplab.site.design_variables import DesignVariable
 from seeplab.site.site import Site
 
 MOST_SCREENED, MOST_TRIALS = 12, 4
@@ -22,33 +24,30 @@ CAUTION = 0.005
 """The slack that a candidate must promise, so that a trial is seldom lost to the forecast's own error."""
 WORTHWHILE = 0.02
 """A smaller saving of grout is not worth another trial."""
+SPREAD, NEIGHBOURS, MOST_ROUNDS = 256, 48, 16
+"""With over two sizes: the candidates over all their ranges, those added round the most promising, and how often."""
 
 
 def volume(site: Site) -> float:
     """Of the ground that is grouted, in m³. The grout that it takes is a small part of this."""
-    total = 0.0
-    for curtain in site.curtains:
-        _, across, (tip, top) = layout.curtain_box(site, curtain)
-        right, left = np.clip(across, *site.domain.y)
-        x, y = layout.middle_of(site, curtain)[0], np.linspace(right, left, 201)
-        rock = np.minimum(layout.ground(site.domain, x, y), layout.foundation(site, x, y))
-        height = np.maximum(np.minimum(rock, top) - max(tip, site.domain.bottom), 0)
-        total += curtain.thickness * float(np.trapezoid(height * layout.covered(site.domain, x, y), y))
-    if (tunnel := site.tunnel) and tunnel.grout and (reach := layout.grouted_reach(site)):
-        total += np.pi * ((tunnel.radius + tunnel.grout.thickness) ** 2 - tunnel.radius**2) * (reach[1] - reach[0])
-    return total
+    return sum(structure.grouted_volume() for structure in structures_of(site))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Scheme:
-    """A size of curtain or ring, solved in every stage that it must hold in, with its own errors measured."""
+    """A size of the grouting, solved in every stage that it must hold in, with its own errors measured."""
 
     changes: dict[str, float]
+    """SI values by target, for the sizes that differ from the present ones."""
     volume: float
+    """Of the grouted ground, in m³."""
     verdicts: list[Verdict]
     """Each check in its worst stage."""
     figures: dict[Column, float]
     """The key figures in the previewed stage, on the project's mesh."""
+
+    def __repr__(self) -> str:
+        return f"<Scheme {self.changes or 'as at present'}: {self.volume:,.0f} m³, {self.status}>"
 
     @property
     def status(self) -> CheckStatus:
@@ -75,9 +74,11 @@ class Scheme:
         return {column.name: value for column, value in self.figures.items() if column not in limited}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class GroutingSearch:
-    levers: tuple[DesignVariable, ...]
+    """What the search for the least grouting previewed and solved. Its answer is `best`, if that has `passed`."""
+
+    variables: tuple[DesignVariable, ...]
     stages: tuple[str, ...]
     """Those that a scheme must hold in."""
     left_out: tuple[str, ...]
@@ -92,6 +93,9 @@ class GroutingSearch:
     """Of each candidate, as previewed."""
     settled: bool
     """False if the trials ran out while the preview still promised something better."""
+
+    def __repr__(self) -> str:
+        return f"<GroutingSearch: {len(self.candidates):,} previewed, {len(self.solved)} solved, best {self.best!r}>"
 
     @property
     def present(self) -> Scheme:
@@ -114,13 +118,43 @@ def _best(schemes: Sequence[Scheme]) -> Scheme:
     return min(passing, key=lambda each: each.volume) if passing else max(schemes, key=lambda each: each.slack)
 
 
-def _candidates(baseline: Baseline) -> list[dict[str, float]]:
-    """Every stop of the first lever, by about twenty of the second. A ring that the face is not in proves nothing."""
-    stops = [[stop for stop in lever.stops if lever.covers(stop)] for lever in baseline.levers]
-    thinned = [stops[0], *(sorted({*own[:: max(len(own) // 20, 1)], own[-1]}) for own in stops[1:])]
-    targets = [lever.target for lever in baseline.levers]
-    every = (baseline.changed(dict(zip(targets, values, strict=True))) for values in product(*thinned))
+def _stops(baseline: Baseline) -> list[list[float]]:
+    """The previewed sizes of each variable, from the least grout to the most."""
+    return [[stop for stop in each.stops if each.covers(stop)][:: each.grout_sign] for each in baseline.levers]
+
+
+def _schemes(baseline: Baseline, sizes: Iterable[Sequence[float]]) -> list[dict[str, float]]:
+    """Each row of `sizes` once, as changes. One in which a check does not apply proves nothing, and is left out."""
+    targets = [variable.target for variable in baseline.levers]
+    every = (baseline.changed(dict(zip(targets, row, strict=True))) for row in dict.fromkeys(map(tuple, sizes)))
     return list(filter(baseline.is_complete, every))
+
+
+def _at_shares(stops: Sequence[Sequence[float]], shares: Floats) -> list[list[float]]:
+    return [
+        [own[round(share * (len(own) - 1))] for own, share in zip(stops, row, strict=True)]
+        for row in shares.clip(0, 1).tolist()
+    ]
+
+
+def _candidates(baseline: Baseline) -> list[dict[str, float]]:
+    """Every stop of one variable by about twenty of a second. More variables get a Sobol sample, with both extremes."""
+    stops = _stops(baseline)
+    if len(stops) > 2:
+        alike = np.linspace(0, 1, 21)[:, None].repeat(len(stops), 1)
+        return _schemes(baseline, _at_shares(stops, np.vstack([alike, sobol(len(stops), SPREAD, 1)])))
+    thinned = [stops[0], *([*own[:: max(len(own) // 20, 1)], own[-1]] for own in stops[1:])]
+    return _schemes(baseline, product(*thinned))
+
+
+def _neighbours(baseline: Baseline, centre: Changes, seed: int) -> list[dict[str, float]]:
+    """Schemes near one, at large and small distances, each with about half of its sizes changed."""
+    stops, random = _stops(baseline), np.random.default_rng(seed)
+    sizes = [centre.get(each.target, each.base) for each in baseline.levers]
+    shares = [own.index(size) / (len(own) - 1) for own, size in zip(stops, sizes, strict=True)]
+    shape = NEIGHBOURS, len(stops)
+    steps = random.normal(size=shape) * (random.random(shape) < 0.5) * np.geomspace(0.03, 0.4, NEIGHBOURS)[:, None]
+    return _schemes(baseline, _at_shares(stops, shares + steps))
 
 
 def _next(tried: Sequence[Scheme], volumes: Floats, slacks: Floats) -> int | None:
@@ -172,14 +206,18 @@ def least_grouting(
     check: Callable[[Changes], list[Verdict]],
     left_out: Sequence[str],
 ) -> GroutingSearch:
-    """`baseline` has only the levers that size the grout.
+    """`baseline` has only the variables that size the grout.
 
     `solve` gives a scheme in the previewed stage, which is cheap and corrects the preview. A scheme that is still the
     most promising after that goes to `check`, which gives its verdicts in every stage that it must hold in.
     """
-    candidates = _candidates(baseline)
-    features = np.array([baseline.features(each) for each in candidates])
-    volumes = np.array([volume(baseline.site(each)) for each in candidates])
+    candidates: list[dict[str, float]] = []
+    known: list[tuple[Floats, float]] = []
+
+    def consider(more: Iterable[dict[str, float]]) -> None:
+        new = [each for each in more if each not in candidates]
+        candidates.extend(new)
+        known.extend((baseline.features(each), volume(baseline.site(each))) for each in new)
 
     def scheme(changes: dict[str, float]) -> Scheme:
         figures = dict(zip(baseline.columns, solve(changes).figures.tolist(), strict=True))
@@ -187,10 +225,20 @@ def least_grouting(
 
     stages = tuple(dict.fromkeys(each.stage for each in check({})))
     tried, screened = [scheme({})], set[int]()
+    rounds, searched = iter(range(MOST_ROUNDS * (len(baseline.levers) > 2))), Counter[int]()
+    consider(_candidates(baseline))
     while True:
+        features, volumes = map(np.array, zip(*known, strict=True))
         flows, slacks = _forecast(baseline, preview, features, tried)
         done = np.array([any(each == other.changes for other in tried) for each in candidates])
         chosen = _next(tried, volumes, np.where(done, -np.inf, slacks))
+        # A sample of many sizes is sparse, so it is made denser round the best until that has stood twice.
+        centre = _best(tried).changes if chosen is None else candidates[chosen]
+        place = -len(tried) if chosen is None else chosen
+        if searched[place] < 2 and (seed := next(rounds, None)) is not None:
+            searched[place] += 1
+            consider(_neighbours(baseline, centre, seed))
+            continue
         if chosen is None or len(tried) > MOST_TRIALS:
             break
         preview = preview.with_runs([TrainingRun(features[chosen], solve(candidates[chosen]))])

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
-from seeplab.results.outputs import declared
+from seeplab.results.outputs import of_structures
 from seeplab.site.decisions import Limits
 from seeplab.site.project import Project
 from seeplab.units import SIZE
@@ -16,6 +16,8 @@ from seeplab.units import SIZE
 
 @dataclass(frozen=True)
 class Limit:
+    """The most that the project allows of one output."""
+
     column: Column
     field: str
     """Its own key in `[limits]`."""
@@ -25,29 +27,30 @@ class Limit:
     """The largest chance of exceeding it with which the check passes."""
     inherited: bool = False
     """Whether the value is that of another key, since its own is not set."""
-
-
-def _keys(project: Project) -> dict[str, tuple[str, ...]]:
-    """For each output's id, the keys of `[limits]` that can hold it in any stage."""
-    return {output.id: output.limits for stage in project.stage_names for output in declared(project.site(stage))}
+    remedy: str = ""
+    """What else may meet it where more grouting does not."""
+    condition: str = ""
+    """When its check applies, if not always."""
 
 
 def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
     """For those of the columns that are checked."""
-    found, keys = {}, _keys(project)
+    found, outputs = {}, of_structures(project)
     for column in columns:
-        if fields := keys.get(column.id):
-            given = [getattr(project.limits, field) for field in fields]
+        if (output := outputs.get(column.id)) and output.limits:
+            given = [getattr(project.limits, field) for field in output.limits]
             si = next(filter(None, given), None)
             value = si and float(f"{si / SIZE.get(column.unit, 1.0):.10g}")
-            found[column] = Limit(column, fields[0], value, project.limits.chance, inherited=si != given[0])
+            found[column] = Limit(
+                column, output.limits[0], value, project.limits.chance, si != given[0], output.remedy, output.condition
+            )
     return found
 
 
 def unused_limits(project: Project, columns: Iterable[Column]) -> list[str]:
     """The keys of `[limits]` that are set, but hold none of these checked columns."""
-    keys = _keys(project)
-    used = {"chance", "stages", "source", *(field for column in columns for field in keys[column.id])}
+    outputs = of_structures(project)
+    used = {"chance", "stages", "source", *(field for column in columns for field in outputs[column.id].limits)}
     return [field for field, value in project.limits if value and field not in used]
 
 

@@ -20,6 +20,8 @@ from seeplab.assessment.reduced import LEADING, Reduced
 from seeplab.columns import Column
 
 MOST_FEATURES = 24
+TOLERATED = 0.1
+"""The largest typical error of a key figure with which a preview is shown. Past it each case is solved."""
 
 
 class TrainingRun(NamedTuple):
@@ -58,7 +60,7 @@ def _flat(outcome: Outcome, logged: Mask) -> tuple[Floats, Floats, Floats]:
     return figures, outcome.levels, np.concatenate([outcome.table.ravel(), outcome.heads.ravel()])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Accuracy:
     """The preview's errors, one row for each run that was left out."""
 
@@ -73,17 +75,30 @@ class Accuracy:
     def runs(self) -> int:
         return len(self.heads)
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it has been measured, and the median error of every key figure is within TOLERATED."""
+        return bool(self.runs and (np.median(abs(self.figures), axis=0) <= TOLERATED).all())
+
+    def __repr__(self) -> str:
+        return f"<Accuracy on {self.runs} runs: figures off by at most {abs(self.figures).max(initial=0):.1%}>"
+
 
 def rms(errors: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Preview:
+    """The key figures, levels and field of any case within the sampled ranges, from its `Baseline.features`."""
+
     columns: tuple[Column, ...]
     coarse: CoarseModel
     full: tuple[TrainingRun, ...]
     """The runs on the project's own mesh. The first is the baseline."""
+
+    def __repr__(self) -> str:
+        return f"<Preview from {self.coarse.runs} coarse and {len(self.full)} full-size runs>"
 
     def with_runs(self, runs: Sequence[TrainingRun]) -> Self:
         unique = {run.features.tobytes(): run for run in (*self.full, *runs)}

@@ -1,4 +1,4 @@
-"""Many numbers as a few modes, each a Gaussian process of the levers."""
+"""Many numbers as a few modes, each a Gaussian process of the variables."""
 
 from dataclasses import dataclass
 from typing import Self

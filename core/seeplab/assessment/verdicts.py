@@ -33,12 +33,21 @@ class CheckStatus(StrEnum):
         return list(CheckStatus).index(self)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Verdict:
     """Of one check in one stage. Numbers are in the unit of `limit.column`."""
 
     limit: Limit
     estimate: OutputEstimate
+
+    def __repr__(self) -> str:
+        value = f"{self.value:.4g} {self.limit.column.unit}".rstrip()
+        return f"<Verdict on {self.id} in {self.stage!r}: {value}, {self.status}>"
+
+    @property
+    def id(self) -> str:
+        """Of the output that is checked, such as "leakage"."""
+        return self.limit.column.id
 
     @property
     def name(self) -> str:
@@ -105,6 +114,7 @@ class Verdict:
         low, high = self.interval or (None, None)
         estimate = self.estimate
         return {
+            "id": self.id,
             "verdict": self.status.value,
             "stage": self.stage,
             "time": estimate.time,
@@ -144,5 +154,5 @@ def gravest(verdicts: Iterable[Verdict]) -> Verdict:
 
 def worst_of_each(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Each check in its worst stage."""
-    names = dict.fromkeys(each.name for each in verdicts)
-    return [gravest(each for each in verdicts if each.name == name) for name in names]
+    ids = dict.fromkeys(each.id for each in verdicts)
+    return [gravest(each for each in verdicts if each.id == own) for own in ids]

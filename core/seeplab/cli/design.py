@@ -53,7 +53,7 @@ def _by_name(verdicts: Sequence[Verdict]) -> dict[str, Any]:
 
 def _search(search: GroutingSearch) -> dict[str, Any]:
     def described(scheme: Scheme) -> dict[str, Any]:
-        sizes = {lever.target: scheme.changes.get(lever.target, lever.base) for lever in search.levers}
+        sizes = {variable.target: scheme.changes.get(variable.target, variable.base) for variable in search.variables}
         checks = _by_name(scheme.verdicts)
         return {"verdict": scheme.status.value, "sizes": sizes, "volume": scheme.volume, "checks": checks}
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from seeplab.assessment.levers import DesignVariable
 from seeplab.assessment.limits import unused_limits
 from seeplab.assessment.verdicts import CheckStatus, Verdict, gravest, overall, worst_of_each
 from seeplab.figures.drawing.contours import tick_text
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, number, time_unit
 from seeplab.rounded import Rounded
+from seeplab.site.design_variables import DesignVariable
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 from seeplab.units import SIZE
@@ -43,8 +43,10 @@ def percent(share: float, signed: bool = False) -> str:
     return f"{round(100 * share, decimals) + 0.0:{'+' * signed},.{decimals}f}%".replace("-", "−")
 
 
-def lever_text(lever: DesignVariable, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
-    return units.text(value / SIZE[lever.unit], lever.unit) if lever.log else f"{tick_text(value)} {lever.unit}"
+def variable_text(variable: DesignVariable, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
+    if variable.log:
+        return units.text(value / SIZE[variable.unit], variable.unit)
+    return f"{tick_text(value)}{' ' * (variable.unit != '°')}{variable.unit}"
 
 
 def estimate_text(
@@ -95,6 +97,10 @@ def _names(verdicts: Sequence[Verdict], status: CheckStatus) -> list[str]:
     return [each.name.lower() for each in verdicts if each.status is status]
 
 
+def _until(verdict: Verdict) -> str:
+    return f" until {verdict.limit.condition}" if verdict.limit.condition else ""
+
+
 def _are(names: Sequence[str]) -> str:
     return f"{listed(names)} {'are' if len(names) > 1 else 'is'}"
 
@@ -133,7 +139,7 @@ def checks_summary(verdicts: Sequence[Verdict], units: DisplayUnits = DEFAULT_UN
     """The verdict on the design, from each check in one stage or in several."""
     worst = worst_of_each(verdicts)
     judged = [each for each in worst if each.is_judged]
-    unset, absent = _names(worst, CheckStatus.NOT_SET), _names(worst, CheckStatus.NOT_APPLICABLE)
+    unset = _names(worst, CheckStatus.NOT_SET)
     if not judged:
         clauses = [f"the design is neither passed nor failed, since no limit is set on {listed(unset)}"] * bool(unset)
     elif not any(each.upper_bound for each in judged):
@@ -141,8 +147,9 @@ def checks_summary(verdicts: Sequence[Verdict], units: DisplayUnits = DEFAULT_UN
     else:
         clauses = _judgement(judged, len({each.stage for each in verdicts}), bool(unset), units)
         clauses += [f"no limit is set on {listed(unset)}"] * bool(unset)
-    if absent:
-        clauses.append(f"{_are(absent)} not applicable until the face is in the grout ring")
+    absent = [each for each in worst if each.status is CheckStatus.NOT_APPLICABLE]
+    for until in dict.fromkeys(map(_until, absent)):
+        clauses.append(f"{_are([each.name.lower() for each in absent if _until(each) == until])} not applicable{until}")
     return " ".join(map(_sentence, clauses))
 
 
@@ -210,7 +217,7 @@ def check_card(verdict: Verdict, units: DisplayUnits = DEFAULT_UNITS) -> Card:
     if verdict.is_judged:
         note = f"Limit {limit}" if verdict.status is CheckStatus.UNMEASURED else f"{note}, limit {limit}"
     elif verdict.status is CheckStatus.NOT_APPLICABLE:
-        note += " before the ring"
+        note += _until(verdict)
     return Card(verdict.name, value, note, verdict.status)
 
 

@@ -3,25 +3,18 @@
 import pandas as pd
 
 from seeplab.assessment.grouting import GroutingSearch, Scheme
-from seeplab.assessment.levers import DesignVariable
 from seeplab.assessment.verdicts import CheckStatus, gravest
-from seeplab.figures.design import LABELS, accepted_text, chance_cell, finding, lever_text, percent, quoted
+from seeplab.figures.design import LABELS, accepted_text, chance_cell, finding, percent, quoted, variable_text
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, number
 from seeplab.rounded import Rounded
+from seeplab.site.design_variables import DesignVariable
 from seeplab.words import listed
 
 VOLUME = "Grouted ground (m³)"
-REMEDIES = {
-    "curtain_gradient": "a thicker curtain",
-    "exit_gradient": "deeper or closer drains",
-    "uplift": "deeper or closer drains",
-    "ring_pressure": "a more pervious ring",
-}
-"""By the limit's key. A flow takes a tighter grout: drains would raise it, as either would a curtain's gradient."""
 
 
 def _sizes(search: GroutingSearch, scheme: Scheme) -> dict[DesignVariable, float]:
-    return {lever: scheme.changes.get(lever.target, lever.base) for lever in search.levers}
+    return {variable: scheme.changes.get(variable.target, variable.base) for variable in search.variables}
 
 
 def _against_present(search: GroutingSearch) -> str:
@@ -41,7 +34,9 @@ def _price(search: GroutingSearch) -> str:
 
 def search_summary(search: GroutingSearch, units: DisplayUnits = DEFAULT_UNITS) -> str:
     best, closest = search.best, gravest(search.best.verdicts)
-    sizes = listed([f"{lever.name.lower()} {lever_text(lever, size)}" for lever, size in _sizes(search, best).items()])
+    sizes = listed(
+        [f"{variable.name.lower()} {variable_text(variable, size)}" for variable, size in _sizes(search, best).items()]
+    )
     stages = f"the stage{'s' * (len(search.stages) > 1)} {quoted(search.stages)}"
     left_out = f" It was not asked to hold in {quoted(search.left_out)}." if search.left_out else ""
     if not best.passed:
@@ -69,7 +64,7 @@ def search_summary(search: GroutingSearch, units: DisplayUnits = DEFAULT_UNITS) 
 def _remedy(search: GroutingSearch) -> str:
     """What else may meet the check that governs the closest scheme."""
     closest = gravest(search.best.verdicts)
-    remedy = f"Grout of these sizes is not enough: try {REMEDIES.get(closest.limit.field, 'a tighter grout')}."
+    remedy = f"Grout of these sizes is not enough: try {closest.limit.remedy}."
     if closest.status is CheckStatus.FAIL:
         return remedy
     surer = "more readings or a finer mesh" if closest.estimate.calibrated else "a finer mesh"
@@ -78,11 +73,14 @@ def _remedy(search: GroutingSearch) -> str:
 
 def search_note(search: GroutingSearch) -> str:
     """What was searched, and what the answer does not say."""
-    ranges = [f"{e.name.lower()} from {' to '.join(lever_text(e, end) for end in e.sampled)}" for e in search.levers]
+    ranges = [
+        f"{e.name.lower()} from {' to '.join(variable_text(e, end) for end in e.sampled)}" for e in search.variables
+    ]
     notes = [f"{len(search.candidates):,} schemes were previewed, with {listed(ranges)}; all else stays as it is."]
-    ends = [e.name.lower() for e, size in _sizes(search, search.best).items() if size == e.sampled[0] > 0]
+    sizes = _sizes(search, search.best).items()
+    ends = [e.name.lower() for e, size in sizes if size == e.sampled[e.grout_sign < 0] and (size or e.grout_sign < 0)]
     if search.best.passed and ends:
-        notes.append(f"The answer has the least {listed(ends)} of that range, so less may do.")
+        notes.append(f"The answer is at the end of the range of {listed(ends)}, so less grouting may do.")
     if search.settled and not search.best.passed:
         notes.append(_remedy(search))
     if not search.settled:
@@ -122,7 +120,10 @@ def trade_off(search: GroutingSearch) -> pd.DataFrame:
     flow = search.present.verdicts[0].limit.column.label
     return pd.DataFrame(
         {VOLUME: search.volumes[i], flow: search.flows[i]}
-        | {f"{lever.name} (m)": search.candidates[i].get(lever.target, lever.base) for lever in search.levers}
+        | {
+            f"{variable.name} (m)": search.candidates[i].get(variable.target, variable.base)
+            for variable in search.variables
+        }
         | {"Previewed to pass": "Yes" if search.slacks[i] >= 0 else "No"}
         for i in search.front
     )

@@ -7,8 +7,7 @@ import pandas as pd
 
 from seeplab.arrays import Floats
 from seeplab.assessment.baseline import Baseline, Changes, Outcome
-from seeplab.assessment.levers import DesignVariable
-from seeplab.assessment.preview import Accuracy, rms
+from seeplab.assessment.preview import TOLERATED, Accuracy, rms
 from seeplab.assessment.scenarios import Answer, Scenarios
 from seeplab.assessment.verdicts import CheckStatus, overall
 from seeplab.columns import Column
@@ -18,9 +17,9 @@ from seeplab.figures.design import (
     Card,
     check_card,
     estimate_text,
-    lever_text,
     percent,
     quantity,
+    variable_text,
     verdict_clause,
 )
 from seeplab.figures.drawing.chart import Spec
@@ -30,21 +29,25 @@ from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level
 from seeplab.results.outputs import declared
 from seeplab.rounded import Rounded
 from seeplab.site.base import Span
+from seeplab.site.design_variables import DesignVariable
 
 VIEWS = ("Section", "Plan")
+UNTRUSTED = (
+    f"The preview's typical error in a key figure is over {TOLERATED:.0%} at this site, so each change is solved."
+)
 
 
-def stop_text(lever: DesignVariable, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
+def stop_text(variable: DesignVariable, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
     """A slider's stop. A rate also says how many times the baseline it is."""
-    times = f"×{value / lever.base:.3g}: " if lever.log and value != lever.base else ""
-    return times + lever_text(lever, value, units)
+    times = f"×{value / variable.base:.3g}: " if variable.log and value != variable.base else ""
+    return times + variable_text(variable, value, units)
 
 
 def changes_text(baseline: Baseline, changes: Changes, units: DisplayUnits = DEFAULT_UNITS) -> str:
-    levers = {lever.target: lever for lever in baseline.levers}
+    variables = {variable.target: variable for variable in baseline.levers}
     return "; ".join(
-        f"{lever.name} {lever_text(lever, lever.base, units)} → {lever_text(lever, value, units)}"
-        if (lever := levers.get(target))
+        f"{variable.name} {variable_text(variable, variable.base, units)} → {variable_text(variable, value, units)}"
+        if (variable := variables.get(target))
         else f"{target} = {value:g}"
         for target, value in changes.items()
     )

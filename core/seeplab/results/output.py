@@ -21,12 +21,16 @@ class Output:
     """Its place among the key figures of a what-if, lowest first. Without a rank it is not one of them."""
     limits: tuple[str, ...] = ()
     """The keys of `[limits]` that make it a design check. The first that is set holds it."""
+    remedy: str = "a tighter grout"
+    """What else may meet its limit where more grouting does not."""
     predicted: bool = False
     """Whether an inversion carries its uncertainty to it."""
     main: bool = False
     """Whether surrogates are compared on it. If no output says so, they are compared on the borehole levels."""
     applies: bool = True
     """False if it has no value in this site as it stands, like a grout ring's load before the face has reached it."""
+    condition: str = ""
+    """When it applies, for one that may not: "the face is in the grout ring"."""
     dry_below: float | None = None
     """For a level: the elevation in metres at or below which its borehole is dry."""
 

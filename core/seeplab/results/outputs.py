@@ -16,12 +16,17 @@ from seeplab.site.site import Site
 from seeplab.units import SIZE
 
 
+def of_structures(site: Site) -> dict[str, Output]:
+    """The outputs that the site's structures declare, by id."""
+    return {output.id: output for structure in structures_of(site) for output in structure.outputs()}
+
+
 def declared(site: Site) -> list[Output]:
     """Every output of the site: the borehole levels, the outflows, and then the results of its structures.
 
     No two have the same name: a borehole called "Leakage" beside a dam gives the output "Leakage level".
     """
-    own = {output.id: output for structure in structures_of(site) for output in structure.outputs()}
+    own = of_structures(site)
     outflows = [output for output in _outflows(site) if output.id not in own]
     levels = list(_levels(site, main=not any(output.main for output in own.values())))
     named = {output.id: output for output in _named_apart([*own.values(), *outflows, *levels])}

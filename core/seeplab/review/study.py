@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 
 from seeplab.site.placement import noun
-from seeplab.site.project import STAGED, Project
+from seeplab.site.project import Project
 
 
 def unused(project: Project) -> Iterator[str]:
     """A sentence for each feature, level or unknown that has no effect in any stage."""
-    for kind in (*STAGED, "dam"):
-        for part in ([project.dam] if project.dam else []) if kind == "dam" else getattr(project, kind):
-            if not part.natural and all(part.name in stage.without for stage in project.stages):
-                yield (
-                    f"The {noun(kind)} '{part.name}' has no effect, because it is neither in the natural stage nor in "
-                    "any other: add a stage that has it, or make it natural."
-                )
+    for key, part in project.features():
+        if not part.natural and all(part.name in stage.without for stage in project.stages):
+            yield (
+                f"The {noun(key)} '{part.name}' has no effect, because it is neither in the natural stage nor in "
+                "any other: add a stage that has it, or make it natural."
+            )
     for stage in project.stages:
         for name in (name for name in stage.levels if name in stage.without):
             yield f"The level of '{name}' in the stage “{stage.name}” has no effect, because the stage leaves it out."

@@ -8,10 +8,10 @@ from datetime import UTC
 from seeplab.columns import Column
 from seeplab.errors import InputError
 from seeplab.observation import Observation, Probe
+from seeplab.results.kinds import being_dug
 from seeplab.results.output import level_id, outflow_id
 from seeplab.results.outputs import declared
 from seeplab.sampling.thinning import stand_ins
-from seeplab.site import layout
 from seeplab.site.dates import timed_readings
 from seeplab.site.factors import factors
 from seeplab.site.plan import NATURAL, Reading
@@ -21,35 +21,23 @@ from seeplab.units import DAY
 
 
 def site_for(project: Project, stage: str, face: float | None = None) -> Site:
+    """One stage, with the face at another position if one is given."""
     site = project.site(stage)
-    if face is None or site.tunnel is None:
-        return site
-    return site.model_copy(update={"tunnel": site.tunnel.model_copy(update={"face": face})})
+    return site if face is None or (dug := being_dug(site)) is None else dug.dug_to(face)
 
 
 def faces(project: Project) -> tuple[float | None, ...]:
-    """The face position of each record of a case: the tunnel's steps, or else wherever it stood at a reading."""
-    if project.tunnel is None:
+    """The face position of each record of a case. A site in which nothing is dug has one record, with none."""
+    if (dug := being_dug(project)) is None:
         return (None,)
-    read_at = {reading.face for reading in project.readings if reading.face is not None}
-    return layout.face_steps(project) or tuple(sorted({project.tunnel.face, *read_at}))
+    return dug.faces({reading.face for reading in project.readings if reading.face is not None})
 
 
 def record_inputs(project: Project, face: float | None) -> dict[Column, float]:
     """What tells the records of one case apart."""
-    if project.tunnel is None or len(faces(project)) < 2:
+    if (dug := being_dug(project)) is None or dug.face is None or len(faces(project)) < 2:
         return {}
-    face = project.tunnel.face if face is None else face
-    reach = layout.grouted_reach(project)
-    name, start = ("Face past the ring's start", reach[0]) if reach else ("Length dug", project.domain.x[0])
-    inputs = {Column(name, "m", "record", "length"): face - start}
-    named = project.tunnel.grout and project.tunnel.grout.fault
-    crossings = [layout.fault_crossing(project, fault) for fault in project.faults if named in (None, fault.name)]
-    if fault := next(filter(None, crossings), None):
-        zones = ("Before the fault", "In the fault", "Behind the fault")
-        inputs[Column("Face zone", "", "record", categories=zones)] = 1 + (face >= fault[0]) + (face > fault[1])
-        inputs[Column("Face past the fault's start", "m", "derived", "length")] = face - fault[0]
-    return inputs
+    return dug.record_inputs(dug.face if face is None else face)
 
 
 def _moment(time: float) -> str:

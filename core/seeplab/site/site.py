@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from seeplab.site.base import Date, Frozen, Metres, Name, Profile
+from seeplab.site.base import Date, Feature, Frozen, Metres, Name, Profile
 from seeplab.site.domain import Domain, MeshSettings
 from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
@@ -13,7 +13,7 @@ from seeplab.site.waters import Borehole, Gallery, Section, Water, Well
 from seeplab.units import Duration, Flow
 
 FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
-STRUCTURES = ("dam", "curtains", "drains", "galleries", "wells", "tunnel")
+STRUCTURES = ("dam", "dams", "curtains", "drains", "galleries", "wells", "tunnel")
 """The keys of the project file that hold a structure, or a list of them."""
 
 
@@ -81,6 +81,14 @@ class Site(Frozen):
             elif entry is not None:
                 found.append(Structure(entry, getattr(entry, "name", key), key, key, key))
         return found
+
+    def features(self) -> Iterator[tuple[str, Feature]]:
+        """Each water and structure that a stage can leave out, with its field path."""
+        for key, entry in self:
+            if isinstance(entry, Feature):
+                yield key, entry
+            elif isinstance(entry, tuple) and entry and isinstance(entry[0], Feature):
+                yield from ((f"{key}.{i}", part) for i, part in enumerate(entry))
 
     def material_users(self) -> Iterator[tuple[str, Any]]:
         """Each part that is made of a material, with its field path."""

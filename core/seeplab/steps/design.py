@@ -17,7 +17,7 @@ from seeplab.steps.context import Context
 from seeplab.steps.estimates import checked_stages
 from seeplab.steps.what_if import WhatIf
 
-VERSION = 5
+VERSION = 6
 NOTHING_TO_CHECK = "There is nothing to check: no stage has a dam, a curtain or a tunnel."
 
 
@@ -64,13 +64,13 @@ def required_stages(project: Project) -> list[str]:
 
 
 def least_grouting(context: Context, stage: str | None = None) -> Step[grouting.GroutingSearch]:
-    """The smallest curtain or ring that passes in one stage, or by default in the `required_stages`."""
+    """The smallest grouting that passes in one stage, or by default in the `required_stages`."""
     project = context.modelled
     stages = [stage] if stage else required_stages(project)
     whole = WhatIf.of(context, _previewed_stage(project, stages))
     baseline, own_limits = whole.baseline.for_grouting(), limits_of(project, stages)
-    if not whole.baseline.is_complete({}):
-        raise InputError("The face is not yet in the grout ring, so the ring cannot be sized: move the face into it.")
+    if unmet := whole.baseline.unmet({}):
+        raise InputError(f"The grouting cannot be sized until {unmet[0]}.")
     if not (baseline.levers and own_limits):
         raise InputError("There is no curtain and no grout ring to size: add one on the Geology screen.")
     if not any(each.value for each in own_limits):
@@ -93,7 +93,6 @@ def least_grouting(context: Context, stage: str | None = None) -> Step[grouting.
 
 
 def _previewed_stage(project: Project, stages: Sequence[str]) -> str:
-    """The first steady one of the stages that has grout, or else the design stage."""
-    sites = {stage: project.site(stage) for stage in stages}
-    grouted = (stage for stage, site in sites.items() if (site.curtains or site.tunnel) and not site.transient)
-    return next(grouted, project.design_stage)
+    """Of the steady ones among the stages, the first that has the most grout; or else the design stage."""
+    volumes = {stage: grouting.volume(site) for stage in stages if not (site := project.site(stage)).transient}
+    return max(volumes, key=volumes.__getitem__) if any(volumes.values()) else project.design_stage

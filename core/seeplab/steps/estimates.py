@@ -20,7 +20,7 @@ from seeplab.execution.store import key
 from seeplab.observation import Probe
 from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site.plan import NATURAL
-from seeplab.site.project import STAGED, Project
+from seeplab.site.project import Project
 from seeplab.site.site import Site
 from seeplab.steps import inversion
 from seeplab.steps.context import Context
@@ -36,14 +36,14 @@ ALIKE = 2.0
 
 
 def checked_stages(project: Project) -> list[str]:
-    """Every stage that has a dam, a curtain or a tunnel: the design stage first, and those that run in time last."""
+    """Every stage that has a design check: the design stage first, and those that run in time last."""
     sites = {name: project.site(name) for name in (*project.stage_names[1:], NATURAL)}
     checked = [name for name, site in sites.items() if checked_columns(site)]
     return sorted(checked, key=lambda name: sites[name].transient is not None)
 
 
-def _structures(site: Site) -> tuple[bool, set[str]]:
-    return site.dam is not None, {part.name for kind in STAGED for part in getattr(site, kind)}
+def _parts(site: Site) -> set[str]:
+    return {part.name for _, part in site.features()}
 
 
 def _moments(site: Site) -> list[float | None]:
@@ -168,8 +168,8 @@ class _Peak:
 
 def _reference(project: Project, stage: str) -> str:
     """The first stage with the same waters and structures as this one, which may be itself."""
-    own = _structures(project.site(stage))
-    return next(other for other in checked_stages(project) if _structures(project.site(other)) == own)
+    own = _parts(project.site(stage))
+    return next(other for other in checked_stages(project) if _parts(project.site(other)) == own)
 
 
 def _case(project: Project, stage: str) -> Case:

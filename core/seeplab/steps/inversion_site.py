@@ -16,6 +16,7 @@ from seeplab.inversion.findings import ParameterEstimate
 from seeplab.inversion.fit import Fit
 from seeplab.inversion.problem import InverseProblem, ParameterSpace, SolveRecord, perturbed
 from seeplab.observation import Probe
+from seeplab.results.kinds import structures_of
 from seeplab.results.solution import Solution
 from seeplab.sampling.runs import read
 from seeplab.site import layout
@@ -111,7 +112,8 @@ def scale_source(project: Project, problem: InverseProblem, estimates: Sequence[
     """Levels alone fix ratios. A conductivity is then only as good as the value that it is measured against."""
     determined = any(each.identifiable and each.column.kind == "conductivity" for each in estimates)
     sites = [project.site(stage) for stage in {probe.stage for probe in problem.probes}]
-    if not determined or not problem.levels.all() or any(site.wells or site.transient for site in sites):
+    given = any(each.gives_a_flow for site in sites for each in structures_of(site))
+    if not determined or not problem.levels.all() or given or any(site.transient for site in sites):
         return ""
     used = dict.fromkeys(name for site in sites for name in site.used_materials)
     unknown = {factor.target for factor in factors(project) if factor.column.role == "unknown"}
@@ -126,9 +128,10 @@ def scale_source(project: Project, problem: InverseProblem, estimates: Sequence[
 
 
 def spots(at: AtFit) -> CandidateBoreholes:
-    """Boreholes on land in the natural stage. A tunnel's water table is fixed, so it gets piezometers."""
+    """Boreholes on land in the natural stage, or piezometers where a structure asks for them."""
     model, fit, linearised, project = at.model, at.fit, at.linearised, at.model.context.modelled
-    site, space, tip = project.site(), fit.problem.space, _tip(project)
+    site, space = project.site(), fit.problem.space
+    tip = next((level for each in structures_of(site) if (level := each.piezometer_level()) is not None), None)
     x, y = _grid(project)
     east, north = np.meshgrid(x, y)
 
@@ -147,15 +150,6 @@ def spots(at: AtFit) -> CandidateBoreholes:
         u, step = perturbed(fit.best.u, i)
         slopes[..., i] = (moved(space.named(u)) - levels(linearised.solution)) / step
     return CandidateBoreholes(x, y, slopes, tip)
-
-
-def _tip(project: Project) -> float | None:
-    """A radius clear of the tunnel's ring, or half way from its crown to the ground if that is nearer."""
-    if (tunnel := project.tunnel) is None:
-        return None
-    crown = tunnel.z + tunnel.radius
-    cover = float(layout.ground(project.domain, tunnel.face, tunnel.y)) - crown
-    return crown + min((tunnel.grout.thickness if tunnel.grout else 0) + tunnel.radius, cover / 2)
 
 
 def _grid(project: Project) -> list[Floats]:

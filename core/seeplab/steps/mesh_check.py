@@ -11,7 +11,7 @@ from seeplab.columns import Column
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
-from seeplab.results import tunnels
+from seeplab.results.kinds import structures_of
 from seeplab.results.outputs import declared, outputs
 from seeplab.rounded import Rounded
 from seeplab.sampling.sweep import state_key, view_key
@@ -34,7 +34,7 @@ class MeshCheck:
     values: dict[Column, tuple[float, ...]]
     """On each mesh, from coarse to fine."""
     crown: dict[str, tuple[Floats, Floats]]
-    """For a tunnel: x and the pressure above the crown, on each mesh."""
+    """For each mesh, a structure's `mesh_profile`: x and the pressure head in metres above a tunnel's crown."""
     predicted: frozenset[str] = frozenset()
     """The ids of the outputs that matter most, of which the summary names one."""
 
@@ -106,8 +106,9 @@ def mesh_check(context: Context, stage: str = NATURAL) -> Step[MeshCheck]:
             solved = solution(context, stage, with_value(project, "mesh.refine", project.mesh.refine * density)).run()
             nodes[name] = solved.nodes
             rows.append(outputs(solved))
-            if project.tunnel:
-                crown[name] = tunnels.inflow(solved).x, tunnels.inflow(solved).crown
+            for structure in structures_of(solved.site):
+                if profile := structure.mesh_profile(solved):
+                    crown[name] = profile
         values = {column: tuple(row[column] for row in rows) for column in rows[0]}
         floor = 1e-6 * solved.budget_scale * DAY
         telling = {

@@ -131,7 +131,7 @@ def _sweep_key(context: Context) -> str:
     stages = dict.fromkeys(probe.stage for probe in recorded.values())
     states = [state_key(records.site_for(first, stage, records.faces(first)[0])) for stage in stages]
     users = [(path, part.material) for path, part in project.material_users()]
-    named = [each.name for each in project.curtains] + [each.name for each in project.faults]
+    named = [each.name for each in project.structures] + [each.name for each in project.faults]
     return key(
         "sweep",
         VERSION,

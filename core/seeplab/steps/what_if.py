@@ -12,25 +12,23 @@ from seeplab.assessment import plans
 from seeplab.assessment.baseline import Baseline, Changes, Outcome
 from seeplab.assessment.estimates import OutputEstimate
 from seeplab.assessment.grid import SamplingGrid
-from seeplab.assessment.levers import levers
 from seeplab.assessment.preview import CoarseModel, Preview, TrainingRun
 from seeplab.assessment.scenarios import BASELINE, Answer, Scenarios
+from seeplab.assessment.sliders import design_variables, within_budget
 from seeplab.errors import InputError, SeepLabError, SolveError
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.execution.workers import cached_map
-from seeplab.figures import field as fields
 from seeplab.results.solution import Solution
 from seeplab.results.warm import solve_warm
 from seeplab.sampling.sweep import state_key, view_key
-from seeplab.site import layout
 from seeplab.site.site import Site
 from seeplab.steps import inversion, solving
 from seeplab.steps.context import Context
 from seeplab.steps.estimates import Estimator
 
-VERSION = 2
+VERSION = 3
 PREVIEW_VERSION = 5
 COARSE_NODES = 8000
 """What the many runs aim at. Features keep their planes, so a real site's mesh shrinks less than this."""
@@ -42,20 +40,6 @@ _improved: LRUCache[str, Preview] = LRUCache(4)
 _lock = threading.Lock()
 
 
-def display_grid(site: Site) -> SamplingGrid:
-    """Finest where the section is drawn and near the structures."""
-    floor, (_, cut) = fields.floor(site), fields.focus(site)
-    slab = fields.slab_direction(site)
-    x, y = fields.stations(site, "x", 110 if slab == "x" else 54), fields.stations(site, "y", 9 if slab == "x" else 40)
-    y = np.union1d(y, [cut])
-    if (tunnel := site.tunnel) is None:
-        return SamplingGrid(x, y, 1 - np.linspace(1, 0, 30) ** 1.3, floor)
-    roof = float(layout.ground(site.domain, x, tunnel.y).max())
-    z = np.union1d(np.linspace(floor, roof, 14), np.clip(fields.around(tunnel.z, tunnel.radius), floor, roof))
-    y = np.union1d(fields.stations(site, "y", 15), [cut])
-    return SamplingGrid(x, y, (z - floor) / (roof - floor), floor, roof, tunnel.face)
-
-
 def _solve(task: tuple[Site, SamplingGrid]) -> Outcome | str:
     """A corner of the ranges that cannot be solved gives its reason, and the preview does without it."""
     try:
@@ -64,18 +48,23 @@ def _solve(task: tuple[Site, SamplingGrid]) -> Outcome | str:
         return str(error)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class WhatIf:
+    """Cases that depart from a `baseline`. Their `changes` are SI values by target, as for `Project.with_values`."""
+
     context: Context
     baseline: Baseline
+
+    def __repr__(self) -> str:
+        return f"<WhatIf in the stage {self.baseline.stage!r}, with {len(self.baseline.levers)} design variables>"
 
     @classmethod
     def of(cls, context: Context, stage: str | None = None) -> "WhatIf":
         """From the calibrated site if an inversion has been run, and otherwise from the project's own values."""
         project = inversion.calibrated(context)
         stage = stage or project.design_stage
-        grid = display_grid(project.site(stage))
-        return cls(context, Baseline(project, stage, levers(project, stage), grid, project is not context.project))
+        variables, grid = within_budget(design_variables(project, stage)), SamplingGrid.of(project.site(stage))
+        return cls(context, Baseline(project, stage, variables, grid, project is not context.project))
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -109,12 +98,12 @@ class WhatIf:
         return step
 
     def answer(self, changes: Changes) -> Answer | None:
-        """At once: the solution if the cache has it, or else the preview. None if only a solve can tell."""
+        """At once: the solution if the cache has it, or else a trusted preview. None if only a solve can tell."""
         if beyond := self.baseline.beyond(changes):
             self.baseline.refuse_faults(changes)
         solved = self.solved(changes).peek()
         preview = self.preview() if changes and not beyond and self.baseline.is_complete(changes) else None
-        if preview is None:
+        if preview is None or not preview.accuracy.is_trusted:
             return self._judged(Answer(dict(changes), solved)) if solved else None
         features = self.baseline.features(changes)
         if solved:
@@ -185,7 +174,7 @@ class WhatIf:
 
     @cached_property
     def _key(self) -> str:
-        ranges = [(lever.target, lever.sampled) for lever in self.baseline.sampled]
+        ranges = [(variable.target, variable.sampled) for variable in self.baseline.sampled]
         return key(self._case_key(self.baseline.site({})), ranges)
 
     @cached_property

@@ -3,6 +3,7 @@
 To add a kind, subclass `StructureKind` in a new file of this folder. The file is found without being listed anywhere.
 """
 
+from collections import Counter
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -16,5 +17,12 @@ for _module in iter_modules(__path__):
 
 def structures_of(site: Site) -> list[StructureKind[Any]]:
     """Each structure of the site as an instance of its kind, by the kinds' `order` and then by name."""
-    found = [KINDS[type(each.part)](site, each) for each in site.structures]
+    structures = site.structures
+    counts = Counter(type(each.part) for each in structures)
+    found = [KINDS[type(each.part)](site, each, counts[type(each.part)] == 1) for each in structures]
     return sorted(found, key=lambda each: (each.order, each.name))
+
+
+def being_dug(site: Site) -> StructureKind[Any] | None:
+    """The structure that has a moving face, if there is one."""
+    return next((each for each in structures_of(site) if each.face is not None), None)

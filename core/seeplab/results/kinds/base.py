@@ -1,15 +1,52 @@
 """What a kind of structure can declare. Everything has a default, so a kind states only what it has."""
 
-from collections.abc import Iterable
-from typing import Any, ClassVar, Generic, TypeVar, get_args
+from collections.abc import Collection, Iterable
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args
 
+from seeplab.arrays import Floats
+from seeplab.columns import Column
 from seeplab.results.output import Output
+from seeplab.results.solution import Solution
+from seeplab.site.design_variables import DESIGN, DesignVariable, log_variable
+from seeplab.site.project import Project
 from seeplab.site.site import Site, Structure
+from seeplab.site.targets import value_at
+from seeplab.site.waters import Water
 
 Part = TypeVar("Part")
 
 KINDS: "dict[type, type[StructureKind[Any]]]" = {}
 """Each kind, by the class of its entry in the project file."""
+
+
+class Load(NamedTuple):
+    """A water that presses on a structure, and so gets a slider. What is left out is taken from the site."""
+
+    water: Water
+    head: float | None = None
+    """The metres of head that drive the flow, which set the slider's length."""
+    lowest: float | None = None
+    highest: float | None = None
+    """The elevations that its level must stay between."""
+
+
+def highest_waters(site: Site) -> list[Water]:
+    """The site's waters from the highest down, and by name where they are level."""
+    return sorted(site.waters, key=lambda water: (-value_at(water, "level"), water.name))
+
+
+class Detail(NamedTuple):
+    """Where the head changes sharply, so that the grid on which a preview keeps its fields must be fine."""
+
+    lines: Iterable[Floats] = ()
+    """Polylines (n, 2) in plan, across which it jumps or bends."""
+    points: Iterable[Floats] = ()
+    """Single places (2,) in plan."""
+    x: Iterable[float] = ()
+    y: Iterable[float] = ()
+    """Coordinates at which the grid gets a whole line of columns."""
+    z: Iterable[float] = ()
+    """With any elevations, the grid's rows are level. Otherwise they follow the surface."""
 
 
 class StructureKind(Generic[Part]):
@@ -18,6 +55,7 @@ class StructureKind(Generic[Part]):
     `part` is the structure's entry in the project file, and `path` the start of the targets of its numbers.
     """
 
+    noun: ClassVar[str] = "Structure"
     order: ClassVar[int] = 100
     """Kinds with a lower number come first in tables and among the sliders."""
 
@@ -25,13 +63,83 @@ class StructureKind(Generic[Part]):
         (part,) = get_args(cls.__orig_bases__[0])  # type: ignore[attr-defined]
         KINDS[part] = cls
 
-    def __init__(self, site: Site, structure: Structure) -> None:
-        self.site, self.structure, self.name, self.path = site, structure, structure.name, structure.path
+    def __init__(self, site: Site, structure: Structure, alone: bool) -> None:
+        self.site, self.name, self.path = site, structure.name, structure.path
         self.part: Part = structure.part
+        self.alone = alone
+        """Whether the site has no other of its kind."""
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.path}>"
+        return f"<{type(self).__name__} {self.path!r}>"
+
+    # Results and design checks
 
     def outputs(self) -> Iterable[Output]:
-        """Its results, with their design checks. Structures that give the same id share one output."""
+        """Its results. One with `limits` is a design check. Structures that give the same id share one output."""
         return ()
+
+    def mesh_profile(self, solution: Solution) -> tuple[Floats, Floats] | None:
+        """Positions along it and the pressure head there, in metres, for the mesh check to compare."""
+        return None
+
+    # Sliders and the least grouting
+
+    def variables(self, project: Project) -> Iterable[DesignVariable]:
+        """Its sliders, the most asked-for first. The least grouting varies those that have a `grout_sign`."""
+        return ()
+
+    def loads(self) -> Iterable[Load]:
+        """If no structure has one, the three highest waters get the sliders."""
+        return ()
+
+    def grouted_volume(self) -> float:
+        """Of the ground that it grouts, in m³."""
+        return 0.0
+
+    def preview_features(self) -> Iterable[float]:
+        """Numbers from about 0 to 1 that jump or kink wherever its flows do. There must always be as many."""
+        return ()
+
+    def detail(self) -> Detail:
+        return Detail()
+
+    # Records, for a structure that is dug
+
+    @property
+    def face(self) -> float | None:
+        """The x in metres to which it is dug, or None if it has no moving face."""
+        return None
+
+    def faces(self, read_at: Collection[float]) -> tuple[float, ...]:
+        """The position of its face in each record of a case, given those at which readings were taken."""
+        return ()
+
+    def dug_to(self, face: float) -> Site:
+        """The site with its face at another position."""
+        return self.site
+
+    def record_inputs(self, face: float) -> dict[Column, float]:
+        """What tells a surrogate the record at this position of the face from the others."""
+        return {}
+
+    # Inversion
+
+    @property
+    def gives_a_flow(self) -> bool:
+        """Whether it imposes a known flow, with which levels alone fix the conductivities and not just their ratios."""
+        return False
+
+    def piezometer_level(self) -> float | None:
+        """The elevation in metres at which to propose a new instrument, if an open borehole would not feel it."""
+        return None
+
+    # For the kinds' own use
+
+    def label(self, quantity: str) -> str:
+        """As in "Curtain depth", or "Left wing: depth" if there are several."""
+        return f"{self.noun} {quantity}" if self.alone else f"{self.name}: {quantity}"
+
+    def grout_variable(self, material: str) -> DesignVariable:
+        """The conductivity of its grout."""
+        k = self.site.materials[material].principal[0]
+        return log_variable(f"{material} conductivity", f"materials.{material}.k", DESIGN, "m/s", k, (0.1, 10))

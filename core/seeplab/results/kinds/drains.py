@@ -1,8 +1,29 @@
-"""A row of drain holes. Like every outlet it has its outflow."""
+"""A row of drain holes: their spacing, depth and inclination. Like every outlet it has its outflow."""
 
-from seeplab.results.kinds.base import StructureKind
+from collections.abc import Iterator
+
+from seeplab.geometry.polylines import chainages
+from seeplab.results.kinds.base import Detail, StructureKind
+from seeplab.site import layout
+from seeplab.site.design_variables import DRAINS, DesignVariable, inclination_variable, linear_variable
+from seeplab.site.project import Project
 from seeplab.site.structures import DrainRow
 
 
 class DrainRowKind(StructureKind[DrainRow]):
-    order = 40
+    noun, order = "Drain", 40
+
+    def variables(self, project: Project) -> Iterator[DesignVariable]:
+        row, floor = self.part, self.site.domain.bottom
+        closest, widest = max(row.spacing / 2, 7 * row.radius), float(chainages(layout.drawn_line(self.site, row))[-1])
+        track, sampled = (closest, min(5 * row.spacing, widest)), (closest, min(2.5 * row.spacing, widest))
+        yield linear_variable(self.label("spacing"), f"{self.path}.spacing", DRAINS, row.spacing, track, sampled)
+        if drop := row.level - row.bottom:
+            track = max(row.level - 3 * drop, floor), row.level - drop / 5
+            sampled = max(row.level - 2 * drop, floor), row.level - drop / 2.5
+            yield linear_variable(self.label("bottom level"), f"{self.path}.bottom", DRAINS, row.bottom, track, sampled)
+        if len(row.angles) == 1 and row.angles[0]:
+            yield inclination_variable(self.label("inclination"), f"{self.path}.inclination", DRAINS, row.angles[0])
+
+    def detail(self) -> Detail:
+        return Detail([layout.drawn_line(self.site, self.part)])

@@ -5,4 +5,4 @@ from seeplab.site.waters import Gallery
 
 
 class GalleryKind(StructureKind[Gallery]):
-    order = 50
+    noun, order = "Gallery", 50

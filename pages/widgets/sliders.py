@@ -7,9 +7,9 @@ from pages.widgets.controls import bound
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
 from seeplab.assessment.baseline import Baseline, Changes
-from seeplab.assessment.levers import DesignVariable
-from seeplab.figures.design import lever_text
+from seeplab.figures.design import variable_text
 from seeplab.figures.what_if import stop_text
+from seeplab.site.design_variables import DesignVariable
 
 LINK = "scenario"
 _CHANGES = "what-if changes"
@@ -38,41 +38,41 @@ def follow_link(baseline: Baseline) -> None:
         set_changes(saved[name], name)
 
 
-def show_levers(baseline: Baseline) -> None:
+def show_sliders(baseline: Baseline) -> None:
     """One group at a time."""
-    groups = list(dict.fromkeys(lever.group for lever in baseline.levers))
+    groups = list(dict.fromkeys(variable.group for variable in baseline.levers))
     if not groups:
         return
     settings = {"required": True, "label_visibility": "collapsed", "width": "stretch", "size": "small"}
-    group = choose(st.segmented_control, "Group", groups, key="lever group", **settings)
-    shown = [lever for lever in baseline.levers if lever.group == group]
+    group = choose(st.segmented_control, "Group", groups, key="slider group", **settings)
+    shown = [variable for variable in baseline.levers if variable.group == group]
     # A long list scrolls by itself, so that the picture stays in sight of every slider.
     with st.container(height=480 if len(shown) > 6 else "content"):
-        for lever in shown:
-            _slider(baseline, lever)
+        for variable in shown:
+            _slider(baseline, variable)
 
 
-def _slider(baseline: Baseline, lever: DesignVariable) -> None:
+def _slider(baseline: Baseline, variable: DesignVariable) -> None:
     units = display_units()
 
     def value() -> float:
-        return changes().get(lever.target, lever.base)
+        return changes().get(variable.target, variable.base)
 
     # A scenario's value may lie between two stops, or look just like one.
-    stops = {stop_text(lever, stop, units): stop for stop in (*lever.stops, value())}
+    stops = {stop_text(variable, stop, units): stop for stop in (*variable.stops, value())}
 
     def move(stop: str) -> None:
-        set_changes(baseline.changed(changes() | {lever.target: stops[stop]}))
+        set_changes(baseline.changed(changes() | {variable.target: stops[stop]}))
 
-    low, high = (lever_text(lever, end, units) for end in lever.sampled)
-    reach = f"Previewed from {low} to {high}, and solved beyond." if lever.is_sampled else "Each change is solved."
-    about = f"The baseline is {lever_text(lever, lever.base, units)}. {reach}"
+    low, high = (variable_text(variable, end, units) for end in variable.sampled)
+    reach = f"Previewed from {low} to {high}, and solved beyond." if variable.is_sampled else "Each change is solved."
+    about = f"The baseline is {variable_text(variable, variable.base, units)}. {reach}"
     bound(
         st.select_slider,
-        plain(lever.name),
+        plain(variable.name),
         sorted(stops, key=stops.__getitem__),
-        name=f"lever {lever.target}",
-        read=lambda: stop_text(lever, value(), units),
+        name=f"slider {variable.target}",
+        read=lambda: stop_text(variable, value(), units),
         write=move,
         help=about,
     )

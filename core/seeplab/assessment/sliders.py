@@ -1,0 +1,78 @@
+"""The design variables of a site: those of its structures, of its waters and of its ground."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from seeplab.results.kinds import structures_of
+from seeplab.results.kinds.base import Load, highest_waters
+from seeplab.site import layout
+from seeplab.site.design_variables import GROUND, GROUPS, WATER, DesignVariable, linear_variable, log_variable
+from seeplab.site.factors import factors
+from seeplab.site.project import Project
+from seeplab.site.site import Site
+from seeplab.site.targets import value_at
+
+MOST_SAMPLED = 12
+"""With more variables than this a preview would need too many runs, so the last ones are always solved."""
+MOST_MATERIALS = 20
+LEADING = 2
+"""So many structures of one kind have their variables previewed before the waters' and the ground's."""
+
+
+def design_variables(project: Project, stage: str) -> tuple[DesignVariable, ...]:
+    """Of one stage, the most asked-for first. Structures of one kind go by their grouted volume, and then by name."""
+    site, seen = project.site(stage), Counter[type]()
+    first: list[DesignVariable] = []
+    last: list[DesignVariable] = []
+    for structure in sorted(structures_of(site), key=lambda each: (each.order, -float(f"{each.grouted_volume():.6g}"))):
+        seen[type(structure)] += 1
+        (first if seen[type(structure)] <= LEADING else last).extend(structure.variables(project))
+    first += [*_waters(project, stage, site), *_ground(project, site)]
+    unique: dict[str, DesignVariable] = {}
+    for variable in (*sorted(first, key=lambda each: GROUPS.index(each.group)), *last):
+        unique.setdefault(variable.target, variable)
+    return tuple(variable for variable in unique.values() if len(variable.stops) > 1)
+
+
+def within_budget(variables: Sequence[DesignVariable]) -> tuple[DesignVariable, ...]:
+    """The same variables, of which only the first MOST_SAMPLED that have a range keep it for the preview."""
+    kept = [variable for variable in variables if variable.is_sampled][:MOST_SAMPLED]
+    return tuple(each if each in kept else replace(each, sampled=(each.base, each.base)) for each in variables)
+
+
+def _waters(project: Project, stage: str, site: Site) -> Iterator[DesignVariable]:
+    """Each water that loads a structure, or else the three highest; and the recharge."""
+    domain, waters = site.domain, highest_waters(site)
+    x, y = np.meshgrid(np.linspace(*domain.x, 101), np.linspace(*domain.y, 41))
+    top = float(layout.ground(domain, x, y).max(where=layout.covered(domain, x, y), initial=domain.bottom))
+    loads = [load for structure in structures_of(site) for load in structure.loads()] or list(map(Load, waters[:3]))
+    restaged = next((each.levels for each in project.stages if each.name == stage), {})
+    for water in waters:
+        if not (own := [load for load in loads if load.water.name == water.name]):
+            continue
+        base, drop = value_at(water, "level"), value_at(waters[0], "level") - value_at(waters[-1], "level")
+        head = max((each.head for each in own if each.head is not None), default=drop or (top - domain.bottom) / 4)
+        lowest = max((each.lowest for each in own if each.lowest is not None), default=domain.bottom)
+        bank = top if base <= top and not domain.confined else np.inf
+        highest = min((each.highest for each in own if each.highest is not None), default=bank)
+        track = max(base - 0.6 * head, lowest), min(base + 0.5 * head, highest)
+        sampled = max(base - 0.3 * head, lowest), min(base + 0.25 * head, highest)
+        target = f"stages.{stage}.levels.{water.name}" if water.name in restaged else f"waters.{water.name}.level"
+        yield linear_variable(f"{water.name} level", target, WATER, base, track, sampled)
+    if domain.recharge:
+        yield log_variable("Recharge", "domain.recharge", WATER, "mm/year", domain.recharge, (0.5, 2))
+
+
+def _ground(project: Project, site: Site) -> Iterator[DesignVariable]:
+    """The unknown conductivities first. What only a structure is made of counts if it is one of those."""
+    unknown, built = {factor.target for factor in factors(project)}, {each.key for each in site.structures}
+    natural = {part.material for field, part in site.material_users() if field.partition(".")[0] not in built}
+    targets = {f"materials.{name}.k": name for name in site.used_materials}
+    wanted = [target for target, name in targets.items() if target in unknown or name in natural]
+    layered = {layer.material for layer in site.layers}
+    wanted.sort(key=lambda target: (target not in unknown, "" if targets[target] in layered else target))
+    for target in wanted[:MOST_MATERIALS]:
+        yield log_variable(f"{targets[target]} conductivity", target, GROUND, "m/s", value_at(site, target))

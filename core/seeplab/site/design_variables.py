@@ -1,0 +1,90 @@
+"""A number of a site that a what-if can move, with the stops of its slider and the range that a preview covers."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from seeplab.site.base import Span
+
+GROUPS = DESIGN, WATER, DRAINS, GROUND = "Design", "Water", "Drains", "Ground"
+"""The tabs of the sliders, in their order."""
+MULTIPLES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 20, 50, 100)
+
+
+@dataclass(frozen=True, repr=False)
+class DesignVariable:
+    """All values are in SI units, or degrees for an angle, and are shown in `unit`."""
+
+    name: str
+    target: str
+    """The path of its number in the project, as `Project.with_values` takes it."""
+    group: str
+    unit: str
+    base: float
+    """Its value in the baseline."""
+    stops: tuple[float, ...]
+    """The values that its slider offers, in rising order."""
+    sampled: Span
+    """The range that a preview covers. Beyond it each case is solved."""
+    log: bool = False
+    grout_sign: Literal[-1, 0, 1] = 0
+    """1 if the volume of grout grows with it and -1 if it shrinks. The least grouting varies those that have a sign."""
+
+    def __repr__(self) -> str:
+        return f"<DesignVariable {self.target!r} = {self.base:g}, from {self.stops[0]:g} to {self.stops[-1]:g}>"
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.sampled[0] < self.sampled[1]
+
+    def covers(self, value: float) -> bool:
+        return self.sampled[0] <= value <= self.sampled[1]
+
+    def share(self, value: float) -> float:
+        """The place of a value in the sampled range, from 0 to 1."""
+        low, high, own = map(math.log if self.log else float, (*self.sampled, value))
+        return (own - low) / (high - low)
+
+    def at(self, share: float) -> float:
+        """The value at a place from 0 to 1 in the sampled range."""
+        low, high = self.sampled
+        value = low * (high / low) ** share if self.log else low + (high - low) * share
+        return min(max(_round(value), low), high)
+
+
+def _round(value: float) -> float:
+    return float(f"{value:.10g}")
+
+
+def log_variable(name: str, target: str, group: str, unit: str, base: float, times: Span = (0.3, 3)) -> DesignVariable:
+    """One that moves by multiples of its `base`, such as a conductivity, and is previewed over these `times` it."""
+    stops = tuple(base if multiple == 1 else _round(base * multiple) for multiple in MULTIPLES)
+    sampled = _round(base * times[0]), _round(base * times[1])
+    return DesignVariable(name, target, group, unit, base, stops, sampled, log=True)
+
+
+def linear_variable(
+    name: str,
+    target: str,
+    group: str,
+    base: float,
+    track: Span,
+    sampled: Span,
+    *,
+    unit: str = "m",
+    grout_sign: Literal[-1, 0, 1] = 0,
+) -> DesignVariable:
+    """One with round stops along its `track`, of which those within `sampled` are previewed. `base` is always one."""
+    low, high = sampled
+    step = 10.0 ** math.floor(math.log10(max(high - low, (track[1] - track[0]) / 10, 1e-3) / 20))
+    counted = range(math.ceil(track[0] / step - 1e-9), math.floor(track[1] / step + 1e-9) + 1)
+    stops = sorted({base, *(_round(n * step) for n in counted)})
+    inside = [base, *(stop for stop in stops if low - 1e-9 <= stop <= high + 1e-9)]
+    previewed = min(inside), max(inside)
+    return DesignVariable(name, target, group, unit, base, tuple(stops), previewed, grout_sign=grout_sign)
+
+
+def inclination_variable(name: str, target: str, group: str, base: float) -> DesignVariable:
+    """In whole degrees from upright. It is never previewed, since it moves a structure through the field."""
+    stops = sorted({base, *(float(angle) for angle in range(-80, 81) if abs(angle - base) <= 30)})
+    return DesignVariable(name, target, group, "°", base, tuple(stops), (base, base))
