@@ -52,10 +52,10 @@ def cluster(tmp_path, free_port):
 
 def test_a_client_without_the_key_and_a_worker_with_another_solver_are_refused(cluster, monkeypatch):
     def pretend_another_solver():
-        from seeplab.discretize import fingerprint
+        from seeplab.execution import versions
         from seeplab.execution.cluster import installed_code
 
-        fingerprint.SOLVER_VERSION = "another"
+        versions.SOLVER_VERSION = "another"
         installed_code.cache_clear()
 
     address, _ = cluster

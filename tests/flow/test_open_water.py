@@ -90,7 +90,7 @@ def test_the_boundary_the_rain_and_the_picture_agree():
     level_ground = z < 20 + 1e-6
     assert limits.fixed[mesh.on_ground][level_ground].all()
     assert water_depth(site, x, y)[level_ground] == pytest.approx(limits.pressure[mesh.on_ground][level_ground])
-    assert limits.rain.sum() == 0
+    assert limits.supply.sum() == 0
 
 
 def test_a_rising_water_spreads_up_its_bank_but_not_over_it():

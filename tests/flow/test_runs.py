@@ -39,7 +39,7 @@ def test_only_what_affects_the_flow_solves_again(small_site, empty_cache):
 
 def test_a_new_solver_version_solves_again(small_site, empty_cache, monkeypatch):
     Study.open(small_site).sweep().run()
-    monkeypatch.setattr("seeplab.discretize.fingerprint.SOLVER_VERSION", -1)
+    monkeypatch.setattr("seeplab.execution.versions.SOLVER_VERSION", -1)
     assert Study.open(small_site).sweep().run().solved == 9
 
 

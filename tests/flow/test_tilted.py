@@ -6,9 +6,11 @@ Shearing x by z Kxz / Kzz keeps level planes, volumes and gravity, and turns the
 import numpy as np
 import pytest
 
+from seeplab.discretize.problem import flow_problem
 from seeplab.flow import nonlinear
-from seeplab.flow.numerics.tilted import tangent
-from seeplab.results.steady import flow_problem, solve
+from seeplab.flow.numerics.tangent import tangent
+from seeplab.mesh.build import build_mesh
+from seeplab.results.steady import solve
 from seeplab.results.transient import simulate
 from seeplab.site.project import Project
 from seeplab.verification.problem import block, water
@@ -59,7 +61,7 @@ def test_the_tangent_is_the_derivative_of_the_balance(random_data, site_of):
     data, random = random_data(2, cells=5, contrast=1), np.random.default_rng(0)
     for material in data["materials"].values():
         material.update(k=["1e-6 m/s", "5e-7 m/s", "1e-7 m/s"], dip=35, strike=20)
-    problem = flow_problem(site_of(data))
+    problem = flow_problem(site := site_of(data), build_mesh(site))
     u, nudge = random.normal(size=(2, len(problem.free))) * problem.free
     roles = problem.roles(u >= 0)
     difference = (problem.residual(u + 1e-7 * nudge, roles) - problem.residual(u, roles)) / 1e-7

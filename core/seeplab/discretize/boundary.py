@@ -1,12 +1,13 @@
 """Which nodes are held at a head, which may seep, and to whom their flow counts."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from seeplab.arrays import Floats, Ints, Mask
+from seeplab.arrays import Mask
 from seeplab.discretize.wetting import rain, unreached, water_levels
 from seeplab.errors import InputError
+from seeplab.flow.boundary import Boundary, Source
 from seeplab.geometry import TOUCH
 from seeplab.mesh.bore import Extrusion
 from seeplab.mesh.columns import Columns
@@ -14,25 +15,7 @@ from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import Line
 from seeplab.site.site import Site
 
-RECHARGE, SEEPAGE, TUNNEL, STORAGE = "recharge", "seepage", "tunnel", "storage"
-
-
-@dataclass(frozen=True, eq=False)
-class Boundary:
-    names: list[str]
-    owner: Ints
-    """The index in `names` to which each node's flow counts, or -1."""
-    fixed: Mask
-    pressure: Floats
-    """The pressure head of the fixed nodes, and zero elsewhere."""
-    exposed: Mask
-    """Water can leave here at zero pressure, but cannot enter."""
-    rain: Floats
-    pumped: Floats
-    unreached: Mask
-    """Ground that no water reaches. It is held at one head, so nothing flows in it, and it has no level."""
-    spill: tuple[Ints, Ints]
-    """Side nodes in the air, and the top nodes that their water runs down to, where it may soak in again."""
+RECHARGE, SEEPAGE, TUNNEL = "recharge", "seepage", "tunnel"
 
 
 def _outlet_level(site: Site, mesh: Mesh, line: Line) -> float:
@@ -66,7 +49,8 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
     if not site.saturated:
         owner[mesh.on_ground & (owner < 0)] = names.index(SEEPAGE)
     exposed = (owner >= 0) & ~fixed
-    pumped = np.zeros(len(z))
+    rained = rain(site, mesh)
+    sources = [Source(RECHARGE, np.flatnonzero(rained), rained[rained != 0])]
     for line in mesh.lines:
         for station, host in line.mouths:
             owner[station], level[station] = owner[host], level[host]
@@ -80,7 +64,7 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
         feature, outlet = getattr(site, line.kind)[line.index], _outlet_level(site, mesh, line)
         owner[line.nodes], level[line.nodes] = names.index(feature.name), outlet
         if line.kind == "wells" and feature.rate is not None:
-            pumped[line.nodes[0]] = feature.rate
+            sources.append(Source(feature.name, line.nodes[:1], np.array([-feature.rate])))
         elif line.kind == "wells":
             fixed[line.nodes] = (z[line.nodes] <= outlet + TOUCH) | site.saturated
         exposed[line.nodes] = (z[line.nodes] >= outlet - TOUCH) & ~fixed[line.nodes]
@@ -88,14 +72,21 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
         names.append(TUNNEL)
         bore = bore_nodes(site, mesh)
         owner[bore], level[bore], fixed[bore] = len(names) - 1, z[bore], True
-    rained = rain(site, mesh)
-    cut_off = start.unreached if start else unreached(site, mesh, fixed, exposed, rained - pumped)
+    whole = Boundary(names, owner, fixed, np.zeros(len(z)), exposed, tuple(sources))
+    cut_off = start.unreached if start else unreached(site, mesh, fixed, exposed, whole.supply)
     if (fixed & cut_off).any():
         message = "A water rises onto ground that none reaches at the start, so that ground has no level to start from."
         raise InputError(f"{message} Give the stage an `initial` water table.", "transient.initial")
     owner[cut_off], fixed[cut_off], exposed[cut_off], level[cut_off] = -1, True, False, z.max()
-    rained[cut_off], pumped[cut_off] = 0, 0
+    reaching = tuple(replace(each, rate=each.rate * ~cut_off[each.nodes]) for each in sources)
     sides, tops = (mesh.grid.side_nodes, mesh.grid.side_tops) if isinstance(mesh.grid, Columns) else (owner[:0],) * 2
     spills = (owner[sides] == names.index(SEEPAGE)) & exposed[tops]
     pressure = np.where(fixed, level - z, 0.0)
-    return Boundary(names, owner, fixed, pressure, exposed, rained, pumped, cut_off, (sides[spills], tops[spills]))
+    return Boundary(names, owner, fixed, pressure, exposed, reaching, (sides[spills], tops[spills]), cut_off)
+
+
+def check_heads_are_set(conditions: Boundary) -> None:
+    """Refuse a steady site that has neither a water to set its heads nor a surplus of inflow that can seep out."""
+    held = conditions.fixed.any() or conditions.leakage.any()
+    if not held and not (conditions.supply.sum() > 0 and conditions.exposed.any()):
+        raise InputError("No water covers any part of the model, so nothing sets its heads: raise a level.", "waters")

@@ -5,28 +5,18 @@ diagonal for boxes of ground whose principal axes are the mesh's, which gives a 
 overshoots, at any contrast. Tilted tensors and the cells round a tunnel add terms between the edges at a corner.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints
 from seeplab.discretize.cross_terms import is_tilted, tensor_terms
 from seeplab.flow import pipes
+from seeplab.flow.problem import Conductance
 from seeplab.mesh.elements import SLOT_AXIS, Mesh
 from seeplab.mesh.lines import Line
 from seeplab.site.site import Site
 
 OPEN_HOLE = 1e4
 """How much more freely water runs along a drain hole or well than into it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Conductance:
-    direct: Floats
-    """Of each edge, in m²/s."""
-    cross: sp.csr_array | None = None
-    """The flow in one edge for a drop along another."""
 
 
 def _layered(site: Site, mesh: Mesh, k: Floats, axis: Ints) -> Floats:
@@ -63,22 +53,22 @@ def slot_conductivities(site: Site, mesh: Mesh) -> tuple[Floats, Ints]:
     return k, material
 
 
-def along_line(site: Site, line: Line, exchange: Floats, slowing: Floats | float) -> Floats:
+def along_line(site: Site, line: Line, exchange: Floats, factor: Floats | float) -> Floats:
     """The conductance of the edges along an opening, in m²/s. `exchange` is that of its edges to the ground."""
     if line.kind != "conduits":
         return np.full(len(line.edges), OPEN_HOLE * exchange.sum() / max(len(line.tops), 1))
     conduit = site.conduits[line.index]
     k = site.materials[conduit.material].principal[0] if conduit.material else pipes.laminar(conduit.diameter)
     grouts = np.array([*(site.materials[curtain.material].principal[0] for curtain in site.curtains), np.inf])
-    return np.pi * conduit.diameter**2 / 4 * np.minimum(k * slowing, grouts[line.plugs]) / line.lengths
+    return np.pi * conduit.diameter**2 / 4 * np.minimum(k * factor, grouts[line.plugs]) / line.lengths
 
 
-def assemble(site: Site, mesh: Mesh, slowing: Floats | None = None) -> Conductance:
-    """`slowing` is the equivalent conductivity over Darcy's: for each cell, and then for each edge of the lines."""
+def assemble(site: Site, mesh: Mesh, factor: Floats | None = None) -> Conductance:
+    """The non-Darcy `factor` is the equivalent k over Darcy's: for each cell, then for each edge of the lines."""
     k, material = slot_conductivities(site, mesh)
     cells, ground = len(k), len(mesh.stretch)
-    if slowing is not None:
-        k *= slowing[:cells, None]
+    if factor is not None:
+        k *= factor[:cells, None]
     cross = None
     if mesh.boxes and not is_tilted(site):
         whole = mesh.gather(mesh.weights * k)
@@ -89,6 +79,6 @@ def assemble(site: Site, mesh: Mesh, slowing: Floats | None = None) -> Conductan
     direct[:ground] = whole * mesh.stretch
     for line in mesh.lines:
         exchange = direct[line.exchange.edges] = line.exchange.conductances(k, direct[:ground])
-        own = 1.0 if slowing is None else slowing[cells + line.edges - ground]
+        own = 1.0 if factor is None else factor[cells + line.edges - ground]
         direct[line.edges] = along_line(site, line, exchange, own)
     return Conductance(direct, cross)

@@ -1,50 +1,58 @@
-"""All that a flow field depends on and nothing else, for the cache's keys."""
+"""All that defines a site's flow problem, as plain values for the cache's keys. It needs no mesh.
 
-from collections.abc import Iterable
+Every field of every part counts, unless that part's own model lists it among its `bystanders`. So a field that is added
+later can at worst cause a needless solve, and never a stale result.
+"""
+
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 
-from seeplab.site.logs import logged
+from seeplab.execution import versions
+from seeplab.site.geology import Material
 from seeplab.site.site import Site
 
-SOLVER_VERSION = 6
-"""Raise it with any change to the mesh or the equations."""
-_BYSTANDERS = {
-    "name",
-    "natural",
-    "range",
-    "levels",
-    "storage_range",
-    "recharge_range",
-    "riverbed",
-    "boreholes",
-    "sections",
-}
-_STORAGE = {"specific_storage", "specific_yield"}
+_REFERENCES = ("material", "fault")
+"""The fields that hold nothing but the name of another part."""
+_STORAGE = ("specific_storage", "specific_yield")
+
+
+@cache
+def _counted(model: type[BaseModel], steady: bool) -> list[str]:
+    ignored = {name for base in model.__mro__ for name in vars(base).get("bystanders", ())}
+    if steady and issubclass(model, Material):
+        ignored.update(_STORAGE)
+    return [name for name in model.model_fields if name not in ignored]
 
 
 def fingerprint(site: Site) -> Any:
-    """The site as plain values, with each name replaced by what it names."""
-    ignored = _BYSTANDERS | {"materials", "logs", "transient"} | (set() if site.transient else _STORAGE)
+    """The site as nested lists of values, with each name replaced by what it names, so that renaming changes nothing.
+
+    A material counts only where something names it: the grout of a curtain is no part of the stage before the curtain.
+    """
+    steady, used = site.transient is None, site.used_materials
+    fields = [name for name in _counted(Site, steady) if name != "materials"]
+    places: dict[str, list[Any]] = {}
+    for kind in fields:
+        for index, part in enumerate(parts if isinstance(parts := getattr(site, kind), tuple) else ()):
+            places.setdefault(getattr(part, "name", ""), []).append((kind, index))
+
+    def meaning(name: str) -> list[Any]:
+        parts = places.get(name, [])
+        if name not in site.materials:
+            return parts
+        return [*parts, used.index(name) if name in used else name, plain(site.materials[name])]
 
     def plain(value: Any, field: str = "") -> Any:
-        if field == "material" and value:
-            return plain(site.materials[value])
-        if field == "fault" and value:
-            return [fault.name for fault in site.faults].index(value)
         if isinstance(value, BaseModel):
-            return [(name, plain(own, name)) for name, own in value if name not in ignored]
-        return [plain(item) for item in value] if isinstance(value, tuple) else value
+            return [(name, plain(getattr(value, name), name)) for name in _counted(type(value), steady)]
+        if isinstance(value, tuple | list):
+            return [plain(item, field) for item in value]
+        if isinstance(value, dict):
+            return sorted(([meaning(name) or name, plain(own)] for name, own in value.items()), key=repr)
+        if isinstance(value, str):
+            return meaning(value) if field in _REFERENCES else [value, meaning(value)]
+        return value
 
-    def series(named: dict[str, Any], parts: Iterable[Any]) -> list[Any]:
-        return [named.get(part.name) for part in parts]
-
-    logs = [logged(site, i) for i, layer in enumerate(site.layers[:-1]) if layer.thickness is None]
-    time = site.transient and (
-        site.transient.duration,
-        site.transient.initial,
-        series(site.transient.levels, (*site.waters, *site.wells)),
-        series(site.transient.rates, site.wells),
-    )
-    return SOLVER_VERSION, sorted(plain(site)), logs, time
+    return versions.SOLVER_VERSION, [(name, plain(getattr(site, name), name)) for name in fields]

@@ -1,4 +1,4 @@
-"""How much open pipes and Forchheimer ground slow the flow, at given drops in head."""
+"""The flow law of open pipes and Forchheimer ground: their conductances at given drops in head."""
 
 from dataclasses import replace
 from typing import TypeVar
@@ -6,8 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.discretize.conductance import Conductance, along_line, assemble, slot_conductivities
+from seeplab.discretize.conductance import along_line, assemble, slot_conductivities
 from seeplab.flow import pipes
+from seeplab.flow.problem import Conductance
 from seeplab.mesh.elements import CORNER_SLOTS, Mesh
 from seeplab.site.geology import Material
 from seeplab.site.site import Site
@@ -35,7 +36,7 @@ def _in_cells(site: Site, mesh: Mesh, drops: Floats) -> Floats:
     return pipes.forchheimer_share(k.mean(1), b, np.sqrt(squares / volume))
 
 
-def slowed(site: Site, mesh: Mesh, earlier: Conductance, drops: Floats) -> Conductance:
+def conductance_at(site: Site, mesh: Mesh, earlier: Conductance, drops: Floats) -> Conductance:
     """The conductances at the edges' `drops` in head. Those of Darcy ground are kept from `earlier`."""
     in_lines = np.ones(len(mesh.tail))
     for line in mesh.lines:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from seeplab.errors import InputError, SolveError
+from seeplab.execution import versions
 from seeplab.execution.store import key
 from seeplab.execution.workers import Workers, keep_freed_memory
 
@@ -127,9 +128,7 @@ def installed_code() -> str:
     The version of the package does not tell two checkouts apart, and so the sources count too. The solver's version
     is the one in memory, which is older than its source if the process outlived an update.
     """
-    from seeplab.discretize.fingerprint import SOLVER_VERSION
-
     package = Path(__file__).parents[1]
     sources = {file.relative_to(package).as_posix(): file for file in package.rglob("*.py")}
     texts = {name: file.read_text("utf-8") for name, file in sources.items() if not name.startswith("_app/")}
-    return key(SOLVER_VERSION, texts)
+    return key(versions.SOLVER_VERSION, texts)

@@ -1,1 +1,5 @@
-"""Mesh to flow solution: assembly, free surface, time stepping, and the results that engineers read."""
+"""Flow with a free surface on a network of nodes and edges. It takes arrays, and knows of no site or mesh.
+
+`problem.FlowProblem` states the equations, `nonlinear.solve` gives their `solution.FlowSolution`, and
+`sensitivity.Sensitivity` multiplies by that solution's Jacobian and its transpose.
+"""

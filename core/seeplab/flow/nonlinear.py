@@ -7,17 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.discretize.cross_terms import is_tilted
 from seeplab.errors import SolveError
 from seeplab.flow.numerics.hierarchies import Grids
-from seeplab.flow.numerics.krylov import RESTART, Step
+from seeplab.flow.numerics.krylov import RESTART, Correction
 from seeplab.flow.numerics.newton import Jacobian
 from seeplab.flow.numerics.relaxation import Relaxation
 from seeplab.flow.numerics.tilted import Damping, TiltedJacobian
 from seeplab.flow.problem import FlowProblem, Roles
-from seeplab.mesh.elements import Mesh
-from seeplab.results.solution import Solution
-from seeplab.site.site import Site
+from seeplab.flow.solution import FlowSolution
 
 MAX_ITERATIONS = 300
 HEAD_TOLERANCE = 1e-7
@@ -31,6 +28,14 @@ LOOSE, CLOSE, TIGHT = 0.05, 1e-4, 1e-6
 FEW = 30
 RUNAWAY = 1e3
 """A pump that takes more than can reach it has no solution, and draws the heads down by so many model heights."""
+
+
+class ConvergenceError(SolveError):
+    """The iteration ran out of steps, or diverged. `node` is where it was furthest from a solution."""
+
+    def __init__(self, node: int) -> None:
+        super().__init__(f"The flow did not converge near node {node}.")
+        self.node = node
 
 
 class _WetSet:
@@ -69,7 +74,7 @@ class _Steps:
     """The linear solves, made with no more care than the site has been found to need."""
 
     def __init__(self, problem: FlowProblem, tolerance: float) -> None:
-        self.grids, self.height = Grids(problem.mesh), problem.mesh.height
+        self.grids, self.height = Grids(problem.network), problem.network.height
         self.wet_set = _WetSet(problem)
         self.jacobian: Jacobian | None = None
         self.reduction, self.enough = LOOSE, tolerance / 4
@@ -78,7 +83,7 @@ class _Steps:
         self.direct = False
         """A factorisation, where it is affordable."""
 
-    def take(self, problem: FlowProblem, roles: Roles, u: Floats) -> tuple[Floats, Step] | None:
+    def take(self, problem: FlowProblem, roles: Roles, u: Floats) -> tuple[Floats, Correction] | None:
         """The next state and the step to it, or None if that must be taken again, with more care."""
         reused, rhs = self.jacobian is not None, -problem.residual(u, roles)
         jacobian = self.jacobian = self.jacobian or Jacobian(problem, roles, self.grids, self.direct)
@@ -113,7 +118,7 @@ class _TiltedSteps(_Steps):
         super().__init__(problem, tolerance)
         self.damping = Damping(len(problem.free))
 
-    def take(self, problem: FlowProblem, roles: Roles, u: Floats) -> tuple[Floats, Step] | None:
+    def take(self, problem: FlowProblem, roles: Roles, u: Floats) -> tuple[Floats, Correction] | None:
         jacobian = TiltedJacobian(problem, roles, u, self.grids, self.direct, self.damping)
         step = jacobian.step(rhs := -problem.residual(u, roles), CLOSE, self.enough / 100)
         if step.cycles > RESTART and step.reduction > LOOSE and not self.direct:
@@ -131,42 +136,63 @@ class _TiltedSteps(_Steps):
         return self.next
 
 
-def _unsettled(site: Site, mesh: Mesh, errors: Floats) -> SolveError:
-    x, y, z = mesh.points[np.nan_to_num(errors, nan=np.inf).argmax()]
-    remedy = "Set mesh.refine a tenth higher or lower, or bring the conductivities that meet there closer together"
-    if is_tilted(site):
-        remedy += ", or those along and across the beds"
-    return SolveError(f"The flow did not settle near x = {x:.1f}, y = {y:.1f}, z = {z:.1f} m. {remedy}.")
-
-
-@np.errstate(over="ignore", invalid="ignore")  # an iteration that diverges ends in the error below
-def iterate(
-    site: Site,
+@np.errstate(over="ignore", invalid="ignore")  # an iteration that diverges ends in a ConvergenceError
+def solve(
     problem: FlowProblem,
-    u: Floats,
-    update: Callable[[FlowProblem, Floats], FlowProblem],
+    start: Floats | None = None,
     rough: bool = False,
-) -> Solution:
-    """From the state `u`. `update` gives the equations at a state: the same object if they are linear."""
-    tolerance = (ROUGH if rough else HEAD_TOLERANCE) * problem.mesh.height
+    check: Callable[[FlowSolution], None] = lambda solution: None,
+) -> FlowSolution:
+    """Solve a flow problem by a primal-dual active set method, with multigrid for each linear problem.
+
+    The method is a semismooth Newton iteration: Hintermüller, Ito and Kunisch (2002), SIAM J. Optim. 13, 865-888.
+    A flow law is followed by Picard iteration in the same loop.
+
+    Args:
+        problem: it needs a fixed head, a leaky boundary, storage, or an inflow that can seep out.
+        start: (nodes,) in m, the state of a similar problem. It changes the cost, not the result.
+        rough: stop early, for a solution that only serves as a first guess.
+        check: is given the solution, and any iterate whose heads run away. It may raise an error that names the cause.
+
+    Returns:
+        The solution, which conserves water at every node.
+
+    Raises:
+        ConvergenceError: if none is found.
+
+    Example:
+        Two edges of 2 and 3 m²/s in series, between heads of 10 and 5 m:
+
+        >>> from seeplab.flow.boundary import Boundary
+        >>> from seeplab.flow.network import Network
+        >>> from seeplab.flow.problem import Conductance
+        >>> network = Network(z=np.zeros(3), tail=np.array([0, 1]), head=np.array([1, 2]))
+        >>> owner = np.array([0, -1, 1])
+        >>> ends = Boundary(["high", "low"], owner, owner >= 0, np.array([10.0, 0, 5]), exposed=np.zeros(3, bool))
+        >>> solution = solve(FlowProblem(network, Conductance(np.array([2.0, 3.0])), ends))
+        >>> round(solution.budget["high"], 6)
+        6.0
+    """
+    tolerance = (ROUGH if rough else HEAD_TOLERANCE) * problem.network.height
     steps = (_TiltedSteps if problem.tilted else _Steps)(problem, tolerance)
-    u = steps.wet_set.balance(problem, u)
+    u = steps.wet_set.balance(problem, np.zeros(problem.network.size) if start is None else start)
     errors: Floats = np.zeros(len(u))
     for count in range(MAX_ITERATIONS):
         if not (taken := steps.take(problem, problem.roles(steps.wet_set.wet), u)):
             continue
         u, step = taken
-        flips, before, problem = steps.wet_set.wrong(u), problem, update(problem, u)
+        flips, before, problem = steps.wet_set.wrong(u), problem, problem.at(u)
         linear, errors = problem is before and not problem.tilted, abs(step.change)
         error = max(step.error, 0 if linear else errors.max(), abs(u[flips]).max(initial=0))
         if not np.isfinite(error):
             break
-        if u.min() < -RUNAWAY * problem.mesh.height and (count > PATIENCE or not flips.any()):
-            Solution(site, problem, u).checked()
+        if u.min() < -RUNAWAY * problem.network.height and (count > PATIENCE or not flips.any()):
+            check(FlowSolution(problem, u))
         if error <= tolerance:
-            solution = Solution(site, problem, u)
+            solution = FlowSolution(problem, u)
             if rough or solution.balanced:
+                check(solution)
                 return solution
-            steps.enough = min(steps.enough, step.error / 10)  # the flows in the most open ground have yet to settle
+            steps.enough = min(steps.enough, step.error / 10)  # the flows in the most open ground have yet to converge
         u = steps.go_on(problem, u, flips, count, linear)
-    raise _unsettled(site, problem.mesh, errors)
+    raise ConvergenceError(int(np.nan_to_num(errors, nan=np.inf).argmax()))

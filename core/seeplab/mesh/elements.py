@@ -13,7 +13,6 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.mesh.network import Network
 
 if TYPE_CHECKING:
     from seeplab.mesh.fill import Fill
@@ -40,7 +39,7 @@ class Grid(Protocol):
 @dataclass(frozen=True, eq=False)
 class Mesh:
     points: Floats
-    """The ground's nodes, then those of the openings. An upright edge of a cell has node head - 1 as its tail."""
+    """The ground's nodes, then those of the openings."""
     cells: Ints
     """In VTK's order. A corner above the ground is moved down onto it."""
     tail: Ints
@@ -100,10 +99,6 @@ class Mesh:
     @cached_property
     def height(self) -> float:
         return float(np.ptp(self.points[:, 2]))
-
-    @cached_property
-    def network(self) -> Network:
-        return Network(self.difference, self.head, self.rise)
 
     def gather(self, by_slot: Floats) -> Floats:
         """The sum over the slots of each edge of the cells."""

@@ -7,7 +7,6 @@ from operator import itemgetter
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
-from seeplab.discretize.boundary import RECHARGE, STORAGE
 from seeplab.flow.pipes import GRAVITY
 from seeplab.geometry import TOUCH
 from seeplab.mesh.planes import EXIT_LENGTH
@@ -76,7 +75,7 @@ def _bank(site: Site, x: float, y: Floats) -> Ints:
 
 
 def leakage(solution: Solution) -> Leakage | None:
-    site, fill, limits = solution.site, solution.mesh.fill, solution.problem.boundary
+    site, fill = solution.site, solution.mesh.fill
     if (x := _axis(site)) is None:
         return None
     upstream = plan_positions(solution)[:, 0] < x
@@ -89,9 +88,7 @@ def leakage(solution: Solution) -> Leakage | None:
     path[parts.cells < 0] = 2
     kinds = _bank(site, x, parts.places[:, 1]) * len(PATHS) + path
     sums = np.bincount(kinds, parts.flows)
-    sources = np.bincount(limits.owner[upstream] + 1, solution.inflows[upstream], len(limits.names) + 1)[1:]
-    budget = dict(zip(limits.names, sources, strict=True))
-    budget |= {RECHARGE: limits.rain[upstream].sum(), STORAGE: solution.released[upstream].sum()}
+    budget = solution.budget_of(upstream)
     return Leakage(
         {(BANKS[kind // len(PATHS)], PATHS[kind % len(PATHS)]): float(sums[kind]) for kind in np.unique(kinds)},
         {part.name: -solution.flows[part.name] for part in (*site.drains, *site.galleries)},

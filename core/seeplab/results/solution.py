@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Mask
-from seeplab.discretize.boundary import RECHARGE, STORAGE
-from seeplab.errors import DryWellError
-from seeplab.flow.problem import FlowProblem, Roles
+from seeplab.flow.solution import FlowSolution
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.results.near_openings import radial_heads
@@ -18,25 +16,30 @@ from seeplab.site import layout
 from seeplab.site.site import Site
 from seeplab.site.waters import Borehole
 
-BALANCE_TOLERANCE = 1e-6
 DAMP = 1e-5
 """Less water than this, in metres, leaves a borehole dry."""
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(FlowSolution):
+    """The flow through a site, steady or at one moment. Lengths are in m and flows in m³/s.
+
+    `flows` is the water budget and `levels` what the boreholes read. `head_at`, `pressure_at`, `flux_at` and
+    `water_table` give values anywhere. Arrays over the nodes follow `mesh.points`.
+    """
+
     site: Site
-    problem: FlowProblem
-    state: Floats
-    """u of `seeplab.flow.problem`."""
+    mesh: Mesh
 
-    @property
-    def mesh(self) -> Mesh:
-        return self.problem.mesh
+    @classmethod
+    def of(cls, solved: FlowSolution, site: Site, mesh: Mesh) -> "Solution":
+        """The solver's result as that of a site, with all that it has already worked out."""
+        solution = cls(solved.problem, solved.state, site, mesh)
+        vars(solution).update(vars(solved))
+        return solution
 
-    @property
-    def nodes(self) -> int:
-        return len(self.state)
+    def __repr__(self) -> str:
+        return f"Solution({self.nodes:,} nodes, throughflow {self.copies * self.throughflow:.3g} m³/s)"
 
     @property
     def copies(self) -> int:
@@ -44,82 +47,19 @@ class Solution:
         return 1 if self.mesh.mirror is None else 2
 
     @cached_property
-    def roles(self) -> Roles:
-        return self.problem.roles(self.state >= 0)
-
-    @cached_property
-    def fields(self) -> tuple[Floats, Floats]:
-        """The pressure head, which is zero in dry ground, and the saturation."""
-        return self.problem.split(self.state, self.roles)
-
-    @cached_property
-    def drops(self) -> Floats:
-        return self.problem.drops(*self.fields)
-
-    @cached_property
-    def edge_flows(self) -> Floats:
-        """From each edge's tail to its head."""
-        return -self.problem.flows(*self.fields)
-
-    @cached_property
-    def residual(self) -> Floats:
-        return self.problem.residual(self.state, self.roles)
-
-    @cached_property
-    def inflows(self) -> Floats:
-        """Into the ground at each node, recharge aside. They are reactions, so they conserve water exactly."""
-        limits = self.problem.boundary
-        return np.where(limits.fixed | self.roles.seeping, self.residual, 0) - limits.pumped
-
-    @cached_property
-    def released(self) -> Floats:
-        """From each node's storage."""
-        storage = self.problem.storage
-        return storage.held - self.problem.stored(*self.fields) if storage else np.zeros(self.nodes)
-
-    @cached_property
     def flows(self) -> dict[str, float]:
-        """The water budget: net m³/s into the ground."""
-        limits = self.problem.boundary
-        sums = np.bincount(limits.owner + 1, self.inflows, len(limits.names) + 1)[1:]
-        flows = {**dict(zip(limits.names, sums, strict=True)), RECHARGE: limits.rain.sum()}
-        if self.problem.storage:
-            flows[STORAGE] = self.released.sum()
-        return {name: self.copies * float(flow) + 0.0 for name, flow in flows.items()}
-
-    @cached_property
-    def _noise(self) -> float:
-        """The flow that rounding the heads alone can cause."""
-        size = self.problem.diagonal * (abs(self.fields[0]) + self.mesh.height)
-        return float(np.finfo(float).eps * np.linalg.norm(size + abs(self.problem.source)))
-
-    @cached_property
-    def throughflow(self) -> float:
-        terms = (self.inflows, self.released, self.problem.boundary.rain)
-        return float(sum(np.maximum(term, 0).sum() for term in terms))
+        """The water budget of the whole site: the net m³/s into the ground, by name."""
+        return {name: self.copies * flow for name, flow in self.budget.items()}
 
     @property
     def budget_scale(self) -> float:
-        """The inflow, with a floor for a site at rest."""
-        return self.copies * max(self.throughflow, 1e5 * self._noise)
+        """The inflow in m³/s, with a floor for a site at rest."""
+        return self.copies * max(self.throughflow, 1e5 * self.roundoff)
 
     @property
     def balance_error(self) -> float:
+        """What the budget fails to close by, as a part of the inflow."""
         return abs(sum(self.flows.values())) / self.budget_scale
-
-    @property
-    def balanced(self) -> bool:
-        """Whether water is conserved node by node, not just in the sum."""
-        misfit = self.residual[self.roles.saturated | self.roles.dry]
-        allowed = BALANCE_TOLERANCE * self.throughflow
-        return bool(np.linalg.norm(misfit) <= allowed + 10 * self._noise and abs(misfit.sum()) <= allowed + self._noise)
-
-    def checked(self) -> "Solution":
-        for line in self.mesh.lines:
-            if line.kind == "wells" and not self.site.saturated and self.fields[0][line.nodes[0]] < -DAMP:
-                name = self.site.wells[line.index].name
-                raise DryWellError(f"The well '{name}' runs dry: lower its rate, or hold it at a level instead.")
-        return self
 
     @property
     def columns(self) -> Columns:
@@ -145,6 +85,7 @@ class Solution:
 
     @cached_property
     def head(self) -> Floats:
+        """(nodes,) the total head in m."""
         return self.pressure + self.mesh.points[:, 2]
 
     def _reached(self, points: Floats) -> Mask:
@@ -161,9 +102,11 @@ class Solution:
         return found
 
     def head_at(self, points: ArrayLike) -> Floats:
+        """The total head in m at points (..., 3), or NaN outside the ground that water reaches."""
         return self._probe(self.head, points)
 
     def pressure_at(self, points: ArrayLike) -> Floats:
+        """The pressure head in m at points (..., 3), which is negative above the water table."""
         return self.head_at(points) - np.asarray(points)[..., 2]
 
     @cached_property
@@ -176,7 +119,7 @@ class Solution:
         return ends @ (self.edge_flows[:count, None] * mesh.vectors) / np.where(volumes > 0, volumes, 1)
 
     def flux_at(self, points: ArrayLike) -> Floats:
-        """The Darcy flux, in m/s."""
+        """The Darcy flux (..., 3) in m/s at points (..., 3)."""
         flux = np.stack([self._probe(component, points) for component in self.nodal_flux.T], -1)
         if self.mesh.mirror is not None:
             flux[..., 1] *= np.sign(np.asarray(points)[..., 1] - self.mesh.mirror)

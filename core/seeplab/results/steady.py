@@ -1,18 +1,17 @@
-"""Steady flow: the equations of a site, a good first guess, and the solution."""
-
-from dataclasses import replace
+"""The steady flow through a site, from a good first guess."""
 
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.discretize import non_darcy
-from seeplab.discretize.boundary import Boundary, boundary
-from seeplab.discretize.conductance import assemble
-from seeplab.errors import InputError, SeepLabError
+from seeplab.discretize.boundary import check_heads_are_set
+from seeplab.discretize.cross_terms import is_tilted
+from seeplab.discretize.problem import flow_problem
+from seeplab.errors import DryWellError, SeepLabError, SolveError
 from seeplab.flow.problem import FlowProblem
+from seeplab.flow.solution import FlowSolution
 from seeplab.mesh.build import build_mesh, new_mesh
 from seeplab.mesh.elements import Mesh
-from seeplab.results.solution import Solution
+from seeplab.results.solution import DAMP, Solution
 from seeplab.site.site import Site
 
 NESTED_ABOVE = 15_000
@@ -20,57 +19,66 @@ NESTED_ABOVE = 15_000
 COARSER = 0.4
 
 
-def flow_problem(site: Site, mesh: Mesh | None = None) -> FlowProblem:
-    """With Darcy's law throughout."""
-    mesh = mesh or build_mesh(site)
-    return FlowProblem(mesh, boundary(site, mesh), assemble(site, mesh), site.saturated)
-
-
-def at_state(site: Site, problem: FlowProblem, u: Floats) -> FlowProblem:
-    """The equations with the conductances that pipes and Forchheimer ground have at the state `u`."""
-    if non_darcy.is_darcy(site):
-        return problem
-    drops = Solution(site, problem, u).drops
-    return replace(problem, conductance=non_darcy.slowed(site, problem.mesh, problem.conductance, drops))
-
-
 def restore(site: Site, state: Floats) -> Solution:
     """The solution whose `state` was kept."""
-    return Solution(site, at_state(site, flow_problem(site), state), state)
+    mesh = build_mesh(site)
+    return Solution(flow_problem(site, mesh).at(state), state, site, mesh)
 
 
-def settle(site: Site, problem: FlowProblem, u: Floats, rough: bool = False) -> Solution:
-    """Solve from the state `u`."""
-    from seeplab.flow.nonlinear import iterate  # restoring a kept state needs no linear solver
-
-    return iterate(site, problem, u, lambda own, state: at_state(site, own, state), rough).checked()
-
-
-def _from_cold(site: Site, problem: FlowProblem, rough: bool = False) -> Solution:
-    points = problem.mesh.points
-    if len(points) > NESTED_ABOVE and not site.saturated:
-        coarse = site.model_copy(update={"mesh": site.mesh.model_copy(update={"refine": COARSER * site.mesh.refine})})
-        try:
-            fewer = flow_problem(coarse, new_mesh(coarse))
-            guess = _from_cold(coarse, fewer, rough=True) if len(fewer.free) < len(points) / 2 else None
-        except SeepLabError:  # a feature too small for that mesh
-            guess = None
-        if guess:
-            pressure = guess.mesh.grid.interpolate(guess.head, points) - points[:, 2]
-            return settle(site, problem, np.nan_to_num(pressure), rough)
-    return settle(site, problem, np.zeros(len(points)), rough)
+def _check_supply(site: Site, solved: FlowSolution) -> None:
+    """Refuse a solution in which a pump draws on ground that has no water left."""
+    if site.saturated:
+        return
+    for source in solved.problem.boundary.sources:
+        if source.name in (well.name for well in site.wells) and (solved.fields[0][source.nodes] < -DAMP).any():
+            raise DryWellError(f"The well '{source.name}' runs dry: lower its rate, or hold it at a level instead.")
 
 
-def check_heads_are_set(limits: Boundary) -> None:
-    """Refuse a steady site that has neither a fixed head nor a surplus of rain that can seep out."""
-    if not limits.fixed.any() and not (limits.rain.sum() > limits.pumped.sum() and limits.exposed.any()):
-        raise InputError("No water covers any part of the model, so nothing sets its heads: raise a level.", "waters")
+def solve_problem(
+    site: Site, mesh: Mesh, problem: FlowProblem, start: Floats | None = None, rough: bool = False
+) -> Solution:
+    """`seeplab.flow.nonlinear.solve`, with its result and its errors in the site's terms."""
+    from seeplab.flow import nonlinear  # restoring a kept state needs no linear solver
+
+    try:
+        return Solution.of(nonlinear.solve(problem, start, rough, lambda found: _check_supply(site, found)), site, mesh)
+    except nonlinear.ConvergenceError as error:
+        x, y, z = mesh.points[error.node]
+    remedy = "Set mesh.refine a tenth higher or lower, or bring the conductivities that meet there closer together"
+    if is_tilted(site):
+        remedy += ", or those along and across the beds"
+    raise SolveError(f"The flow did not settle near x = {x:.1f}, y = {y:.1f}, z = {z:.1f} m. {remedy}.")
+
+
+def _first_guess(site: Site, mesh: Mesh) -> Floats | None:
+    """The pressures that a coarser mesh finds, by nested iteration, where that pays."""
+    if len(mesh.points) <= NESTED_ABOVE or site.saturated:
+        return None
+    coarse = site.model_copy(update={"mesh": site.mesh.model_copy(update={"refine": COARSER * site.mesh.refine})})
+    try:
+        fewer = new_mesh(coarse)
+        if len(fewer.points) >= len(mesh.points) / 2:
+            return None
+        guess = solve_problem(coarse, fewer, flow_problem(coarse, fewer), _first_guess(coarse, fewer), rough=True)
+    except SeepLabError:  # a feature too small for that mesh
+        return None
+    return np.nan_to_num(fewer.grid.interpolate(guess.head, mesh.points) - mesh.points[:, 2])
 
 
 def solve(site: Site, start: Floats | None = None) -> Solution:
-    """The steady flow. `start` is the state of a similar case on the same mesh, which saves iterations."""
-    problem = flow_problem(site)
+    """Mesh a site and solve its steady flow. Nothing is read from the cache or written to it.
+
+    Args:
+        site: one stage of a project.
+        start: (nodes,) the state of a similar case on the same mesh, which saves iterations.
+
+    Raises:
+        InputError: if the site cannot be meshed, or nothing sets its heads.
+        SolveError: if it has no solution, as when a well runs dry, or none is found.
+    """
+    mesh = build_mesh(site)
+    problem = flow_problem(site, mesh)
     check_heads_are_set(problem.boundary)
     if start is None:
-        return _from_cold(site, problem)
-    return settle(site, at_state(site, problem, start), start)
+        return solve_problem(site, mesh, problem, _first_guess(site, mesh))
+    return solve_problem(site, mesh, problem.at(start), start)

@@ -1,7 +1,4 @@
-"""Flow in time: the steady equations with storage, stepped by second-order backward differences.
-
-A node holds  Ss V p + Sy V' χ,  where V is its share of the ground and V' the ground between it and the node below.
-"""
+"""Flow in time: the steady equations with storage, stepped by second-order backward differences (BDF2)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -10,13 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.discretize.boundary import STORAGE, boundary
+from seeplab.discretize.boundary import boundary
+from seeplab.discretize.problem import capacities, flow_problem
 from seeplab.discretize.timing import site_at, time_steps
 from seeplab.errors import InputError
 from seeplab.flow.problem import FlowProblem, Storage
-from seeplab.mesh.elements import locate
+from seeplab.flow.solution import STORAGE, FlowSolution
+from seeplab.mesh.build import build_mesh
+from seeplab.mesh.elements import Mesh, locate
 from seeplab.results.solution import Solution
-from seeplab.results.steady import at_state, flow_problem, settle, solve
+from seeplab.results.steady import solve, solve_problem
 from seeplab.site.layout import along
 from seeplab.site.site import Site
 
@@ -24,12 +24,25 @@ MAX_VALUES = 2e8
 """Nodes times steps, all of which are kept."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class History:
+    """The flow through a site over a transient stage. Times are in s, levels in m and flows in m³/s.
+
+    `flows` and `levels` have a value for each of `times`, and `at` gives the whole solution at one of them.
+    """
+
     site: Site
     states: Floats
     """One row for each of `times`."""
     _recent: dict[int, Floats] = field(default_factory=dict, repr=False)
+
+    def __repr__(self) -> str:
+        steps, nodes = self.states.shape
+        return f"History({steps - 1:,} steps over {self.times[-1] / 86400:.3g} days, {nodes:,} nodes)"
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        return build_mesh(self.site)
 
     @cached_property
     def _steps(self) -> tuple[Floats, set[float]]:
@@ -42,21 +55,11 @@ class History:
 
     @cached_property
     def _steady(self) -> FlowProblem:
-        return flow_problem(self.site)
+        return flow_problem(self.site, self.mesh)
 
     @cached_property
     def _capacity(self) -> tuple[Floats, Floats]:
-        """The water that each node takes up for a metre of pressure, and when it turns from dry to wet."""
-        mesh, materials = self._steady.mesh, self.site.materials.values()
-        edges = np.flatnonzero(mesh.rise[: len(mesh.stretch)] > 0)
-
-        def held_by(ends: np.ndarray, values: list[float]) -> Floats:
-            volumes = mesh.volumes(np.array(values)[mesh.fill.material])[edges]
-            return np.bincount(ends[edges], volumes, len(mesh.points)).astype(float)
-
-        storage = [material.specific_storage / 2 for material in materials]
-        pores = held_by(mesh.head, [material.specific_yield * (not self.site.saturated) for material in materials])
-        return held_by(mesh.head, storage) + held_by(mesh.tail, storage), pores
+        return capacities(self.site, self.mesh)
 
     def _weights(self, step: int) -> tuple[float, float]:
         """dV/dt = (V - V₁ - carry (V₁ - V₂)) / span, with V₁ and V₂ one and two steps back."""
@@ -68,11 +71,11 @@ class History:
 
     def _without_storage(self, step: int) -> tuple[Site, FlowProblem]:
         site = site_at(self.site, self.times[step])
-        return site, replace(self._steady, boundary=boundary(site, self._steady.mesh, self._steady.boundary))
+        return site, replace(self._steady, boundary=boundary(site, self.mesh, self._steady.boundary))
 
     def _water(self, step: int) -> Floats:
         if (water := self._recent.get(step)) is None:
-            p, chi = Solution(*self._without_storage(step), self.states[step]).fields
+            p, chi = FlowSolution(self._without_storage(step)[1], self.states[step]).fields
             water = self._recent[step] = self._capacity[0] * p + self._capacity[1] * chi
             for old in list(self._recent)[:-3]:
                 self._recent.pop(old, None)
@@ -86,10 +89,11 @@ class History:
             before = (1 + carry) * self._water(step - 1) - carry * self._water(max(step - 2, 0))
             storage = Storage(self._capacity[0] / span, self._capacity[1] / span, before / span)
             problem = replace(problem, storage=storage)
-        return site, at_state(site, problem, state)
+        return site, problem.at(state)
 
     def solution(self, step: int) -> Solution:
-        return Solution(*self.step_problem(step, self.states[step]), self.states[step])
+        site, problem = self.step_problem(step, self.states[step])
+        return Solution(problem, self.states[step], site, self.mesh)
 
     def at(self, time: float) -> Solution:
         """At the step nearest to `time`."""
@@ -141,10 +145,10 @@ class History:
 def _initial_state(site: Site) -> Floats:
     if site.transient is None or site.transient.initial is None:
         return solve(site).state
-    problem = flow_problem(site)
-    x, _, z = problem.mesh.points.T
+    problem = flow_problem(site, mesh := build_mesh(site))
+    x, _, z = mesh.points.T
     u = along(site.transient.initial, x) - z
-    return np.where(problem.drains, np.maximum(u, -problem.mesh.drop), u if site.saturated else np.maximum(u, 0))
+    return np.where(problem.drains, np.maximum(u, -problem.network.drop), u if site.saturated else np.maximum(u, 0))
 
 
 def step_count(site: Site) -> int:
@@ -152,17 +156,19 @@ def step_count(site: Site) -> int:
     if site.transient is None:
         raise InputError("This stage is steady: give it a transient table to follow it in time.", "transient")
     steps = len(time_steps(site, site.transient)[0])
-    if steps * len(flow_problem(site).free) > MAX_VALUES:
+    if steps * len(build_mesh(site).points) > MAX_VALUES:
         raise InputError(f"{steps:,} time steps on this mesh are too many to keep: choose a larger mesh size.", "mesh")
     return steps
 
 
 def simulate(site: Site, progress: Callable[[int, int], None] = lambda done, total: None) -> History:
+    """Follow a site through its transient stage. `progress` is told the steps done, and their number."""
     steps = step_count(site)
     state = _initial_state(site)
     history = History(site, np.empty((steps, len(state))))
     history.states[0] = state
     for step in range(1, steps):
         progress(step, steps)
-        state = history.states[step] = settle(*history.step_problem(step, state), state).state
+        now, problem = history.step_problem(step, state)
+        state = history.states[step] = solve_problem(now, history.mesh, problem, state).state
     return history

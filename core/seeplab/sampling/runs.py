@@ -10,6 +10,7 @@ from seeplab.arrays import Floats
 from seeplab.errors import SolveError
 from seeplab.mesh.elements import locate
 from seeplab.observation import Probe
+from seeplab.results import tunnel_faces
 from seeplab.results.outputs import outputs
 from seeplab.results.solution import Solution
 from seeplab.results.steady import restore
@@ -44,13 +45,11 @@ def restored(site: Site, state: Floats) -> Result:
 
 
 def _one_stage(sites: Sequence[Site], states: Sequence[Floats | None]) -> Sequence[Result]:
-    from seeplab.results import tunnel_faces  # LAPACK's import would be a tenth of a cached solve
-
     if tunnel_faces.pays(sites):
         kept = [state for state in states if state is not None]
         if len(kept) < len(sites):
             return tunnel_faces.solve_faces(sites)
-        return list(map(Solution, sites, tunnel_faces.flow_problems(sites), kept))
+        return tunnel_faces.restore_faces(sites, kept)
     return [
         restored(site, state) if state is not None else simulate(site) if site.transient else solve_warm(site)
         for site, state in zip(sites, states, strict=True)

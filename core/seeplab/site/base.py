@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import date, datetime
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import (
     AfterValidator,
@@ -25,6 +25,9 @@ from seeplab.geometry.surfaces import Terrain
 class Frozen(BaseModel):
     # Schemas are built on first use: a worker that only solves never pays for them.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    bystanders: ClassVar[tuple[str, ...]] = ()
+    """The fields that cannot change the flow, beside those of its bases. All others count in the cache's keys."""
 
 
 def ascending(span: tuple[float, float]) -> tuple[float, float]:
@@ -100,3 +103,5 @@ class Feature(Frozen):
 
     name: Name
     natural: bool = True
+
+    bystanders = ("name", "natural")

@@ -27,6 +27,8 @@ class Domain(Frozen):
     rotation: Degrees = 0.0
     """The model's x axis starts at the survey point `origin`, turned this far anticlockwise from east."""
 
+    bystanders = ("recharge_range",)
+
     @model_validator(mode="before")
     @classmethod
     def _ranges_from_outline(cls, given: Any) -> Any:

@@ -53,6 +53,8 @@ class Material(Oriented):
     decay: Annotated[Number, Field(ge=0, le=10)] = 0.0
     """In 1/m: k falls as exp(-decay × the depth below the ground)."""
 
+    bystanders = ("range", "levels", "storage_range")
+
     @property
     def principal(self) -> tuple[float, float, float]:
         return self.k if isinstance(self.k, tuple) else (self.k, self.k, self.k)
@@ -81,6 +83,8 @@ class Log(Frozen):
     """A material that makes several layers may have a thickness for each, from the top down."""
     caveat: str = ""
     """Where the hole's record says more, or less, than these thicknesses. It is shown as a warning."""
+
+    bystanders = ("name", "caveat")
 
 
 class Zone(Frozen):
@@ -124,6 +128,8 @@ class Fault(Oriented):
     height: Length | None = None
     """The same, down dip."""
 
+    bystanders = ("name",)
+
     def solid(self, domain: Domain) -> Solid:
         sizes = (self.length or np.inf, self.height or np.inf, self.width)
         return slab(self.point, self.axes(domain), sizes)
@@ -137,6 +143,8 @@ class Conduit(Frozen):
     diameter: Length
     material: Name | None = None
     roughness: Distance | None = None
+
+    bystanders = ("name",)
 
     @model_validator(mode="after")
     def _filled_or_open(self) -> Self:

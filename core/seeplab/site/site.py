@@ -46,6 +46,8 @@ class Transient(Frozen):
     start: Date | None = None
     """The date of time zero, from which dated readings count."""
 
+    bystanders = ("start",)
+
 
 class Site(Frozen):
     domain: Domain
@@ -67,6 +69,8 @@ class Site(Frozen):
     transient: Transient | None = None
     boreholes: tuple[Borehole, ...] = ()
     sections: tuple[Section, ...] = ()
+
+    bystanders = ("boreholes", "sections")
 
     @property
     def structures(self) -> list[Structure]:

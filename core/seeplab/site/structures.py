@@ -119,6 +119,8 @@ class Curtain(Feature):
     By default it is the lowest fifth of the valley's depth.
     """
 
+    bystanders = ("riverbed",)
+
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
         _one_of(self, "curtain", "x", "line")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats
 from seeplab.observation import Probe
-from seeplab.results.sensitivity import is_linear, shifter
+from seeplab.results.sensitivity import is_linear, tangent_linear
 from seeplab.results.solution import Solution
 from seeplab.results.transient import History
 from seeplab.results.warm import remember
@@ -81,14 +81,14 @@ class FiniteElements:
         project, base = self.context.modelled, self._case(values, probes)
         found = self._results(base)
         own = {factor.name: factor.value_in(project) for factor in factors(project)} | dict(values)
-        stages, shifters = runs.by_stage(found), None
+        stages, models = runs.by_stage(found), None
         for name in unknowns:
             nudged = self._case(own | {name: own[name] * (1 + HAIR)}, probes)
             if all(is_linear(site, nudged.sites[each]) for each, site in base.sites.items()):
-                shifters = shifters or [shifter([_last(found[each]) for each in stage]) for stage in stages]
+                models = models or [tangent_linear([_last(found[each]) for each in stage]) for stage in stages]
                 shifted: Results = {}
-                for stage, shift in zip(stages, shifters, strict=True):
-                    shifted |= zip(stage, shift([nudged.sites[each] for each in stage]), strict=True)
+                for stage, model in zip(stages, models, strict=True):
+                    shifted |= zip(stage, model([nudged.sites[each] for each in stage]), strict=True)
                 yield shifted, float(np.log1p(HAIR))
             else:
                 yield (

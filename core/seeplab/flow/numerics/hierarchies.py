@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import scipy.sparse as sp
 
-from seeplab.arrays import Floats, Mask
+from seeplab.arrays import Floats, Ints, Mask
+from seeplab.flow.network import Network
 from seeplab.flow.numerics.multigrid import Level, coarsened, symmetric_part
-from seeplab.mesh.elements import Mesh
 
 DRIFT = 0.01
 """The part of the wet nodes that may change before the coarse grids are rescaled."""
@@ -36,14 +36,15 @@ class Hierarchy:
         return float(np.hypot(self.drift(wet) / FAR_DRIFT, np.ptp(logs - self.logs) / np.log(FAR_CONTRAST)))
 
 
-_made: WeakKeyDictionary[Mesh, deque[Hierarchy]] = WeakKeyDictionary()
+_made: WeakKeyDictionary[Network, deque[Hierarchy]] = WeakKeyDictionary()
 
 
 class Grids:
-    """The coarse grids of one solve. Those that it has to make are kept for as long as the mesh is."""
+    """The coarse grids of one solve. Those that it has to make are kept for as long as the network is."""
 
-    def __init__(self, mesh: Mesh) -> None:
-        self.made = _made.setdefault(mesh, deque(maxlen=int(np.clip(_MOST_NODES / len(mesh.points), 1, _MOST))))
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.made = _made.setdefault(network, deque(maxlen=int(np.clip(_MOST_NODES / network.size, 1, _MOST))))
         self.current: Hierarchy | None = None
         self.new = False
         """Whether they were made for the last matrix itself."""
@@ -52,6 +53,12 @@ class Grids:
     def discard(self) -> None:
         """The next ones are made anew."""
         self.current, self._distrusted = None, True
+
+    def _wet_below(self, wet: Mask) -> Ints:
+        """For each node, the place among the wet nodes of the nearest at or below it in its column."""
+        order, found = self.network.by_column, np.empty(len(wet), int)
+        found[order] = order[np.maximum.accumulate(np.where(wet[order], np.arange(len(wet)), 0))]
+        return np.maximum(np.cumsum(wet) - 1, 0)[found]
 
     def of(
         self, matrix: sp.csr_array, wet: Mask, conductance: Floats, steady: Callable[[], sp.csr_array] | None = None
@@ -73,7 +80,7 @@ class Grids:
         else:
             # Coarse grids of the unsymmetric matrix can be unstable, so only the finest smoother sees water fall.
             prolong, top = coarsened(symmetric_part(steady() if steady else matrix), conductance[wet])
-            self.current = Hierarchy(wet, logs, prolong[np.maximum(np.cumsum(wet) - 1, 0)], top)
+            self.current = Hierarchy(wet, logs, prolong[self._wet_below(wet)], top)
             self.made.append(self.current)
             if steady:
                 self.current = replace(self.current, top=top.rescaled(matrix, prolong, conductance[wet]))

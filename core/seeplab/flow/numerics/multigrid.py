@@ -1,4 +1,4 @@
-"""Smoothed-aggregation multigrid for the pressures of the wet nodes."""
+"""Smoothed-aggregation multigrid for the pressures of the wet nodes: Vaněk, Mandel and Brezina (1996), Computing 56."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -143,8 +143,8 @@ class Cycle:
     below: Level
     fed: Ints
     """The unknowns that falling water reaches. The coarse grids miss its direction, so these get more sweeps."""
-    ground: int
-    """The unknowns after so many are those of conduits and holes, which are solved exactly before and after.
+    openings: Ints
+    """The unknowns of conduits and holes, which are solved exactly before and after.
 
     Sweeps cannot move the level in an open hole, and the least error in it would decide whether the hole overflows.
     """
@@ -157,24 +157,24 @@ class Cycle:
         return x - self._improved(x.copy(), np.zeros(len(x)))
 
     def _improved(self, x: Floats, rhs: Floats) -> Floats:
-        self._solve_lines(x, rhs)
+        self._solve_openings(x, rhs)
         self._sweep_fed(x, rhs)
         _sweep(self.matrix, x, rhs, forwards=True)
         x += self.prolong @ self.below(self._restrict @ (rhs - self.matrix @ x))
         _sweep(self.matrix, x, rhs, forwards=False)
         self._sweep_fed(x, rhs)
-        self._solve_lines(x, rhs)
+        self._solve_openings(x, rhs)
         return x
 
-    def _solve_lines(self, x: Floats, rhs: Floats) -> None:
-        if self.ground < len(x):
-            rows, inverse = self._lines
-            x[self.ground :] += inverse(rhs[self.ground :] - rows @ x)
+    def _solve_openings(self, x: Floats, rhs: Floats) -> None:
+        if len(self.openings):
+            rows, inverse = self._openings
+            x[self.openings] += inverse(rhs[self.openings] - rows @ x)
 
     @cached_property
-    def _lines(self) -> tuple[sp.csr_array, Operator]:
-        rows = self.matrix[self.ground :]
-        return rows, factorise(rows[:, self.ground :])
+    def _openings(self) -> tuple[sp.csr_array, Operator]:
+        rows = self.matrix[self.openings]
+        return rows, factorise(rows[:, self.openings])
 
     def _sweep_fed(self, x: Floats, rhs: Floats) -> None:
         a, rows = self.matrix, self._rounds

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from seeplab.arrays import Floats
 from seeplab.flow.numerics.hierarchies import Grids
-from seeplab.flow.numerics.krylov import Operator, Step, gmres
+from seeplab.flow.numerics.krylov import Correction, Operator, gmres
 from seeplab.flow.numerics.multigrid import Cycle, factorise
 from seeplab.flow.numerics.percolation import Percolation
 from seeplab.flow.problem import FlowProblem, Roles
@@ -32,15 +32,20 @@ class Jacobian:
         self.percolation = Percolation(problem, roles.dry, np.r_[self.unknowns, self.seeping])
         whole = self.percolation.reduced_matrix(problem.stiffness.T[self.unknowns].T)
         self.matrix, self.seeps = _top_rows(whole, count), whole[count:-1]
-        if count < (DIRECT_IF_NEED_BE if direct else DIRECT_BELOW) or problem.mesh.grid.flat:
+        if count < (DIRECT_IF_NEED_BE if direct else DIRECT_BELOW) or problem.network.flat:
             self.inverse: Operator = factorise(self.matrix) if count else np.copy
         else:
             fed = np.flatnonzero(np.bincount(self.percolation.fed)[:count]).astype(np.int32)
-            ground = int(roles.saturated[: problem.mesh.ground_nodes].sum())
-            grids = grids or Grids(problem.mesh)
+            openings = np.flatnonzero(problem.network.in_opening[self.unknowns])
+            grids = grids or Grids(problem.network)
             steady = self._without_storage if problem.storage else None
             coarse = grids.of(self.matrix, roles.saturated, problem.diagonal, steady)
-            self.inverse = Cycle(self.matrix, *coarse, fed, ground)
+            self.inverse = Cycle(self.matrix, *coarse, fed, openings)
+
+    def transposed_inverse(self) -> Operator:
+        """What `inverse` is to the matrix of the saturated nodes, for its transpose. Coarse grids are symmetric."""
+        matrix = self.matrix.T.tocsr()
+        return replace(self.inverse, matrix=matrix) if isinstance(self.inverse, Cycle) else factorise(matrix)
 
     def _without_storage(self) -> sp.csr_array:
         steady = replace(self.problem, storage=None)
@@ -56,16 +61,16 @@ class Jacobian:
         return step
 
     def apply(self, step: Floats) -> Floats:
-        """The change in the wet and dry nodes' need for this change in u."""
+        """The change in the wet and dry nodes' residual for this change in u."""
         saturated, dry = self.roles.saturated, self.roles.dry
         problem, p, chi = self.problem, step * saturated, step * dry * self.problem.per_drop
         return problem.outflow(problem.flows(p, chi), p, chi) * (saturated | dry)
 
-    def step(self, rhs: Floats, reduction: float, enough: float = 0.0) -> Step:
-        """Towards the change in u that changes the nodes' need by `rhs`. The other arguments are those of `gmres`."""
+    def step(self, rhs: Floats, reduction: float, enough: float = 0.0) -> Correction:
+        """Towards the change in u that changes the residual by `rhs`. The other arguments are those of `gmres`."""
         start = self.inverse(self.percolation.reduced(rhs)[: len(self.unknowns)])
         cycle = self.inverse
-        step = gmres(cycle.after_matrix, start, reduction, enough) if isinstance(cycle, Cycle) else Step(start)
+        step = gmres(cycle.after_matrix, start, reduction, enough) if isinstance(cycle, Cycle) else Correction(start)
         return replace(step, change=self._completed(rhs, step.change))
 
     def moved(self, u: Floats, rhs: Floats, change: Floats) -> Floats:

@@ -23,8 +23,8 @@ class Percolation:
 
     def __init__(self, problem: FlowProblem, dry: Mask, kept: Ints) -> None:
         self.problem, self.rows = problem, len(kept) + 1
-        self.branches = np.flatnonzero(dry & problem.branching)
-        sink = self._follow_columns(dry & ~problem.branching)
+        self.branches = np.flatnonzero(dry & problem.network.branching)
+        sink = self._follow_columns(dry & ~problem.network.branching)
         number = np.full(len(dry), len(kept), np.int32)
         number[kept], number[self.branches] = np.arange(len(kept)), self.rows + np.arange(len(self.branches))
         self.row = number[sink]
@@ -36,12 +36,14 @@ class Percolation:
 
     def _follow_columns(self, dry: Mask) -> Ints:
         """Return the first node at or below each node that is not one of these."""
-        self.in_columns = nodes = np.flatnonzero(dry)
-        stacked, fall = dry[nodes - 1], self.problem.fall[nodes]
+        network = self.problem.network
+        self.in_columns = nodes = network.by_column[dry[network.by_column]] if dry.any() else np.empty(0, int)
+        below, fall = network.below[nodes], self.problem.fall[nodes]
+        stacked = dry[below]
         # Row i of the band is what dry node i passes on or stores, less what it gets from the one above.
         self.band = np.asfortranarray([-fall * stacked, self.problem.dry_stiffness[nodes]])
         sink = np.arange(len(dry))
-        sink[nodes] = np.maximum.accumulate(np.where(stacked, 0, nodes - 1))
+        sink[nodes] = below[np.maximum.accumulate(np.where(stacked, 0, np.arange(len(nodes))))]
         self.arrives = np.ones(len(dry))
         """The part of each node's water that reaches the foot of its column. The pores on the way keep the rest."""
         if self.problem.storage and len(nodes):

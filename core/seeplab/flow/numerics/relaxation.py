@@ -23,10 +23,10 @@ class Relaxation:
         self.problem, drains = problem, problem.drains
         self.wet_slope = problem.own_stiffness + np.finfo(float).tiny
         self.dry_slope = np.where(drains, problem.dry_stiffness, self.wet_slope)
-        self.empty = np.where(drains, -problem.mesh.drop, -np.inf)
+        self.empty = np.where(drains, -problem.network.drop, -np.inf)
         self.least_p = np.where(drains, 0, -np.inf)
         self.most_p = np.where(problem.boundary.exposed, 0, np.inf)
-        self.links = problem.mesh.network.matrix(problem.conductance.direct, np.zeros(len(drains))).T
+        self.links = problem.network.matrix(problem.conductance.direct, np.zeros(len(drains))).T
 
     def __call__(self, u: Floats, changed: Ints | None = None) -> Floats:
         """The state after the sweeps round the nodes that `changed`, or else after one sweep over all."""

@@ -6,16 +6,13 @@ and fades while it does not. This is pseudo-transient continuation (Kelley and K
 node. It changes the steps and not the equations.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import scipy.sparse as sp
 
-from seeplab.arrays import Floats, Ints
+from seeplab.arrays import Floats
 from seeplab.flow.numerics.hierarchies import Grids
-from seeplab.flow.numerics.krylov import Operator, Step, gmres
-from seeplab.flow.numerics.multigrid import factorise
 from seeplab.flow.numerics.newton import Jacobian
+from seeplab.flow.numerics.tangent import SchurSolver, diagonal_matrix, tangent
 from seeplab.flow.problem import FlowProblem, Roles
 
 GROWTH, DECAY, MOST = 3.0, 0.6, 30.0
@@ -26,34 +23,6 @@ SPELL = 60
 """The damped steps circle an unstable balance for ever, so every other spell of so many is mostly undamped."""
 NOTABLE = 0.03
 """The part of the largest error below which a node's swings are taken for noise."""
-DIRECT_IF_NEED_BE = 15_000
-"""The whole tangent fills in far more than a seven-point matrix."""
-
-
-def _picking(columns: Ints, values: Floats, size: int) -> sp.csr_array:
-    """The matrix with one entry in each row."""
-    starts = np.arange(len(columns) + 1, dtype=np.int32)
-    return sp.csr_array((values, columns.astype(np.int32), starts), (len(columns), size))
-
-
-def _diagonal(values: Floats) -> sp.csr_array:
-    return _picking(np.arange(len(values)), values, len(values))
-
-
-def tangent(problem: FlowProblem, roles: Roles, u: Floats) -> sp.csr_array:
-    """The derivative of each node's `need`, in the rows, by the u of each wet or dry node."""
-    network, conductance, size = problem.mesh.network, problem.conductance, len(u)
-    p, chi = problem.split(u, roles)
-    crossing, crossed = problem.crossing(problem.drops(p, chi)), 1.0 * problem.crossed
-    donors, p_by_u, chi_by_u = problem.donors(crossing), 1.0 * roles.saturated, roles.dry * problem.per_drop
-    drops = network.drops @ sp.vstack([_diagonal(p_by_u), _diagonal(chi_by_u)], "csr")
-    cross = _diagonal(crossed * np.maximum(chi[donors], 0)) @ (conductance.cross @ (_diagonal(crossed) @ drops))
-    by_donor = _picking(donors, crossing * (chi_by_u * (chi >= 0))[donors], size)
-    flows = cross + (_diagonal(conductance.direct) @ drops + by_donor)
-    counts_in = np.arange(size)
-    counts_in[problem.boundary.spill[0]] = problem.boundary.spill[1]
-    spilled = _picking(counts_in, np.ones(size), size).T.tocsr()
-    return spilled @ network.leaving @ flows + _diagonal(problem.stored(p_by_u, chi_by_u))
 
 
 class Damping:
@@ -104,19 +73,15 @@ def not_overdrawn(problem: FlowProblem, roles: Roles, before: Floats, u: Floats)
 
     That is rare: a second-order time step can draw a little more from a draining node than it holds.
     """
-    least = np.where(roles.dry, np.minimum(before, -problem.mesh.drop), -np.inf)
+    least = np.where(roles.dry, np.minimum(before, -problem.network.drop), -np.inf)
     emptied = roles.saturated & problem.drains & (u < 0)  # these will be dry, and draw on no neighbour
     lack = np.maximum(problem.residual(np.maximum(u, least) * ~emptied, roles), 0)
     slope = np.where(roles.dry, problem.dry_stiffness, 1)
     return np.maximum(u, least - 2 * lack / slope)
 
 
-class TiltedJacobian:
-    """The tangent at the state `u`, with the methods of a `Jacobian`.
-
-    The dry nodes are eliminated by a factorisation, which hardly fills in, since their water runs downhill. The
-    `Jacobian` without cross terms preconditions what is left.
-    """
+class TiltedJacobian(SchurSolver):
+    """The damped tangent at the state `u`, with the methods of a `Jacobian`, which preconditions it."""
 
     def __init__(
         self,
@@ -129,36 +94,13 @@ class TiltedJacobian:
     ) -> None:
         self.problem, self.roles, matrix = problem, roles, tangent(problem, roles, u)
         stores = damping.storage(matrix, roles) if damping else np.zeros(len(u))
-        self.matrix = matrix + _diagonal(stores)
         undamped = np.where(roles.dry, np.maximum(matrix.diagonal(), problem.fall), 1)
         self.slope = undamped + stores
         """A dry node's outflow by its own u."""
         self.held_back = self.slope / undamped
         """How many times the damping shortens each node's step."""
-        active = roles.saturated | roles.dry
-        whole = problem.mesh.grid.flat or not roles.saturated.any() or (direct and active.sum() < DIRECT_IF_NEED_BE)
-        self.factorised = active if whole else roles.dry
-        self.iterated, rows = active & ~self.factorised, self.matrix[self.factorised]
-        self.factors: Operator = factorise(rows[:, self.factorised]) if self.factorised.any() else np.copy
-        self.inverse = None if whole else Jacobian(problem, roles, grids, direct).inverse
-        self.blocks = rows[:, self.iterated], self.matrix[self.iterated]
-
-    def apply(self, step: Floats) -> Floats:
-        return self.matrix @ step * (self.factorised | self.iterated)
-
-    def _completed(self, rhs: Floats | float, pressures: Floats) -> Floats:
-        change = np.zeros(len(self.iterated))
-        change[self.iterated], change[self.factorised] = pressures, self.factors(rhs - self.blocks[0] @ pressures)
-        return change
-
-    def step(self, rhs: Floats, reduction: float, enough: float = 0.0) -> Step:
-        inverse, rows, own = self.inverse, self.blocks[1], rhs[self.factorised]
-        change = self._completed(own, np.zeros(rows.shape[0]))
-        if inverse is None:
-            return Step(change)
-        start = inverse(rhs[self.iterated] - rows @ change)
-        step = gmres(lambda pressures: inverse(rows @ self._completed(0.0, pressures)), start, reduction, enough)
-        return replace(step, change=self._completed(own, step.change))
+        damped = matrix + diagonal_matrix(stores)
+        super().__init__(problem, roles, damped, lambda: Jacobian(problem, roles, grids, direct).inverse, direct)
 
     def moved(self, u: Floats, rhs: Floats, change: Floats) -> Floats:
         problem, seeping = self.problem, self.roles.seeping
@@ -174,4 +116,4 @@ class TiltedJacobian:
         problem, dry = self.problem, self.roles.dry
         filled, emptied = dry & (u > 0), problem.drains & ~dry & (u < 0)
         u = np.where(filled, u * np.minimum(self.slope / problem.own_stiffness, 1), u)
-        return np.where(emptied, np.maximum(u, -problem.mesh.drop / 2), u)
+        return np.where(emptied, np.maximum(u, -problem.network.drop / 2), u)

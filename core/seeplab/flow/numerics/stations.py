@@ -1,0 +1,108 @@
+"""Many problems that differ only in where a run of fixed nodes ends, for the cost of about two factorisations.
+
+The nodes lie in stations, each joined only to the next, so the matrix is block tridiagonal. The stations are eliminated
+once from the first with the run's nodes fixed, once from the last with them free, and joined at each end of the run.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.linalg import blas, lapack
+
+from seeplab.arrays import Floats, Ints
+from seeplab.errors import SolveError
+from seeplab.flow.problem import FlowProblem
+
+
+def _cholesky(block: Floats, own: sp.csr_array) -> Floats:
+    """Of the sum of the two, in the place of the first."""
+    block[own.tocoo().coords] += own.data
+    factor, failed = lapack.dpotrf(block, lower=1, overwrite_a=1, clean=1)
+    if failed:
+        raise SolveError("The equations are singular: check the contrast between the conductivities.")
+    return factor
+
+
+class _Chain:
+    """Block elimination of a run of stations. Symmetric blocks keep only their lower triangle."""
+
+    def __init__(self, matrix: sp.csr_array, nodes: list[Ints]) -> None:
+        self.matrix, self.nodes = matrix, nodes
+        self.links: list[sp.csr_array] = []
+        self.inverses: list[Floats] = []
+        for station, own in enumerate(nodes):
+            rows = matrix[own]
+            if station:
+                self.links.append(rows[:, nodes[station - 1]])
+            block = self.fill(station - 1, self.links[-1]) if station else np.zeros((len(own),) * 2, order="F")
+            self.inverses.append(lapack.dpotri(_cholesky(block, rows[:, own]), lower=1, overwrite_c=1)[0])
+
+    def fill(self, station: int, link: sp.csr_array) -> Floats:
+        """What eliminating the stations up to this one adds to the block of the nodes that `link` joins to it."""
+        inverse = self.inverses[station]
+        if link.shape == inverse.shape and link.nnz == np.count_nonzero(scale := link.diagonal()):
+            block = inverse * scale
+            block *= -scale[:, None]
+            return block
+        return -(link @ (link @ (inverse + np.tril(inverse, -1).T)).T).T
+
+    def apply(self, station: int, rhs: Floats) -> Floats:
+        return blas.dsymm(1.0, self.inverses[station], rhs, lower=1)
+
+    def reduce(self, rhs: Floats) -> list[Floats]:
+        """Each station's solution, given those before it and as if the next one were held at zero."""
+        partial: list[Floats] = []
+        for station, own in enumerate(self.nodes):
+            partial.append(self.apply(station, rhs[own] - (self.links[station - 1] @ partial[-1] if station else 0)))
+        return partial
+
+    def substitute(self, partial: list[Floats], solution: Floats, joins: Ints) -> None:
+        """Fill in each column of `solution` at the stations before its join."""
+        for station in reversed(range(len(self.nodes))):
+            wanted, own = np.flatnonzero(joins > station), self.nodes[station]
+            known = (self.matrix[own] @ solution)[:, wanted]
+            solution[np.ix_(own, wanted)] = partial[station][:, wanted] - self.apply(station, known)
+
+
+class StationSolver:
+    """The inverse of each problem's matrix, such as those of a tunnel's face positions.
+
+    Args:
+        problems: confined and linear, on one network and with the same conductances.
+        stations: (stations, nodes of a station) the nodes.
+        faces: (problems,) the last station of each problem's run of fixed nodes.
+    """
+
+    def __init__(self, problems: Sequence[FlowProblem], stations: Ints, faces: Ints) -> None:
+        dug, undug = ([own[problems[i].free[own]] for own in stations] for i in (faces.argmax(), faces.argmin()))
+        self.matrix = problems[0].stiffness.tocsr()
+        self.sides = (
+            (_Chain(self.matrix, dug[: faces.max()]), faces),
+            (_Chain(self.matrix, undug[: faces.min() : -1]), len(stations) - 1 - faces),
+        )
+        self.joins = [self._join(position, dug[face]) for position, face in enumerate(faces)]
+
+    def _join(self, position: int, own: Ints) -> tuple[Ints, list[sp.csr_array | None], Floats]:
+        """The nodes of the face's station, their link to each chain, and their factorised block."""
+        rows, links, block = self.matrix[own], [], np.zeros((len(own),) * 2, order="F")
+        for chain, joins in self.sides:
+            before = joins[position] - 1
+            links.append(rows[:, chain.nodes[before]] if before >= 0 else None)
+            if before >= 0:
+                block += chain.fill(before, links[-1])
+        return own, links, _cholesky(block, rows[:, own])
+
+    def solve(self, rhs: Floats) -> Floats:
+        """Both `rhs` and the result are (nodes, problems)."""
+        partials = [chain.reduce(rhs) for chain, _ in self.sides]
+        solution = np.zeros(rhs.shape)
+        for position, (own, links, factor) in enumerate(self.joins):
+            left = rhs[own, position]
+            for (_, joins), partial, link in zip(self.sides, partials, links, strict=True):
+                if link is not None:
+                    left -= link @ partial[joins[position] - 1][:, position]
+            solution[own, position] = lapack.dpotrs(factor, left, lower=1)[0]
+        for (chain, joins), partial in zip(self.sides, partials, strict=True):
+            chain.substitute(partial, solution, joins)
+        return solution
