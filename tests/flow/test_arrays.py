@@ -104,22 +104,24 @@ def random_change(problem, random):
     return Conductance(direct * random.normal(size=len(direct)), cross), 1e-7 * random.normal(size=problem.network.size)
 
 
-def converged(problem, state):
-    """To the last digits, which a difference needs."""
-    solution = nonlinear.solve(problem, state)
-    return FlowSolution(problem, solution.state - Sensitivity(solution).state_change(solution.residual))
+def nudged(solution, change, source, hair):
+    """The solution of the changed problem, to the last digits, which a difference needs."""
+    problem, base = solution.problem, solution.problem.conductance
+    cross = None if base.cross is None else base.cross + hair * change.cross
+    extra = Source("extra", np.arange(solution.nodes), hair * source)
+    boundary = replace(problem.boundary, sources=(*problem.boundary.sources, extra))
+    problem = replace(problem, conductance=Conductance(base.direct + hair * change.direct, cross), boundary=boundary)
+    near = nonlinear.solve(problem, solution.state)
+    return FlowSolution(problem, near.state - Sensitivity(near).state_change(near.residual))
 
 
 def test_the_tangent_linear_model_matches_finite_differences(problem, either_solver):
-    solution, hair = converged(problem, None), 1e-6
+    solution, hair = nonlinear.solve(problem), 3e-5
     change, source = random_change(problem, np.random.default_rng(1))
-    base, extra = problem.conductance, Source("extra", np.arange(solution.nodes), hair * source)
-    cross = None if base.cross is None else base.cross + hair * change.cross
-    boundary = replace(problem.boundary, sources=(*problem.boundary.sources, extra))
-    nudged = replace(problem, conductance=Conductance(base.direct + hair * change.direct, cross), boundary=boundary)
-    moved, response = converged(nudged, solution.state), Sensitivity(solution).Jvec(change, source)
+    response = Sensitivity(solution).Jvec(change, source)
+    up, down = (nudged(solution, change, source, own) for own in (hair, -hair))
     for name in ("state", "edge_flows", "inflows"):
-        difference = (getattr(moved, name) - getattr(solution, name)) / hair
+        difference = (getattr(up, name) - getattr(down, name)) / (2 * hair)
         difference *= ~solution.roles.seeping if name == "state" else 1
         assert getattr(response, name) == pytest.approx(difference, abs=1e-4 * abs(difference).max()), name
 

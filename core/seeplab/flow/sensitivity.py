@@ -99,7 +99,7 @@ class Sensitivity:
         if not problem.tilted:
             return np.ones(len(drops)), drops
         saturation = self.solution.fields[1][problem.donors(problem.crossing(drops))]
-        return problem.crossed * np.maximum(saturation, 0), problem.crossed * drops
+        return np.where(problem.crossed, np.maximum(saturation, 0), 0), np.where(problem.crossed, drops, 0)
 
     def state_change(self, gains: Floats) -> Floats:
         """(nodes,) in m: the change in the state that carries away the `gains`, (nodes,) in m³/s."""

@@ -104,4 +104,4 @@ class Feature(Frozen):
     name: Name
     natural: bool = True
 
-    bystanders = ("name", "natural")
+    bystanders: ClassVar[tuple[str, ...]] = ("name", "natural")

@@ -75,7 +75,7 @@ class StationSolver:
     """
 
     def __init__(self, problems: Sequence[FlowProblem], stations: Ints, faces: Ints) -> None:
-        dug, undug = ([own[problems[i].free[own]] for own in stations] for i in (faces.argmax(), faces.argmin()))
+        dug, undug = ([own[problems[int(i)].free[own]] for own in stations] for i in (faces.argmax(), faces.argmin()))
         self.matrix = problems[0].stiffness.tocsr()
         self.sides = (
             (_Chain(self.matrix, dug[: faces.max()]), faces),
