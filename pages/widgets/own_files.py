@@ -22,6 +22,7 @@ from seeplab.readers.layouts import LAYOUTS
 from seeplab.readers.source import MAX_TERRAIN_BYTES, MB
 from seeplab.readers.terrain import read_terrain
 from seeplab.site.files import AnyProject
+from seeplab.site.named_files import GROUND
 from seeplab.site.project import Project
 from seeplab.workspace import fitting, previews, uploads
 from seeplab.workspace.relief import Window
@@ -84,7 +85,7 @@ def _terrain(project: Project) -> Project:
     with action:
         show_effects(project, fit.project)
         if st.button("Use this terrain", type="primary"):
-            change = uploads.Change(fit.data, fit.project, "ground", upload.name, upload.getvalue())
+            change = uploads.Change(fit.data, fit.project, GROUND, upload.name, upload.getvalue())
             session.apply(change, "The terrain is saved")
             st.rerun()
     return fit.project

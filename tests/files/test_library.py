@@ -32,7 +32,7 @@ def valley(angle, catchment=False, depth=60):
 def upload_terrain(folder, raw, window=None):
     base, terrain = files.load(folder), read_terrain(raw, "My Survey.ASC")
     fit = fitting.fitted(folder, base, terrain, fitting.suggested_rotation(base, terrain, window), window)
-    OpenProject(folder).apply(uploads.Change(fit.data, fit.project, "ground", terrain.name, raw))
+    OpenProject(folder).apply(uploads.Change(fit.data, fit.project, "domain.ground", terrain.name, raw))
     return folder, effects(base, fit.project)
 
 

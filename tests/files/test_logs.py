@@ -1,5 +1,6 @@
 """The model follows a log, or says where it does not."""
 
+import numpy as np
 import pytest
 
 from seeplab.discretize.fingerprint import fingerprint
@@ -21,6 +22,11 @@ def logged(stored):
 
 def depths(project):
     return (layout.ground(project.domain, 30, 30) - layout.contacts(project, 30, 30)).round(6).tolist()
+
+
+def materials_at(project, x, y, depths):
+    points = np.array([[x, y, layout.ground(project.domain, x, y) - depth] for depth in depths])
+    return [list(project.materials)[each] for each in layout.material_at(project, points)]
 
 
 def said(project):
@@ -45,10 +51,39 @@ def test_a_material_that_returns_is_followed_where_the_layers_list_it_twice(logg
     assert fingerprint(project.site()) != fingerprint(logged(REPEATING.replace("18", "19"), *layers).site())
 
 
-@pytest.mark.parametrize("rows", [REPEATING, "B1,rock,0,4\nB1,grout,4,9\nB1,soil,9,20\n"], ids=["repeats", "reversed"])
-def test_a_log_out_of_the_layers_order_is_pointed_out(logged, rows):
-    met = ", ".join(row.split(",")[1] for row in rows.split())
-    assert f"'B1' is not modelled as drilled: it meets {met}" in said(logged(rows, "soil", "grout", "rock"))
+@pytest.mark.parametrize(
+    ("rows", "found"),
+    [
+        (REPEATING, {1: "soil", 4: "grout", 12: "soil", 25: "rock"}),
+        ("B1,rock,0,4\nB1,grout,4,9\nB1,soil,9,20\n", {2: "rock", 6: "grout", 19: "soil"}),
+        ("B1,soil,0,4\nB1,rock,4,5\nB1,soil,5,9\nB1,rock,9,20\n", {2: "soil", 4.5: "rock", 7: "soil", 15: "rock"}),
+    ],
+    ids=["repeats", "reversed", "boulder"],
+)
+def test_a_log_out_of_the_layers_order_adds_the_layers_that_it_needs(logged, stored, rows, found):
+    project = logged(rows, "soil", "grout", "rock")
+    assert materials_at(project, 30, 30, found) == list(found.values())
+    assert f"so the model has {len(project.layers)}" in said(project)
+    assert files.validate(files.as_data(project), stored) == project
+
+
+def test_a_hole_that_ends_in_bedrock_is_not_taken_for_another_holes_boulder(logged):
+    project = logged("B1,soil,0,4\nB1,rock,4,5\nB1,soil,5,9\nB1,rock,9,20\nB2,soil,0,6\nB2,rock,6,20\n", "soil", "rock")
+    hole = project.logs[1]
+    assert materials_at(project, hole.x, hole.y, [5, 6.5, 8, 15]) == ["soil", "rock", "rock", "rock"]
+
+
+def test_added_layers_are_written_with_the_next_edit(stored):
+    layers = [{"material": each} for each in ("soil", "grout", "rock")]
+    (stored / "many.csv").write_text(f"name,material,from,to\n{REPEATING}")
+    base = files.save_data(files.read_data(stored) | {"layers": layers, "logs": "many.csv"}, stored, files.load(stored))
+    saved = files.save(base.model_copy(update={"logs": (base.logs[0].model_copy(update={"x": 31.0}),)}), stored, base)
+    assert len(files.read_data(stored)["layers"]) == len(saved.layers) == 4
+
+
+def test_a_log_out_of_order_beside_a_given_thickness_is_pointed_out(logged):
+    project = logged(REPEATING, "soil", {"material": "grout", "thickness": 1}, "rock")
+    assert "'B1' is not modelled as drilled: it meets soil, grout, soil, rock" in said(project)
 
 
 def test_rows_from_the_bottom_up_give_the_same_log(logged):

@@ -52,7 +52,8 @@ def test_the_examples_survive_a_round_trip(name, tmp_path):
 
 def test_a_plain_project_loads_no_heavy_library():
     script = (
-        "import sys; from seeplab.site import files; from seeplab.workspace import library; files.load(library.examples()['reservoir']);"
+        "import sys; from seeplab.site import files; from seeplab.workspace import library;"
+        "files.load(library.examples()['reservoir']);"
         "from seeplab.units import parse; assert parse('864 m3/day', 'm³/s') == parse('864 m/day', 'm/s') == 0.01;"
         "print(*{'pandas', 'rasterio', 'scipy', 'pint', 'tomlkit', 'openpyxl'} & set(sys.modules))"
     )

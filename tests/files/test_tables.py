@@ -2,12 +2,10 @@
 
 from datetime import datetime
 
-import numpy as np
 import pytest
 
 from seeplab.readers.layouts import LAYOUTS, PACKER
 from seeplab.site import files
-from seeplab.site.logs import logged_thickness
 from seeplab.site.tables import packer
 
 BODY = "B1,500030.5,4100030.25,92.5\n钻孔2,500080,4100020,94.125\nB3,500010,4100010,dry\n"
@@ -156,22 +154,6 @@ def test_the_layer_that_a_hole_ends_in_has_no_known_thickness(read):
 )
 def test_faults_in_logs(read, refused, rows, words):
     refused(lambda: read("logs", f"name,material,from,to\n{rows}\n"), words)
-
-
-def test_thickness_is_exact_at_each_log_and_stays_within_what_was_logged():
-    random = np.random.default_rng(2)
-    x, y, logged = *random.uniform(0, 500, (2, 200)), random.uniform(-5, 20, 200).clip(0)
-    logs = np.transpose([x, y, logged]).tolist()
-    np.testing.assert_allclose(logged_thickness(logs, x, y), logged, atol=1e-7)
-    everywhere = logged_thickness(logs, *np.mgrid[-2000:2500:150j, -2000:2500:150j])
-    assert everywhere.shape == (150, 150) and everywhere.min() >= 0 and everywhere.max() <= logged.max()
-
-
-def test_a_layer_varies_evenly_between_logs_and_wedges_out_towards_one_without_it():
-    x = np.array([0, 25, 50, 75, 100])
-    assert logged_thickness([(0, 0, 10), (100, 0, 2)], x, 0) == pytest.approx([10, 8, 6, 4, 2])
-    assert logged_thickness([(0, 0, 10), (100, 0, 0)], x, 0) == pytest.approx([10, 5, 0, 0, 0])
-    assert logged_thickness([(0, 0, 10), (0, 0, 4)], x, 9) == pytest.approx(7)
 
 
 @pytest.mark.parametrize(

@@ -176,7 +176,7 @@ def _faults(face: Face) -> Iterator[Item]:
 def _layers(face: Face) -> Iterator[Item]:
     """The layers' thickness near the section's far end, where there are seldom structures."""
     station = abs(face.s - (face.span[1] - 4 * _gap(face))).argmin()
-    limits = np.r_[face.rock[station], layout.contacts(face.site, *face.xy)[station]]
+    limits = np.minimum.accumulate(np.r_[face.rock[station], layout.contacts(face.site, *face.xy)[station]])
     for top, base in pairwise(limits):
         if top > base >= face.bottom:
             yield from _upright(face.s[station], (base, top), side=-1)

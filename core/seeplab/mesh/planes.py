@@ -10,6 +10,7 @@ from seeplab.mesh.grading import Axis, check_size
 from seeplab.mesh.polylines import buried_parts
 from seeplab.site import layout
 from seeplab.site.domain import Focus
+from seeplab.site.geology import base_form
 from seeplab.site.site import Site
 
 Axes = tuple[Axis, Axis, Axis]
@@ -24,7 +25,7 @@ def mirrors_in_y(site: Site) -> bool:
     tensors = [site.materials[name].tensor(site.domain) for name in site.used_materials]
     return (
         not isinstance(site.domain.ground, Terrain)
-        and all(layer.thickness is not None for layer in site.layers[:-1])
+        and not any(layer.from_logs or base_form(layer.base) not in ("level", "profile") for layer in site.layers[:-1])
         and all(abs(fault.normal(site.domain)[1]) < 1e-9 for fault in site.faults)
         and all(abs(k[1, 0]) + abs(k[1, 2]) < 1e-9 * k[1, 1] for k in tensors)
         and not any(water.face in ("ymin", "ymax") or water.along == "y" for water in site.waters)

@@ -1,15 +1,14 @@
 """Headers that mean different things in different trades. The values settle which, or else the user is asked."""
 
 import re
+from typing import Protocol
 
 import numpy as np
 
-from seeplab.arrays import Floats
+from seeplab.arrays import Floats, Mask
 from seeplab.errors import InputError
 from seeplab.readers import cells
 from seeplab.readers.sheet import Sheet
-from seeplab.site import layout
-from seeplab.site.domain import Domain
 
 Positions = dict[str, int]
 """The position of each field's column."""
@@ -18,6 +17,16 @@ _HOLE_DEPTH = re.compile(r"(final|total|drilled|hole|borehole|well)[\w ]*depth|d
 _SAYS_ELEVATION = re.compile(r"elev|rl\b|m?a\.?m?\.?s\.?l|msl|a?od\b|ahd|navd|ngvd|head|高程|标高", re.I)
 _USUAL_DEPTH = 30.0
 """Up to this many metres, a level could be a depth however high the ground is."""
+
+
+class ModelArea(Protocol):
+    """Where a model lies, by which a table's values are judged."""
+
+    def to_model(self, east: Floats, north: Floats) -> tuple[Floats, Floats]: ...
+
+    def spans(self, x: Floats, y: Floats) -> Mask: ...
+
+    def ground_at(self, x: Floats, y: Floats) -> Floats: ...
 
 
 class ColumnQuestion(InputError):
@@ -34,7 +43,7 @@ class ColumnQuestion(InputError):
         return InputError, (str(self), self.field)
 
 
-def settled(sheet: Sheet, mapping: Positions, domain: Domain | None, caveats: list[str] | None = None) -> Positions:
+def settled(sheet: Sheet, mapping: Positions, domain: ModelArea | None, caveats: list[str] | None = None) -> Positions:
     """The mapping that the headers suggest, corrected where the values show that they mean something else.
 
     Given a list of `caveats`, a question that has a likely answer is noted there instead of being raised.
@@ -58,7 +67,7 @@ def _lengths(sheet: Sheet, column: int | None) -> Floats:
         return np.array([])
 
 
-def _survey_axes(sheet: Sheet, mapping: Positions, domain: Domain | None) -> Positions:
+def _survey_axes(sheet: Sheet, mapping: Positions, domain: ModelArea | None) -> Positions:
     """Chinese surveys call the northing X, and Chinese drawings and GIS the easting."""
     if not all(
         key in mapping and re.match(rf"{key} ?坐标|坐标 ?{key}", sheet.headers[mapping[key]], re.I) for key in "xy"
@@ -79,11 +88,8 @@ def _survey_axes(sheet: Sheet, mapping: Positions, domain: Domain | None) -> Pos
     )
 
 
-def _in_domain(domain: Domain | None, east: Floats, north: Floats) -> bool:
-    if domain is None:
-        return False
-    x, y = domain.to_model(east, north)
-    return bool((layout.within(x, domain.x) & layout.within(y, domain.y)).all())
+def _in_domain(domain: ModelArea | None, east: Floats, north: Floats) -> bool:
+    return domain is not None and bool(domain.spans(*domain.to_model(east, north)).all())
 
 
 def _on_gauss_krueger_grid(east: Floats, north: Floats) -> bool:
@@ -91,7 +97,7 @@ def _on_gauss_krueger_grid(east: Floats, north: Floats) -> bool:
     return bool(((north > 1.5e6) & (north < 6.5e6) & (((east > 1e5) & (east < 1e6)) | (east > 1.3e7))).all())
 
 
-def _level_or_depth(sheet: Sheet, mapping: Positions, domain: Domain | None) -> Positions:
+def _level_or_depth(sheet: Sheet, mapping: Positions, domain: ModelArea | None) -> Positions:
     """Drillers record a "static water level" as a depth. It must be one if the water would lie below the hole's end."""
     key = next((key for key in ("measured", "level") if key in mapping), None)
     if key is None or "depth to water" in mapping:
@@ -109,7 +115,7 @@ def _level_or_depth(sheet: Sheet, mapping: Positions, domain: Domain | None) -> 
     elif domain and {"x", "y"} <= mapping.keys():
         east, north = (_lengths(sheet, mapping[axis]) for axis in "xy")
         if len(east) == len(north) and np.isfinite(east + north).all():
-            tops = layout.ground(domain, *domain.to_model(east, north))
+            tops = domain.ground_at(*domain.to_model(east, north))
     if re.search(r"static|稳定", header, re.I) and len(levels) == len(tops) and _could_be_depths(levels, tops):
         raise ColumnQuestion(
             f"{sheet.name}: is {sheet.title(mapping[key])} a depth or an elevation?",

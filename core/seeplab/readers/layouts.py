@@ -11,12 +11,11 @@ from pathlib import PurePath
 from seeplab.errors import InputError
 from seeplab.readers import formats
 from seeplab.readers.ags import ags_tables
-from seeplab.readers.conventions import ColumnQuestion, Positions, settled
+from seeplab.readers.conventions import ColumnQuestion, ModelArea, Positions, settled
 from seeplab.readers.headers import is_pressure, split_header, suffix
 from seeplab.readers.rows import MAX_ROWS, Merged, is_numeric, text
 from seeplab.readers.sheet import Sheet, Table, find_tables, joined, same_headers
-from seeplab.site.checks import MAX_ENTRIES
-from seeplab.site.domain import Domain
+from seeplab.readers.source import MAX_ENTRIES
 
 ORIGIN = "File or worksheet"
 """The header of a column that is added to a series whose rows do not say where they were read."""
@@ -112,7 +111,7 @@ class Layout:
                 found[field.key] = [i for i in columns if _PLAIN_SUFFIX.fullmatch(suffix(headers[i]))] or columns
         return found
 
-    def proposed(self, sheet: Sheet, domain: Domain) -> tuple[Positions, ColumnQuestion | None]:
+    def proposed(self, sheet: Sheet, domain: ModelArea) -> tuple[Positions, ColumnQuestion | None]:
         """The columns that are beyond doubt, for the user to complete, and any question about the others."""
         found = {key: columns[0] for key, columns in self.candidates(sheet.headers).items() if len(columns) == 1}
         try:
@@ -120,7 +119,7 @@ class Layout:
         except ColumnQuestion as question:
             return {key: column for key, column in found.items() if key not in question.doubted}, question
 
-    def mapping(self, sheet: Sheet, domain: Domain | None = None, caveats: list[str] | None = None) -> Positions:
+    def mapping(self, sheet: Sheet, domain: ModelArea | None = None, caveats: list[str] | None = None) -> Positions:
         """The recognised columns, if they are beyond doubt and enough.
 
         The site's `domain` settles some doubts. Given a list of `caveats`, those with a likely answer are noted there.

@@ -20,6 +20,14 @@ TRIANGULATED = 200_000
 
 def read_points(raw: bytes, text: str, name: str, caveats: list[str]) -> Grid:
     """The axes and elevations of the grid. `text` is the file's, or empty for a workbook. Adds to `caveats`."""
+    points = listed_points(raw, text, name, caveats)
+    if len(points) < 3 or not np.ptp(points[:, :2], axis=0).all():
+        raise InputError(f"{name} needs at least three points that do not lie on one line.")
+    return _on_grid(points, name) or triangulated(points[~np.isnan(points[:, 2])], name)
+
+
+def listed_points(raw: bytes, text: str, name: str, caveats: list[str]) -> Floats:
+    """The file's rows (n, 3) of x, y and z in metres, with NaN for no data. The arguments are `read_points`'s."""
     if text.count("\n") > MAX_CELLS:
         raise InputError(f"{name} has more points than the limit of {MAX_CELLS:,}: clip it to the site.")
     if text and (found := _in_bulk(text, name)):
@@ -31,10 +39,7 @@ def read_points(raw: bytes, text: str, name: str, caveats: list[str]) -> Grid:
         caveats += unread_tables(POINTS, tables, name)
     caveats += column_caveats(POINTS, sheet, dict(zip("xyz", _columns(sheet), strict=True)))
     points = _with_elevations(points, sheet)
-    points = points[(np.abs(points[:, :2]) < 1e12).all(1)]
-    if len(points) < 3 or not np.ptp(points[:, :2], axis=0).all():
-        raise InputError(f"{name} needs at least three points that do not lie on one line.")
-    return _on_grid(points, name) or triangulated(points[~np.isnan(points[:, 2])], name)
+    return points[(np.abs(points[:, :2]) < 1e12).all(1)]
 
 
 def _columns(sheet: Sheet) -> list[int]:

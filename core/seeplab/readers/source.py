@@ -8,6 +8,7 @@ MB = 2**20
 MAX_PROJECT_BYTES = 10 * MB
 MAX_TABLE_BYTES = 50 * MB
 MAX_TERRAIN_BYTES = 500 * MB
+MAX_ENTRIES = {"boreholes": 5000, "logs": 2000, "readings": 100_000}
 
 ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",

@@ -1,20 +1,23 @@
 """Terrain from an ESRI ASCII grid, a GeoTIFF, a LandXML surface or XYZ points."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from seeplab.arrays import Floats, Ints
+from seeplab.arrays import Floats
 from seeplab.errors import InputError
-from seeplab.geometry.surfaces import Terrain
+from seeplab.geometry.surfaces import MAX_POINTS, SpotLevels, Terrain
 from seeplab.readers import formats
-from seeplab.readers.grids import KEPT_SIDE, REPROJECT, Grid, elevations, refuse_size
-from seeplab.readers.source import MAX_TERRAIN_BYTES, decode_text, inside, read_bytes, refuse_over
-from seeplab.site.domain import Domain
+from seeplab.readers.grids import REPROJECT, Grid, elevations, refuse_size
+from seeplab.readers.source import MAX_TERRAIN_BYTES, MB, decode_text, inside, read_bytes, refuse_over
 
+Reader = Callable[[bytes, str], Terrain | SpotLevels]
+
+_FEW_POINTS = 2 * MB
+"""A larger file is taken to hold more than MAX_POINTS, so that it is not parsed twice."""
 _HEADER_LINE = re.compile(r"\s*(ncols|nrows|[xy]llcorner|[xy]llcenter|cellsize|d[xy]|nodata(?:_value)?)\s+(\S+)", re.I)
 
 
@@ -28,7 +31,7 @@ def read_terrain(raw: bytes, name: str) -> Terrain:
     if not (np.abs([x[[0, -1]], y[[0, -1]]]).max() < 1e8 and x[1] - x[0] > 1e-8 and y[1] - y[0] > 1e-8):
         raise InputError(f"{name} has a position or a cell size that no survey in metres has.")
     _refuse_degrees(x, y, z, name)
-    return Terrain(name, x, y, z, tuple(caveats))
+    return Terrain(name, x, y, z, caveats=tuple(caveats))
 
 
 def _grid(raw: bytes, name: str, caveats: list[str]) -> Grid:
@@ -54,16 +57,34 @@ def _grid(raw: bytes, name: str, caveats: list[str]) -> Grid:
             raise formats.not_a_terrain(name, other)
 
 
-def terrain_in(folder: Path, name: str) -> Terrain:
-    """A project's terrain file, parsed once for as long as it stays the same."""
+def read_base(raw: bytes, name: str) -> Terrain | SpotLevels:
+    """The base of a layer in any format of terrain. Up to MAX_POINTS points stay points, which need cover no area."""
+    if len(raw) > _FEW_POINTS:
+        return read_terrain(raw, name)
+    found = formats.binary_format(raw)
+    text = "" if found else decode_text(raw, name)
+    if (found or formats.text_format(text)) in (formats.WORKBOOK, None):
+        from seeplab.readers.points import listed_points
+
+        caveats: list[str] = []
+        points = listed_points(raw, text, name, caveats)
+        if not len(levelled := points[~np.isnan(points[:, 2])]):
+            raise InputError(f"{name} holds no points with elevations.")
+        if len(levelled) <= MAX_POINTS:
+            return SpotLevels(name, levelled, caveats=tuple(caveats))
+    return read_terrain(raw, name)
+
+
+def surface_in(folder: Path, name: str, read: Reader) -> Terrain | SpotLevels:
+    """What `read` makes of a project's file, parsed once for as long as the file stays the same."""
     path = inside(folder, name)
     stat = path.stat()
-    return _stored(path, name, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
+    return _stored(path, name, read, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
 
 
-@lru_cache(maxsize=3)
-def _stored(path: Path, name: str, version: tuple[int, ...]) -> Terrain:
-    return read_terrain(read_bytes(path, MAX_TERRAIN_BYTES), name)
+@lru_cache(maxsize=12)
+def _stored(path: Path, name: str, read: Reader, version: tuple[int, ...]) -> Terrain | SpotLevels:
+    return read(read_bytes(path, MAX_TERRAIN_BYTES), name)
 
 
 def _refuse_degrees(x: Floats, y: Floats, z: Floats, name: str) -> None:
@@ -118,24 +139,3 @@ def _first_word(text: str, start: int, name: str) -> str:
     if found := word.search(text, start):
         return f"{name}, line {text.count(chr(10), 0, found.start()) + 1}: '{found[0][:20]}' is not an elevation."
     return f"{name} holds something other than numbers and spaces below its header."
-
-
-def corners(domain: Domain) -> tuple[Floats, Floats]:
-    """The survey coordinates of the domain's four corners, in order round it."""
-    return domain.to_survey(np.array(domain.x)[[0, 1, 1, 0]], np.array(domain.y)[[0, 0, 1, 1]])
-
-
-def trimmed(terrain: Terrain, domain: Domain) -> Terrain:
-    """The part of a large terrain under the domain, resampled to at most KEPT_SIDE cells a side."""
-    if max(terrain.z.shape) <= KEPT_SIDE:
-        return terrain
-    (x, i), (y, j) = (_kept(axis, ends) for axis, ends in zip((terrain.x, terrain.y), corners(domain), strict=True))
-    # A domain that misses the terrain keeps all of it, so that the refusal can say where the terrain is.
-    return replace(terrain, x=x, y=y, z=terrain.z[np.ix_(j, i)]) if min(len(i), len(j)) > 2 else terrain
-
-
-def _kept(axis: Floats, ends: Floats) -> tuple[Floats, Ints]:
-    first = int(np.clip(np.searchsorted(axis, ends.min()) - 1, 0, len(axis) - 2))
-    last = int(np.clip(np.searchsorted(axis, ends.max()), first + 1, len(axis) - 1))
-    count = min(last - first + 1, KEPT_SIDE)
-    return np.linspace(axis[first], axis[last], count), np.rint(np.linspace(first, last, count)).astype(int)

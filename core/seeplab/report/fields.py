@@ -40,7 +40,14 @@ MATERIALS = {
     "forchheimer": Key("Forchheimer b", "s²/m²", optional=True),
     "decay": Key("Decay with depth", "1/m", optional=True),
 }
-LAYERS = {"number": Key("Layer"), "material": MATERIAL, "thickness": Key("Thickness", "m")}
+LAYERS = {
+    "number": Key("Layer"),
+    "material": MATERIAL,
+    "thickness": Key("Thickness", "m"),
+    "base": Key("Elevation of the base", "m"),
+    "offset": Key("Base raised by", "m", optional=True),
+    "follows": Key("Set to follow"),
+}
 LOGS = {"name": NAME, "x": X, "y": Y, "thickness": Key("Thickness by material", "m"), "caveat": Key("Note")}
 ZONES = {
     "number": Key("Zone"),

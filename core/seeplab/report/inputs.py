@@ -10,16 +10,18 @@ import numpy as np
 import pandas as pd
 
 from seeplab.figures.theme import DisplayUnits
-from seeplab.geometry.surfaces import Terrain
+from seeplab.geometry.surfaces import SpotLevels, Terrain
 from seeplab.report import fields
 from seeplab.report.blocks import Block, Heading, Listing
 from seeplab.report.stated import Entry, Key, by_row, entry, format_number, particulars
 from seeplab.rounded import Rounded
 from seeplab.site import layout
+from seeplab.site.contacts import log_readings
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
 from seeplab.site.flooding import reservoir_of
 from seeplab.site.geology import Zone
+from seeplab.site.named_files import surveys
 from seeplab.site.plan import Reading
 from seeplab.site.project import STAGED, Project
 from seeplab.site.site import Transient
@@ -31,9 +33,9 @@ MOST_ENTRIES, MOST_READINGS = 5000, 300
 
 
 def project_fingerprint(project: AnyProject) -> str:
-    """Sixteen digits of a SHA-256 of the project's values, tables and terrain. Comments and layout do not count."""
-    bulk = project.domain.ground if isinstance(project, Project) else project.records
-    content = json.dumps([as_data(project), getattr(bulk, "digest", "")], sort_keys=True)
+    """Sixteen digits of a SHA-256 of the project's values, tables and grids. Comments and layout do not count."""
+    bulk = surveys(project).values() if isinstance(project, Project) else [project.records]
+    content = json.dumps([as_data(project), "".join(each.digest for each in bulk)], sort_keys=True)
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
@@ -60,11 +62,13 @@ def _listed(
     yield Listing(f"{title}: the points", points, most_rows=MOST_ENTRIES)
 
 
-def _terrain(terrain: Terrain) -> str:
-    east, north = (f"{format_number(axis[0])} to {format_number(axis[-1])}" for axis in (terrain.x, terrain.y))
+def _surveyed(survey: Terrain | SpotLevels) -> str:
+    x, y, z = (survey.x, survey.y, survey.z) if isinstance(survey, Terrain) else survey.points.T
+    count = f"{len(x)} × {len(y)}" if isinstance(survey, Terrain) else len(x)
+    east, north = (f"{format_number(axis.min())} to {format_number(axis.max())}" for axis in (x, y))
     return (
-        f"{terrain.name}: {len(terrain.x)} × {len(terrain.y)} points over east {east} and north {north}, at elevations "
-        f"of {np.nanmin(terrain.z):.2f} to {np.nanmax(terrain.z):.2f} m. Its fingerprint is {terrain.digest[:16]}."
+        f"{survey.name}: {count} points over east {east} and north {north}, at elevations "
+        f"of {np.nanmin(z):.2f} to {np.nanmax(z):.2f} m. Its fingerprint is {survey.digest[:16]}."
     )
 
 
@@ -73,21 +77,24 @@ def _bounded(zone: Zone) -> dict[str, str]:
     return dict.fromkeys("xy" if zone.outline else "xz" if zone.section else "", "Its polygon")
 
 
+def _layers(project: Project) -> Iterator[Entry]:
+    for number, layer in enumerate(project.layers, 1):
+        implied = "To the bottom" if number == len(project.layers) else "From the logs"
+        thickness = implied if layer.from_logs else layer.thickness
+        base = _surveyed(layer.base) if isinstance(layer.base, Terrain | SpotLevels) else layer.base
+        yield entry(layer, number=str(number), thickness=thickness, base=base)
+
+
 def _ground(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     ground = project.domain.ground
-    terrain = {"ground": None, "terrain": _terrain(ground)} if isinstance(ground, Terrain) else {}
+    terrain = {"ground": None, "terrain": _surveyed(ground)} if isinstance(ground, Terrain) else {}
     yield Listing("Domain", particulars(entry(project.domain, **terrain), fields.DOMAIN, units))
     materials = [entry(material, name=name) for name, material in project.materials.items()]
     note = "Three values of k are along x, y and z, or along strike, down dip and across where those are given."
     anisotropic = any(isinstance(material.k, tuple) for material in project.materials.values())
     yield from _listed("Materials", materials, fields.MATERIALS, units, note if anisotropic else "")
-    layers = []
-    for number, layer in enumerate(project.layers, 1):
-        implied = "To the bottom" if number == len(project.layers) else "From the logs"
-        layers.append(
-            entry(layer, number=str(number), thickness=implied if layer.thickness is None else layer.thickness)
-        )
-    yield from _listed("Layers", layers, fields.LAYERS, units, "From the ground down.")
+    note = " ".join(["From the ground down.", *log_readings(project).values()])
+    yield from _listed("Layers", _layers(project), fields.LAYERS, units, note)
     yield from _listed("Logs", map(entry, project.logs), fields.LOGS, units)
     note = "A zone overrides the layers and faults, and a later zone wins."
     zones = [entry(zone, number=str(number), **_bounded(zone)) for number, zone in enumerate(project.zones, 1)]

@@ -6,7 +6,6 @@ import numpy as np
 
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry import TOUCH
-from seeplab.geometry.surfaces import Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.geology import Zone
@@ -33,7 +32,7 @@ def ground_in(site: Site, x: Span | None = None, y: Span | None = None) -> tuple
     """The x, y and elevation of points spread over the modelled ground within two ranges. There may be none."""
     domain = site.domain
     peaks = [at + side for at, _ in domain.ground for side in (-1e-6, 1e-6)] if isinstance(domain.ground, tuple) else []
-    counts = _STATIONS, _STATIONS if isinstance(domain.ground, Terrain) or site.logs or site.faults else 1
+    counts = _STATIONS, _STATIONS
     along = _middles(tuple(np.clip(x or domain.x, *domain.x)), counts[0], _edges(site, "x") + peaks)
     across = _middles(tuple(np.clip(y or domain.y, *domain.y)), counts[1], _edges(site, "y"))
     u, v = np.meshgrid(along, across)
@@ -74,7 +73,7 @@ def _layers(site: Site) -> Iterator[str]:
     if len(site.layers) == 1:
         return
     x, y, ground = ground_in(site)
-    limits = np.vstack([ground, layout.contacts(site, x, y).T, np.full(x.shape, -np.inf)])
+    limits = np.minimum.accumulate(np.vstack([ground, layout.contacts(site, x, y).T, np.full(x.shape, -np.inf)]))
     for index, layer in enumerate(site.layers):
         low, high = np.maximum(limits[index + 1], site.domain.bottom), limits[index]
         subject = f"The layer of '{layer.material}' (layer {index + 1}) has no effect, because"

@@ -19,7 +19,7 @@ from pydantic_core import core_schema
 
 from seeplab.geometry.polygons import flaw
 from seeplab.geometry.polylines import headings, polyline
-from seeplab.geometry.surfaces import Terrain
+from seeplab.geometry.surfaces import MAX_POINTS, SpotLevels, Terrain
 
 
 class Frozen(BaseModel):
@@ -74,9 +74,9 @@ def date_text(moment: datetime) -> str:
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
-def _named_grid(*_: object) -> core_schema.CoreSchema:
-    by_name = core_schema.plain_serializer_function_ser_schema(lambda grid: grid.name, when_used="json")
-    return core_schema.is_instance_schema(Terrain, serialization=by_name)
+def _by_name(kind: type, _: object) -> core_schema.CoreSchema:
+    named = core_schema.plain_serializer_function_ser_schema(lambda survey: survey.name, when_used="json")
+    return core_schema.is_instance_schema(kind, serialization=named)
 
 
 Date = Annotated[datetime, BeforeValidator(_iso_date), PlainSerializer(date_text, return_type=str)]
@@ -89,9 +89,11 @@ Degrees = Annotated[Number, Field(ge=-360, le=360)]
 Span = Annotated[tuple[Metres, Metres], AfterValidator(ascending)]
 Reach = Annotated[tuple[Metres, Metres], AfterValidator(_not_descending)]
 Profile = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=2), AfterValidator(_advancing)]
-GridFile = Annotated[Terrain, GetPydanticSchema(_named_grid)]
+GridFile = Annotated[Terrain, GetPydanticSchema(_by_name)]
 """A grid of elevations, which the project's file gives by the name of the grid's own."""
+PointFile = Annotated[SpotLevels, GetPydanticSchema(_by_name)]
 Point = tuple[Metres, Metres, Metres]
+Points = Annotated[tuple[Point, ...], Field(min_length=1, max_length=MAX_POINTS)]
 Polygon = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=3, max_length=2000), AfterValidator(_simple)]
 Polyline = Annotated[
     tuple[tuple[Metres, Metres], ...], Field(min_length=2, max_length=2000), AfterValidator(_has_length)

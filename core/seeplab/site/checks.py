@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from seeplab.errors import InputError
+from seeplab.readers.source import MAX_ENTRIES
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
@@ -20,7 +21,6 @@ RESERVED = ("recharge", "seepage", "tunnel", "storage")
 """The water budget's own entries."""
 CASE = "Case"
 """The column of the study's table that numbers its cases."""
-MAX_ENTRIES = {"boreholes": 5000, "logs": 2000, "readings": 100_000}
 MAX_OTHER_ENTRIES = 1000
 MAX_FACTORS = 50
 
@@ -87,16 +87,18 @@ def _layers(project: Project) -> Mistakes:
                     f"Log '{log.name}' has more thicknesses of '{material}' than it has layers.",
                 )
     for i, layer in enumerate(project.layers[:-1]):
-        if layer.thickness is None and not logged(project, i):
+        if layer.from_logs and not logged(project, i):
             yield (
                 f"layers.{i}.thickness",
-                f"Layer {i + 1} ({layer.material}) needs a thickness, or logs that give one: only the last has none.",
+                f"Layer {i + 1} ({layer.material}) needs a thickness, a base, or logs that give one: only the last "
+                "has none.",
             )
-    if project.layers[-1].thickness is not None:
-        yield (
-            f"layers.{len(layered) - 1}.thickness",
-            f"The last layer ({layered[-1]}) reaches down to the bottom: remove its thickness, or add a layer below.",
-        )
+    for key in ("thickness", "base", "follows"):
+        if getattr(project.layers[-1], key) is not None:
+            yield (
+                f"layers.{len(layered) - 1}.{key}",
+                f"The last layer ({layered[-1]}) reaches down to the bottom: remove its {key}, or add a layer below.",
+            )
 
 
 def _stages(project: Project) -> Mistakes:

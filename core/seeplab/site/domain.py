@@ -6,8 +6,10 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, model_validator
 
-from seeplab.arrays import Floats
+from seeplab.arrays import Floats, Mask
+from seeplab.geometry import TOUCH
 from seeplab.geometry.polygons import rectangle, ring
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site.base import Degrees, Frozen, GridFile, Length, Metres, Polygon, Profile, Span, ascending
 from seeplab.units import Recharge
 
@@ -51,6 +53,19 @@ class Domain(Frozen):
     def boundary(self) -> Floats:
         """The model's edge in plan, as a closed line (n, 2) that runs anticlockwise."""
         return ring(self.outline or rectangle(self.x, self.y))
+
+    def spans(self, x: Floats, y: Floats) -> Mask:
+        """Whether points lie within both of its ranges."""
+        return (x >= self.x[0] - TOUCH) & (x <= self.x[1] + TOUCH) & (y >= self.y[0] - TOUCH) & (y <= self.y[1] + TOUCH)
+
+    def elevation(self, surface: float | Profile | Terrain, x: Floats, y: Floats) -> Floats:
+        """A level, a profile along x or a grid in survey coordinates, over points of the model's plan."""
+        if isinstance(surface, Terrain):
+            return surface.elevation(*self.to_survey(x, y))
+        return np.interp(x, *np.transpose(surface)) if isinstance(surface, tuple) else np.full(x.shape, float(surface))
+
+    def ground_at(self, x: Floats, y: Floats) -> Floats:
+        return self.elevation(self.ground, x, y)
 
     def to_survey(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         c, s = np.cos(np.radians(self.rotation)), np.sin(np.radians(self.rotation))

@@ -18,6 +18,9 @@ _MEANING: dict[str, tuple[Kind, str]] = {
     "forchheimer": ("other", ""),
     "dip": ("other", ""),
     "strike": ("other", ""),
+    "dip_direction": ("other", ""),
+    "inclination": ("other", ""),
+    "decay": ("other", ""),
 }
 
 

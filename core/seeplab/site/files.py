@@ -6,28 +6,37 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from seeplab.errors import InputError
 from seeplab.execution.atomic import remove_drafts, write_atomically
-from seeplab.geometry.surfaces import Terrain
+from seeplab.geometry.surfaces import Survey, Terrain
+from seeplab.readers.grids import KEPT_SIDE
 from seeplab.readers.source import MAX_PROJECT_BYTES, read_bytes
-from seeplab.readers.terrain import terrain_in, trimmed
+from seeplab.readers.terrain import read_base, read_terrain, surface_in
 from seeplab.site.checks import check
 from seeplab.site.imported import ImportedProject, ImportedSettings
 from seeplab.site.messages import explained
+from seeplab.site.named_files import (
+    GROUND,
+    Data,
+    file_named,
+    named_files,
+    named_surfaces,
+    named_tables,
+    surveys,
+    with_fields,
+)
 from seeplab.site.project import Project
 from seeplab.site.targets import with_value
 
 FORMAT = 1
 PROJECT_FILE = "project.toml"
-TABLES = ("boreholes", "logs", "readings")
-"""The keys that may name a table's file instead of listing their entries."""
 
 AnyProject = Project | ImportedProject
-Data = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -55,31 +64,44 @@ def read_data(path: str | Path) -> Data:
 def validate(data: Data, folder: str | Path) -> Project:
     """The checked site that TOML-shaped `data` describes, with the files that it names read from `folder`."""
     _check_format(data)
-    tables = {key: data[key] for key in TABLES if isinstance(data.get(key), str)}
+    tables = named_tables(data)
     given = {key: value for key, value in data.items() if key not in tables}
-    if isinstance(domain := data.get("domain"), dict) and isinstance(domain.get("ground"), str):
-        with _about("domain.ground"):
-            if re.fullmatch(r"[-+]?\d+\.?\d* ?m?", domain["ground"]):
-                raise InputError(f"domain.ground: write the level '{domain['ground']}' without quotes or a unit.")
-            given["domain"] = domain | {"ground": terrain_in(Path(folder), domain["ground"])}
-    project = _validated(Project, given)
-    if isinstance(project.domain.ground, Terrain):
-        ground = trimmed(project.domain.ground, project.domain)
-        project = project.model_copy(update={"domain": project.domain.model_copy(update={"ground": ground})})
-    caveats = list(project.domain.ground.caveats if isinstance(project.domain.ground, Terrain) else ())
+    read = {field: _surface(Path(folder), field, name) for field, name in named_surfaces(data).items()}
+    project = _trimmed(_validated(Project, with_fields(given, read)))
+    caveats = [caveat for survey in surveys(project).values() for caveat in survey.caveats]
     for key, name in tables.items():
-        from seeplab.site.tables.site_tables import table_in
+        from seeplab.site.tables.site_tables import with_table
 
         with _about(key):
-            entries, own = table_in(Path(folder), name, key, project)
-        project, caveats = project.model_copy(update={key: entries}), caveats + own
+            project, own = with_table(project, Path(folder), name, key)
+        caveats += own
+    check_project(project)
+    return project.with_caveats(dict.fromkeys(caveats))
+
+
+def _surface(folder: Path, field: str, name: str) -> Survey:
+    with _about(field):
+        if re.fullmatch(r"[-+]?\d+\.?\d* ?m?", name):
+            raise InputError(f"{field}: write the level '{name}' without quotes or a unit.")
+        return surface_in(folder, name, read_terrain if field == GROUND else read_base)
+
+
+def _trimmed(project: Project) -> Project:
+    """With only the part of each large grid that lies under the domain."""
+    domain = project.domain
+    corners = domain.to_survey(*np.meshgrid(domain.x, domain.y))
+
+    def cut(part: Model, key: str) -> Model:
+        grid = getattr(part, key)
+        return part.model_copy(update={key: grid.trimmed(*corners, KEPT_SIDE)}) if isinstance(grid, Terrain) else part
+
+    layers = tuple(cut(layer, "base") for layer in project.layers)
+    return project.model_copy(update={"domain": cut(domain, "ground"), "layers": layers})
+
+
+def check_project(project: Project) -> None:
+    """Raise InputError unless the project is sound as it is, and at both ends of each factor's range."""
     check(project)
-    _check_extremes(project)
-    return project.with_caveats(caveats)
-
-
-def _check_extremes(project: Project) -> None:
-    """A factor may set any number, so the site must still be sound at both ends of its range."""
     for i, spec in enumerate(project.factors):
         for value in (min(spec.range or spec.levels), max(spec.range or spec.levels)):
             varied = with_value(project, spec.target, value)
@@ -92,9 +114,7 @@ def _check_extremes(project: Project) -> None:
 def check_variant(varied: Project, readings: bool = False) -> None:
     """Raise InputError unless a project whose numbers were changed is still sound. Its `readings` count if asked."""
     data = as_data(varied if readings else varied.model_copy(update={"readings": ()}))
-    if isinstance(varied.domain.ground, Terrain):
-        data["domain"]["ground"] = varied.domain.ground
-    check(_validated(Project, data))
+    check(_validated(Project, with_fields(data, surveys(varied))))
 
 
 def as_data(project: AnyProject) -> Data:
@@ -112,9 +132,13 @@ def save(project: AnyProject, path: str | Path, base: AnyProject | None = None) 
         saved = _built(new, file.parent)
         if base is None:
             return _commit(file, text, {}, new)
-        named = {key: name for key, name in _parsed(text, file.name).items() if key in TABLES and isinstance(name, str)}
+        written = _parsed(text, file.name)
+        named = named_tables(written)
         kept = {key: name for key, name in named.items() if _gives(new | {key: name}, file.parent, saved)}
-        return _commit(file, text, as_data(base) | named, new | kept)
+        old = as_data(base) | named
+        if len(old.get("layers", ())) != len(written.get("layers", ())):  # The logs added some, which are now written.
+            old["layers"] = written["layers"]
+        return _commit(file, text, old, new | kept)
 
 
 def _gives(data: Data, folder: Path, project: AnyProject) -> bool:
@@ -153,25 +177,13 @@ def replace_file(path: str | Path, old: str, new: str) -> None:
     with _locked(path) as file:
         text = read_text(file)
         data = _parsed(text, file.name)
-        changed = data | {key: new for key in (*TABLES, "results") if data.get(key) == old}
-        if file_named(data, "domain.ground") == old:
-            changed["domain"] = data["domain"] | {"ground": new}
+        changed = with_fields(data, {field: new for field, name in named_files(data).items() if name == old})
         try:
             _built(changed, file.parent)
         except InputError as error:
             if file_named(changed, error.field) in (None, new):
                 raise
         write_atomically(file, patched(text, data, changed).encode())
-
-
-def file_named(data: Data, field: str | None) -> str | None:
-    """The name of the file that the `field` of an InputError is read from, if it is read from one."""
-    key = (field or "").partition(".")[0]
-    if field == "domain.ground" and isinstance(data.get("domain"), dict):
-        name = data["domain"].get("ground")
-    else:
-        name = data.get(key) if key in (*TABLES, "results") else data.get("results") if key == "columns" else None
-    return name if isinstance(name, str) else None
 
 
 @contextmanager

@@ -1,13 +1,38 @@
 """What the ground is made of."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    Discriminator,
+    Field,
+    SerializerFunctionWrapHandler,
+    Tag,
+    model_serializer,
+    model_validator,
+)
 
 from seeplab.arrays import Floats
 from seeplab.geometry.solids import Solid, box, plane_axes, prism, slab
-from seeplab.site.base import Degrees, Distance, Frozen, Length, Metres, Name, Number, Point, Polygon, Span, ascending
+from seeplab.geometry.surfaces import Survey
+from seeplab.site.base import (
+    Degrees,
+    Distance,
+    Frozen,
+    GridFile,
+    Length,
+    Metres,
+    Name,
+    Number,
+    Point,
+    PointFile,
+    Points,
+    Polygon,
+    Profile,
+    Span,
+    ascending,
+)
 from seeplab.site.domain import Domain
 from seeplab.units import Conductivity, Storage
 
@@ -67,10 +92,70 @@ class Material(Oriented):
         return axes.T @ np.diag(self.k) @ axes
 
 
+class Plane(Oriented):
+    """A dipping plane through `point`."""
+
+    handle: ClassVar[str] = "point.2"
+    point: Point
+    dip: Annotated[Number, Field(ge=0, le=89)]
+
+    @model_validator(mode="after")
+    def _faces_somewhere(self) -> Self:
+        if self.dip and self.dip_direction is None and "strike" not in self.model_fields_set:
+            raise ValueError("a dipping plane needs a dip_direction or a strike")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _with_strike(self, written: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A strike of 0 is written too, though it is the default of other things."""
+        return dict(written(self)) | ({"strike": self.strike} if self.dip_direction is None else {})
+
+
+def base_form(base: Any) -> str:
+    """Which form a layer's base has, or was meant to have, so that a fault in it is told in that form's terms."""
+    if isinstance(base, list | tuple):
+        return "points" if base and isinstance(base[0], list | tuple) and len(base[0]) > 2 else "profile"
+    return "plane" if isinstance(base, dict | Plane) else "file" if isinstance(base, Survey | str) else "level"
+
+
+Base = Annotated[
+    Annotated[Metres, Tag("level")]
+    | Annotated[Plane, Tag("plane")]
+    | Annotated[Profile, Tag("profile")]
+    | Annotated[Points, Tag("points")]
+    | Annotated[GridFile | PointFile, Tag("file")],
+    Discriminator(base_form),
+]
+Follows = Literal["terrain", "elevation"]
+
+
 class Layer(Frozen):
+    """It has a `thickness` or a `base`, unless it is the last or the logs give it."""
+
     material: Name
     thickness: Distance | None = None
-    """Left out for the last layer, and for one whose thickness the logs give."""
+    """Upright, below the ground or the base of the layer above."""
+    base: Base | None = None
+    """The elevation of its underside: a level, a plane, a profile along x, points [[x, y, z], ...], or a file."""
+    offset: Metres = 0.0
+    """Raises the whole of its `base`."""
+    follows: Follows | None = None
+    """What a base from logs follows between them. Without it, whichever the logs support."""
+
+    @model_validator(mode="after")
+    def _one_base(self) -> Self:
+        if self.thickness is not None and self.base is not None:
+            raise ValueError("give either a thickness or a base, not both")
+        if self.follows and not self.from_logs:
+            raise ValueError("'follows' is for a layer that the logs give: remove it, or the thickness or base")
+        if self.offset and self.base is None:
+            raise ValueError("an offset moves the layer's base: give a base, or remove the offset")
+        return self
+
+    @property
+    def from_logs(self) -> bool:
+        """Whether its base is left to the logs. The last layer has none."""
+        return self.thickness is None and self.base is None
 
 
 class Log(Frozen):

@@ -24,6 +24,7 @@ from seeplab.geometry.polylines import (
 from seeplab.geometry.surfaces import Terrain
 from seeplab.geometry.walls import Sweep, Wall
 from seeplab.site.base import Profile, Span
+from seeplab.site.contacts import contacts_of, elevations
 from seeplab.site.domain import Domain
 from seeplab.site.geology import Fault
 from seeplab.site.site import Site
@@ -52,35 +53,18 @@ def in_box(points: Floats, box: Box) -> Mask:
     return within(points[..., 0], box[0]) & within(points[..., 1], box[1]) & within(points[..., 2], box[2])
 
 
-def _grid_position(domain: Domain, terrain: Terrain, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    east, north = domain.to_survey(x, y)
-    return (east - terrain.x[0]) / (terrain.x[1] - terrain.x[0]), (north - terrain.y[0]) / (terrain.y[1] - terrain.y[0])
-
-
 def ground(domain: Domain, x: ArrayLike, y: ArrayLike) -> Floats:
     """The natural ground's elevation."""
-    x, y = _plan(x, y)
-    if not isinstance(domain.ground, Terrain):
-        return along(domain.ground, x)
-    z = domain.ground.filled
-    u, v = _grid_position(domain, domain.ground, x, y)
-    i, j = np.clip(u, 0, z.shape[1] - 2).astype(int), np.clip(v, 0, z.shape[0] - 2).astype(int)
-    u, v = np.clip(u - i, 0, 1), np.clip(v - j, 0, 1)
-    return (1 - v) * ((1 - u) * z[j, i] + u * z[j, i + 1]) + v * ((1 - u) * z[j + 1, i] + u * z[j + 1, i + 1])
+    return domain.ground_at(*_plan(x, y))
 
 
 def covered(domain: Domain, x: ArrayLike, y: ArrayLike) -> Mask:
     """Whether points in plan belong to the model: inside the domain, and not on a terrain cell without data."""
     x, y = _plan(x, y)
-    inside = within(x, domain.x) & within(y, domain.y)
+    inside = domain.spans(x, y)
     if domain.outline:
         inside &= in_polygon(domain.outline, x, y)
-    if not isinstance(domain.ground, Terrain):
-        return inside
-    z = domain.ground.z
-    u, v = _grid_position(domain, domain.ground, x, y)
-    i, j = np.clip(np.rint(u), 0, z.shape[1] - 1).astype(int), np.clip(np.rint(v), 0, z.shape[0] - 1).astype(int)
-    return inside & within(u - i, (-0.5, 0.5)) & within(v - j, (-0.5, 0.5)) & ~np.isnan(z[j, i])
+    return inside & domain.ground.has_data(*domain.to_survey(x, y)) if isinstance(domain.ground, Terrain) else inside
 
 
 @lru_cache(maxsize=64)
@@ -152,17 +136,11 @@ def open_water(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
 
 
 def contacts(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
-    """The elevation of the underside of each layer but the last, in a new last axis."""
-    x, y = _plan(x, y)
-    thickness = np.zeros((*x.shape, len(site.layers) - 1))
-    for i, layer in enumerate(site.layers[:-1]):
-        if layer.thickness is None:
-            from seeplab.site.logs import logged, logged_thickness
+    """The elevation of the underside of each layer but the last, in a new last axis.
 
-            thickness[..., i] = logged_thickness(logged(site, i), x, y)
-        else:
-            thickness[..., i] = layer.thickness
-    return ground(site.domain, x, y)[..., None] - thickness.cumsum(-1)
+    None lies above the one before it. One lies above the ground where its layer has been eroded away.
+    """
+    return np.minimum.accumulate(elevations(contacts_of(site), site.domain, *_plan(x, y))[..., 1:], axis=-1)
 
 
 def fault_offset(site: Site, fault: Fault, points: Floats) -> Floats:

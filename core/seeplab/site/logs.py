@@ -1,18 +1,31 @@
-"""The thickness of a layer between the boreholes that logged it."""
+"""The base of a layer between the boreholes that logged it.
 
-from collections.abc import Sequence
+A base may keep its depth below the terrain, as that of a soil does; lie parallel to the contact above; or keep its
+elevation, level or dipping, as that of an eroded bed does. Each of these readings is kriged through the logs, and is
+judged by how well it predicts each log from the others.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats
-from seeplab.site.geology import Layer, Log
+from seeplab.geometry import TOUCH
+from seeplab.geometry.kriging import Kriging, distances
+from seeplab.site.geology import Follows, Layer, Log
 from seeplab.site.site import Site
 
 Logged = tuple[float, float, float]
 """The x and y of a log, and the thickness that it found, in metres."""
+Datum = Literal["ground", "above", "sea level"]
+"""What a base is measured down from: the ground, the base of the layer above, or an elevation of zero."""
 
-_BLOCK = 2_000_000
+_ODDS = 10.0
+"""A reading displaces a more usual one only if the logs make it this many times as likely."""
+_PRECISION = 0.25
+"""In metres: an error that is smaller counts for no more, since no contact is logged and levelled better."""
 
 
 def thickness_in(log: Log, layers: Sequence[Layer], index: int) -> float | None:
@@ -31,23 +44,79 @@ def logged(site: Site, index: int) -> list[Logged]:
     return [(log.x, log.y, thickness) for log, thickness in found if thickness is not None]
 
 
-def logged_thickness(found: Sequence[Logged], x: ArrayLike, y: ArrayLike) -> Floats:
-    """Ordinary kriging with a linear variogram: exact at each log, level far from all, and free of parameters.
+@dataclass(frozen=True)
+class Holes:
+    """The distinct points `at` (n, 2) where a layer was logged, with its `thickness` and its `top` there."""
 
-    A log without the layer counts as minus the thickness of the nearest log with it, so that the layer wedges out
-    between the two and is absent round the first, not only at its very point.
+    at: Floats
+    thickness: Floats
+    top: Floats
+
+
+@dataclass(frozen=True)
+class Interpolation:
+    """One reading of a layer's logs: the depth of its base below a datum."""
+
+    datum: Datum
+    follows: Follows
+    kriging: Kriging
+    deepest: float
+    error: float
+    """In metres: the root mean square error of the thickness at each log, as the other logs predict it."""
+    spare: int
+    """The logs with the layer that are left over to test the reading."""
+
+    def depth(self, x: Floats, y: Floats) -> Floats:
+        depth = self.kriging(x, y)
+        return depth if self.datum == "sea level" else depth.clip(0, self.deepest)
+
+    def beats(self, other: "Interpolation") -> bool:
+        """By the ratio of likelihoods, for normal errors of unknown size."""
+        ratio = np.hypot(other.error, _PRECISION) / np.hypot(self.error, _PRECISION)
+        return bool(max(min(self.spare, other.spare), 0) * np.log(ratio) > np.log(_ODDS))
+
+
+def interpolation(holes: Holes, datum: Datum, level: Floats, follows: Follows, trend: bool = False) -> Interpolation:
+    """The reading from a datum whose elevation at the holes is `level`. At least one hole must have the layer.
+
+    A log without the layer says only that the base is no lower than the top there. It is left out, unless the others
+    would put the layer in it. It then counts with a negative thickness, at most that of the nearest log with the layer,
+    so that the layer wedges out between the two and is absent round the first, not only at its very point.
     """
-    x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
-    known = np.array(found, float)
-    if not known.size or not known[:, 2].any():
-        return np.zeros(x.shape)
-    at, shared = np.unique(known[:, 0] + 1j * known[:, 1], return_inverse=True)
-    thickness = np.bincount(shared, known[:, 2]) / np.bincount(shared)
-    apart = np.abs(at[:, None] - at)
-    present = thickness > 0
-    signed = np.where(present, thickness, -thickness[present][apart[:, present].argmin(1)])
-    ones = np.ones((len(at), 1))
-    weights = np.linalg.solve(np.block([[apart, ones], [ones.T, 0]]), np.append(signed, 0))
-    blocks = np.array_split((x + 1j * y).ravel(), x.size * len(at) // _BLOCK + 1)
-    values = np.concatenate([np.abs(block[:, None] - at) @ weights[:-1] for block in blocks]) + weights[-1]
-    return values.clip(0, thickness.max()).reshape(x.shape)
+    present, cover = holes.thickness > 0, level - holes.top
+    nearest = holes.thickness[present][distances(holes.at, holes.at[present]).argmin(1)]
+    depth = cover + np.where(present, holes.thickness, -nearest)
+    known = present | ((abs(cover) < TOUCH) & (datum != "sea level"))
+    while True:
+        kriging = Kriging(holes.at[known], depth[known], trend)
+        predicted = kriging(*holes.at.T) - cover
+        if not (wrong := ~known & (predicted > TOUCH)).any():
+            break
+        depth[wrong], known = (cover - np.minimum(predicted, nearest))[wrong], known | wrong
+    predicted[known] -= kriging.errors()
+    error = np.sqrt(np.mean((np.fmax(predicted, 0) - holes.thickness) ** 2))
+    deepest = (cover + holes.thickness)[present].max()
+    return Interpolation(datum, follows, kriging, float(deepest), float(error), int(present.sum()) - kriging.terms)
+
+
+def readings(holes: Holes, level_of: Callable[[Datum], Floats], above: Follows) -> list[Interpolation]:
+    """The best reading that follows the terrain and the best that follows elevation, the more usual one first.
+
+    That is the one that the contact `above` follows, so that a layer keeps its thickness unless the logs say otherwise.
+    """
+
+    def read(datum: Datum, follows: Follows, trend: bool = False) -> Interpolation:
+        return interpolation(holes, datum, level_of(datum), follows, trend)
+
+    bedded = [read("sea level", "elevation"), read("sea level", "elevation", trend=True)]
+    if above == "terrain":
+        return [read("above", "terrain"), best(bedded)]
+    return [best([read("above", "elevation"), *bedded]), read("ground", "terrain")]
+
+
+def best(rivals: Sequence[Interpolation]) -> Interpolation:
+    """The first, unless a later one beats it."""
+    chosen = rivals[0]
+    for rival in rivals[1:]:
+        chosen = rival if rival.beats(chosen) else chosen
+    return chosen

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.geometry.surfaces import Terrain
+from seeplab.geometry.surfaces import SpotLevels, Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain
+from seeplab.site.named_files import GROUND, surveys
 from seeplab.site.project import Project
 from seeplab.site.structures import Tunnel
 
@@ -25,7 +26,7 @@ def noun(field: str) -> str:
 
 
 def misplaced(project: Project) -> Mistakes:
-    for rule in (_terrain, _ground, _ranges, _lines, _in_plan, _boreholes, _levels, _structures, _bore):
+    for rule in (_grids, _ground, _ranges, _lines, _in_plan, _boreholes, _levels, _structures, _bore):
         yield from rule(project)
 
 
@@ -54,21 +55,41 @@ def _ground_points(domain: Domain) -> tuple[Floats, Floats]:
     return x[modelled], layout.ground(domain, x[modelled], y[modelled])
 
 
-def _terrain(project: Project) -> Mistakes:
-    """Under turned axes the grid's edge may cut off the domain's corners, as cells without data may anywhere."""
-    domain, terrain = project.domain, project.domain.ground
-    if not isinstance(terrain, Terrain):
-        return
-    east, north = ((1.5 * axis[0] - axis[1] / 2, 1.5 * axis[-1] - axis[-2] / 2) for axis in (terrain.x, terrain.y))
-    x, y = ((each.min(), each.max()) for each in domain.to_model(*np.meshgrid(east, north)))
-    if any(own[0] < reach[0] - 1e-3 or own[1] > reach[1] + 1e-3 for own, reach in ((domain.x, x), (domain.y, y))):
+def _grids(project: Project) -> Mistakes:
+    """Under turned axes a grid's edge may cut off the domain's corners, as cells without data may anywhere."""
+    domain = project.domain
+    for field, grid in surveys(project).items():
+        called = f"The {'terrain' if field == GROUND else 'base'} {grid.name}"
+        if isinstance(grid, SpotLevels):
+            yield from _far_off(domain, np.column_stack(domain.to_model(*grid.points.T[:2])), field, called)
+        if not isinstance(grid, Terrain):
+            continue
+        east, north = ((1.5 * axis[0] - axis[1] / 2, 1.5 * axis[-1] - axis[-2] / 2) for axis in (grid.x, grid.y))
+        x, y = ((each.min(), each.max()) for each in domain.to_model(*np.meshgrid(east, north)))
+        if any(own[0] < reach[0] - 1e-3 or own[1] > reach[1] + 1e-3 for own, reach in ((domain.x, x), (domain.y, y))):
+            yield (
+                field,
+                f"{called} (x = {in_metres(*x)}, y = {in_metres(*y)}) does not cover the domain "
+                f"({_extent(domain)}): change the domain's x, y or origin.",
+            )
+        u, v = np.meshgrid(np.linspace(*domain.x, 201), np.linspace(*domain.y, 201))
+        if not (layout.covered(domain, u, v) & grid.has_data(*domain.to_survey(u, v))).any():
+            yield field, f"{called} has no data inside the domain: move the domain onto it."
+    for i, layer in enumerate(project.layers):
+        if isinstance(layer.base, tuple) and len(layer.base[0]) == 3:
+            yield from _far_off(domain, np.array(layer.base)[:, :2], f"layers.{i}.base", f"The base of layer {i + 1}")
+
+
+def _far_off(domain: Domain, points: Floats, field: str, called: str) -> Mistakes:
+    """Points need not cover the domain. But if all lie further from it than its size, their coordinates are others."""
+    low, high = np.transpose([domain.x, domain.y])
+    spans = np.transpose([points.min(0), points.max(0)])
+    if np.maximum(spans[:, 0] - high, low - spans[:, 1]).max() > (high - low).max():
         yield (
-            "domain.ground",
-            f"The terrain {terrain.name} (x = {in_metres(*x)}, y = {in_metres(*y)}) does not cover the domain "
-            f"({_extent(domain)}): change the domain's x, y or origin.",
+            field,
+            f"{called} has its points at x = {in_metres(*spans[0])}, y = {in_metres(*spans[1])}, far from the domain "
+            f"({_extent(domain)}). A file is in survey coordinates, and points in the project are in the model's.",
         )
-    if not _ground_points(domain)[0].size:
-        yield "domain.ground", f"The terrain {terrain.name} has no data inside the domain: move the domain onto it."
 
 
 def _ground(project: Project) -> Mistakes:

@@ -23,15 +23,20 @@ def _step(node: Any, path: str) -> tuple[Any, Any, str]:
     return children[name][1], children[name][0], path[len(name) + 1 :]
 
 
+def _handle(node: Any) -> str:
+    """The path to the number that moves a whole part, if it has one: the elevation of a plane's point."""
+    return getattr(node, "handle", "")
+
+
 def value_at(model: BaseModel, target: str) -> float:
     """The number at `target`. Three conductivities, two reaches or a falling level count as their first."""
     node: Any = model
     path = target
     try:
-        while path:
+        while path := path or _handle(node):
             node, _, path = _step(node, path)
         while isinstance(node, tuple):
-            node = node[0][1] if isinstance(node[0], tuple) else node[0]
+            node = node[0][-1] if isinstance(node[0], tuple) else node[0]
         return float(node)
     except (ValueError, TypeError, IndexError):
         raise InputError(f"'{target}' does not name a number of this project.") from None
@@ -39,6 +44,7 @@ def value_at(model: BaseModel, target: str) -> float:
 
 def _replaced(node: Any, path: str, value: float) -> Any:
     child, key, rest = _step(node, path)
+    rest = rest or _handle(child)
     new = _replaced(child, rest, value) if rest else _moved(child, value, key)
     if isinstance(node, BaseModel):
         return node.model_copy(update={key: new})
@@ -50,7 +56,7 @@ def _moved(old: Any, value: float, key: str | int) -> Any:
     if not isinstance(old, tuple):
         return value
     if isinstance(old[0], tuple):
-        return tuple((x, z + (value - old[0][1])) for x, z in old)
+        return tuple((*plan, z + (value - old[0][-1])) for *plan, z in old)
     moved = (v / old[0] * value if key == "k" else v + (value - old[0]) for v in old)
     return tuple(max(v, 0.0) if key == "reach" else v for v in moved)
 

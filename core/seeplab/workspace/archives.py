@@ -15,6 +15,7 @@ from seeplab.errors import InputError
 from seeplab.readers.source import ENCODINGS, MAX_PROJECT_BYTES, MAX_TERRAIN_BYTES, MB, refuse_over
 from seeplab.site import files
 from seeplab.site.files import PROJECT_FILE
+from seeplab.site.named_files import named_files
 from seeplab.workspace import library
 
 MAX_ARCHIVE_BYTES = 1000 * MB
@@ -93,5 +94,5 @@ def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
             (folder / file).write_bytes(stream.read(member.file_size + 1))
 
     take(PROJECT_FILE, MAX_PROJECT_BYTES)
-    for file in library.named_files(files.read_data(folder)):
+    for file in named_files(files.read_data(folder)).values():
         take(_within(file, name), MAX_TERRAIN_BYTES)

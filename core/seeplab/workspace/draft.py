@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from seeplab.errors import InputError
 from seeplab.site import files
-from seeplab.site.files import Data
+from seeplab.site.named_files import Data
 from seeplab.site.placement import noun
 from seeplab.site.project import Project
 from seeplab.workspace import names, readiness

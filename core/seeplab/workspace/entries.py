@@ -11,7 +11,7 @@ from collections.abc import Container, Iterable
 from itertools import count
 from typing import Any
 
-from seeplab.site.files import Data
+from seeplab.site.named_files import Data
 from seeplab.site.project import Project
 from seeplab.workspace.schema import keys
 

@@ -14,6 +14,7 @@ from seeplab.site import files
 from seeplab.site.document import patched
 from seeplab.site.domain import Domain
 from seeplab.site.imported import ImportedColumn
+from seeplab.site.named_files import Data, named_files, named_surfaces, with_fields
 from seeplab.site.tables.columns import bare
 from seeplab.site.tables.results import column_names, stored_sheet
 from seeplab.workspace import library
@@ -22,30 +23,28 @@ from seeplab.workspace import library
 def used_contents(path: str | Path) -> dict[str, bytes | Path]:
     """Like `library.contents`, but a file that holds more than its table gives way to a CSV of the columns read."""
     file, data = files.project_file(path), files.read_data(path)
-    given = {key: data.get(key) for key in (*files.TABLES, "results")}
-    given["ground"] = data["domain"].get("ground") if isinstance(data.get("domain"), dict) else None
-    named = {key: name for key, name in given.items() if isinstance(name, str)}
+    named = named_files(data)
     extracts = dict(_extracts(file, data, named))
     whole = {file, *(inside(file.parent, name) for key, name in named.items() if key not in extracts)}
     contents: dict[str, bytes | Path] = {name: each for name, each in library.contents(path).items() if each in whole}
-    renamed = dict(data)
+    renamed = data
     for key, extract in extracts.items():
         name = _free_name(named[key], contents)
         contents[name] = extract
-        renamed |= {"domain": data["domain"] | {key: name}} if key == "ground" else {key: name}
+        renamed = with_fields(renamed, {key: name})
     if renamed != data:
         contents[files.PROJECT_FILE] = patched(files.read_text(file), data, renamed).encode()
     return contents
 
 
-def _extracts(file: Path, data: files.Data, named: dict[str, str]) -> Iterator[tuple[str, bytes]]:
-    """By the key that names the file. One that may go as it is has none."""
+def _extracts(file: Path, data: Data, named: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+    """By the field that names the file. One that may go as it is has none."""
     domain = None
     with suppress(InputError):  # a project with a mistake in it can still be sent to someone who will find it
         domain = getattr(files.load(file), "domain", None)
     for key, name in named.items():
         raw = read_bytes(inside(file.parent, name), MAX_TERRAIN_BYTES)
-        if key == "ground":
+        if key in named_surfaces(data):
             extract = _points(raw, name)
         else:
             extract = _runs(raw, name, data) if key == "results" else _site_table(raw, name, key, data, domain)
@@ -60,7 +59,7 @@ def _points(raw: bytes, name: str) -> bytes | None:
     return _csv(sheet, sorted(POINTS.mapping(sheet).values()) if sheet.headers[3:] else range(3))
 
 
-def _site_table(raw: bytes, name: str, kind: str, data: files.Data, domain: Domain | None) -> bytes | None:
+def _site_table(raw: bytes, name: str, kind: str, data: Data, domain: Domain | None) -> bytes | None:
     layout = LAYOUTS[kind]
     sheet = layout.sheet(raw, name)
     mapping = layout.mapping(sheet, domain, caveats=[])
@@ -73,7 +72,7 @@ def _site_table(raw: bytes, name: str, kind: str, data: files.Data, domain: Doma
     return relabelled(_narrowed(sheet, used), {key: used.index(at) for key, at in mapping.items()}, keep_others=True)
 
 
-def _runs(raw: bytes, name: str, data: files.Data) -> bytes | None:
+def _runs(raw: bytes, name: str, data: Data) -> bytes | None:
     wanted = [ImportedColumn.model_construct(**column) for column in data.get("columns", ())]
     sheet, names = stored_sheet(raw, name, wanted), {bare(column.name) for column in wanted}
     spelt = zip(column_names(sheet), sheet.headers, strict=True)

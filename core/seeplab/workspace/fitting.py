@@ -10,7 +10,7 @@ from seeplab.errors import InputError
 from seeplab.geometry.surfaces import Terrain
 from seeplab.site import files
 from seeplab.site.domain import Domain
-from seeplab.site.files import TABLES, Data
+from seeplab.site.named_files import GROUND, TABLES, Data, with_fields
 from seeplab.site.project import Project
 from seeplab.workspace.relief import Relief, Window, downstream, relief
 from seeplab.workspace.templates import PLACEHOLDERS, TEMPLATES, Template, river_valley
@@ -64,8 +64,7 @@ def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, wind
 
 def resurveyed(path: Path, terrain: Terrain) -> Fit:
     """The project stored at `path` with only its ground replaced, as after a new survey of the same site."""
-    data = files.read_data(path)
-    data["domain"]["ground"] = terrain
+    data = with_fields(files.read_data(path), {GROUND: terrain})
     return Fit(data, files.validate(data, files.project_file(path).parent))
 
 
@@ -73,8 +72,7 @@ def is_new_survey(path: Path, project: Project, terrain: Terrain) -> bool:
     """Whether the site is the user's own design and stands on this terrain as it is, so that nothing need move."""
     if PLACEHOLDERS in project.assumptions:
         return False
-    data = files.read_data(path)
-    return _is_valid(data | {"domain": data["domain"] | {"ground": terrain}}, files.project_file(path).parent)
+    return _is_valid(with_fields(files.read_data(path), {GROUND: terrain}), files.project_file(path).parent)
 
 
 def _laid_out(written: Data, project: Project, land: Relief) -> Data:

@@ -16,6 +16,7 @@ from seeplab.execution.atomic import write_atomically
 from seeplab.readers.source import inside
 from seeplab.site import files
 from seeplab.site.files import PROJECT_FILE, AnyProject
+from seeplab.site.named_files import named_files
 
 UNREADABLE = "Unreadable"
 _EXAMPLES = ("reservoir", "tunnel", "embankment")
@@ -78,15 +79,10 @@ def projects() -> list[Entry]:
     return sorted(found, key=lambda each: each.changed, reverse=True)
 
 
-def named_files(data: files.Data) -> list[str]:
-    ground = data["domain"].get("ground") if isinstance(data.get("domain"), dict) else None
-    return [name for name in (ground, *map(data.get, (*files.TABLES, "results"))) if isinstance(name, str)]
-
-
 def contents(path: str | Path) -> dict[str, Path]:
     """The files that make up a project, by their names in its folder: project.toml and those that it names."""
     file = files.project_file(path)
-    named = [inside(file.parent, name) for name in named_files(files.read_data(path))]
+    named = [inside(file.parent, name) for name in named_files(files.read_data(path)).values()]
     return {each.relative_to(file.parent.resolve()).as_posix(): each for each in named} | {PROJECT_FILE: file}
 
 

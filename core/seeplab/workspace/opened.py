@@ -16,6 +16,7 @@ from seeplab.errors import InputError
 from seeplab.execution.atomic import write_atomically
 from seeplab.site import files
 from seeplab.site.files import AnyProject, ConflictError
+from seeplab.site.named_files import Data
 from seeplab.site.project import Project
 from seeplab.workspace import history, library, uploads
 from seeplab.workspace.changes import changes
@@ -223,10 +224,10 @@ def _draft_file(path: Path) -> Path:
     return _own_folder(path) / "draft.json"
 
 
-def _stored_draft(path: Path) -> files.Data | None:
+def _stored_draft(path: Path) -> Data | None:
     """A draft's state. One that is absent or damaged must not keep the project from opening."""
     try:
-        state: files.Data = json.loads(_draft_file(path).read_bytes())
+        state: Data = json.loads(_draft_file(path).read_bytes())
         written(state["base"]), written(state["data"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None

@@ -6,10 +6,18 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from seeplab.errors import InputError
-from seeplab.geometry.surfaces import Terrain
 from seeplab.readers.source import inside
 from seeplab.readers.terrain import read_terrain
 from seeplab.site import files
+from seeplab.site.named_files import (
+    GROUND,
+    file_named,
+    named_files,
+    named_surfaces,
+    named_tables,
+    surveys_in,
+    with_fields,
+)
 from seeplab.site.project import Project
 from seeplab.workspace import fitting, library
 
@@ -21,7 +29,7 @@ def faulty_file(path: Path) -> str | None:
         try:
             files.load(path)
         except InputError as error:
-            return files.file_named(data, error.field)
+            return file_named(data, error.field)
     return None
 
 
@@ -45,10 +53,11 @@ def refitted(path: Path, faulty: str, name: str, raw: bytes) -> fitting.Fit | No
     """The site laid out afresh on the uploaded terrain, as one in other coordinates needs. None if it cannot be."""
     data = files.read_data(path)
     with suppress(InputError, ValidationError):
-        if files.file_named(data, "domain.ground") == faulty:
+        if file_named(data, GROUND) == faulty:
             terrain = read_terrain(raw, name)
-            listed = {key: value for key, value in data.items() if not files.file_named(data, key)}
-            unchecked = Project.model_validate(listed | {"domain": data["domain"] | {"ground": terrain}})
+            listed = {key: value for key, value in data.items() if key not in named_tables(data)}
+            levels = dict.fromkeys(named_surfaces(data), 0.0)  # Only the kind of site is wanted of it.
+            unchecked = Project.model_validate(with_fields(listed, levels | {GROUND: terrain}))
             return fitting.fitted(path, unchecked, terrain, fitting.suggested_rotation(unchecked, terrain))
     return None
 
@@ -57,12 +66,9 @@ def new_project(path: Path, fit: fitting.Fit, name: str, raw: bytes) -> Path:
     """What `refitted` made of the project at `path`, as a new project of the user's."""
     data, source = fit.data, files.project_file(path).parent
     with library.draft() as folder:
-        for key in files.TABLES:
-            if table := files.file_named(data, key):
-                with library.added_file(folder, table, inside(source, table).read_bytes()) as stored:
-                    data = data | {key: stored}
-        with library.added_file(folder, name, raw) as stored:
-            if isinstance(data["domain"]["ground"], Terrain):  # A section keeps only a profile of the terrain.
-                data = data | {"domain": data["domain"] | {"ground": stored}}
-            project = files.save_data(data, folder)
+        for field, kept in named_files(data).items():
+            with library.added_file(folder, kept, inside(source, kept).read_bytes()) as stored:
+                data = with_fields(data, {field: stored})
+        with library.added_file(folder, name, raw) as stored:  # A section keeps only a profile of the terrain.
+            project = files.save_data(with_fields(data, dict.fromkeys(surveys_in(data), stored)), folder)
         return library.publish(folder, project, f"{project.name[:170]} (new terrain)")

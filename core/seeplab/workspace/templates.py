@@ -8,7 +8,7 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.geometry.surfaces import Terrain
-from seeplab.site.files import Data
+from seeplab.site.named_files import Data
 from seeplab.workspace.relief import Relief
 
 PLACEHOLDERS = "Whatever has not been uploaded or edited is the template's: its dimensions and values are made up."

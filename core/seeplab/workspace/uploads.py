@@ -16,13 +16,14 @@ from seeplab.readers.layouts import LAYOUTS, relabelled
 from seeplab.readers.sheet import Sheet, joined
 from seeplab.readers.source import in_utf8
 from seeplab.site import files
-from seeplab.site.files import AnyProject, Data
+from seeplab.site.files import AnyProject
 from seeplab.site.imported import ImportedColumn, ImportedProject, ImportedReading
 from seeplab.site.logs import logged
+from seeplab.site.named_files import GROUND, Data, surveys_in, with_fields
 from seeplab.site.project import Project
 from seeplab.site.tables.results import stored_sheet
 from seeplab.site.tables.roles import chosen_tables, guess_columns, run_tables
-from seeplab.site.tables.site_tables import read_entries
+from seeplab.site.tables.site_tables import with_entries
 from seeplab.workspace import library
 from seeplab.workspace.fitting import from_template
 from seeplab.workspace.templates import TEMPLATES
@@ -34,7 +35,7 @@ class Change:
 
     data: Data
     project: Project
-    key: str
+    field: str
     name: str
     raw: bytes
 
@@ -43,11 +44,11 @@ def new_project(template: str, name: str = "") -> Path:
     """One of `TEMPLATES`, as a new project of the user's."""
     data = from_template(TEMPLATES[template], name)
     with library.draft() as folder:
-        if isinstance(terrain := data["domain"]["ground"], Terrain):
+        if isinstance(terrain := surveys_in(data).get(GROUND), Terrain):
             points = io.BytesIO()
             np.savetxt(points, np.reshape([*np.meshgrid(terrain.x, terrain.y), terrain.z], (3, -1)).T, "%.10g")
             (folder / terrain.name).write_bytes(points.getvalue())
-            data["domain"]["ground"] = terrain.name
+            data = with_fields(data, {GROUND: terrain.name})
         project = files.save_data(data, folder)
         return library.publish(folder, project, project.name)
 
@@ -57,14 +58,17 @@ def table_change(path: Path, project: Project, kind: str, raw: bytes, sheet: She
 
     The file is stored as it is if it would be read the same way again, and otherwise as a CSV of what was chosen.
     """
-    entries = read_entries(kind, sheet, mapping, project)
-    data = files.read_data(path)
+    data, folder = files.read_data(path), files.project_file(path).parent
+    read = with_entries(project, kind, sheet, mapping)
     if kind == "logs":
-        with_logs = project.model_copy(update={"logs": entries})
-        for layer in (layer for i, layer in enumerate(data["layers"]) if logged(with_logs, i)):
-            layer.pop("thickness", None)
-    listed = [entry.model_dump(mode="json", exclude_defaults=True) for entry in entries]
-    changed = files.validate(data | {kind: listed}, files.project_file(path).parent)
+        layers = [
+            layer.model_copy(update={"thickness": None}) if logged(read, i) else layer
+            for i, layer in enumerate(read.layers)
+        ]
+        read = with_entries(project.model_copy(update={"layers": tuple(layers)}), kind, sheet, mapping)
+        data["layers"] = files.as_data(read)["layers"]
+    listed = [entry.model_dump(mode="json", exclude_defaults=True) for entry in getattr(read, kind)]
+    changed = files.validate(data | {kind: listed}, folder)
     if _read_unaided(project, kind, raw, sheet, mapping):
         return Change(data, changed, kind, sheet.name, raw)
     by_material = kind == "logs" and "material" not in mapping
@@ -85,12 +89,11 @@ def _read_unaided(project: Project, kind: str, raw: bytes, sheet: Sheet, mapping
 def apply(change: Change, path: Path, base: Project) -> None:
     """Save the change to `base`, the project at `path`."""
     folder, data = files.project_file(path).parent, change.data
-    if change.key == "ground" and not isinstance(data["domain"]["ground"], Terrain):
+    if change.field == GROUND and GROUND not in surveys_in(data):
         files.save_data(data, path, base)  # A section keeps only a profile of the terrain.
         return
     with library.added_file(folder, change.name, change.raw) as name:
-        named = {"domain": data["domain"] | {"ground": name}} if change.key == "ground" else {change.key: name}
-        files.save_data(data | named, path, base)
+        files.save_data(with_fields(data, {change.field: name}), path, base)
 
 
 def import_results(

@@ -1,5 +1,6 @@
 """Borehole logs from a table, as the thickness of each of the project's layers."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,9 +11,10 @@ from typing import Any
 from seeplab.errors import InputError
 from seeplab.readers import cells
 from seeplab.readers.headers import split_header
-from seeplab.site.geology import Log
+from seeplab.site.geology import Layer, Log
 from seeplab.site.project import Project
 from seeplab.site.tables.columns import Columns, bare, in_model
+from seeplab.site.tables.succession import matched, succession
 
 _TOUCH = 1e-6
 
@@ -29,15 +31,49 @@ class Interval:
     lowered: float = 0.0
     """How far it was moved down, to clear the interval above."""
 
+    @property
+    def length(self) -> float:
+        return math.inf if self.base is None else self.base - self.top
 
-def read_logs(table: Columns, project: Project) -> Iterable[Log]:
+
+def with_logs(table: Columns, project: Project) -> Project:
+    """The project with the table's logs. Where they give every layer, it gains those that their order needs."""
     layers, rows = [layer.material for layer in project.layers], defaultdict(list)
     for row, name in enumerate(table.names("name")):
         rows[name].append(row)
     if "material" in table:
-        drilled = [_layered(table, log, layers) for log in _intervals(table, layers, list(rows.values()))]
+        logs = list(_intervals(table, layers, list(rows.values())))
+        beds = list(map(_beds, logs))
+        if all(layer.from_logs for layer in project.layers):
+            project = _with_layers(project, succession(layers, [[bed.material for bed in log] for log in beds]))
+            layers = [layer.material for layer in project.layers]
+        placed = _placed(beds, layers)
+        drilled = [_layered(table, log, *own, layers) for log, own in zip(logs, placed, strict=True)]
     else:
         drilled = [{"thickness": each} for each in _across(table, layers, rows)]
+    return project.model_copy(update={"logs": tuple(_logs(table, project, rows, drilled))})
+
+
+def _with_layers(project: Project, materials: list[str]) -> Project:
+    """The project's own layers keep their order among the `materials`, and its last stays the last."""
+    own, layers = list(project.layers[:-1]), []
+    for material in materials[:-1]:
+        layers.append(own.pop(0) if own and own[0].material == material else Layer(material=material))
+    return project.model_copy(update={"layers": (*layers, project.layers[-1])})
+
+
+def added_layers(before: Project, after: Project) -> list[str]:
+    """A sentence on the layers that the logs have added, if they have added any."""
+    if len(after.layers) == len(before.layers):
+        return []
+    order = ", ".join(layer.material for layer in after.layers)
+    return [
+        f"The logs meet the materials in an order that the {len(before.layers)} listed layers do not allow, so the "
+        f"model has {len(after.layers)}. From the top down they are {order}."
+    ]
+
+
+def _logs(table: Columns, project: Project, rows: dict[str, list[int]], drilled: list[dict[str, Any]]) -> Iterable[Log]:
     east, north = table.numbers("x"), table.numbers("y")
     holes = {bare(hole.name): {"x": hole.x, "y": hole.y} for hole in project.boreholes}
     for (name, own), logged in zip(rows.items(), drilled, strict=True):
@@ -105,13 +141,33 @@ def _depths(table: Columns, logs: list[list[int]]) -> tuple[str, list[Any], list
     return "bottom", tops, bases
 
 
-def _layered(table: Columns, log: list[Interval], layers: list[str]) -> dict[str, Any]:
+def _placed(logs: list[list[Interval]], layers: list[str]) -> Iterable[tuple[list[int] | None, bool]]:
+    """The layer of each of a log's beds, and whether its last bed must stand for the whole of its layer.
+
+    A hole that ends in the last layer's material has reached that layer if no hole went through so much of it higher
+    up. A repeated layer that holes only ever end in is as thick as they found it, since nothing else is known of it.
+    """
+    placed = [matched([bed.material for bed in beds], layers) for beds in logs]
+    thickest: dict[int, float] = defaultdict(float)
+    for beds, own in zip(logs, placed, strict=True):
+        for bed, layer in zip(beds[:-1], own or (), strict=False):
+            thickest[layer] = max(thickest[layer], bed.length)
+    for beds, own in zip(logs, placed, strict=True):
+        if own and beds[-1].material == layers[-1] and 0 < thickest[own[-1]] < beds[-1].length:
+            own = [*own[:-1], len(layers) - 1]
+        repeated = own and own[-1] < len(layers) - 1 and layers.count(beds[-1].material) > 1
+        yield own, bool(own and repeated and not thickest[own[-1]] and beds[-1].base is not None)
+
+
+def _layered(
+    table: Columns, log: list[Interval], placed: list[int] | None, ends_whole: bool, layers: list[str]
+) -> dict[str, Any]:
     """A log's `thickness` and `caveat`. A layer above the deepest one met, but not met itself, has pinched out."""
     beds = _beds(log)
-    matched = _matched(beds, layers)
-    own = matched or [layers.index(bed.material) for bed in beds]
+    own = placed or [layers.index(bed.material) for bed in beds]
     # Depths do not say whether the hole went through the layer that it ended in. A stated thickness does.
-    through = max(own) + ("thickness" in table and "to" not in table and max(own) < len(layers) - 1)
+    stated = "thickness" in table and "to" not in table
+    through = max(own) + ((stated or ends_whole) and max(own) < len(layers) - 1)
     thickness, caveats, above = [0.0] * len(layers), [], 0.0
     for bed, layer, previous in zip(beds, own, [-1, *own], strict=False):
         if bed.base is None and layer < through:
@@ -123,9 +179,11 @@ def _layered(table: Columns, log: list[Interval], layers: list[str]) -> dict[str
             above = bed.top
         thickness[layer] += 0.0 if bed.base is None else bed.base - above
         above = above if bed.base is None else bed.base
+    if ends_whole and not stated:
+        caveats.append(f"it ends in {beds[-1].material} at {above:g} m, which is taken as that layer's base")
     if lowered := max(interval.lowered for interval in log):
         caveats.append(f"its intervals overlap, so each keeps its length and lies up to {lowered:.3g} m lower")
-    if not matched:
+    if not placed:
         caveats = [
             f"it meets {', '.join(bed.material for bed in beds[:8])} from the top down, but the model keeps the "
             "layers' order and gives each material its total thickness. To follow the log, reorder the layers or "
@@ -143,13 +201,6 @@ def _beds(log: list[Interval]) -> list[Interval]:
         else:
             beds.append(interval)
     return beds
-
-
-def _matched(beds: Sequence[Interval], layers: Sequence[str]) -> list[int] | None:
-    """The layer of each bed, or None if the beds do not come in the layers' order."""
-    remaining = iter(enumerate(layers))
-    found = [next((i for i, material in remaining if material == bed.material), -1) for bed in beds]
-    return None if -1 in found else found
 
 
 def _by_material(layers: Sequence[str], thickness: Sequence[float]) -> dict[str, Any]:

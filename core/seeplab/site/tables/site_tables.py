@@ -7,8 +7,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from seeplab.errors import InputError
 from seeplab.readers import cells
 from seeplab.readers.caveats import column_caveats, unread_tables
@@ -17,30 +15,29 @@ from seeplab.readers.dates import read_dates
 from seeplab.readers.headers import split_header
 from seeplab.readers.layouts import LAYOUTS, ORIGIN
 from seeplab.readers.sheet import Sheet
-from seeplab.readers.source import MAX_TABLE_BYTES, inside, read_bytes
-from seeplab.site.checks import MAX_ENTRIES
+from seeplab.readers.source import MAX_ENTRIES, MAX_TABLE_BYTES, inside, read_bytes
 from seeplab.site.plan import NATURAL, Reading
 from seeplab.site.project import Project
 from seeplab.site.tables.columns import Columns, bare, in_model
-from seeplab.site.tables.log_tables import read_logs
+from seeplab.site.tables.log_tables import added_layers, with_logs
 from seeplab.site.tables.strays import stray_rows
 from seeplab.site.waters import Borehole
 from seeplab.words import listed
 
 
-def table_in(folder: Path, name: str, kind: str, project: Project) -> tuple[tuple[BaseModel, ...], list[str]]:
-    """The entries of a project's table file, and what was left out of it or assumed."""
+def with_table(project: Project, folder: Path, name: str, kind: str) -> tuple[Project, list[str]]:
+    """The project with the entries of its table file, and what was left out of that or assumed."""
     sheet, unread = _sheet(read_bytes(inside(folder, name), MAX_TABLE_BYTES), name, kind)
     layout, caveats = LAYOUTS[kind], list(unread)
     mapping = layout.mapping(sheet, project.domain, caveats)
     try:
-        entries = read_entries(kind, sheet, mapping, project)
+        read = with_entries(project, kind, sheet, mapping)
     except InputError as error:
         if 0 < len(strays := stray_rows(kind, Columns(sheet, mapping), project)) < len(sheet.rows):
             names = listed(list(dict.fromkeys(strays.values())))
             raise InputError(f"{error} An upload on the Projects screen can leave out the rows of {names}.") from None
         raise
-    return entries, [*caveats, *column_caveats(layout, sheet, mapping)]
+    return read, [*caveats, *added_layers(project, read), *column_caveats(layout, sheet, mapping)]
 
 
 @lru_cache(maxsize=6)
@@ -50,9 +47,13 @@ def _sheet(raw: bytes, name: str, kind: str) -> tuple[Sheet, tuple[str, ...]]:
     return layout.joined(layout.unaided(tables), name), tuple(unread_tables(layout, tables, name))
 
 
-def read_entries(kind: str, sheet: Sheet, mapping: Positions, project: Project) -> tuple[BaseModel, ...]:
-    reader = {"boreholes": _boreholes, "logs": read_logs, "readings": _readings}[kind]
-    return tuple(reader(Columns(sheet, mapping), project))
+def with_entries(project: Project, kind: str, sheet: Sheet, mapping: Positions) -> Project:
+    """The project, not yet checked, with the table as its boreholes, logs or readings. Logs may add layers."""
+    table = Columns(sheet, mapping)
+    if kind == "logs":
+        return with_logs(table, project)
+    reader = {"boreholes": _boreholes, "readings": _readings}[kind]
+    return project.model_copy(update={kind: tuple(reader(table, project))})
 
 
 def _refuse_count(table: Columns, count: int, kind: str) -> None:
