@@ -43,13 +43,13 @@ def write_atomically(path: Path, *chunks: bytes, durable: bool = True, mode: int
 
 
 def remove_drafts(path: Path) -> None:
-    """Remove what killed writers of this file have left. Only for a caller who knows that none is at work on it."""
+    """Remove the temporary files that killed writers of this file have left. The caller must hold the file's lock."""
     target = Path(os.path.realpath(path))
     _remove(target.parent, glob.escape(_prefix(target)), 0)
 
 
 def remove_abandoned(folder: Path) -> None:
-    """Remove what killed writers of any file have left in a folder, once it is too old to be in use."""
+    """Remove the temporary files in a folder that are too old to be in use."""
     _remove(folder, ".*", ABANDONED_AFTER)
 
 
@@ -74,7 +74,7 @@ def _copy_permissions(old: os.stat_result, draft: Path) -> None:
 
 
 def _replace(draft: Path, target: Path) -> None:
-    """Windows refuses for as long as a reader, such as another tab or a virus scanner, has the file open."""
+    """Rename with retries, since Windows refuses while a reader, such as a virus scanner, has the file open."""
     for pause in _PAUSES:
         try:
             draft.replace(target)

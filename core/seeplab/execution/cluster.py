@@ -21,7 +21,7 @@ _OTHER_CODE = "does not run the same SeepLab as this computer: install this vers
 
 
 class Cluster(Workers):
-    """Connects on first use. The scheduler gives a dead worker's items to the others.
+    """Workers on a Dask cluster, which is connected on first use. The scheduler reassigns a dead worker's items.
 
     `patience` is how many seconds work waits on a cluster that has no workers.
     """
@@ -56,11 +56,11 @@ class Cluster(Workers):
         return future
 
     def _wait(self, futures: list["Future[R]"]) -> Iterable["Future[R]"]:
-        staffed = time.monotonic()
+        last_seen = time.monotonic()
         while not (done := wait(futures, 1, FIRST_COMPLETED).done):
             if self._threads():
-                staffed = time.monotonic()
-            elif time.monotonic() - staffed > self._patience:
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > self._patience:
                 raise SolveError(f"The cluster at {self.address} has no workers: start some, and run again.")
         return done
 
@@ -115,9 +115,9 @@ def _connect(address: str) -> Any:
             "and for TLS set the same key here as there."
         ) from None
     found = client.run(installed_code, on_error="return")
-    if strangers := [worker for worker, code in found.items() if code != installed_code()]:
+    if mismatched := [worker for worker, code in found.items() if code != installed_code()]:
         client.close()
-        raise InputError(f"The worker at {strangers[0]} {_OTHER_CODE}")
+        raise InputError(f"The worker at {mismatched[0]} {_OTHER_CODE}")
     return client
 
 

@@ -15,7 +15,10 @@ _lock = threading.Lock()
 
 
 class Job:
-    """A step on its own thread. The result goes to the step's store; a job that succeeds is then forgotten."""
+    """A step that runs on its own thread. Its result goes to the cache, and a job that succeeds is then forgotten.
+
+    `meter.status` is its progress as text. `error` is the message of its failure, or "".
+    """
 
     def __init__(self, step: Step[Any]) -> None:
         self.step = step
@@ -32,10 +35,11 @@ class Job:
         return self.meter.cancelled
 
     def cancel(self) -> None:
+        """Ask the job to stop at its next report of progress. Runs that have finished stay in the cache."""
         self.meter.cancel()
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Whether the job ended in time."""
+        """Wait for the job to end, for at most `timeout` seconds. Return whether it has ended."""
         return self._ended.wait(timeout)
 
     def _work(self) -> None:
@@ -55,7 +59,7 @@ class Job:
 
 
 def start(step: Step[Any]) -> Job:
-    """The running job of this step, started now unless there is one."""
+    """Run a step in the background, and return its job. If it is already running, return that job."""
     with _lock:
         job = _jobs.get(step.address)
         if job is None or not job.running:
@@ -65,12 +69,12 @@ def start(step: Step[Any]) -> Job:
 
 
 def find(step: Step[Any]) -> Job | None:
-    """The step's job, if it is running, has failed or was cancelled."""
+    """Return the step's job if it is running, has failed or was cancelled."""
     return _jobs.get(step.address)
 
 
 def meter(step: Step[Any]) -> Meter | None:
-    """The progress of the work that will yield this step: its job, the thread that computes it, or a sequence."""
+    """Return the progress of whatever is computing this step: its own job, another thread, or a sequence with it."""
     coming = [job for job in running() if job.step.store.folder == step.store.folder]
     own = next((job.meter for job in coming if job.step.key == step.key), None)
     return own or step.meter or next((job.meter for job in coming if step.key in job.step.parts), None)

@@ -1,4 +1,4 @@
-"""How work says how far it has come, and learns that it should stop."""
+"""Progress reports and cancellation."""
 
 import time
 from typing import Protocol
@@ -7,6 +7,8 @@ from seeplab.errors import SeepLabError
 
 
 class Cancelled(SeepLabError):
+    """Raised inside work that has been cancelled, at its next report of progress."""
+
     def __init__(self, message: str = "The work was cancelled.") -> None:
         super().__init__(message)
 
@@ -17,7 +19,7 @@ class Progress(Protocol):
 
 
 def _ignore(done: float, total: float, note: str = "") -> None:
-    """Progress that nobody watches."""
+    """Discard a report of progress."""
 
 
 SILENT: Progress = _ignore
@@ -52,7 +54,7 @@ class Meter:
 
     @property
     def time_left(self) -> float | None:
-        """Seconds left in this phase. Neither cached work nor the workers' slow start counts towards the pace."""
+        """The estimated seconds left in this phase. The rate ignores the first quarter: cached work and start-up."""
         marks = self._marks
         if len(marks) < 4:
             return None
@@ -61,7 +63,7 @@ class Meter:
 
     @property
     def status(self) -> str:
-        """As in "FE runs: 12 of 81, about 40 s left"."""
+        """The progress as text, such as "FE runs: 12 of 81, about 40 s left"."""
         text = self.note or self.title
         if self.total > 1:
             text += f": {self.done:,.0f} of {self.total:,.0f}"
@@ -70,6 +72,7 @@ class Meter:
 
 
 def duration(seconds: float) -> str:
+    """Format a time in seconds, minutes or hours, whichever suits it."""
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

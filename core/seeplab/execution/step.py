@@ -14,7 +14,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 Address = tuple[Path, str]
 
-_underway: dict[Address, Meter] = {}
+_in_progress: dict[Address, Meter] = {}
 _changed = threading.Condition()
 
 
@@ -45,7 +45,7 @@ class Step(Generic[T]):
     @property
     def meter(self) -> Meter | None:
         """Its progress while any thread computes it, for its own sake or for a later step's."""
-        return _underway.get(self.address)
+        return _in_progress.get(self.address)
 
     def peek(self) -> T | None:
         """The result, if it is in the cache."""
@@ -56,7 +56,7 @@ class Step(Generic[T]):
         """The result: from the cache, from the thread that is already computing it, or computed here."""
         stored = self.store.get(self.key)
         if stored is None:
-            with self._turn(progress) as meter:
+            with self._exclusive(progress) as meter:
                 stored = self.store.get(self.key)
                 if stored is None:
                     meter(0, 0)
@@ -74,10 +74,10 @@ class Step(Generic[T]):
         return Step(self.title, key(self.key, *inputs), self.store, self.run)
 
     @contextmanager
-    def _turn(self, progress: Progress) -> Iterator[Meter]:
+    def _exclusive(self, progress: Progress) -> Iterator[Meter]:
         mine = Meter(self.title, progress)
         with _changed:
-            while (other := _underway.setdefault(self.address, mine)) is not mine:
+            while (other := _in_progress.setdefault(self.address, mine)) is not mine:
                 progress(other.done, other.total, other.note or other.title)
                 _changed.wait(0.25)
                 if other.cancelled:
@@ -86,7 +86,7 @@ class Step(Generic[T]):
             yield mine
         finally:
             with _changed:
-                del _underway[self.address]
+                del _in_progress[self.address]
                 _changed.notify_all()
 
 

@@ -32,7 +32,11 @@ log = logging.getLogger(__name__)
 
 
 def key(*parts: object) -> str:
-    """A digest of values, the same in every process. 1 equals 1.0, a list its tuple, and a dict has no order."""
+    """Return a digest of some values, which is the same in every process.
+
+    1 equals 1.0, a list equals its tuple, and the order of a dict does not count. Raises TypeError for a value of a
+    kind that it does not know.
+    """
     digest = hashlib.sha256()
     for token in _tokens(parts):
         digest.update(b"%d:" % len(token))
@@ -83,14 +87,14 @@ def size_text(size: float) -> str:
     return f"{round(size / GB, 1):,g} GB" if size >= GB else f"{round(size / 1e6, 1):g} MB"
 
 
-class _Held(NamedTuple):
+class _MemoryEntry(NamedTuple):
     value: Any
     size: int
     on_disk: bool
 
 
 class Store:
-    """Results by key, safe to share between threads and processes. Past its limit the least recently used go first.
+    """Results by key, safe to share between threads and processes. Past its limit, the least recently used are evicted.
 
     Values are shared between callers: treat them as frozen. A folder that other users can write to is refused.
     """
@@ -106,22 +110,22 @@ class Store:
                 )
         self.trouble = ""
         """Why the last result could not be written, if it could not."""
-        self._memory: LRUCache[str, _Held] = LRUCache(_MEMORY, getsizeof=lambda held: min(held.size, _MEMORY))
+        self._memory: LRUCache[str, _MemoryEntry] = LRUCache(_MEMORY, getsizeof=lambda entry: min(entry.size, _MEMORY))
         self._lock = threading.Lock()
-        self._room = 0
+        self._bytes_until_trim = 0
 
     def __contains__(self, key: str) -> bool:
-        held = self._recall(key)
-        return (held is not None and not held.on_disk) or self._complete(key)
+        entry = self._recall(key)
+        return (entry is not None and not entry.on_disk) or self._complete(key)
 
     def get(self, key: str) -> Any:
-        """The value, or None if it is missing or damaged."""
+        """Return the value, or None if it is missing or damaged."""
         if key not in self:
             return None
         with suppress(OSError):
             os.utime(self._path(key))
-        held = self._recall(key) or self._read(key)
-        return held.value if held else None
+        entry = self._recall(key) or self._read(key)
+        return entry.value if entry else None
 
     def put(self, key: str, value: object) -> None:
         """Keep a value. If the disk refuses it, it is held in memory, so that the work in hand goes on."""
@@ -136,17 +140,17 @@ class Store:
             # It need not be durable, since the checksum catches a torn write.
             write_atomically(self._path(key), header, payload, durable=False, mode=0o600)
         except OSError as error:
-            self._hold(key, _Held(value, len(payload), on_disk=False))
-            self._complain(error)
+            self._remember(key, _MemoryEntry(value, len(payload), on_disk=False))
+            self._warn_once(error)
             return
         self.trouble = ""
-        self._room -= len(header) + len(payload)
-        if self._room < 0:
+        self._bytes_until_trim -= len(header) + len(payload)
+        if self._bytes_until_trim < 0:
             self._trim(spare=self._path(key))
 
     @property
     def size(self) -> int:
-        """Bytes on disk."""
+        """The size of all entries on disk, in bytes."""
         return sum(status.st_size for _, status in self._entries())
 
     @property
@@ -183,7 +187,7 @@ class Store:
 
     @contextmanager
     def _open(self, key: str) -> Iterator[BinaryIO]:
-        """An entry that someone else may have written, while the folder was open to them, counts as missing."""
+        """Open an entry. One that another user may have written counts as missing."""
         with self._path(key).open("rb", buffering=0) as file:
             if open_to_others(os.fstat(file.fileno())):
                 raise PermissionError(key)
@@ -197,30 +201,30 @@ class Store:
         except (OSError, struct.error):
             return False
 
-    def _read(self, key: str) -> _Held | None:
+    def _read(self, key: str) -> _MemoryEntry | None:
         try:
             with self._open(key) as file:
                 data = memoryview(file.read())
             payload = data[_HEADER.size :]
             if _HEADER.unpack_from(data) != (len(payload), zlib.crc32(payload)):
                 raise pickle.UnpicklingError("the checksum is wrong")
-            held = _Held(pickle.loads(payload), len(payload), on_disk=True)
+            entry = _MemoryEntry(pickle.loads(payload), len(payload), on_disk=True)
         except Exception:  # an entry of another version can fail in any way, and the remedy is always to redo it
             log.debug("Dropped the unreadable cache entry %s.", key, exc_info=True)
             _remove(self._path(key))
             return None
-        self._hold(key, held)
-        return held
+        self._remember(key, entry)
+        return entry
 
-    def _recall(self, key: str) -> _Held | None:
+    def _recall(self, key: str) -> _MemoryEntry | None:
         with self._lock:
             return self._memory.get(key)
 
-    def _hold(self, key: str, held: _Held) -> None:
+    def _remember(self, key: str, entry: _MemoryEntry) -> None:
         with self._lock:
-            self._memory[key] = held
+            self._memory[key] = entry
 
-    def _complain(self, error: OSError) -> None:
+    def _warn_once(self, error: OSError) -> None:
         trouble = f"Results cannot be written to {self.folder} ({error.strerror}), so they will not outlast this run."
         if trouble != self.trouble:
             log.warning(trouble)
@@ -244,7 +248,7 @@ class Store:
             if size > target and Path(path) != spare:
                 _remove(path)
                 size -= status.st_size
-        self._room = min(limit - size, limit // 20)  # other processes write too: look again before long
+        self._bytes_until_trim = min(limit - size, limit // 20)  # other processes write too: look again before long
 
 
 def _remove(path: str | Path) -> None:

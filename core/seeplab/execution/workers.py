@@ -1,4 +1,4 @@
-"""Work spread over processes. What runs them is imported on first use: a single solve starts none."""
+"""Parallel maps over worker processes. joblib is imported on first use, so a single solve does not load it."""
 
 import atexit
 import ctypes
@@ -41,7 +41,7 @@ class Failures(SolveError):
 
 
 class Workers:
-    """Local processes with one thread each: by default SEEPLAB_WORKERS of them, or one a core.
+    """A pool of local single-threaded processes. By default there are SEEPLAB_WORKERS of them, or one for each core.
 
     Each process is an executor of its own, so one that dies takes no other's item with it.
     """
@@ -59,11 +59,12 @@ class Workers:
         return f"{self.count} local {'process' if self.count == 1 else 'processes'}"
 
     def map(self, fn: Callable[[A], R], items: Iterable[A]) -> Iterator[tuple[int, R]]:
-        """Each item's index and result, as they finish. Failures are raised once the other items are done."""
+        """Yield each item's index and result as they finish. Failures are raised once the other items are done."""
         listed = list(items)
         return self.map_some(fn, listed, range(len(listed)))
 
     def map_some(self, fn: Callable[[A], R], items: Sequence[A], indices: Iterable[int]) -> Iterator[tuple[int, R]]:
+        """Do as `map`, but only for the items at `indices`."""
         errors: dict[int, BaseException] = {}
         for index, future in self._finished(fn, items, iter(indices)):
             if (error := self._error(future)) is None:
@@ -122,7 +123,7 @@ class Workers:
             except Empty:
                 process = _new_process()
             try:
-                with _deaf_to_interrupts():  # the first item starts the process
+                with _sigint_blocked():  # the first item starts the process
                     future = process.submit(fn, item)
                 if not isinstance(future.exception(), BrokenExecutor):
                     self._idle.put(process)
@@ -134,7 +135,7 @@ class Workers:
 
 
 class InProcess(Workers):
-    """No processes: each item runs in the caller's thread. For debugging, profiling and very small work."""
+    """Workers that run each item in the caller's thread. Use them for debugging, profiling and very small work."""
 
     def __init__(self) -> None:
         super().__init__(1)
@@ -159,7 +160,7 @@ def cached_map(
     keys: Iterable[str],
     progress: Progress = SILENT,
 ) -> list[R]:
-    """`fn` of each item, in order. Each result is stored as it arrives, so an interrupted map resumes."""
+    """Return `fn` of each item, in order. Each result is cached as it arrives, so an interrupted map resumes."""
     items, keys = list(items), list(keys)
     results = {key: store.get(key) for key in keys}
     missing = {key: index for index, key in reversed(list(enumerate(keys))) if results[key] is None}
@@ -176,7 +177,7 @@ def cached_map(
 
 @cache
 def shared_workers(scheduler: str = "", /) -> Workers:
-    """This process's one set of local workers, or its one connection to the Dask scheduler at an address."""
+    """Return this process's one pool of local workers, or its one connection to the Dask scheduler at an address."""
     if not scheduler:
         workers = Workers()
         atexit.register(workers.close)  # left to the interpreter's teardown, the executors print errors
@@ -199,12 +200,14 @@ def _default_count() -> int:
 def _new_process() -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD)
+    return ProcessPoolExecutor(
+        1, timeout=_IDLE_SECONDS, initializer=_init_worker, initargs=(os.getpid(),), env=ONE_THREAD
+    )
 
 
 @contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
-    """A process started within inherits this. Ctrl-C reaches the workers too, and must not catch one as it loads."""
+def _sigint_blocked() -> Iterator[None]:
+    """Block SIGINT, which a process that starts meanwhile inherits. Ctrl-C must not catch a worker while it loads."""
     if os.name != "posix":
         yield
         return
@@ -220,15 +223,15 @@ def _deaf_to_interrupts() -> Iterator[None]:
 
 @cache
 def keep_freed_memory() -> None:
-    """Or glibc hands each array back to the system, and up to half of a sweep goes on faulting it in again."""
+    """Stop glibc from returning freed arrays to the system, whose page faults would take up to half of a sweep."""
     if platform.libc_ver()[0] == "glibc":
         trim_above, map_above, mallopt = -1, -3, ctypes.CDLL(None).mallopt
         mallopt(trim_above, 2**30)
         mallopt(map_above, 2**25)
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
+def _init_worker(parent: int) -> None:
+    """Set up a worker process: it leaves Ctrl-C to its parent, and exits if that parent is killed."""
 
     def watch() -> None:
         while os.getppid() == parent:

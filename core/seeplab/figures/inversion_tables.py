@@ -103,12 +103,10 @@ def reading_table(result: Inversion, units: DisplayUnits = DEFAULT_UNITS, *, eve
     Unless `every` one is asked for, a long table has only the worst reading of each instrument in each stage.
     """
     fit, problem = result.fit, result.fit.full_problem
-    corrected, errors, from_others, rows = (
-        fit.corrected,
-        problem.errors(fit.computed),
-        result.errors_from_others,
-        [],
-    )
+    corrected = fit.corrected
+    errors = problem.errors(fit.computed)
+    from_others = result.errors_from_others
+    rows = []
     records: dict[Hashable, list[int]] = {}
     for i, each in enumerate(problem.observations):
         brief = not every and len(errors) > _MOST_READINGS

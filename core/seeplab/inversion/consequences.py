@@ -1,4 +1,4 @@
-"""The posterior, carried to the predictions that matter."""
+"""Predictive uncertainty: the posterior's draws, propagated to predictions such as leakage or inflow."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,11 +24,11 @@ _TAILS = (0.025, 0.975)
 def consequences(
     fit: Fit, draws: Floats, forward: ForwardModel, predictions: Sequence[tuple[Column, Probe]]
 ) -> tuple[Consequence, ...]:
-    """Each prediction for each of the `draws` (points of the cube), on the model's own mesh.
+    """Return each prediction at each of the `draws`, which are points of the cube, on the model's own mesh.
 
-    The tangent at the fit, and at any rival to it, is tried against the full model at an interval's end, and bent there
-    while it misses. Flows and gradients are near to powers of the conductivities, so those that stay positive are taken
-    as logarithms.
+    The emulator starts as the tangent at each mode. It is tested against the full model at an interval's end, and that
+    point becomes a training point for as long as the test fails. Flows and gradients are nearly powers of the
+    conductivities, so those that stay positive are emulated as logarithms.
     """
     if not predictions:
         return ()
@@ -42,7 +42,7 @@ def consequences(
             break
         try:
             exact = forward.evaluate(space.named(u), probes)
-        except SolveError:  # there is nothing to bend the tangent to
+        except SolveError:  # there is nothing to correct the emulator with
             break
         error = np.maximum(abs(exact - emulator(u[None])), emulator.sd(u[None]))
         if (error <= _TOLERANCE * width + 1e-4 * abs(exact)).all():
@@ -57,9 +57,10 @@ def consequences(
 
 
 def with_mesh_error(each: Consequence, correction: float, sd: float) -> Consequence:
-    """With the mesh's correction in its value and draws, and the remainder `sd` in its draws, both in its unit.
+    """Add the mesh's `correction` to a prediction's value and draws, and its uncertainty `sd` to the draws.
 
-    They were measured at the best fit. Those of a positive prediction grow in proportion to it.
+    Both are in the prediction's unit, and were measured at the best fit. For a positive prediction they are scaled in
+    proportion to each draw.
     """
     errors = np.random.default_rng(SEED + 1).normal(correction, sd, len(each.draws))
     proportional = each.draws.min() > 0 and abs(correction) + 3 * sd < each.value
@@ -75,18 +76,17 @@ def _emulator(training_points: Sequence[TrainingPoint]) -> Emulator:
 
 
 def _most_uncertain_end(emulator: Emulator, draws: Floats) -> tuple[Floats, Floats]:
-    """Of the draws at the ends of the intervals, the one most in doubt; and the intervals' widths."""
+    """Return the draw at an interval's end at which the emulator is least certain, and the intervals' widths."""
     values = emulator(draws)
     ends = draws[np.argsort(values, axis=0)[(np.array(_TAILS) * len(draws)).astype(int)].ravel()]
     width = np.ptp(np.quantile(values, _TAILS, axis=0), axis=0)
     shares = emulator.sd(ends) / np.where(width > 0, width, np.inf)
-    predictive_variance = (
-        shares.max(axis=1) if len(emulator.centres) > 1 else emulator.predictive_variance(ends)
-    )  # a tangent claims no error
-    return ends[predictive_variance.argmax()], width
+    # A tangent alone has an error covariance of zero, so the normalised variance decides.
+    uncertainty = shares.max(axis=1) if len(emulator.centres) > 1 else emulator.predictive_variance(ends)
+    return ends[uncertainty.argmax()], width
 
 
 def _predictive_draws(emulator: Emulator, draws: Floats, rng: np.random.Generator) -> Floats:
-    """The predictions for each draw, with the emulator's own error."""
+    """Return the predictions at each draw, with a random sample of the emulator's own error added."""
     sd = np.sqrt(np.outer(emulator.predictive_variance(draws), np.diag(emulator.covariance)))
     return from_scale(rng.normal(to_scale(emulator(draws), emulator.logged), sd), emulator.logged)

@@ -1,7 +1,7 @@
-"""Where one more borehole would teach the most.
+"""Linear data-worth analysis: where one more borehole would reduce the uncertainty most.
 
 With P the covariance of u, g the derivatives of a prediction, and j those of a level that is read to within s, the
-reading removes this share of the prediction's variance, whatever it turns out to be:
+reading removes this share of the prediction's variance, whatever value is read:
 
     (gᵀ P j)² / (gᵀ P g (jᵀ P j + s²))
 """
@@ -17,19 +17,20 @@ from seeplab.inversion.findings import DataWorth
 
 @dataclass(frozen=True, eq=False)
 class CandidateBoreholes:
-    """A plan grid of possible boreholes."""
+    """A plan grid of possible boreholes, at the coordinates `x` and `y` in metres."""
 
     x: Floats
     y: Floats
     gradients: Floats
-    """Each one's level, derived by u at the fit: by y, x and unknown, and NaN where none can be drilled."""
+    """Each one's d level / du, of shape (y, x, unknowns). It is NaN where no borehole can be drilled."""
     tip: float | None = None
+    """The elevation of a piezometer's tip in metres, or None for a borehole that reads the water table."""
 
 
 def data_worth(
     boreholes: CandidateBoreholes, covariance: Floats, targets: Mapping[str, Floats], sd: float
 ) -> DataWorth:
-    """`targets` holds the derivatives by u of each quantity that a borehole might narrow."""
+    """Apply the formula above. `targets` holds g for each quantity by name, `covariance` is P, and `sd` is s."""
     projected = boreholes.gradients @ covariance
     variance = (projected * boreholes.gradients).sum(axis=-1) + sd**2
     gains = {}

@@ -1,4 +1,4 @@
-"""Whether a fit deserves trust."""
+"""Diagnostics of a fit: goodness of fit, outliers, cross-validation and the sampler's convergence."""
 
 from collections.abc import Iterator, Sequence
 
@@ -27,7 +27,11 @@ _LARGE_SHARE = 0.5
 
 
 def find_outliers(fit: Fit, emulator: Emulator) -> dict[str, str]:
-    """The readings to blame for a misfit, or the instrument if no one of its readings is, each with the reason."""
+    """Return the readings that cause a significant misfit, each with the reason.
+
+    A reading is an outlier if no values of the unknowns can give it, or if a fit without it is acceptable. Failing
+    that, whole instruments are left out in turn.
+    """
     if fit.misfit.within_noise:
         return {}
     names, instruments = np.array(fit.problem.names), _instruments(fit.problem)
@@ -35,7 +39,7 @@ def find_outliers(fit: Fit, emulator: Emulator) -> dict[str, str]:
         return dict.fromkeys(names[beyond].tolist(), "no values within the ranges give it")
     worst_first = np.argsort(-abs(fit.errors / fit.noise.sd))
     critical_value, half = float(chdtri(len(names), SIGNIFICANCE)), float(fit.noise.chi_square(fit.errors)) / 2
-    # One of several stray readings may halve the misfit. So may any sensitive instrument, if the model is at fault.
+    # One of several outliers may halve the misfit. So may any sensitive instrument, if the model is at fault.
     for labels, acceptable in ((names, max(fit.misfit.critical_value, half)), (instruments, min(critical_value, half))):
         suspects = list(dict.fromkeys(labels[worst_first].tolist()))[:_MAX_SUSPECTS]
         remaining = np.array([_misfit_without(fit, emulator, labels == suspect) for suspect in suspects])
@@ -51,6 +55,7 @@ def _instruments(problem: InverseProblem) -> np.ndarray:
 
 
 def _unattainable(fit: Fit, emulator: Emulator) -> Mask:
+    """Return which readings are over three standard deviations from all that the emulator gives in the ranges."""
     u = np.vstack([np.random.default_rng(0).beta(0.1, 0.1, (2000, len(fit.best.u))), fit.best.u])
     values, target = emulator(u), fit.problem.target
     slack = 3 * fit.noise.sd + emulator.sd(u)
@@ -64,7 +69,7 @@ def _misfit_without(fit: Fit, emulator: Emulator, without: Mask) -> float:
 
 
 def cross_validate(fit: Fit, emulator: Emulator) -> CrossValidation:
-    """Each borehole or gauge, predicted by a fit to the others. Where there is only one, each of its readings."""
+    """Predict each instrument's readings from a fit to the other instruments. With only one, leave out each reading."""
     problem, instruments = fit.problem, _instruments(fit.problem)
     groups = instruments if len(set(instruments)) > 1 else np.arange(len(instruments))
     errors, sd = np.empty((2, len(groups)))
@@ -82,6 +87,7 @@ def cross_validate(fit: Fit, emulator: Emulator) -> CrossValidation:
 def diagnose(
     fit: Fit, estimates: Sequence[ParameterEstimate], predicted: CrossValidation, chains: ChainDiagnostics
 ) -> tuple[Diagnostic, ...]:
+    """Return the rows of the inversion's table of checks."""
     return (*_fit_diagnostics(fit, predicted), *_parameter_diagnostics(estimates), *_method_diagnostics(fit, chains))
 
 

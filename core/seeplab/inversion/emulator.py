@@ -1,11 +1,12 @@
-"""A trend, corrected to have the full model's value and derivatives at a few anchors, with the error that remains.
+"""A gradient-enhanced Gaussian process: the trend, corrected to match the full model at a few training points.
 
-The trend's error is taken as a Matérn 5/2 process over u, whose outputs share a metric G and have a covariance C:
+The trend's error is modelled as a Matérn 5/2 process over u, whose outputs share a metric G and have a covariance C:
 
     k(u, u') = (1 + r + r²/3) exp(-r) C,    r² = (u - u')ᵀ G (u - u')
 
-Given the anchors, its mean is the correction, and its covariance is doubt(u) C. The doubt is 0 at an anchor and 1 far
-from all. G and C are estimated from the errors seen at the anchors, and from what the trend claims for itself.
+Conditioned on the values and Jacobians at the training points, its mean is the correction, and its covariance is v(u)
+C. The normalised predictive variance v is 0 at a training point and 1 far from all of them. G and C are estimated from
+the trend's errors at the training points, with the trend's own error covariance as a prior.
 """
 
 from collections.abc import Sequence
@@ -22,17 +23,19 @@ from seeplab.inversion.trend import Trend
 from seeplab.surrogates.encoding import from_scale, to_scale
 
 SPACING = 0.02
-"""Anchors closer than this would only show the kinks that a mesh leaves in a model."""
+"""The least distance in u between training points. Closer ones would only show the kinks that a mesh causes."""
 _PRIOR_LENGTH = 0.6
 _LENGTHS = _PRIOR_LENGTH * 2.0 ** np.arange(-2, 3.5, 0.5)
 _ANISOTROPIES = (0, 10, 100, 1000)
-_PRIOR_WEIGHT = 2  # the trend's own estimate of its error counts for as much as this many errors seen
+_PRIOR_WEIGHT = 2  # the trend's own error covariance has the weight of this many observed errors
 _NUGGET, _DERIVATIVE_NUGGET = 1e-11, 3e-3
 _STEP = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Emulator:
+    """A fast approximation of the full model. `centres` are the training points' u, of shape (points, unknowns)."""
+
     trend: Trend
     logged: Mask
     centres: Floats
@@ -43,7 +46,7 @@ class Emulator:
 
     @classmethod
     def of(cls, trend: Trend, logged: Mask, training_points: Sequence[TrainingPoint] = ()) -> Self:
-        """The first anchor is met exactly. One that crowds an earlier one is left out."""
+        """Condition on the training points. The first is matched exactly; one too near an earlier one is dropped."""
         kept = _spaced(training_points)
         centres = np.array([each.u for each in kept]).reshape(len(kept), trend.powers.shape[1])
         if not kept:
@@ -57,34 +60,37 @@ class Emulator:
         return cls(trend, logged, centres, metric, whitener, whitener.T @ whitened, covariance)
 
     def __call__(self, u: Floats) -> Floats:
-        """One row a point and one column an output."""
+        """Predict the outputs at `u`, of shape (points, unknowns), as an array of shape (points, outputs)."""
         return from_scale(self.trend(u) + _cross_correlation(u, self.centres, self.metric) @ self.weights, self.logged)
 
     def predictive_variance(self, u: Floats) -> Floats:
+        """Return v(u), of shape (points,): the variance of the emulator's error as a share of its prior variance."""
         return np.maximum(1 - np.square(self._whitened_correlation(u)).sum(axis=1), 0)
 
     def error_covariance(self, values: Floats) -> Floats:
-        """C in the outputs' own units, where they have these `values`."""
+        """Return C in the outputs' own units, at a point where the outputs have these `values`."""
         size = np.where(self.logged, values, 1.0)
         return self.covariance * np.outer(size, size)
 
     def sd(self, u: Floats) -> Floats:
+        """Return the standard deviation of the emulator's error in the outputs' units, of shape (points, outputs)."""
         return np.sqrt(np.outer(self.predictive_variance(u), np.diag(self.covariance))) * np.where(
             self.logged, self(u), 1.0
         )
 
     def tangent(self, u: Floats, along: Ints) -> tuple[Floats, Floats]:
-        """The values, and their derivatives along some coordinates, by point, output and coordinate."""
+        """Return the values, and their derivatives `along` some coordinates: (points, outputs, coordinates)."""
         steps = np.vstack([np.zeros(u.shape[1]), _STEP * np.eye(u.shape[1])[along]])
         values = self((u + steps[:, None]).reshape(-1, u.shape[1])).reshape(len(steps), len(u), -1)
         return values[0], np.moveaxis(values[1:] - values[0], 0, -1) / _STEP
 
     def linearised_at(self, u: Floats) -> TrainingPoint:
+        """Return the emulator's values and Jacobian at one point."""
         values, jacobian = self.tangent(u[None], np.arange(len(u)))
         return TrainingPoint(u, values[0], jacobian[0], exact=False)
 
     def most_informative(self, points: Floats, count: int) -> list[Floats]:
-        """Those of the points at which anchors would remove the most doubt from all of them."""
+        """Choose greedily up to `count` of the points, at which runs would most reduce the variance at all of them."""
         explained = self._whitened_correlation(points)
         covariance = (
             _cross_correlation(points, points, self.metric)[:, :: points.shape[1] + 1] - explained @ explained.T
@@ -106,7 +112,7 @@ class Emulator:
 
 
 def on_scale(point: TrainingPoint, logged: Mask) -> tuple[Floats, Floats]:
-    """An anchor's values and derivatives, for the logarithm of the outputs that are `logged`."""
+    """Return a training point's values and Jacobian, with the logarithm taken of the outputs that are `logged`."""
     return to_scale(point.values, logged), point.jacobian / np.where(logged, point.values, 1.0)[:, None]
 
 
@@ -119,7 +125,7 @@ def _spaced(training_points: Sequence[TrainingPoint]) -> list[TrainingPoint]:
 
 
 def _trend_residuals(trend: Trend, logged: Mask, point: TrainingPoint) -> Floats:
-    """What the trend lacks at an anchor: a row for the values, then one for the derivatives along each coordinate."""
+    """Return the model minus the trend at a point: a row for the values, then one for each coordinate's derivatives."""
     values, jacobian = on_scale(point, logged)
     steps = 10 * _STEP * np.eye(len(point.u))
     derivatives = (trend(point.u + steps) - trend(point.u - steps)) / (20 * _STEP)
@@ -127,13 +133,13 @@ def _trend_residuals(trend: Trend, logged: Mask, point: TrainingPoint) -> Floats
 
 
 def _separation(u: Floats, centres: Floats, metric: Floats) -> tuple[Floats, Floats]:
-    """G (u - u') and r, by point and centre."""
+    """Return G (u - u') and r, for each point and each centre."""
     scaled_offset = (u @ metric)[:, None] - centres @ metric
     return scaled_offset, np.sqrt(abs(np.einsum("ijk,ijk->ij", scaled_offset, u[:, None] - centres)))[..., None]
 
 
 def _cross_correlation(u: Floats, centres: Floats, metric: Floats) -> Floats:
-    """The correlation of the value at each point with the value and the derivatives at each centre."""
+    """Return the correlation of the value at each point with the value and the derivatives at each centre."""
     scaled_offset, r = _separation(u, centres, metric)
     decay = np.exp(-r)
     parts = [(1 + r + r * r / 3) * decay, (1 + r) / 3 * decay * scaled_offset]
@@ -141,7 +147,7 @@ def _cross_correlation(u: Floats, centres: Floats, metric: Floats) -> Floats:
 
 
 def _whitener(centres: Floats, metric: Floats) -> Floats:
-    """L⁻¹, where L Lᵀ is the correlation of all values and derivatives at the centres."""
+    """Return L⁻¹, where L Lᵀ is the correlation matrix of all values and derivatives at the centres."""
     (count, size), (scaled_offset, r) = centres.shape, _separation(centres, centres, metric)
     blocks = np.empty((count, count, size + 1, size + 1))
     blocks[:, :, 0] = _cross_correlation(centres, centres, metric).reshape(count, count, -1)
@@ -156,7 +162,7 @@ def _whitener(centres: Floats, metric: Floats) -> Floats:
 
 
 def _estimate_metric(centres: Floats, jacobian: Floats, errors: Floats, prior_variance: Floats) -> Floats:
-    """Distances may count for more in the directions that change the outputs.
+    """Return the most probable metric on a grid. Its length scale may be shorter in directions that change the outputs.
 
     A water table that passes from cell to cell leaves ripples that follow the level, and so run along a ridge of fits.
     """
@@ -174,7 +180,7 @@ def _estimate_metric(centres: Floats, jacobian: Floats, errors: Floats, prior_va
 
 
 def _log_marginal_likelihood(centres: Floats, metric: Floats, errors: Floats, prior_variance: Floats) -> float:
-    """The log probability of the errors under a metric, with each output's variance integrated out."""
+    """Return the log probability of the errors under a metric, with each output's variance integrated out."""
     whitener = _whitener(centres, metric)
     squares = np.square(whitener @ errors).sum(axis=0) + _PRIOR_WEIGHT * prior_variance
     nonzero = squares > 1e-12 * squares.max()

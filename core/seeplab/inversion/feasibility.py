@@ -14,10 +14,11 @@ _HARD_MARGIN_COST = (
 
 
 def feasible(fit: Fit, draws: Floats, forward: ForwardModel | None) -> Mask:
-    """Which `draws` lie on the right side of a plane between the points that had a solution and those that had none.
+    """Return which `draws` lie on the solvable side of a plane between the points with and without a solution.
 
-    Each further run is at the draw nearest to that plane, which bisects the cloud. Nothing is ruled out unless a draw
-    itself has no solution. A solver that merely fails says nothing about the ground, so it rules nothing out.
+    The plane is a linear support vector classifier. Each further run is at the draw nearest to it, which bisects the
+    draws that are still undecided. Nothing is ruled out unless a well runs dry at some draw: a solver that merely fails
+    says nothing about the ground.
     """
     everything = np.ones(len(draws), bool)
     if forward is None or not len(fit.solve_record.failed):

@@ -11,12 +11,14 @@ from seeplab.arrays import Floats
 from seeplab.columns import Column
 
 MAX_R_HAT, MIN_EFFECTIVE_DRAWS, NEGLIGIBLE_ERROR_SHARE = 1.05, 1000, 0.25
-"""What is asked of the chains' R-hat and effective size, and of the surrogate's share in the variance."""
+"""The limits on the chains' R-hat and effective sample size, and on the emulator's share of the variance."""
 _CLASSES = ("Extremely low", "Very low", "Low", "Moderate", "High", "Extremely high")
 _CLASS_LIMITS = (1e-8, 1e-7, 1e-6, 1e-4, 1e-2)  # m/s
 
 
 class Identifiability(StrEnum):
+    """How well the readings determine an unknown. docs/inversion.md explains each verdict."""
+
     DETERMINED = "Determined"
     RATIO = "Only in a ratio"
     WEAK = "Loosely known"
@@ -27,7 +29,7 @@ class Identifiability(StrEnum):
 
 @dataclass(frozen=True)
 class ParameterEstimate:
-    """An unknown's best fit and 95% interval, in its column's unit."""
+    """An unknown's best fit and 95% credible interval, in its column's unit, and its identifiability."""
 
     column: Column
     value: float
@@ -35,14 +37,16 @@ class ParameterEstimate:
     high: float
     status: Identifiability
     meaning: str
+    """A sentence that explains the status."""
 
     @property
     def identifiable(self) -> bool:
+        """Whether the readings, and not its range, determine it: on a log scale, to within a factor of 2."""
         return self.status is Identifiability.DETERMINED
 
     @property
     def permeability(self) -> str:
-        """A conductivity's class, or all those that its interval reaches unless it is determined."""
+        """A conductivity's class, such as "Low". For one that is not determined, the classes at its interval's ends."""
         if self.column.kind != "conductivity" or self.column.unit != "m/s":
             return ""
         ends = (self.value,) if self.identifiable else (self.low, self.high)
@@ -52,12 +56,14 @@ class ParameterEstimate:
 
 @dataclass(frozen=True)
 class ChainDiagnostics:
+    """The convergence of the sampler: the largest R-hat and the least effective sample size of any unknown."""
+
     r_hat: float
     effective_draws: float
     error_share: float
-    """The largest share of an unknown's variance that is the surrogate's remaining error."""
+    """The largest share of any unknown's variance that is due to the emulator's remaining error."""
     runs: int
-    """Of the full model, beyond those of the refinement."""
+    """The number of runs of the full model, beyond those of the refinement."""
 
     @classmethod
     def worst(cls, several: Sequence["ChainDiagnostics"]) -> Self:
@@ -67,6 +73,8 @@ class ChainDiagnostics:
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """One row of the inversion's table of checks."""
+
     name: str
     value: str
     criterion: str
@@ -75,25 +83,27 @@ class Diagnostic:
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    """The error with which the other boreholes predict each reading, and the standard deviation to expect of it."""
+    """The error with which the other instruments predict each reading, and that error's expected standard deviation."""
 
     errors: Floats
-    """One for each fitted reading."""
+    """One for each fitted reading, in its unit."""
     sd: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Consequence:
+    """A prediction, such as a dam's leakage, with its posterior draws. All numbers are in its column's unit."""
+
     column: Column
     stage: str
     value: float
-    """By the full model at the best fit, with `correction`."""
+    """The full model's value at the best fit, with the mesh's `correction`."""
     draws: Floats
-    """One for each of the posterior's draws."""
+    """Its value at each of the posterior's draws."""
     gradient: Floats
-    """Its derivatives by u at the best fit."""
+    """Its derivatives with respect to u at the best fit."""
     correction: float = 0.0
-    """For the mesh. It is already in the value and the draws."""
+    """The correction for the mesh. It is already in the value and the draws."""
     mesh_sd: float = 0.0
     """The standard deviation of the mesh's error that the correction leaves. It is already in the draws."""
 
@@ -104,18 +114,21 @@ class Consequence:
 
 @dataclass(frozen=True, eq=False)
 class DataWorth:
-    """For each prediction or unknown, the share by which a borehole at (x, y) would narrow its interval."""
+    """How much one more borehole on a plan grid would narrow each interval. `x`, `y` and `sd` are in metres."""
 
     x: Floats
     y: Floats
     gains: dict[str, Floats]
-    """By y and x, and NaN where none can be drilled."""
+    """For each prediction or unknown, the share by which its interval narrows, of shape (y, x).
+
+    It is NaN where no borehole can be drilled.
+    """
     sd: float
     tip: float | None
     """The elevation of the piezometer, unless the borehole reads the water table."""
 
     def best(self, target: str) -> tuple[float, float, float]:
-        """x and y, to the digits that the grid supports, and the gain."""
+        """Return the best borehole's x and y, rounded to the digits that the grid supports, and its gain."""
         gains = np.nan_to_num(self.gains[target], nan=-1)
         row, column = np.unravel_index(gains.argmax(), gains.shape)
         decimals = max(-int(np.floor(np.log10(np.ptp(self.x) / len(self.x) / 2))), 0)
@@ -137,6 +150,6 @@ class DataWorth:
 
 
 def interval(draws: Floats, *fits: float) -> tuple[float, float]:
-    """The middle 95% of the draws, reaching out to any best fit beyond them, such as one on a bound."""
+    """Return the central 95% interval of the draws, extended to any best fit outside it, such as one on a bound."""
     low, high = np.quantile(draws, [0.025, 0.975])
     return float(min(low, *fits)), float(max(high, *fits))

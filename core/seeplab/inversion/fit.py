@@ -1,4 +1,4 @@
-"""The best fit: a global search on a surrogate, then refinement on the full model."""
+"""The result of fitting the readings, and the choice of method."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,11 +22,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Method:
+    """The surrogate and the optimiser of an inversion's global search.
+
+    The search's answer is shown beside the fit. The fit itself is refined on the full model, so it is the same for
+    every method unless this search finds a clearly better one.
+
+    Raises:
+        InputError: There is no such surrogate or optimiser, or the budget or the seed is out of range.
+    """
+
     surrogate: str | None = None
-    """By default the best of the comparison."""
+    """A name in `seeplab.surrogates.registry.NAMES`. By default, the best model of the comparison."""
     optimizer: str = "SBOA"
+    """One of "SBOA", "PSO", "GWO", "SSA", "OOA" and "DE"."""
     budget: int = 6000
-    """Evaluations of the surrogate."""
+    """The number of evaluations of the surrogate."""
     seed: int = 1
 
     def __post_init__(self) -> None:
@@ -41,38 +51,40 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The values that fit the readings best, the runs that led there, and a search on a surrogate to compare."""
+    """The values of the unknowns that fit the readings best, with the runs and the search that led to them."""
 
     full_problem: InverseProblem
-    """With every reading, and the mesh's error at each."""
+    """The problem with every reading, fitted or not, and with the mesh's error at each."""
     method: Method
     search: SearchResult
+    """The result of the method's global search on its surrogate."""
     unrefined: Floats | None
-    """The fitted readings for the search's answer, by the full model if there is one. None if that has no solution."""
+    """The fitted readings at the search's answer, by the full model if there is one. None if that has no solution."""
     trend: Trend
     training_points: tuple[TrainingPoint, ...]
     """The full model's runs, in order. There are none without a full model."""
     best: TrainingPoint
     converged: bool
-    """Whether the refinement ended because a further step would gain less than the noise."""
+    """Whether the refinement ended because a further step would reduce χ² by less than the noise."""
     computed: Floats
-    """Every reading of `full_problem` at the best fit, by the model on its own mesh."""
+    """Every reading of `full_problem` at the best fit, as the model gives it on its own mesh."""
     solve_record: SolveRecord
     other_modes: tuple[Floats, ...] = ()
     """Distant points of the cube that fit as well. They are looked for when the posterior is sampled."""
 
     @property
     def problem(self) -> InverseProblem:
-        """That of the fitted readings, to which the anchors' rows belong."""
+        """The problem with the fitted readings alone. The training points hold values for these."""
         return self.full_problem.thinned
 
     @property
     def checked(self) -> bool:
-        """Whether the finite-element model stands behind it."""
+        """Whether the fit was refined on the finite-element model, and does not rest on a surrogate alone."""
         return bool(self.training_points)
 
     @property
     def values(self) -> dict[str, float]:
+        """The best fit by the unknowns' names, in their columns' units."""
         return self.problem.space.named(self.best.u)
 
     @property
@@ -92,21 +104,22 @@ class Fit:
 
     @property
     def mesh_error(self) -> float | None:
-        """How far the mesh may leave a corrected level out, in metres, at 95%. None if that was not measured."""
+        """The 95% bound on the mesh's error in a corrected level, in metres. None if that was not measured."""
         sd = self.full_problem.mesh_sd[self.full_problem.levels & ~self.full_problem.dry]
         return Z95 * float(sd.max()) if sd.any() else None
 
     @property
     def mesh_note(self) -> str:
-        """What must stand beside `max_error`, as in "mesh: ± 0.12 m at 95%"; nothing if that is under 1 mm."""
+        """The text to show beside `max_error`, such as "mesh: ± 0.12 m at 95%". It is empty if that is under 1 mm."""
         return f"mesh: ± {metres(self.mesh_error)} at 95%" if self.mesh_error and self.mesh_error >= 0.001 else ""
 
     @property
     def free(self) -> Mask:
-        """The unknowns that do not lie on a bound."""
+        """Which unknowns do not lie on a bound."""
         return abs(self.best.u - 0.5) < 0.5 - 1e-5
 
     def emulator(self, *more: TrainingPoint) -> Emulator:
+        """Return the emulator that is conditioned on this fit's runs, and on any `more`."""
         training_points = (
             (self.best, *reversed([each for each in self.training_points if each.exact]), *more) if self.checked else ()
         )
@@ -114,21 +127,24 @@ class Fit:
 
     @cached_property
     def noise(self) -> Noise:
-        """That of the fitted readings, together with the surrogate's error where nothing has corrected that."""
+        """The fitted readings' noise. Without a full model, it includes the surrogate's error."""
         if self.checked:
             return self.problem.noise
         return Noise.of(self.problem.observations, self.emulator().sd(self.best.u[None])[0])
 
     @property
     def sd(self) -> Floats:
-        """The standard deviation of every reading, with the model's error."""
+        """The standard deviation of every reading of `full_problem`, with the model's error.
+
+        A row that is not fitted gets the shared error, the scatter and the drift in full: see `noise.py`.
+        """
         sd = np.sqrt(3) * np.hypot(self.full_problem.sd, self.full_problem.mesh_sd)
         sd[self.full_problem.fitted] = self.noise.sd
         return sd
 
     @property
     def errors(self) -> Floats:
-        """Of the fitted readings."""
+        """The residuals of the fitted readings, in their units."""
         return self.problem.errors(self.best.values)
 
     @cached_property
@@ -147,12 +163,13 @@ class Fit:
         return f"{subject} with a largest level error of {metres(self.max_error)}{mesh * bool(self.mesh_note)}."
 
     def convergence(self) -> "pd.DataFrame":
-        """The misfit of the search's best point so far, wherever it fell."""
+        """Return the search's convergence curve: the root mean square misfit at each evaluation that improved it."""
         history = self.search.history
         at = np.unique(np.r_[0, np.flatnonzero(history[1:] < history[:-1]) + 1, len(history) - 1])
         return self._misfit_frame("Evaluations", at + 1, history[at])
 
     def refinement(self) -> "pd.DataFrame":
+        """Return the root mean square misfit of each run of the full model."""
         misfits = np.array([self.problem.misfit(each.values) for each in self.training_points])
         return self._misfit_frame("FE run", np.arange(len(misfits)) + 1, misfits)
 
@@ -162,9 +179,10 @@ class Fit:
         return pd.DataFrame({title: counts, "Misfit": self.rms(misfits)})
 
     def rms(self, misfit: Floats) -> Floats:
-        """χ² as the root mean square error, in standard deviations."""
+        """Convert χ² to a root mean square residual, in standard deviations."""
         return np.sqrt(misfit / len(self.errors))
 
 
 def metres(value: float) -> str:
+    """Format an error in metres, to the millimetre or the centimetre."""
     return "under 1 mm" if value < 0.001 else f"{value:.{3 if value < 0.1 else 2}f} m"

@@ -1,4 +1,4 @@
-"""How the fit is found: a search on a surrogate, the mesh's error at its answer, and refinement on the full model."""
+"""Finding the best fit: a global search on a surrogate, then refinement on the full model, corrected for its mesh."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -27,13 +27,14 @@ from seeplab.optimizers.search import SearchResult, minimize
 from seeplab.surrogates.registry import Surrogate
 
 MeasureMesh = Callable[[dict[str, float], Sequence[Probe]], MeshErrorEstimate]
-"""From the unknowns by name, and probes, to the mesh's error at those probes."""
+"""A function that takes the unknowns by name and some probes, and returns the mesh's error at those probes."""
 _MEASUREMENTS = 2
 _MOVED = 0.25  # of a range: a fit this far from where the mesh's error was measured has it measured again
 _BETTER = 4.0  # in χ²
 
 
 def search(problem: InverseProblem, surrogate: Surrogate, method: Method) -> SearchResult:
+    """Minimise χ² on a surrogate over the unit cube, with the method's optimiser, budget and seed."""
     problem = problem.thinned
     readings, size = SurrogateResponse(surrogate, problem), len(problem.space)
     return minimize(
@@ -58,9 +59,10 @@ def fit(
     measure: MeasureMesh | None = None,
     solve_record: SolveRecord | None = None,
 ) -> Fit:
-    """Refine what was `found` on `surrogate` with `forward`, or else on the Gaussian `process` alone.
+    """Refine the answer that a search `found` on `surrogate`, and return the fit.
 
-    `measure` is for a model that has a mesh, and `solve_record` holds the cases of the sample.
+    The refinement runs the full model `forward` or, without one, uses the Gaussian `process` alone. `measure` gives the
+    mesh's error, if the model has a mesh. `solve_record` says which cases of the sample had a solution.
     """
     problem, solve_record = full_problem.thinned, solve_record or SolveRecord.nothing(full_problem.space)
     trend = Trend.of(process, problem)
@@ -81,11 +83,9 @@ def fit(
                 measure(full_problem.space.named(measured_at), full_problem.probes)
             )
         refined = refine(full_problem.thinned, trend, forward, training_points, progress)
-        training_points, best, solve_record = (
-            refined.training_points,
-            refined.best,
-            solve_record.adding(failed=refined.failed),
-        )
+        training_points = refined.training_points
+        best = refined.best
+        solve_record = solve_record.adding(failed=refined.failed)
         computed = (
             best.values
             if full_problem.fitted.all()
@@ -111,7 +111,7 @@ def fit(
 def _first_run(
     problem: InverseProblem, forward: ForwardModel, start: Floats, solve_record: SolveRecord
 ) -> tuple[TrainingPoint, SolveRecord]:
-    """At `start` or, if that has no solution, on the way from it to the nearest case that has one."""
+    """Run the model at `start` or, if that has no solution, on the way to the nearest case that has one."""
     nearest = min(solve_record.solved, key=lambda u: float(np.linalg.norm(u - start)), default=start)
     for share in (0, 0.25, 0.5) if len(solve_record.solved) else ():
         u = start + share * (nearest - start)
@@ -135,12 +135,12 @@ def _unrefined(
 def with_search(
     fit: Fit, method: Method, found: SearchResult, surrogate: Surrogate, forward: ForwardModel | None
 ) -> Fit:
-    """The same fit, with what another method `found` on its `surrogate` to compare."""
+    """Return the same fit, with the answer that another method `found` on its `surrogate` as the one to compare."""
     return replace(fit, method=method, search=found, unrefined=_unrefined(fit.problem, found, surrogate, forward))
 
 
 def search_fits_better(fit: Fit) -> bool:
-    """Whether the search's answer, unrefined, fits better than the fit by more than the noise, on the full model."""
+    """Return whether the search's unrefined answer has a significantly lower χ² on the full model than the fit has."""
     if not fit.checked or fit.unrefined is None:
         return False
     refined, unrefined = fit.problem.misfit(np.array([fit.best.values, fit.unrefined]))
@@ -148,7 +148,7 @@ def search_fits_better(fit: Fit) -> bool:
 
 
 def with_exact_jacobian(fit: Fit, forward: ForwardModel | None) -> Fit:
-    """The fit with the full model's derivatives at its best point, if the refinement ended without them."""
+    """Return the fit with the full model's Jacobian at its best point, if the refinement ended without it."""
     if forward is None or fit.best.exact:
         return fit
     best = training_point(forward, fit.problem.space, fit.problem.probes, fit.best.u)

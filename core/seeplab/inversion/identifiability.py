@@ -1,7 +1,7 @@
-"""What the posterior establishes about each unknown, in words.
+"""Practical identifiability: whether the readings determine each unknown, in words.
 
-An interval may be narrow only because a range is. So each verdict also asks what the readings would allow if each range
-gave way to a standard deviation of two decades. That is the median over the posterior's draws, so no one point decides.
+An interval may be narrow only because the unknown's range is. So each verdict also uses the linearised interval under a
+vague prior, with a standard deviation of two decades. Its median over the draws is taken, so no one point decides.
 """
 
 from functools import cached_property
@@ -15,15 +15,19 @@ from seeplab.surrogates.metrics import Z95
 from seeplab.words import listed
 
 _LOG_2 = np.log(2)
-_LINEAR_SHARE = 0.25  # of its range, either way: what a factor of 2 is to an unknown that is not on a log scale
-_UNINFORMED_SHARE = 0.85  # an interval this share of its range has learnt nothing
+_LINEAR_SHARE = 0.25  # an unknown on a linear scale is determined within this share of its range, either way
+_UNINFORMED_SHARE = 0.85  # an interval that spans this share of its range is no narrower than the prior
 _MIN_SENSITIVITY = 2.0  # standard deviations over the whole range
 _VAGUE_LOG_SD, _VAGUE_LINEAR_SD = np.log(100), 3.0  # the latter in ranges
 _SCALING = ("conductivity", "recharge", "storage")
 
 
 class IdentifiabilityAnalysis:
-    """Which unknowns the readings determine."""
+    """The verdict on each unknown.
+
+    `draws` are points of the cube, of shape (draws, unknowns). `jacobians` are those of the whitened residuals at some
+    of the draws, of shape (points, residuals, unknowns).
+    """
 
     def __init__(self, fit: Fit, jacobians: Floats, draws: Floats) -> None:
         self.fits = np.array([fit.best.u, *fit.other_modes])
@@ -44,7 +48,7 @@ class IdentifiabilityAnalysis:
         )
 
     def scale_advice(self) -> str:
-        """What to measure, if the readings stay as they are when all conductivities are multiplied by one number."""
+        """Say what to measure if scaling all conductivities alike leaves the readings unchanged, or return ""."""
         kinds = np.array([column.kind if column.log else "" for column in self.space.columns])
         scaling = np.isin(kinds, _SCALING)
         flows = any(column.kind == "flow" for column in self.fit.problem.columns)
@@ -70,11 +74,11 @@ class IdentifiabilityAnalysis:
         )
 
     def _sensitivity(self, step: Floats) -> float:
-        """By how many standard deviations a step in u moves the readings."""
+        """Return the number of standard deviations by which a step in u moves the readings."""
         return float(np.median(np.linalg.norm(self.jacobians @ step, axis=1)))
 
     def _half_width(self, combination: Floats) -> float:
-        """How far the interval of a linear combination of u reaches from the best fit."""
+        """Return the greater distance from the best fit to an end of the interval of a linear combination of u."""
         fits = self.fits @ combination
         low, high = interval(self.draws @ combination, *fits)
         return float(max(fits[0] - low, high - fits[0]))
@@ -90,7 +94,7 @@ class IdentifiabilityAnalysis:
 
     @cached_property
     def _determined_half_width(self) -> Floats:
-        """For each unknown, the reach in u within which it counts as determined."""
+        """For each unknown, the largest half-width in u with which it counts as determined."""
         return np.where(self.space.logged, _LOG_2 / self.space.spans, _LINEAR_SHARE)
 
     @cached_property
@@ -103,7 +107,7 @@ class IdentifiabilityAnalysis:
         )
 
     def _is_at_bound(self, i: int) -> bool:
-        """Whether it is on a bound, and the draws crowd there or a step beyond would mend more than the noise."""
+        """Return whether the fit is on a bound, and either the draws crowd there or χ² falls steeply beyond it."""
         fit = self.fit
         jacobians, residuals = fit.noise.whitener @ fit.best.jacobian[:, i], fit.noise.whitener @ fit.errors
         pulled = np.linalg.norm(jacobians) > _MIN_SENSITIVITY and abs(jacobians @ residuals) > Z95 * np.linalg.norm(
@@ -138,7 +142,7 @@ class IdentifiabilityAnalysis:
         return Identifiability.WEAK, "Felt too weakly, or only together with others: the ranges shape its interval."
 
     def _ratio_partners(self, i: int) -> list[str]:
-        """The unknowns whose ratio to this one is held, though neither is. Each has this one for a partner in turn."""
+        """Return the unknowns whose ratio to unknown `i` is determined, although neither of the two is."""
         logs, undetermined = np.diag(self.space.spans), self.space.logged & ~self._determined
         return [
             name

@@ -1,4 +1,4 @@
-"""Draws from the posterior, by emcee, and the further runs of the full model that sharpen it."""
+"""Markov chain Monte Carlo on the emulator, by emcee, with further runs of the full model where its error matters."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from seeplab.inversion.problem import ForwardModel, TrainingPoint, try_training_
 
 DRAWS = 4000
 SEED = 1
-"""Of every random draw, so that the same readings always have the same posterior."""
+"""The seed of every random draw, so that the same readings always have the same posterior."""
 _ROUNDS, _RUNS_A_ROUND = 3, 2
 _WALKERS, _BURN_IN, _STEPS, _EXTENSIONS = 64, 30, 200, 10
 _CENTRES, _DEGREES_OF_FREEDOM = 128, 5
@@ -27,14 +27,20 @@ _CANDIDATES, _FAILED_R_HAT = 1000, 1.2
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
+    """A sample of one mode of the posterior."""
+
     log_posterior: LogPosterior
     draws: Floats
-    """Points of the cube."""
+    """Points of the cube, of shape (draws, unknowns)."""
     chains: ChainDiagnostics
 
 
 def sample_posterior(fit: Fit, noise: Noise, forward: ForwardModel | None, progress: Progress = SILENT) -> Posterior:
-    """While the emulator's error still matters, the full model is run where a short chain finds it most in doubt."""
+    """Sample the mode at `fit`. Raises SolveError if the chains do not converge.
+
+    While the emulator's error is a notable share of the variance, the full model is first run at the most informative
+    points of a short pilot chain.
+    """
     rng, problem = np.random.default_rng(SEED), fit.problem
     extra_points: list[TrainingPoint] = []
     for round_ in range(_ROUNDS + 1):
@@ -70,7 +76,10 @@ def _burn_in(log_posterior: LogPosterior, rng: np.random.Generator) -> emcee.Ens
 def _run_to_convergence(
     log_posterior: LogPosterior, sampler: emcee.EnsembleSampler, rng: np.random.Generator, progress: Progress
 ) -> tuple[Floats, float, float]:
-    """The chain of u by step and walker, its R-hat and its effective size. A longer chain drops its first third."""
+    """Return the chain of u, of shape (steps, walkers, unknowns), with its R-hat and its effective sample size.
+
+    The chain is extended until both are good enough. An extended chain drops its first third.
+    """
     parts = []
     for count in range(1, _EXTENSIONS + 1):
         progress(0, 0, "Sampling the uncertainty")
@@ -90,13 +99,16 @@ def _run_to_convergence(
 
 
 def r_hat(chain: Floats) -> float:
-    """Gelman and Rubin's ratio of the whole spread to that within half a walker's chain, for the worst unknown."""
+    """Return the largest split R-hat of any unknown, for a chain of shape (steps, walkers, unknowns).
+
+    Source: Gelman and Rubin (1992), "Inference from iterative simulation using multiple sequences".
+    """
     halves = np.concatenate(np.split(chain, 2), axis=1)
     return float(np.sqrt(1 + halves.mean(axis=0).var(axis=0, ddof=1) / halves.var(axis=0, ddof=1).mean(axis=0)).max())
 
 
 def _initial_walkers(log_posterior: LogPosterior, rng: np.random.Generator) -> Floats:
-    """Likely points, chosen from candidates all over the cube and at many distances from the fit."""
+    """Resample starting points by their density, from candidates all over the cube and round the fit."""
     best = log_posterior.fit.best.u
     spread = rng.standard_normal((_CANDIDATES, len(best))) @ np.linalg.cholesky(log_posterior.covariance).T
     shrunk = np.minimum(10 ** rng.uniform(-4, 4, (_CANDIDATES, 1)), 1)
@@ -110,7 +122,7 @@ def _initial_walkers(log_posterior: LogPosterior, rng: np.random.Generator) -> F
 def _adapted_run(
     log_posterior: LogPosterior, before: emcee.EnsembleSampler, steps: int, rng: np.random.Generator
 ) -> emcee.EnsembleSampler:
-    """Mostly leaps to places like those of the chain before: about its middle, or about any of its points."""
+    """Continue a chain, mostly with independence proposals that are fitted to the second half of the run `before`."""
     seen = before.get_chain(discard=before.iteration // 2)
     flat, centres = seen.reshape(-1, before.ndim), _thinned(seen, _CENTRES)
     factor = np.linalg.cholesky(np.atleast_2d(np.cov(flat.T)))
@@ -125,7 +137,7 @@ def _adapted_run(
 def _independence_proposal(
     centres: Floats, factor: Floats
 ) -> Callable[[Floats, np.random.RandomState], tuple[Floats, Floats]]:
-    """Proposals from an even mixture of Student's t distributions, each with the scale matrix factor factorᵀ."""
+    """Return a proposal from an equal mixture of Student's t distributions, with the scale matrix factor factorᵀ."""
     whitener = np.linalg.inv(factor).T
     whitened = centres @ whitener
 

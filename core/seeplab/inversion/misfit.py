@@ -1,4 +1,4 @@
-"""Whether noise explains what a fit leaves."""
+"""The χ² goodness-of-fit test: whether noise explains the residuals of a fit."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,22 +11,22 @@ from seeplab.inversion.noise import Noise
 from seeplab.inversion.problem import PRIOR_PRECISION
 
 SIGNIFICANCE = 0.002
-"""Of failing a check by the noise alone."""
+"""The probability that noise alone fails a test."""
 
 
 @dataclass(frozen=True)
 class Misfit:
     value: float
-    """χ²."""
+    """The statistic χ²."""
     degrees_of_freedom: float
-    """The number of residuals that the fit has not used up, and at least 1."""
+    """The number of readings less the effective number of fitted unknowns, and at least 1."""
 
     @classmethod
     def of(cls, errors: Floats, jacobian: Floats, noise: Noise, dry: Mask) -> Self:
-        """That of all the readings or that of the instruments' means, whichever is the worse.
+        """Test all the readings, and also the instruments' means, and return the worse of the two tests.
 
-        Many readings that agree with each other would otherwise hide a conflict between two instruments.
-        `jacobian` is by reading and free unknown. A `dry` reading is a limit, and adds no freedom.
+        Many readings that agree with each other would otherwise hide a conflict between two instruments. `jacobian` has
+        the shape (readings, free unknowns). A `dry` reading is a limit, and adds no degree of freedom.
         """
         jacobian = np.where(dry[:, None], 0, jacobian)
         _, singular_values, axes = np.linalg.svd(noise.whitener @ jacobian, full_matrices=False)
@@ -40,7 +40,7 @@ class Misfit:
 
     @property
     def critical_value(self) -> float:
-        """The most that noise explains."""
+        """The largest χ² that noise explains."""
         return float(chdtri(self.degrees_of_freedom, SIGNIFICANCE))
 
     @property
@@ -49,5 +49,5 @@ class Misfit:
 
     @property
     def inflation(self) -> float:
-        """The factor on every standard deviation that makes the misfit ordinary. It is 1 unless readings conflict."""
+        """The factor on every standard deviation that brings the reduced χ² to 1. It is 1 if the test is passed."""
         return 1.0 if self.within_noise else float(np.sqrt(self.value / self.degrees_of_freedom))

@@ -1,4 +1,4 @@
-"""Other valleys of good fits, which a sampler that starts in the first cannot reach."""
+"""Other modes of the posterior, which a sampler that starts in the first cannot reach."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,10 @@ _MIN_SHARE = 0.1
 
 
 def find_mode(modes: Sequence[Posterior], noise: Noise, forward: ForwardModel | None, progress: Progress) -> Fit | None:
-    """A fit as good as the first valley's, and far from the draws of all. The full model has confirmed it."""
+    """Look for a fit that is about as good as the first mode's, and far from the draws of all known `modes`.
+
+    It is refined on the full model, if there is one. Returns None if there is no such fit.
+    """
     fit, emulator = modes[0].log_posterior.fit, modes[0].log_posterior.emulator
     problem, allowed = fit.problem, float(noise.chi_square(fit.errors)) + _CHI_SQUARE_MARGIN
     if (u := _candidate(modes, emulator, noise, allowed)) is None:
@@ -38,9 +41,9 @@ def find_mode(modes: Sequence[Posterior], noise: Noise, forward: ForwardModel | 
 
 
 def _candidate(modes: Sequence[Posterior], emulator: Emulator, noise: Noise, allowed: float) -> Floats | None:
-    """By least squares on the emulator, from the best of many distant points.
+    """Look for another mode on the emulator, by least squares from the best of many distant points.
 
-    The emulator's own error excuses a misfit, since far from every run it may be many times the noise.
+    The misfit allows for the emulator's own error, since far from every run it may be many times the noise.
     """
     problem = modes[0].log_posterior.fit.problem
     u = np.random.default_rng(SEED).random((1000, len(problem.space)))
@@ -50,10 +53,8 @@ def _candidate(modes: Sequence[Posterior], emulator: Emulator, noise: Noise, all
 
     def misfit(end: Floats) -> float:
         values = emulator(end[None])[0]
-        errors, emulator_covariance = (
-            problem.errors(values),
-            emulator.predictive_variance(end[None]) * emulator.error_covariance(values),
-        )
+        errors = problem.errors(values)
+        emulator_covariance = emulator.predictive_variance(end[None]) * emulator.error_covariance(values)
         return float(errors @ np.linalg.solve(noise.covariance + emulator_covariance, errors))
 
     best = min(ends[_is_apart(ends, modes)], key=misfit, default=None)
@@ -66,9 +67,10 @@ def _is_apart(u: Floats, modes: Sequence[Posterior]) -> Mask:
 
 
 def pooled_draws(modes: Sequence[Posterior], noise: Noise) -> Floats:
-    """Draws from all the valleys, in random order, and from each in proportion to its mass by Laplace's approximation.
+    """Mix the modes' draws in random order, in proportion to their masses by Laplace's approximation.
 
-    That is too rough to dismiss a valley by, so each has about a tenth at least, which a 95% interval cannot miss.
+    That approximation is too rough to dismiss a mode, so each gets at least about a tenth of the draws, which a 95%
+    interval cannot miss.
     """
     if len(modes) == 1:
         return modes[0].draws

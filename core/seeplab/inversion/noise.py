@@ -30,16 +30,19 @@ _DRIFT_TIME = 0.1  # as a share of the record's length
 
 @dataclass(frozen=True, eq=False)
 class Noise:
+    """The covariance C of the readings' errors."""
+
     covariance: Floats
-    """Readings by readings, in the products of their units."""
+    """Shape (readings, readings), in the products of the readings' units."""
     averaging: Floats
-    """Instruments by readings: the weights of each instrument's mean."""
+    """The weights of each instrument's mean, of shape (instruments, readings)."""
 
     @classmethod
     def of(cls, observations: Sequence[Observation], model_sd: Floats, correction: Floats | float = 0.0) -> Self:
-        """`model_sd` is that of the model's own error at each reading, after any `correction`, both in its unit.
+        """Build C from the readings, and from the standard deviation `model_sd` of the model's error at each.
 
-        A dry reading is a limit, and stands alone.
+        `model_sd` is what remains after the mesh's `correction`, and both are in the reading's unit. A dry reading is a
+        limit, and is independent of all others.
         """
         common = np.sign(correction) * model_sd * [not each.dry for each in observations] / np.sqrt(2)
         model_sd = np.sqrt(model_sd**2 - common**2)
@@ -56,32 +59,33 @@ class Noise:
 
     @cached_property
     def whitener(self) -> Floats:
-        """W, with Wᵀ W = C⁻¹. It turns errors into independent residuals of unit variance."""
+        """The whitening matrix W, with Wᵀ W = C⁻¹. It turns errors into independent residuals of unit variance."""
         return _inverse_factor(self.covariance)
 
     @cached_property
     def whitener_of_means(self) -> Floats:
-        """Instruments by readings: it turns errors into each instrument's mean error, in standard deviations."""
+        """The matrix, (instruments, readings), that gives each instrument's mean error in standard deviations."""
         variances = ((self.averaging @ self.covariance) * self.averaging).sum(axis=1)
         return self.averaging / np.sqrt(variances)[:, None]
 
     def whitener_without(self, dropped: Mask) -> Floats:
-        """That of the other readings alone. It is zero in the rows and columns of those `dropped`."""
+        """Return the whitening matrix of the readings that are not `dropped`, with zeros for those that are."""
         kept, whitener = np.ix_(~dropped, ~dropped), np.zeros_like(self.covariance)
         if not dropped.all():
             whitener[kept] = _inverse_factor(self.covariance[kept])
         return whitener
 
     def chi_square(self, errors: Floats) -> Floats:
-        """eᵀ C⁻¹ e, for errors along the last axis."""
+        """Return eᵀ C⁻¹ e, for errors e of shape (..., readings)."""
         return np.square(errors @ self.whitener.T).sum(axis=-1)
 
     def inflated(self, factor: float) -> Self:
+        """Return the noise with every standard deviation multiplied by `factor`."""
         return replace(self, covariance=factor**2 * self.covariance)
 
 
 def instruments(observations: Sequence[Observation]) -> list[Ints]:
-    """The rows of each instrument's wet readings, and each dry reading by itself."""
+    """Return the rows of each instrument's wet readings. Each dry reading forms a group of its own."""
     rows: dict[Hashable, list[int]] = {}
     for row, each in enumerate(observations):
         rows.setdefault(row if each.dry else each.instrument, []).append(row)
@@ -89,7 +93,7 @@ def instruments(observations: Sequence[Observation]) -> list[Ints]:
 
 
 def _of_one_instrument(readings: Sequence[Observation], model_sd: Floats) -> tuple[Floats, Floats]:
-    """C, and the weights of the mean."""
+    """Return one instrument's block of C, and the weights of its mean."""
     sd, identity = np.array([each.sd for each in readings], float), np.eye(len(readings))
     weights = sd**-2 / (sd**-2).sum()
     centring = identity - weights
@@ -100,7 +104,7 @@ def _of_one_instrument(readings: Sequence[Observation], model_sd: Floats) -> tup
 
 
 def _drift(readings: Sequence[Observation]) -> Floats:
-    """R. It is zero between stages, and for a reading that has neither a time nor a date."""
+    """Return the drift's correlation R. It is zero between stages, and for a reading without a time or a date."""
     moments = np.array([each.moment for each in readings], float)
     together = _equal(each.probe and each.probe.stage for each in readings) & np.isfinite(moments + moments[:, None])
     apart = np.where(together, abs(moments - moments[:, None]), 0)

@@ -1,6 +1,6 @@
-"""The optimisers on one surrogate, at an equal budget, over several seeds.
+"""A benchmark of the optimisers on one surrogate, at an equal budget, over several seeds.
 
-Several of them are drawn to the middle of the ranges, which is where an engineer's best guess usually lies. So each
+Several of them are biased to the middle of the ranges, which is where an engineer's best guess usually lies. So each
 seed stretches the ranges to put the answer somewhere off centre, alike for every optimiser. The fits are unchanged.
 """
 
@@ -31,11 +31,13 @@ _WITHIN_NOISE = 1.0  # in χ²
 
 @dataclass(frozen=True, eq=False)
 class OptimizerRuns:
+    """One optimiser's results over all the seeds. `seconds` is the mean processor time of a run."""
+
     curves: Floats
-    """χ² of the best point so far, by seed and stop."""
+    """χ² of the best point so far, of shape (seeds, the benchmark's `evaluations`)."""
     seconds: float
     max_error: float | None
-    """Of the median seed's answer, by the full model."""
+    """The largest error of a level in metres, by the full model, at the answer of the median seed."""
 
     @property
     def median(self) -> float:
@@ -47,8 +49,9 @@ class OptimizerBenchmark:
     method: Method
     readings: int
     evaluations: Ints
+    """The numbers of evaluations at which the curves are recorded."""
     entries: dict[str, OptimizerRuns]
-    """The best first."""
+    """Each optimiser's results by its name, with the best first."""
 
     @property
     def summary(self) -> str:
@@ -78,7 +81,7 @@ class OptimizerBenchmark:
         return pd.concat(frames, ignore_index=True)
 
     def _quantiles(self, entry: OptimizerRuns) -> Floats:
-        """The median, least and greatest root mean square error, in standard deviations."""
+        """Return the median, least and greatest root mean square misfit over the seeds, in standard deviations."""
         return np.sqrt(np.quantile(entry.curves, [0.5, 0, 1], axis=0) / self.readings)
 
 
@@ -89,7 +92,7 @@ def benchmark_optimizers(
     forward: ForwardModel | None,
     progress: Progress = SILENT,
 ) -> OptimizerBenchmark:
-    """`problem` holds the fitted readings alone."""
+    """Run every optimiser with the budget of `method`. `problem` must hold the fitted readings alone."""
     evaluations = np.unique(np.linspace(1, method.budget, _CURVE_POINTS).astype(int))
     readings, size = SurrogateResponse(surrogate, problem), len(problem.space)
     answer = search(problem, surrogate, Method(method.surrogate, "DE")).x
@@ -119,12 +122,12 @@ def benchmark_optimizers(
 
 
 def _shift(answer: Floats, seed: int) -> Floats:
-    """For `_warped`: it puts each coordinate of the answer at a random place, clear of the middle and of the ends."""
+    """Return a shift for `_warped` that puts each coordinate of the answer clear of the middle and of the ends."""
     rng = np.random.default_rng(seed)
     place = 0.5 + rng.choice([-1, 1], len(answer)) * rng.uniform(*_OFF_CENTRE, len(answer))
     return logit(np.clip(answer, 0.5 - _OFF_CENTRE[1], 0.5 + _OFF_CENTRE[1])) - logit(place)
 
 
 def _warped(v: Floats, shift: Floats) -> Floats:
-    """A smooth map of the cube onto itself, from where an optimiser searches to the unknowns."""
+    """Map the cube smoothly onto itself, from an optimiser's coordinates to u."""
     return expit(logit(v) + shift)

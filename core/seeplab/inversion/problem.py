@@ -1,4 +1,4 @@
-"""What is unknown, what was read, and the model that links the two.
+"""The inverse problem: the unknowns, the readings, and the forward model that links them.
 
 Every method works on points u of the unit cube: each unknown runs from 0 to 1 over its range, on its own scale.
 """
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 NO_UNKNOWNS = "Nothing is unknown, so there is nothing to invert: give a conductivity a range."
 NO_READINGS = "There are no readings to invert: give a borehole a measured level, or add a reading."
 PRIOR_PRECISION = 12.0
-"""One over the variance of a coordinate that is uniform on the cube."""
+"""The inverse of the variance of a coordinate that is uniform from 0 to 1."""
 _DIFFERENCE = 0.005
 
 
@@ -33,19 +33,22 @@ class ForwardModel(Protocol):
     It raises SolveError for values that have no solution.
     """
 
-    def evaluate(self, values: Mapping[str, float], probes: Sequence[Probe]) -> Floats: ...
+    def evaluate(self, values: Mapping[str, float], probes: Sequence[Probe]) -> Floats:
+        """Return the model's value of each probe, of shape (probes,)."""
 
     def jacobian(self, values: Mapping[str, float], probes: Sequence[Probe], unknowns: Sequence[str]) -> Floats:
-        """d probe / d ln(value), one row a probe."""
+        """Return d probe / d ln(unknown), of shape (probes, unknowns)."""
 
 
 @dataclass(frozen=True)
 class ParameterSpace:
+    """The unknowns with their bounds, and the map between their values and the unit cube."""
+
     columns: tuple[Column, ...]
 
     @classmethod
     def of(cls, table: "Table") -> Self:
-        """The table's unknowns. One without bounds of its own keeps to what the table covers."""
+        """Take a table's unknowns. One that has no bounds gets the range that the table covers."""
         columns = []
         for column in table.with_role("unknown"):
             low, high = column.bounds or (table.frame[column.name].min(), table.frame[column.name].max())
@@ -73,35 +76,37 @@ class ParameterSpace:
 
     @cached_property
     def spans(self) -> Floats:
-        """Each range's length, in natural logarithms where it is on a log scale."""
+        """The length of each unknown's range, in natural logarithms if it has a log scale."""
         return np.ptp(to_scale(self._ends, self.logged), axis=0)
 
     def values(self, u: Floats) -> Floats:
+        """Convert points of the cube, of shape (..., unknowns), to values in the unknowns' units."""
         scaled = to_scale(self._ends[0], self.logged) + u * self.spans
         return np.clip(from_scale(scaled, self.logged), *self._ends)
 
     def points(self, values: Floats) -> Floats:
-        """The inverse of `values`."""
+        """Convert values in the unknowns' units to points of the cube."""
         return (to_scale(values, self.logged) - to_scale(self._ends[0], self.logged)) / self.spans
 
     def named(self, u: Floats) -> dict[str, float]:
+        """Return the values at one point of the cube, by the unknowns' names."""
         return dict(zip(self.names, self.values(u).tolist(), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingPoint:
-    """A point at which the model's values, and their derivatives by u, are known."""
+    """A point `u`, with the model's `values` there, of shape (outputs,), and its `jacobian`, (outputs, unknowns)."""
 
     u: Floats
     values: Floats
     jacobian: Floats
     exact: bool = True
-    """Whether the derivatives are the model's own, and not an emulator's."""
+    """Whether the Jacobian is the full model's own, and not an emulator's."""
 
 
 @dataclass(frozen=True, eq=False)
 class SolveRecord:
-    """Points of the cube at which the full model was run, one to a row."""
+    """The points at which the full model did and did not have a solution, each of shape (points, unknowns)."""
 
     solved: Floats
     failed: Floats
@@ -115,7 +120,10 @@ class SolveRecord:
 
 
 def training_point(forward: ForwardModel, space: ParameterSpace, probes: Sequence[Probe], u: Floats) -> TrainingPoint:
-    """Unknowns that are not on a log scale may move the mesh or pass through zero, so they are differenced."""
+    """Run the full model at `u`, with its Jacobian.
+
+    An unknown that has no log scale may move the mesh or pass through zero, so it gets a finite difference.
+    """
     named = space.named(u)
     values, jacobian = forward.evaluate(named, probes), np.empty((len(probes), len(space)))
     if logs := [column.name for column in space.columns if column.log]:
@@ -127,7 +135,7 @@ def training_point(forward: ForwardModel, space: ParameterSpace, probes: Sequenc
 
 
 def perturbed(u: Floats, index: int) -> tuple[Floats, float]:
-    """`u` a small step along one coordinate, into the cube, and that step."""
+    """Return `u` moved a small step along one coordinate, towards the cube's centre, and that step."""
     step = float(np.copysign(_DIFFERENCE, 0.5 - u[index]))
     return u + step * np.eye(len(u))[index], step
 
@@ -135,7 +143,7 @@ def perturbed(u: Floats, index: int) -> tuple[Floats, float]:
 def try_training_point(
     forward: ForwardModel, space: ParameterSpace, probes: Sequence[Probe], u: Floats
 ) -> TrainingPoint | None:
-    """None where the model has no solution."""
+    """Return `training_point`, or None where the model has no solution."""
     try:
         return training_point(forward, space, probes, u)
     except SolveError:
@@ -143,7 +151,7 @@ def try_training_point(
 
 
 class MeshErrorEstimate(Protocol):
-    """For each output, in its own unit: the converged value is the model's + `correction` ± `sd`."""
+    """Each output's discretisation error, in its unit. The converged value is the model's + `correction` ± `sd`."""
 
     @property
     def correction(self) -> Floats: ...
@@ -154,12 +162,14 @@ class MeshErrorEstimate(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class InverseProblem:
+    """The unknowns and the readings. Each array has one entry for each reading, in that reading's unit."""
+
     space: ParameterSpace
     observations: tuple[Observation, ...]
     columns: tuple[Column, ...]
-    """The output behind each observation."""
+    """The output that predicts each reading."""
     correction: Floats
-    """What the model's value of each reading lacks because of its mesh. It is zero until that has been measured."""
+    """What must be added to the model's value to correct it for the mesh. It is zero until that is measured."""
     mesh_sd: Floats
     """The standard deviation of the mesh's error that the correction leaves."""
 
@@ -172,23 +182,24 @@ class InverseProblem:
         return cls(space, tuple(observations), columns, none, none)
 
     def with_mesh_correction(self, mesh: MeshErrorEstimate) -> Self:
-        """With the mesh's error at each of `probes` taken out of the residuals, and its remainder in the noise."""
+        """Return the problem with the mesh's error removed from the residuals, and its variance in the noise."""
         return replace(self, correction=mesh.correction, mesh_sd=mesh.sd)
 
     @cached_property
     def fitted(self) -> Mask:
+        """Which readings enter the fit. Most rows of a long record are only compared with it."""
         return np.array([each.fitted for each in self.observations])
 
     @cached_property
     def thinned(self) -> "InverseProblem":
-        """The problem of the fitted readings alone."""
+        """The same problem with the fitted readings alone."""
         rows = np.flatnonzero(self.fitted)
         observations, columns = tuple(self.observations[i] for i in rows), tuple(self.columns[i] for i in rows)
         return InverseProblem(self.space, observations, columns, self.correction[rows], self.mesh_sd[rows])
 
     @cached_property
     def noise(self) -> Noise:
-        """It grows as the square of the number of readings, so ask for that of the `thinned` problem."""
+        """The readings' covariance. Its size is the square of their number, so take it from the `thinned` problem."""
         return Noise.of(self.observations, self.mesh_sd, self.correction)
 
     @property
@@ -209,7 +220,7 @@ class InverseProblem:
 
     @cached_property
     def target(self) -> Floats:
-        """What the model should give on its own mesh."""
+        """The values that the model should give on its own mesh: the readings less the mesh's correction."""
         return self.measured - self.correction
 
     @cached_property
@@ -226,17 +237,21 @@ class InverseProblem:
 
     @cached_property
     def levels(self) -> Mask:
+        """Which readings are water levels."""
         return np.array([column.kind == "level" or column.unit == "m" for column in self.columns])
 
     def errors(self, computed: Floats) -> Floats:
-        """Computed and corrected, less measured. A dry borehole is in error only by water that stands in it."""
+        """Return the residuals: `computed` values, corrected for the mesh, minus the readings.
+
+        A dry borehole is an upper limit, so its residual is zero unless the model has water in it.
+        """
         errors = computed - self.target
         return np.where(self.dry, np.maximum(errors, 0), errors)
 
     def misfit(self, computed: Floats) -> Floats:
-        """χ² of the errors, under their covariance."""
+        """Return χ² for `computed` values, of shape (..., readings)."""
         return self.noise.chi_square(self.errors(computed))
 
     def max_error(self, computed: Floats) -> float | None:
-        """The largest error of a level, in metres, if any level was read."""
+        """Return the largest residual of a level in metres, or None if no level was read."""
         return float(abs(self.errors(computed))[self.levels].max()) if self.levels.any() else None

@@ -1,4 +1,4 @@
-"""From a surrogate's answer to the full model's best fit."""
+"""Trust-region refinement of a surrogate's answer on the full model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,17 +13,14 @@ from seeplab.inversion.problem import ForwardModel, InverseProblem, TrainingPoin
 from seeplab.inversion.trend import Trend
 
 MAX_RUNS = 15
-_TOLERANCE, _FINE_TOLERANCE = 1.0, 0.02  # gains in χ²: a step of one standard deviation, and one of a seventh
-_DETERMINED_SD, _VISIBLE_CHANGE = (
-    0.35,
-    0.01,
-)  # in ln k: a standard deviation that holds k within a factor of 2, and a visible change
-_SHORT_STEP = 0.05  # a step over which the emulator's derivatives can stand in for the model's
 REFINING = "Refining on the finite-element model"
-_LARGE_CHANGE, _GAUSS_NEWTON_RESTARTS = 0.05, 2
-_REGULARISATION = (
-    0.5  # towards the middle of the ranges: enough to choose among equal fits, too little to bias a determined one
-)
+_TOLERANCE = 1.0  # the fall in χ² that is worth another run: a step of one standard deviation
+_FINE_TOLERANCE = 0.02  # the same for a step that visibly changes a determined unknown
+_VISIBLE_CHANGE, _LARGE_CHANGE = 0.01, 0.05  # in ln k
+_DETERMINED_SD = 0.35  # in ln k: the 95% interval is then within a factor of 2
+_SHORT_STEP = 0.05  # a step in u over which the emulator's Jacobian can replace the model's
+_GAUSS_NEWTON_RESTARTS = 2
+_REGULARISATION = 0.5  # towards the cube's centre: it chooses among equal fits, and hardly biases a determined one
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,79 +35,65 @@ class Refinement:
 def refine(
     problem: InverseProblem, trend: Trend, forward: ForwardModel, known: Sequence[TrainingPoint], progress: Progress
 ) -> Refinement:
-    """Go to the emulator's optimum, run the model there and correct the emulator, until the noise is reached.
+    """Go to the emulator's optimum, run the full model there and correct the emulator, until χ² stops falling.
 
     It starts from the best of the `known` runs. Near the best run this is the Gauss-Newton method, and further out the
-    surrogate supplies the curvature. A worse run still teaches the emulator, so the step is cut only after two in a
-    row, one too close to learn from, or one without a solution.
-    The surrogate's curvature may be wrong along a thin ridge, so the plain tangent is asked too before stopping.
-    Derivatives cost as much as a run, so a run with no more misfit than noise leaves is first judged without them.
+    surrogate supplies the curvature. A worse run still improves the emulator, so the trust radius shrinks only after
+    two such runs in a row, a run too close to learn from, or a run without a solution.
+
+    The surrogate's curvature may be wrong along a thin ridge, so a plain Gauss-Newton step is tried before stopping. A
+    Jacobian costs as much as a run: if the last run fits within the noise, its Jacobian is not computed.
     """
     space, probes = problem.space, problem.probes
     expected_misfit = max((~problem.dry).sum() - len(space), _FINE_TOLERANCE)
-    training_points, best = list(known), min(known, key=lambda each: float(problem.misfit(each.values)))
+    runs, best = list(known), min(known, key=lambda each: float(problem.misfit(each.values)))
     failed: list[Floats] = []
     trust_radius, rejections, restarts = 1.0, 0, _GAUSS_NEWTON_RESTARTS
     while True:
-        exhausted = len(training_points) + len(failed) - len(known) + 1 >= MAX_RUNS
-        emulator, u, converged = _proposal(problem, trend, best, training_points, trust_radius)
-        if (
-            converged
-            and restarts
-            and not (exhausted or failed)
-            and (further := _gauss_newton_point(problem, best)) is not None
-        ):
+        exhausted = len(runs) + len(failed) - len(known) + 1 >= MAX_RUNS
+        emulator, u, converged = _proposal(problem, trend, best, runs, trust_radius)
+        may_restart = converged and restarts and not (exhausted or failed)
+        if may_restart and (further := _gauss_newton_point(problem, best)) is not None:
             u, converged, trust_radius, rejections, restarts = further, False, 1.0, -1, restarts - 1
         if converged or exhausted:
-            return Refinement(tuple(training_points), best, converged, tuple(failed))
+            return Refinement(tuple(runs), best, converged, tuple(failed))
         progress(0, 0, REFINING)
         misfit, step = problem.misfit(best.values), float(abs(u - best.u).max())
         try:
             last = replace(emulator.linearised_at(u), values=forward.evaluate(space.named(u), probes))
-            good_enough = problem.misfit(last.values) < min(
-                misfit, expected_misfit if step < _SHORT_STEP else _FINE_TOLERANCE
-            )
-            if good_enough and _is_final(problem, trend, last, training_points):
-                return Refinement((*training_points, last), last, True, tuple(failed))
-            training_points.append(training_point(forward, space, probes, u))
+            good_enough = min(misfit, expected_misfit if step < _SHORT_STEP else _FINE_TOLERANCE)
+            if problem.misfit(last.values) < good_enough and _is_final(problem, trend, last, runs):
+                return Refinement((*runs, last), last, True, tuple(failed))
+            runs.append(training_point(forward, space, probes, u))
         except SolveError:
             failed.append(u)
             trust_radius = step / 3
             continue
-        if problem.misfit(training_points[-1].values) < misfit:
-            best, rejections, trust_radius = training_points[-1], 0, max(trust_radius, 2 * step)
+        if problem.misfit(runs[-1].values) < misfit:
+            best, rejections, trust_radius = runs[-1], 0, max(trust_radius, 2 * step)
         elif (rejections := rejections + 1) > 1 or step < SPACING:
             trust_radius = step / 3
 
 
 def _proposal(
-    problem: InverseProblem,
-    trend: Trend,
-    best: TrainingPoint,
-    training_points: list[TrainingPoint],
-    trust_radius: float,
+    problem: InverseProblem, trend: Trend, best: TrainingPoint, runs: list[TrainingPoint], trust_radius: float
 ) -> tuple[Emulator, Floats, bool]:
-    """The corrected emulator, its optimum, and whether a step there would gain less than the noise."""
-    emulator = Emulator.of(trend, problem.logged, [best, *(each for each in reversed(training_points) if each.exact)])
-    u, misfit = (
-        optimum(problem, emulator, best.u, problem.noise.whitener, trust_radius),
-        float(problem.misfit(best.values)),
-    )
-    left = float(problem.misfit(emulator(u[None])[0]))
-    gain = (misfit - left) / max(1, left / len(problem.sd))
-    return (
-        emulator,
-        u,
-        gain < (_FINE_TOLERANCE if _moves_a_determined_unknown(problem, best, u, _VISIBLE_CHANGE) else _TOLERANCE),
-    )
+    """Return the corrected emulator, its optimum, and whether a step there would gain less than the tolerance."""
+    emulator = Emulator.of(trend, problem.logged, [best, *(each for each in reversed(runs) if each.exact)])
+    u = optimum(problem, emulator, best.u, problem.noise.whitener, trust_radius)
+    misfit = float(problem.misfit(best.values))
+    remaining = float(problem.misfit(emulator(u[None])[0]))
+    gain = (misfit - remaining) / max(1, remaining / len(problem.sd))
+    tolerance = _FINE_TOLERANCE if _moves_a_determined_unknown(problem, best, u, _VISIBLE_CHANGE) else _TOLERANCE
+    return emulator, u, gain < tolerance
 
 
-def _is_final(problem: InverseProblem, trend: Trend, last: TrainingPoint, training_points: list[TrainingPoint]) -> bool:
-    return _proposal(problem, trend, last, training_points, 1.0)[2] and _gauss_newton_point(problem, last) is None
+def _is_final(problem: InverseProblem, trend: Trend, last: TrainingPoint, runs: list[TrainingPoint]) -> bool:
+    return _proposal(problem, trend, last, runs, 1.0)[2] and _gauss_newton_point(problem, last) is None
 
 
 def _gauss_newton_point(problem: InverseProblem, best: TrainingPoint) -> Floats | None:
-    """The Gauss-Newton point, if it promises a better fit and quite another value of an unknown that is held."""
+    """Return the Gauss-Newton point if it promises to halve χ² and moves a determined unknown far, or else None."""
     tangent = Emulator.of(Trend.plane(best.u, *on_scale(best, problem.logged)), problem.logged)
     u, misfit = optimum(problem, tangent, best.u, problem.noise.whitener), float(problem.misfit(best.values))
     promising = misfit - problem.misfit(tangent(u[None])[0]) > max(misfit / 2, _FINE_TOLERANCE)
@@ -118,7 +101,7 @@ def _gauss_newton_point(problem: InverseProblem, best: TrainingPoint) -> Floats 
 
 
 def _moves_a_determined_unknown(problem: InverseProblem, best: TrainingPoint, u: Floats, change: float) -> bool:
-    """Whether a step to `u` changes an unknown that the readings hold by so much."""
+    """Return whether a step to `u` changes any unknown that the readings determine by more than `change`."""
     whitened, scale = problem.noise.whitener @ best.jacobian, np.where(problem.space.logged, problem.space.spans, 1)
     sd = np.sqrt(np.diag(np.linalg.inv(whitened.T @ whitened + _REGULARISATION**2 * np.eye(len(u)))))
     return bool(((sd * scale < _DETERMINED_SD) & (abs(u - best.u) * scale > change)).any())
@@ -127,7 +110,7 @@ def _moves_a_determined_unknown(problem: InverseProblem, best: TrainingPoint, u:
 def optimum(
     problem: InverseProblem, emulator: Emulator, start: Floats, whitener: Floats, trust_radius: float = 1.0
 ) -> Floats:
-    """The emulator's least-squares point within `trust_radius` of `start`, for the errors times `whitener`."""
+    """Minimise the emulator's residuals, times `whitener`, by least squares within `trust_radius` of `start`."""
     from scipy.optimize import least_squares
 
     size = len(start)

@@ -1,4 +1,4 @@
-"""An inversion: the fit, how sure it is, and what follows from it."""
+"""The result of an inversion: the fit, its uncertainty, and the predictions that follow from it."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -24,22 +24,26 @@ _COARSE = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Inversion:
+    """A best fit with its posterior. Start from `summary`, `warnings` and `estimates`."""
+
     fit: Fit
     estimates: tuple[ParameterEstimate, ...]
+    """Each unknown's best fit, 95% interval and identifiability."""
     draws: Floats
-    """From the posterior, as points of the unit cube."""
+    """The posterior's draws as points of the unit cube, of shape (draws, unknowns). `samples` has their values."""
     covariance: Floats
-    """Theirs, as the derivatives at the fit give it."""
+    """The covariance of u by the Laplace approximation at the best fit."""
     chains: ChainDiagnostics
     checks: tuple[Diagnostic, ...]
     cross_validation: CrossValidation
     outliers: dict[str, str]
-    """The readings to blame for a misfit, each with the reason."""
+    """The names of the readings that cause a significant misfit, each with the reason."""
     ruled_out: float
     """The share of the posterior that was dropped because the site has no solution there."""
     scale_advice: str
+    """What to measure, if the readings determine only ratios of the conductivities."""
     scale_source: str = ""
-    """What the conductivities scale with, where no measured flow fixes them."""
+    """A sentence on what the conductivities are relative to, where no measured flow fixes their scale."""
     consequences: tuple[Consequence, ...] = ()
     data_worth: DataWorth | None = None
 
@@ -60,12 +64,13 @@ class Inversion:
 
     @property
     def samples(self) -> pd.DataFrame:
-        """Draws from the posterior, by factor name and in random order."""
+        """The posterior's draws in random order, with a column for each unknown in its own unit."""
         space = self.fit.problem.space
         return pd.DataFrame(space.values(self.draws), columns=space.names)
 
     @property
     def max_error(self) -> float | None:
+        """The largest error of a level at the best fit, in metres. None if no level was read."""
         return self.fit.max_error
 
     @property
@@ -86,7 +91,7 @@ class Inversion:
 
     @property
     def warnings(self) -> list[str]:
-        """What a reader must know before using the numbers."""
+        """Sentences that a reader must know before using the numbers."""
         found = []
         if not self.fit.checked:
             found.append("The fit and its intervals rest on a surrogate, and are not checked by FE.")
@@ -123,7 +128,7 @@ class Inversion:
         )
 
     def correlations(self) -> pd.DataFrame:
-        """Between the unknowns, each on its own scale."""
+        """Return the posterior correlations of the unknowns. Those with a log scale enter as logarithms."""
         names = self.fit.problem.space.names
         return pd.DataFrame(np.atleast_2d(np.corrcoef(self.draws.T)), names, names)
 
@@ -132,6 +137,7 @@ class Inversion:
         return pd.DataFrame(rows, columns=["Check", "Value", "Criterion", "Verdict"])
 
     def as_json(self) -> dict[str, Any]:
+        """Return the object that `seeplab invert --json` prints."""
         fit = self.fit
         conductivities = [each for each in self.estimates if each.column.kind == "conductivity"]
         return {

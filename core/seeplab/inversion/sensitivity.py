@@ -19,12 +19,14 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Sensitivity:
+    """The Sobol indices of each output with respect to each unknown, as shares from 0 to 1."""
+
     outputs: tuple[str, ...]
     unknowns: tuple[str, ...]
     first_order: Floats
-    """First-order indices, by output and unknown. Those of an output that does not vary are zero."""
+    """The first-order indices, of shape (outputs, unknowns). They are zero for an output that does not vary."""
     total_order: Floats
-    """The same with every interaction that the unknown takes part in."""
+    """The total-order indices, which include every interaction that the unknown takes part in."""
 
     @property
     def summary(self) -> str:
@@ -45,7 +47,10 @@ class Sensitivity:
 
 
 def sensitivity(process: Surrogate, space: ParameterSpace, fixed: Mapping[str, float]) -> Sensitivity:
-    """Of the outputs of `process`, each on its own scale, with the inputs that are not unknown `fixed`."""
+    """Estimate the indices on a surrogate, with SciPy's implementation of the method of Saltelli and others (2010).
+
+    An output with a log scale is analysed as its logarithm. The inputs that are not unknowns keep their `fixed` values.
+    """
     from scipy.stats import sobol_indices, uniform
 
     logged = np.array([column.log for column in process.outputs_])

@@ -1,4 +1,4 @@
-"""A surrogate's view of the readings, as a function of the unknowns alone."""
+"""A surrogate's predictions of the readings as a function of u, and a polynomial that approximates them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,11 +20,15 @@ _INDEPENDENT_SHARE = 0.1  # the share of the surrogate's error variance at a rea
 
 
 def surrogate_inputs(surrogate: Surrogate, space: ParameterSpace, u: Floats, fixed: Mapping[str, float]) -> Floats:
+    """Return the surrogate's X at the points `u`, with the inputs that are not unknowns at their `fixed` values."""
     return select({**fixed, **dict(zip(space.names, space.values(u).T, strict=True))}, surrogate.inputs)
 
 
 class SurrogateResponse:
-    """u -> what a surrogate predicts for each observation. Those with the same inputs share one prediction."""
+    """A surrogate as a function from u, of shape (points, unknowns), to the readings, (points, readings).
+
+    Readings that were taken with the same inputs share one prediction.
+    """
 
     def __init__(self, surrogate: Surrogate, problem: InverseProblem) -> None:
         self.surrogate, self.space = surrogate, problem.space
@@ -49,19 +53,23 @@ class SurrogateResponse:
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """A Chebyshev series in u for each output, or for its logarithm. All share their terms, so many cost little."""
+    """The emulator's prior mean: a Chebyshev series in u for each output, or for its logarithm.
+
+    All outputs share their terms, so many outputs cost little. `powers` has the shape (terms, unknowns), and
+    `coefficients` (terms, outputs).
+    """
 
     powers: Ints
     coefficients: Floats
     covariance: Floats
-    """Of its errors, from output to output."""
+    """The covariance of its errors, of shape (outputs, outputs)."""
 
     def __call__(self, u: Floats) -> Floats:
         return _terms(u, self.powers) @ self.coefficients
 
     @classmethod
     def of(cls, process: Surrogate, problem: InverseProblem) -> Self:
-        """The series that follows a Gaussian process, with the process's own error and what the series misses of it."""
+        """Fit the series to a Gaussian process by least squares. Its error is the process's plus that of truncation."""
         readings, size, rng = SurrogateResponse(process, problem), len(problem.space), np.random.default_rng(0)
         degrees = [degree for degree in range(2, _MAX_DEGREE + 1) if comb(size + degree, size) <= _MAX_TERMS]
         powers = _powers(size, max(degrees, default=2))
@@ -77,13 +85,13 @@ class Trend:
 
     @classmethod
     def plane(cls, u: Floats, values: Floats, jacobian: Floats) -> Self:
-        """The tangent at `u`, with no claim about its error."""
+        """Return the tangent plane at `u`, with an error covariance of zero."""
         coefficients = np.vstack([values + jacobian @ (0.5 - u), jacobian.T / 2])
         return cls(_powers(len(u), 1), coefficients, np.zeros((len(values), len(values))))
 
 
 def _error_correlation(curvature: Floats) -> Floats:
-    """A correlation of errors. A surrogate errs where an output bends, so outputs that bend alike err alike."""
+    """Estimate the correlation of the outputs' errors. Outputs with similar curvature have similar errors."""
     unit = curvature / np.maximum(np.linalg.norm(curvature, axis=0), 1e-300)
     correlation = (1 - _INDEPENDENT_SHARE) * unit.T @ unit
     np.fill_diagonal(correlation, 1)
@@ -96,7 +104,7 @@ def _powers(size: int, degree: int) -> Ints:
 
 
 def _terms(u: Floats, powers: Ints) -> Floats:
-    """A term has no more factors than its degree, so with many unknowns most are passed over."""
+    """Evaluate each term at each point. A term has no more factors than its degree, so the rest are skipped."""
     degree = int(powers.max())
     single = np.moveaxis(chebvander(2 * u.T - 1, degree), -1, 0).reshape((degree + 1) * u.shape[1], len(u))
     first, *others = np.sort(powers * u.shape[1] + np.arange(u.shape[1]))[:, -degree:].T

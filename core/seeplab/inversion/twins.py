@@ -1,4 +1,4 @@
-"""Twin tests: readings made from a known truth, against which an inversion can be judged."""
+"""Twin experiments: synthetic readings of a known truth, against which an inversion can be judged."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,10 @@ from seeplab.inversion.result import Inversion
 
 
 def twin(problem: InverseProblem, exact: Floats, rng: np.random.Generator) -> InverseProblem:
-    """The problem with noisy readings of `exact`. An output on a log scale keeps its relative standard deviation."""
+    """Return the problem with its readings replaced by `exact` values plus random noise.
+
+    An output with a log scale keeps its relative standard deviation.
+    """
     clean = []
     for each, column, value in zip(problem.observations, problem.columns, exact.tolist(), strict=True):
         sd = each.sd * value / each.value if column.log and each.value > 0 else each.sd
@@ -26,12 +29,14 @@ def twin(problem: InverseProblem, exact: Floats, rng: np.random.Generator) -> In
 
 @dataclass(frozen=True, eq=False)
 class BlindTest:
+    """An inversion of synthetic readings, and the `truth` that they were made from, by the unknowns' names."""
+
     truth: dict[str, float]
     inversion: Inversion
 
     @property
     def covered(self) -> dict[str, bool]:
-        """Whether each interval holds the truth."""
+        """For each unknown, whether its 95% interval contains the truth."""
         return {e.column.name: e.low <= self.truth[e.column.name] <= e.high for e in self.inversion.estimates}
 
     @property

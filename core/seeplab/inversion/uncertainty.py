@@ -1,4 +1,4 @@
-"""From a fit to an inversion: its uncertainty, its checks and its consequences."""
+"""From a best fit to a whole inversion: the posterior, the diagnostics and the predictions' intervals."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ _JACOBIAN_DRAWS = 200  # draws at which the derivatives are taken
 
 
 def quantify_uncertainty(fit: Fit, forward: ForwardModel | None, progress: Progress = SILENT) -> Inversion:
-    """The posterior over every valley of good fits, less the values that have no solution, and what it establishes."""
+    """Sample every mode of the posterior, drop the draws that have no solution, and judge the unknowns and the fit."""
     fit = with_exact_jacobian(fit, forward)
     inflation = fit.misfit.inflation
     noise = fit.noise.inflated(inflation)
@@ -36,11 +36,9 @@ def quantify_uncertainty(fit: Fit, forward: ForwardModel | None, progress: Progr
     fit = replace(fit, other_modes=tuple(each.log_posterior.fit.best.u for each in posteriors[1:]))
     draws = modes.pooled_draws(posteriors, noise)
     kept = feasible(fit, draws, forward)
-    draws, log_posterior, chains = (
-        draws[kept],
-        posteriors[0].log_posterior,
-        ChainDiagnostics.worst([each.chains for each in posteriors]),
-    )
+    draws = draws[kept]
+    log_posterior = posteriors[0].log_posterior
+    chains = ChainDiagnostics.worst([each.chains for each in posteriors])
     analysis = IdentifiabilityAnalysis(fit, log_posterior.jacobians_at(posteriors[0].draws[:_JACOBIAN_DRAWS]), draws)
     estimates, cross_validation = analysis.estimates(), diagnostics.cross_validate(fit, log_posterior.emulator)
     return Inversion(
@@ -60,7 +58,7 @@ def quantify_uncertainty(fit: Fit, forward: ForwardModel | None, progress: Progr
 def with_predictions(
     result: Inversion, forward: ForwardModel, predictions: Sequence[tuple[Column, Probe]], boreholes: CandidateBoreholes
 ) -> Inversion:
-    """The result with the intervals of the predictions, and with what a borehole at each spot would do to them."""
+    """Add the predictions' intervals to a result, and how much each candidate borehole would narrow them."""
     problem, predicted = result.fit.problem, consequences(result.fit, result.draws, forward, predictions)
     targets = {each.column.name: each.gradient for each in predicted}
     targets |= dict(zip(problem.space.names, np.eye(len(problem.space)), strict=True))
@@ -69,7 +67,7 @@ def with_predictions(
 
 
 def _level_sd(problem: InverseProblem) -> float:
-    """A new borehole is taken to be read and modelled as well as the present ones."""
+    """Return the standard deviation of a new borehole's level in metres, taken as the median of the present ones."""
     return (
         float(np.median(np.hypot(problem.sd, problem.mesh_sd)[problem.levels]))
         if problem.levels.any()

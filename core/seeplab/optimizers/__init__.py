@@ -1,4 +1,4 @@
-"""Global optimisers behind one interface: see `search.minimize`. Each is the function `run` of its own module."""
+"""Population-based global optimisers. Run one with `search.minimize`; each is the function `run` of its own module."""
 
 OPTIMIZERS = {
     "SBOA": "Secretary bird optimisation",
@@ -8,4 +8,4 @@ OPTIMIZERS = {
     "OOA": "Osprey optimisation algorithm",
     "DE": "Differential evolution",
 }
-"""Titles by name. The module of each is its name in lower case."""
+"""Each optimiser's title by its short name. Its module is the short name in lower case."""

@@ -1,4 +1,4 @@
-"""SciPy's differential evolution: the yardstick, since none of its rules favours the centre of the box."""
+"""Differential evolution (Storn and Price), by SciPy. It is the control: no rule of it favours the box's centre."""
 
 import numpy as np
 from scipy.optimize import differential_evolution

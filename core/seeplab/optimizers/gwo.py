@@ -1,6 +1,8 @@
 """The grey wolf optimiser. Each wolf moves, for better or worse, to the mean over the three best points L so far of
 
 L - a (2U - 1) |2U' L - x|,    with a falling from 2 to 0
+
+U and U' are uniform from 0 to 1. Source: Mirjalili, Mirjalili and Lewis (2014), "Grey wolf optimizer".
 """
 
 import numpy as np

@@ -2,6 +2,9 @@
 
 dive     x + U (fish - I x),    I = 1 or 2; the fish is the best point or, half the time, any better osprey
 carry    x + (2U - 1) / t
+
+U is uniform from 0 to 1, and t counts the iterations. Source: Dehghani and Trojovský (2023), "Osprey optimization
+algorithm".
 """
 
 import numpy as np

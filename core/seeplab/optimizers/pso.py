@@ -1,6 +1,9 @@
 """Particle swarm optimisation with the constriction constants. With p a particle's own best point and b the swarm's:
 
 v = w v + c U (p - x) + c U' (b - x)
+
+U and U' are uniform from 0 to 1. Source: Clerc and Kennedy (2002), "The particle swarm - explosion, stability, and
+convergence in a multidimensional complex space".
 """
 
 import numpy as np

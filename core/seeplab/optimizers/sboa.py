@@ -6,6 +6,8 @@ With s = t/T, b the best point, and U uniform and Z normal for each coordinate:
           s < 2/3    b + exp(s⁴) (Z - 1/2) (b - x)
           then       b + (1 - s)^(2s) x RL,      RL a Lévy flight
     escape           b + (1 - s)² (2U - 1) x     or, at the toss of a coin,     x + U (x_r - K x),  K = 1 or 2
+
+Source: Fu, Liu, Chen and He (2024), "Secretary bird optimization algorithm", Artificial Intelligence Review 57, 123.
 """
 
 import numpy as np

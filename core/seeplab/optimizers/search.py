@@ -1,4 +1,4 @@
-"""The one way to run an optimiser."""
+"""The interface to all the optimisers."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,13 +18,16 @@ MAX_BUDGET = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class SearchResult:
+    """The best point `x` that a search found, of shape (D,), and the objective's `value` there."""
+
     x: Floats
     value: float
     history: Floats
-    """The least value so far after each evaluation: as many entries as the budget."""
+    """The least value so far after each evaluation, of shape (budget,)."""
 
 
 def check_settings(name: str, budget: int, population: int = MIN_POPULATION, seed: int = 0) -> None:
+    """Raise InputError unless `minimize` would accept these arguments."""
     if name not in OPTIMIZERS:
         raise InputError(f"There is no optimiser called '{name}': choose from {', '.join(OPTIMIZERS)}.")
     if not 1 <= budget <= MAX_BUDGET:
@@ -38,9 +41,23 @@ def check_settings(name: str, budget: int, population: int = MIN_POPULATION, see
 def minimize(
     name: str, function: Objective, lower: ArrayLike, upper: ArrayLike, budget: int, seed: int, population: int = 30
 ) -> SearchResult:
-    """The best of exactly `budget` points of a box. `function` takes one row a point; NaN counts as the worst value.
+    """Minimise a function over a box, with exactly `budget` evaluations.
 
-    With one seed and population, all optimisers start from the same points.
+    With the same seed and population, all optimisers start from the same points.
+
+    Args:
+        name: A key of `OPTIMIZERS`.
+        objective: Takes points of shape (points, D) and returns values of shape (points,). NaN counts as the worst.
+        lower: The box's lower bounds, of shape (D,).
+        upper: Its upper bounds.
+        budget: The number of points to evaluate.
+        seed: The seed of the random numbers.
+        population: The number of members, at least 5.
+
+    Example:
+        >>> found = minimize("DE", lambda x: ((x - 2) ** 2).sum(axis=1), [0, 0], [5, 5], budget=1500, seed=1)
+        >>> found.x.round(2).tolist()
+        [2.0, 2.0]
     """
     check_settings(name, budget, population, seed)
     low, high = np.asarray(lower, float), np.asarray(upper, float)

@@ -6,6 +6,8 @@ With rank i = 1..N, b the best and w the worst sparrow, p the best producer, and
     followers, i > N/2           q exp((w - x) / i²)
     other followers              p + the mean over the coordinates of ±|x - p|
     scouts, a random fifth       b + Z |x - b|,    or for the best    x + k |x - w| / (f - f_worst + eps)
+
+Source: Xue and Shen (2020), "A novel swarm intelligence optimization approach: sparrow search algorithm".
 """
 
 import numpy as np

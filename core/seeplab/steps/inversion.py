@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 VERSION = 6
 DEFAULT, GAUSSIAN_PROCESS_METHOD = Method(), Method(GAUSSIAN_PROCESS)
-"""The refinement starts from the answer of the latter, so that the same readings have one fit whatever the method."""
+"""Every refinement starts from the second method's answer, so the same readings have one fit with any method."""
 _TRUTHS = 20
 T = TypeVar("T")
 
@@ -50,38 +50,38 @@ def has_unknowns(context: Context) -> bool:
 
 
 def obstacle(context: Context) -> str:
-    """Why the project cannot be inverted, or nothing."""
+    """Return why the project cannot be inverted, or "" if it can."""
     if not has_unknowns(context):
         return NO_UNKNOWNS
     return "" if records.observations(context) else NO_READINGS
 
 
 def fit(context: Context, method: Method = DEFAULT) -> Step[Fit]:
-    """The search and the refinement alone."""
+    """Return the step for the global search and the refinement, without the uncertainty."""
     return _Inverter(context).fit(method)
 
 
 def calibration(context: Context) -> Step[Fit]:
-    """The default fit if it is in the cache. Otherwise that on the Gaussian process, which waits for no comparison."""
+    """Return the default fit if it is cached, and otherwise the Gaussian process's, which needs no comparison."""
     own = _Inverter(context)
     return default if (default := own.fit(DEFAULT)).ready else own.fit(GAUSSIAN_PROCESS_METHOD)
 
 
 def inversion(context: Context, method: Method = DEFAULT) -> Step[Inversion]:
-    """The fit with its uncertainty, checks, consequences and the best place for one more borehole."""
+    """Return the step for the fit with its uncertainty, diagnostics, predictions and data worth."""
     return _Inverter(context).inversion(method)
 
 
 def calibrated(context: Context) -> Project:
-    """The project at its `calibration` if that is in the cache, and otherwise with its own values."""
+    """Return the project with the values of its `calibration` if that is cached, and otherwise unchanged."""
     found = None if obstacle(context) else calibration(context).peek()
     return case(context.modelled, found.values) if found else context.modelled
 
 
 def sensitivity(context: Context) -> Step[Sensitivity]:
-    """Sobol indices of every output. Other inputs stand as at the last reading, or else as in the middle record."""
+    """Return the step for the Sobol indices. Other inputs are as at the last reading, or in the middle record."""
     own = _Inverter(context)
-    held = next((each.inputs for each in reversed(own.observations)), {})
+    fixed = next((each.inputs for each in reversed(own.observations)), {})
 
     def compute(progress: Progress) -> Sensitivity:
         from seeplab.inversion import sensitivity as sobol
@@ -89,13 +89,13 @@ def sensitivity(context: Context) -> Step[Sensitivity]:
         table = own.table.run(progress)
         space = ParameterSpace.of(table)
         process = own.surrogate(GAUSSIAN_PROCESS, [column.name for column in table.outputs], progress)
-        return sobol.sensitivity(process, space, table.frame.iloc[len(table) // 2].to_dict() | held)
+        return sobol.sensitivity(process, space, table.frame.iloc[len(table) // 2].to_dict() | fixed)
 
-    return own.step("Sobol indices", compute, held)
+    return own.step("Sobol indices", compute, fixed)
 
 
 def optimizer_benchmark(context: Context, method: Method = DEFAULT) -> Step[OptimizerBenchmark]:
-    """Every optimiser with the surrogate and the budget of `method`."""
+    """Return the step that runs every optimiser with the surrogate and the budget of `method`."""
     own = _Inverter(context)
 
     def compute(progress: Progress) -> OptimizerBenchmark:
@@ -111,7 +111,7 @@ def optimizer_benchmark(context: Context, method: Method = DEFAULT) -> Step[Opti
 def blind_test(
     context: Context, seed: int, method: Method = GAUSSIAN_PROCESS_METHOD, *, finer: float | None = None
 ) -> Step[BlindTest]:
-    """Noisy readings of a random truth, inverted. A site without readings has each of its boreholes read.
+    """Return the step that inverts noisy readings of a random truth. Without readings, every borehole is read.
 
     The truth is solved on a mesh `finer` times as fine, or by default on the project's and corrected for its error.
     """
@@ -145,7 +145,7 @@ def blind_test(
 
 
 def twin_readings(context: Context) -> tuple[Observation, ...]:
-    """The readings that a blind test makes up values for."""
+    """Return the readings for which a blind test generates values."""
     project, observations = context.project, records.observations(context)
     if observations or not isinstance(project, Project):
         return observations
@@ -155,7 +155,7 @@ def twin_readings(context: Context) -> tuple[Observation, ...]:
 
 @dataclass(frozen=True, eq=False)
 class _Inverter:
-    """What the steps share. Naming the table and the readings is slow with many boreholes, so it is done once."""
+    """The steps of one project's inversion. They share the table's key and the readings, which are slow to build."""
 
     context: Context
 
@@ -176,7 +176,7 @@ class _Inverter:
         return Step(title, key(title, self._key, inputs), self.context.store, compute)
 
     def outline(self, progress: Progress) -> tuple[ParameterSpace, tuple[Column, ...], SolveRecord]:
-        """The table's unknowns, outputs and cases. They are kept apart, so that new readings need not load it."""
+        """Return the table's unknowns, outputs and solved cases. They are cached, so new readings need no table."""
 
         def of(table: Table) -> tuple[ParameterSpace, tuple[Column, ...], SolveRecord]:
             return (space := ParameterSpace.of(table)), table.outputs, binding.solve_record(self.context, space, table)
@@ -192,7 +192,7 @@ class _Inverter:
         return replace(method, surrogate=method.surrogate or models.comparison(self.context).run(progress).best)
 
     def surrogate(self, name: str, outputs: Sequence[str], progress: Progress) -> Surrogate:
-        """It is kept, so that new readings of the same outputs need no training."""
+        """Return a fitted surrogate. It is cached, so that new readings of the same outputs need no training."""
 
         def compute(progress: Progress) -> Surrogate:
             settings = {"forest": models.comparison(self.context).run(progress).forest} if name == FOREST else {}
@@ -207,7 +207,7 @@ class _Inverter:
         return fitting.search(problem, surrogate, method), surrogate
 
     def refined(self, problem: InverseProblem, method: Method, progress: Progress) -> Fit:
-        """From this method's own answer."""
+        """Search with this method, and refine from its answer."""
         (found, surrogate), model = self.searched(problem, method, progress), _forward(self.context)
         process, solve_record = self.surrogate(GAUSSIAN_PROCESS, problem.outputs, progress), self.outline(progress)[2]
         if model:
@@ -272,7 +272,7 @@ def _with_uncertainty(
 
 
 def _stage_keys(context: Context, stages: Sequence[str]) -> list[str]:
-    """What identifies these stages of the site as built, whatever values the project gives its unknowns."""
+    """Return cache keys for these stages of the site that do not depend on the unknowns' present values."""
     if not stages:
         return []
     lowest = {c.name: c.bounds[0] for c in records.columns(context) if c.role == "unknown" and c.bounds}

@@ -1,1 +1,1 @@
-"""Fast models of the study's table, their validation and their tuning. Nothing here knows what the table describes."""
+"""Surrogate models of a study's table, with their validation and tuning. They see tables, and never a site."""

@@ -1,4 +1,4 @@
-"""Which surrogate is best, whether the difference is real, and whether it is good enough."""
+"""The result of comparing the surrogates: which is best, whether its lead is significant, and how accurate it is."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,21 +23,25 @@ from seeplab.words import listed
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Wherever `output` may be None, that stands for the mean over the main outputs.
+    """Every model's scores on the same hold-out splits.
 
-    Errors in unlike units have no mean, so RMSE, MAE and MSE then count only those in the unit of the first.
+    A method's `name` is a model's, and its `metric` is a key of `METRICS`. An `output` of None stands for the mean over
+    the main outputs. Errors in different units have no mean, so RMSE, MAE and MSE then count only the outputs that have
+    the unit of the first.
     """
 
     table: Table
     splits: tuple[Split, ...]
     forest: ForestSettings
+    """The random forest's hyperparameters, as chosen by cross-validation."""
     trials: dict[str, tuple[Trial, ...]]
-    """For each model, one a split."""
+    """For each model, its result on each split."""
     ungrouped_scores: dict[str, Floats]
-    """Each model's scores on ungrouped splits. Empty where a case has only one record."""
+    """Each model's scores on splits that ignore the cases. It is empty if each case has only one record."""
     unavailable: dict[str, str]
     """For each model that could not be loaded, the reason and its remedy."""
     threshold: float | None = None
+    """The largest acceptable mean test RMSE, in the unit of the first main output."""
 
     @cached_property
     def outputs(self) -> tuple[Column, ...]:
@@ -45,18 +49,18 @@ class Comparison:
 
     @property
     def cases(self) -> tuple[int, int]:
-        """How many train, and how many test."""
+        """The number of training cases and the number of test cases in each split."""
         return split_sizes(self.table)
 
     def unit(self, output: str | None = None) -> str:
         return self.outputs[self._chosen(output)[0]].unit
 
     def scored(self, metric: str, output: str | None = None) -> list[str]:
-        """The outputs over which the metric is averaged."""
+        """Return the names of the outputs over which the metric is averaged."""
         return [self.outputs[i].name for i in self._chosen(output, metric)]
 
     def scope(self, output: str | None = None) -> str:
-        """A sentence that says whose scores these are."""
+        """Return a sentence that says which outputs the scores are for."""
         every, alike = self.scored("r2", output), self.scored("rmse", output)
         if every == alike:
             return f"Scores are {'means over' if every[1:] else 'for'} {listed(every)}."
@@ -67,25 +71,27 @@ class Comparison:
 
     @property
     def criterion(self) -> str:
-        """The metric that ranks the models: errors in different units cannot be averaged."""
+        """The metric that ranks the models: RMSE, or R² if the outputs differ in unit."""
         return "rmse" if len({column.unit for column in self.outputs}) == 1 else "r2"
 
     def scores(self, name: str, output: str | None = None) -> Floats:
-        """By split, training or test, and metric."""
+        """Return a model's scores, of shape (splits, 2, metrics). The middle axis is training, then test."""
         found = np.array([trial.scores for trial in self.trials[name]])
         return np.dstack(
             [found[:, :, metric_index(metric), self._chosen(output, metric)].mean(-1) for metric in METRICS]
         )
 
     def test_scores(self, metric: str, output: str | None = None) -> dict[str, Floats]:
+        """Return each model's test score on each split, with the best model first."""
         return {name: self.scores(name, output)[:, 1, metric_index(metric)] for name in self.ranking}
 
     def mean(self, name: str, metric: str, output: str | None = None) -> float:
+        """Return a model's mean test score over the splits."""
         return float(self.scores(name, output)[:, 1, metric_index(metric)].mean())
 
     @cached_property
     def ranking(self) -> tuple[str, ...]:
-        """The best first. A tie goes to the model that knows its own error."""
+        """The models' names, best first. A tie goes to the Gaussian process, since it gives prediction intervals."""
         sign = -1 if self.criterion == "r2" else 1
         return tuple(
             sorted(self.trials, key=lambda name: (sign * self.mean(name, self.criterion), name != GAUSSIAN_PROCESS))
@@ -96,6 +102,7 @@ class Comparison:
         return self.ranking[0]
 
     def misses(self, name: str) -> bool:
+        """Return whether a model's mean test RMSE is above the threshold."""
         return self.threshold is not None and self.mean(name, "rmse") > self.threshold
 
     def _error_text(self, value: float) -> str:
@@ -119,18 +126,21 @@ class Comparison:
         return " ".join(sentences)
 
     def paired(self, baseline: str, metric: str, output: str | None = None) -> dict[str, PairedTest]:
+        """Return the paired t-test of every other model against the `baseline` model."""
         return compare_with_baseline(self.test_scores(metric, output), baseline, metric, self.cases[1] / self.cases[0])
 
     def verdict(self, baseline: str = FOREST, metric: str | None = None, output: str | None = None) -> str:
+        """Return a sentence that says which models are significantly better or worse than the `baseline`."""
         metric = metric or self.criterion
         return verdict_sentence(self.paired(baseline, metric, output), baseline, metric)
 
     def tests(self, baseline: str = FOREST, metric: str | None = None, output: str | None = None) -> pd.DataFrame:
+        """Return the paired t-tests against the `baseline` as a table."""
         metric = metric or self.criterion
         return paired_table({metric: self.paired(baseline, metric, output)}, self.unit(output))
 
     def score_table(self, output: str | None = None) -> pd.DataFrame:
-        """Mean ± standard deviation over the splits, the best model first."""
+        """Return a table of each score's mean ± standard deviation over the splits, with the best model first."""
         rows = []
         for name in self.ranking:
             for i, part in enumerate(PARTS):
@@ -141,7 +151,7 @@ class Comparison:
         return pd.DataFrame(rows)
 
     def output_table(self, name: str) -> pd.DataFrame:
-        """One model's mean scores for each main output."""
+        """Return a table of one model's mean scores for each main output."""
         means = np.mean([trial.scores for trial in self.trials[name]], axis=0)
         unit = self.unit() if self.criterion == "rmse" else ""
         headers = [metric_label(metric, unit) for metric in METRICS]
@@ -156,7 +166,7 @@ class Comparison:
         )
 
     def predictions(self, name: str, split: int, output: str) -> pd.DataFrame:
-        """Every record as one split's model predicts it, in the output's unit. Splits count from 1."""
+        """Return each record's true and predicted value for one split, in the output's unit. Splits count from 1."""
         trial, [j] = self.trials[name][split - 1], self._chosen(output)
         true, predicted = self.table.frame[output].to_numpy(float), trial.predicted[:, j]
         part = np.array(PARTS)[self.splits[split - 1].tested.astype(int)]
@@ -165,14 +175,14 @@ class Comparison:
         return pd.DataFrame({**shown, "Residual": predicted - true, **ends})
 
     def prediction_table(self, name: str, split: int, output: str) -> pd.DataFrame:
-        """`predictions`, with the unit in the headers."""
+        """Return `predictions` with the unit in the headers."""
         titles = {"Low": "95% interval, low", "High": "95% interval, high"}
         frame = self.predictions(name, split, output).rename(columns=titles)
         suffix = f" ({self.unit(output)})" if self.unit(output) else ""
         return frame.rename(columns={header: header + suffix for header in frame.columns.drop(["Case", "Data"])})
 
     def importance(self, name: str, output: str | None = None) -> pd.DataFrame:
-        """Each input's share of the error that shuffling the inputs one at a time adds on test cases."""
+        """Return each input's permutation importance on the test cases, in per cent of the sum over the inputs."""
         importance = np.maximum(np.mean([trial.importance for trial in self.trials[name]], axis=0), 0)[
             :, self._chosen(output)
         ]
@@ -185,13 +195,13 @@ class Comparison:
 
     @cached_property
     def _intervals(self) -> Floats:
-        """True value, low end and high end, by test record of any split and by output."""
+        """The true values and the intervals' low and high ends, of shape (3, test records of all splits, outputs)."""
         true = values(self.table, self.outputs)
         pairs = zip(self.trials[GAUSSIAN_PROCESS], self.splits, strict=True)
         return np.concatenate([np.array([true, *trial.interval])[:, s.test] for trial, s in pairs if trial.interval], 1)
 
     def coverage(self, output: str | None = None) -> float:
-        """The share of test records that the Gaussian process's 95% intervals hold."""
+        """Return the share of test records that lie inside the Gaussian process's 95% intervals."""
         true, low, high = self._intervals[..., self._chosen(output)]
         slack = 1e-12 * abs(true)  # a constant output has an interval of no width
         return float(np.mean((low - slack <= true) & (true <= high + slack)))
@@ -208,11 +218,11 @@ class Comparison:
         )
 
     def ungrouped_mean(self, name: str, metric: str) -> float:
-        """The mean test score that an ungrouped split would claim."""
+        """Return a model's mean test score on splits that ignore the cases, which is too optimistic."""
         return float(self.ungrouped_scores[name][:, 1, metric_index(metric), self._chosen(None, metric)].mean())
 
     def ungrouped_table(self) -> pd.DataFrame:
-        """Test scores as they are, and as they would seem if the records of a case could lie on both sides."""
+        """Return each model's test scores beside those from splits that put records of one case on both sides."""
         rows = []
         for name in self.ranking if self.ungrouped_scores else ():
             row: dict[str, Any] = {"Model": name}
@@ -232,6 +242,8 @@ class Comparison:
         )
 
     def as_json(self) -> dict[str, Any]:
+        """Return the object that `seeplab compare --json` prints."""
+
         def means(output: str | None) -> dict[str, dict[str, float]]:
             tested = {name: self.scores(name, output)[:, 1].mean(axis=0).tolist() for name in self.ranking}
             return {name: dict(zip(METRICS, values, strict=True)) for name, values in tested.items()}

@@ -1,4 +1,4 @@
-"""What a table shows before any model: how its variables are spread, correlated and clustered."""
+"""Exploratory statistics of a table: the distributions, correlations and clustering of its variables."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Correlations:
         return float(self.r[self.columns.index(a), self.columns.index(b)])
 
     def closest(self, output: Column, among: Iterable[Column]) -> Column | None:
-        """The one that the output follows most closely, if it varies at all."""
+        """Return the column `among` these that correlates best with the output, or None if that is constant."""
         others = [column for column in among if column in self.columns and column != output and output in self.columns]
         return max(others, key=lambda column: abs(self.between(output, column)), default=None)
 
@@ -41,7 +41,10 @@ class Correlations:
         return f"{output.name} follows {closest.name} most closely, with a correlation of {r:.2f}."
 
     def tree(self) -> tuple[list[str], Floats, Floats]:
-        """Average linkage on 1 - |r|: the names in order, and each link's four positions and four distances."""
+        """Cluster the variables by average linkage on 1 - |r|.
+
+        Returns the names in the dendrogram's order, and the positions and the distances of each link's four corners.
+        """
         from scipy.cluster.hierarchy import dendrogram, linkage
 
         distances = np.maximum(1 - abs(self.r[np.triu_indices(len(self.r), 1)]), 0)
@@ -51,19 +54,20 @@ class Correlations:
 
 
 def correlations(table: Table, output: Column, logs: bool = False) -> Correlations:
-    """Among the inputs and one output; with `logs`, on the logarithms of those that have a log scale."""
+    """Correlate the inputs and one output. With `logs`, a variable that has a log scale enters as its logarithm."""
     columns = tuple(column for column in (*table.inputs, output) if table.frame[column.name].nunique() > 1)
     x = to_scale(values(table, columns), np.array([logs and column.log for column in columns], bool))
     return Correlations(columns, np.atleast_2d(np.corrcoef(x, rowvar=False)) if columns else np.empty((0, 0)))
 
 
 def observed(table: Table, column: Column) -> pd.Series:
-    """A column's values, without those of a dry borehole."""
+    """Return a column's values, without those of a dry borehole."""
     found = table.frame[column.name]
     return found if column.dry_below is None else found[found > column.dry_below]
 
 
 def statistics(table: Table) -> pd.DataFrame:
+    """Return each numeric variable's least, median, mean and greatest value, and its standard deviation."""
     rows = []
     for column in (*table.inputs, *table.outputs):
         if not column.categories:
@@ -74,6 +78,6 @@ def statistics(table: Table) -> pd.DataFrame:
 
 
 def record_axis(table: Table) -> Column | None:
-    """The number that tells the records of one case apart, if there is one."""
+    """Return the numeric input that varies within a case, such as a tunnel's face position, if there is one."""
     numbers = [column for column in table.with_role("record") if not column.categories]
     return numbers[0] if numbers and table.grouped else None

@@ -1,4 +1,7 @@
-"""From a table's columns to the numbers that a model learns, and back. Every scale comes from the training rows."""
+"""Preprocessing: from a table's columns to a model's features and targets, and back.
+
+Every scale is estimated from the training rows alone.
+"""
 
 from __future__ import annotations
 
@@ -17,11 +20,12 @@ if TYPE_CHECKING:
 
 
 def input_columns(table: Table) -> tuple[Column, ...]:
-    """The columns that a surrogate is given: the inputs, then the derived inputs."""
+    """Return the columns that a surrogate is given: the inputs, then the derived inputs."""
     return table.inputs + table.with_role("derived")
 
 
 def values(table: Table, columns: Sequence[Column]) -> Floats:
+    """Return some of a table's columns as an array of shape (records, columns)."""
     return table.frame.to_numpy(float)[:, [table.frame.columns.get_loc(column.name) for column in columns]]
 
 
@@ -38,22 +42,23 @@ def select(data: Any, columns: Sequence[Column] | None) -> Any:
 
 
 def to_scale(x: Floats, logged: Mask) -> Floats:
-    """The logarithm of the columns that are `logged`, and the others as they are."""
+    """Return `x` with the natural logarithm taken of the columns that are `logged`."""
     return np.log(np.maximum(x, 1e-300), out=np.array(x, float), where=logged)
 
 
 def from_scale(scaled: Floats, logged: Mask) -> Floats:
+    """Invert `to_scale`."""
     return np.exp(scaled, out=np.array(scaled, float), where=logged)
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Each number, or its logarithm, from 0 to 1 over the training rows; each category one-hot."""
+    """Min-max scaling of each numeric input, or of its logarithm, and one-hot encoding of each category."""
 
     source: Ints
-    """Which argument each feature is made from."""
+    """For each feature, the index of the input that it is made from."""
     code: Ints
-    """The category that a feature flags, or 0 for a number."""
+    """For each feature, the code of the category that it flags, or 0 if it is numeric."""
     logged: Mask
     low: Floats
     span: Floats
@@ -76,7 +81,7 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """Each output, or its logarithm, with mean 0 and standard deviation 1. A constant one comes back exact."""
+    """Standardisation of each output, or of its logarithm. A constant output is dropped, and restored exactly."""
 
     logged: Mask
     mean: Floats
@@ -90,17 +95,18 @@ class Targets:
 
     @property
     def varying(self) -> Mask:
-        """The outputs that a model has to learn."""
+        """Which outputs vary, and so have to be learnt."""
         return self.sd > 0
 
     def __call__(self, y: Floats) -> Floats:
         return (to_scale(y, self.logged) - self.mean)[:, self.varying] / self.sd[self.varying]
 
     def rescale(self, z: Floats) -> Floats:
-        """A difference between targets as one between outputs, or between their logarithms."""
+        """Convert differences in standardised targets to differences in the outputs, or in their logarithms."""
         full = np.zeros((len(z), len(self.sd)))
         full[:, self.varying] = z.reshape(len(z), self.varying.sum())
         return full * self.sd
 
     def inverse_transform(self, z: Floats) -> Floats:
+        """Convert targets, of shape (points, varying outputs), to all the outputs in their own units."""
         return from_scale(self.rescale(z) + self.mean, self.logged)

@@ -22,15 +22,18 @@ _WEIGHTED_FROM = 200  # rows from which it is quicker to weight a row that is dr
 
 @dataclass(frozen=True)
 class ForestSettings:
+    """A random forest's hyperparameters. `ntree` is the number of trees."""
+
     ntree: int = 250
     mtry: int | None = None
-    """Features tried at each split. None is all of them."""
+    """The number of features that are tried at each split. None means all of them."""
 
 
 DEFAULT_FOREST = ForestSettings()
 
 
 def mtry_choices(features: int) -> list[int]:
+    """Return up to five values of `mtry`, spread evenly from 1 to the number of features."""
     return sorted({round(value) for value in np.linspace(1, features, _MTRY_CHOICES)})
 
 
@@ -40,7 +43,7 @@ class Forest:
 
     @classmethod
     def fit(cls, x: Floats, y: Floats, settings: ForestSettings, seed: int) -> Self:
-        """`x` is rows by features and `y` rows by outputs. Each tree goes down to single rows, by least squares."""
+        """Grow each tree fully, by least squares. `x` has the shape (records, features), and `y` (records, outputs)."""
         from sklearn import config_context
         from sklearn.tree import DecisionTreeRegressor
 
@@ -60,7 +63,7 @@ class Forest:
         return reduce(np.add, self._tree_predictions(x)) / len(self.trees)
 
     def staged_predict(self, x: Floats) -> list[Floats]:
-        """What its first trees would predict, for each number of them in `NTREE`."""
+        """Return the predictions of the first n trees, for each n in `NTREE`."""
         return [total / n for n, total in enumerate(accumulate(self._tree_predictions(x)), 1) if n in NTREE]
 
     def _tree_predictions(self, x: Floats) -> Iterator[Floats]:

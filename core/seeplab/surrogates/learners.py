@@ -1,4 +1,4 @@
-"""How each model is trained. Each imports its library itself, since together they take seconds to load."""
+"""The training function of each model. Each imports its library itself, since together they take seconds to load."""
 
 import warnings
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from seeplab.surrogates.forest import Forest, ForestSettings
 from seeplab.surrogates.metrics import Z95
 
 SVR_ROWS = 5000
-"""The most that the support vector machine learns from, since its time grows with their square."""
+"""The support vector machine learns from at most this many rows, since its time grows with their square."""
 
 
 class Regressor(Protocol):
@@ -21,12 +21,12 @@ class Regressor(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """Features from 0 to 1 and standardised targets, one column an output."""
+    """Features `x` from 0 to 1, of shape (records, features), and standardised targets `y`, (records, outputs)."""
 
     x: Floats
     y: Floats
     log_sd: Floats
-    """For a target that is a logarithm, the standard deviation that it had; otherwise 0."""
+    """For each target that is a logarithm, its standard deviation before it was standardised; otherwise 0."""
     groups: Ints
     seed: int
     hyperparameters: Mapping[str, Any]
@@ -34,7 +34,7 @@ class TrainingData:
 
 @dataclass(frozen=True)
 class MeanRegressor:
-    """All that can be learnt where no output varies, or no input."""
+    """It predicts the training mean, and replaces any model when no output varies or no input does."""
 
     outputs: int
 
@@ -49,6 +49,7 @@ class MeanRegressor:
 
 
 def learnable(x: Floats, y: Floats) -> bool:
+    """Return whether there is any target to learn, and any feature that varies."""
     return bool(y.size and np.ptp(x, axis=0).any())
 
 
@@ -95,7 +96,7 @@ class _Boosted:
 
 
 def xgboost(data: TrainingData) -> Regressor:
-    """As XGBRegressor, which spends up to half of a fit on saving and reloading the finished model."""
+    """Train the same model as XGBRegressor, which spends up to half of a fit on saving and reloading it."""
     from xgboost import Booster, QuantileDMatrix
 
     rows = QuantileDMatrix(data.x, data.y, nthread=1)

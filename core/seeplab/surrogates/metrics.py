@@ -13,9 +13,9 @@ PARTS = ("Training", "Test")
 
 
 def scores(true: Floats, predicted: Floats) -> Floats:
-    """One row for each of `METRICS`, one column an output.
+    """Score predictions of shape (records, outputs). Return an array of shape (metrics, outputs), as in `METRICS`.
 
-    Where the true values are constant, R² is 1 for an exact prediction and otherwise 0. MAPE, in per cent, passes over
+    Where the true values are constant, R² is 1 for an exact prediction and otherwise 0. MAPE is in per cent, and skips
     true values of zero.
     """
     error = abs(predicted - true)
@@ -28,10 +28,12 @@ def scores(true: Floats, predicted: Floats) -> Floats:
 
 
 def metric_index(metric: str) -> int:
+    """Return the row of a metric in the result of `scores`."""
     return list(METRICS).index(metric)
 
 
 def metric_unit(metric: str, unit: str) -> str:
+    """Return the unit of a metric, for an output that is in `unit`."""
     squared = f"{unit}²" if unit.isalpha() else f"({unit})²"
     return {"r2": "", "mape": "%", "mse": squared if unit else ""}.get(metric, unit)
 
@@ -42,7 +44,7 @@ def metric_label(metric: str, unit: str) -> str:
 
 
 def mean_and_sd(values: Floats) -> Rounded:
-    """Mean ± standard deviation, shown to the second digit of the deviation."""
+    """Return a table's cell with the mean ± standard deviation, rounded to the second digit of the deviation."""
     mean, sd = float(values.mean()), float(values.std(ddof=1))
     size = max(sd, abs(mean) * 1e-3)
     decimals = max(1 - int(np.floor(np.log10(size))), 0) if size else 0
@@ -51,5 +53,5 @@ def mean_and_sd(values: Floats) -> Rounded:
 
 
 def score_row(by_split: Floats, unit: str) -> dict[str, Rounded]:
-    """`mean_and_sd` of each metric under its heading, from one row a split."""
+    """Return each metric's `mean_and_sd` by its heading, from scores of shape (splits, metrics)."""
     return {metric_label(metric, unit): mean_and_sd(column) for metric, column in zip(METRICS, by_split.T, strict=True)}

@@ -5,6 +5,9 @@ The splits overlap, so the plain test is overconfident. The verdict uses Nadeau 
     s² (1/k + tested/trained)    in place of    s²/k    over k splits,
 
 and Holm's correction for testing several models against one baseline.
+
+Sources: Nadeau and Bengio (2003), "Inference for the generalization error"; Holm (1979), "A simple sequentially
+rejective multiple test procedure".
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,6 +27,8 @@ BETTER, WORSE, UNCLEAR = "Better", "Worse", "No clear difference"
 
 @dataclass(frozen=True)
 class TTest:
+    """The 95% confidence interval of a mean, and the two-sided p-value of its being zero."""
+
     low: float
     high: float
     p: float
@@ -31,12 +36,13 @@ class TTest:
 
 @dataclass(frozen=True)
 class PairedTest:
-    """A model against a baseline. A positive improvement favours the model, whichever way the metric runs."""
+    """A model compared with a baseline. A positive improvement favours the model, whichever way the metric runs."""
 
     improvement: float
     dz: float
+    """Cohen's effect size: the mean improvement over its standard deviation."""
     relative: float
-    """In per cent of the baseline's mean."""
+    """The improvement in per cent of the baseline's mean score."""
     wins: int
     splits: int
     plain: TTest
@@ -58,7 +64,7 @@ def _t_test(mean: float, error: float, splits: int) -> TTest:
 
 
 def paired(model: Floats, baseline: Floats, metric: str, test_ratio: float) -> PairedTest:
-    """From each one's score on each split. `test_ratio` is the cases tested over the cases trained on."""
+    """Test two models' scores, each of shape (splits,). `test_ratio` is the test cases over the training cases."""
     gains = model - baseline if metric == "r2" else baseline - model
     mean, sd, k = float(gains.mean()), float(gains.std(ddof=1)), len(gains)
     scale = abs(float(baseline.mean()))
@@ -74,6 +80,7 @@ def paired(model: Floats, baseline: Floats, metric: str, test_ratio: float) -> P
 
 
 def holm(p: Sequence[float]) -> Floats:
+    """Return the p-values adjusted by Holm's step-down method, in the same order."""
     order, adjusted = np.argsort(p), np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(np.sort(p) * np.arange(len(p), 0, -1))
     return np.minimum(adjusted, 1.0)
@@ -82,7 +89,7 @@ def holm(p: Sequence[float]) -> Floats:
 def compare_with_baseline(
     scores: Mapping[str, Floats], baseline: str, metric: str, test_ratio: float
 ) -> dict[str, PairedTest]:
-    """Every other model against the baseline, with Holm's correction in each corrected p."""
+    """Test every other model against the baseline. Each corrected p-value includes Holm's adjustment."""
     tests = {name: paired(s, scores[baseline], metric, test_ratio) for name, s in scores.items() if name != baseline}
     adjusted = holm([test.corrected.p for test in tests.values()])
     return {
@@ -92,7 +99,7 @@ def compare_with_baseline(
 
 
 def paired_table(tests: Mapping[str, Mapping[str, PairedTest]], unit: str) -> pd.DataFrame:
-    """One row for each metric and model of `tests`. Improvements are in the metric's unit; `unit` is the output's."""
+    """Return a table with a row for each metric and model. `unit` is that of the output."""
 
     def interval(test: TTest) -> Rounded:
         return Rounded.between(f"{test.low:.3g} to {test.high:.3g}", test.low, test.high)
@@ -117,7 +124,7 @@ def paired_table(tests: Mapping[str, Mapping[str, PairedTest]], unit: str) -> pd
 
 
 def verdict_sentence(tests: Mapping[str, PairedTest], baseline: str, metric: str) -> str:
-    """As in "By test RMSE, GP is better than RF; CART and SVR show no clear difference from it."."""
+    """Return a sentence like "By test RMSE, GP is better than RF; CART shows no clear difference from it"."""
     phrases = {
         BETTER: ("is better than", "are better than"),
         WORSE: ("is worse than", "are worse than"),

@@ -1,4 +1,4 @@
-"""What a tuning run searches, by which methods, and at what budget. Light enough for the command line's help."""
+"""The search space, methods and budget of a tuning run. It imports little, since the command line's help uses it."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +18,8 @@ CANDIDATES, SPLITS = (10, 1000), (2, 10)
 
 
 class Range(NamedTuple):
+    """The bounds of one hyperparameter."""
+
     title: str
     low: float
     high: float
@@ -35,7 +37,7 @@ SPACE = {
 
 @dataclass(frozen=True)
 class Protocol:
-    """Each method tries exactly `candidates` settings on each of the first `splits` hold-outs."""
+    """A tuning experiment: each of `methods` tries exactly `candidates` settings on each of `splits` hold-outs."""
 
     candidates: int = 20
     splits: int = 5
@@ -55,7 +57,7 @@ class Protocol:
 
     @property
     def population(self) -> int:
-        """The paper's 20 at its budget of 200; fewer on a small budget, so that a swarm has time to move."""
+        """A swarm's size: 20 at a budget of 200, as in the tunnel paper, and less on a smaller budget."""
         return min(max(self.candidates // 10, 5), 20)
 
     @property
@@ -63,7 +65,7 @@ class Protocol:
         return self.candidates * self.splits * len(self.methods)
 
     def expected_seconds(self, table: "Table", workers: int) -> float:
-        """A rough forecast. A fit's cost grows with the rows, and with the places where a tree can cut an input."""
+        """Estimate the run's duration. A fit's cost grows with the rows and with the inputs' distinct values."""
         cuts = sum(min(table.frame[column.name].nunique(), 0.6 * len(table), 254) for column in table.inputs)
         fit = 0.02 + 0.0012 * cuts + 1.2e-5 * len(table) * len(table.inputs)
         return self.evaluations * FOLDS * fit / workers

@@ -1,4 +1,4 @@
-"""The ways to search CatBoost's settings. Each asks `score` about exactly as many candidates as the protocol allows."""
+"""The search methods for CatBoost's hyperparameters. Each scores exactly as many candidates as the protocol allows."""
 
 from collections.abc import Callable
 
@@ -10,17 +10,19 @@ from seeplab.surrogates.protocol import RANDOM, SPACE, TPE, Protocol
 
 Settings = dict[str, float]
 Score = Callable[[list[Settings]], Floats]
-"""The cross-validated R² of each candidate."""
+"""A function that returns the cross-validated R² of each candidate."""
 
 _LOW, _HIGH = np.array([(span.low, span.high) for span in SPACE.values()], float).T
 
 
 def settings_at(point: Floats) -> Settings:
+    """Return the hyperparameters at a point of the search space, with the integer ones rounded."""
     spans = zip(SPACE.items(), np.clip(point, _LOW, _HIGH), strict=True)
     return {name: round(value) if span.integer else float(value) for (name, span), value in spans}
 
 
 def search(method: str, score: Score, protocol: Protocol, seed: int) -> None:
+    """Run one method. It returns nothing, since `score` records every candidate."""
     if method == RANDOM:
         _at_random(score, protocol.candidates, seed)
     elif method == TPE:

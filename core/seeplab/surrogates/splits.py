@@ -1,4 +1,4 @@
-"""Which rows train a model and which test it. The records of one case always stay together."""
+"""Hold-out and cross-validation splits. They are grouped: the records of one case always stay together."""
 
 import math
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ LARGE = 2000
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """A division of a table's rows. `tested` is true for the test rows."""
+
     tested: Mask
 
     @property
@@ -33,7 +35,7 @@ def case_count(table: Table) -> int:
 
 
 def split_seeds(table: Table) -> tuple[int, ...]:
-    """Ten, or for a `LARGE` table five."""
+    """Return the seeds of the hold-outs: ten, or five for a table of over `LARGE` records."""
     return SEEDS if len(table) <= LARGE else SEEDS[:5]
 
 
@@ -43,7 +45,7 @@ def require_cases(table: Table, fewest: int, purpose: str) -> None:
 
 
 def split_sizes(table: Table) -> tuple[int, int]:
-    """The cases that train and those that test: 65 and 16 of 81 single records, 18 and 7 of 25 groups."""
+    """Return the numbers of training and test cases. A fifth are tested, or a quarter if cases have several records."""
     count = case_count(table)
     tested = max(math.ceil(count / 4) if table.grouped else round(count / 5), 2)
     return count - tested, tested
@@ -54,16 +56,17 @@ def _shuffled_cases(table: Table, seed: int) -> Ints:
 
 
 def hold_out(table: Table, seed: int) -> Split:
+    """Return a random split by case, with the sizes of `split_sizes`."""
     return Split(np.isin(table.groups, _shuffled_cases(table, seed)[: split_sizes(table)[1]]))
 
 
 def ungrouped_hold_out(table: Table, seed: int) -> Split:
-    """As many test rows as `hold_out`, drawn without regard to their case: only to show how that flatters a model."""
+    """Return as many test rows as `hold_out`, drawn regardless of case. It shows how optimistic such scores are."""
     return Split(np.random.default_rng(seed).permutation(hold_out(table, seed).tested))
 
 
 def folds(table: Table, count: int, seed: int) -> list[Split]:
-    """Cross-validation by case; with fewer folds on a table so small that one would hold a single row."""
+    """Return `count` cross-validation folds by case, or fewer if a fold would otherwise hold a single row."""
     cases = _shuffled_cases(table, seed)
     count = max(min(count, len(cases), len(table) // 2), 2)
     return [Split(np.isin(table.groups, part)) for part in np.array_split(cases, count)]

@@ -1,4 +1,4 @@
-"""What a worker does for the comparison: one model on one split, or one Mtry on one fold."""
+"""A worker's tasks in the comparison: to score one model on one split, and one `mtry` of the forest on one fold."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -27,16 +27,16 @@ class Task(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A model that has learnt a split's training rows. The last axis of every array is the main output."""
+    """The result of training one model on one split. The last axis of every array runs over the main outputs."""
 
     predicted: Floats
-    """At every row of the table."""
+    """The prediction at every row of the table, of shape (records, outputs)."""
     interval: tuple[Floats, Floats] | None
-    """The ends of the 95% interval at every row, from a model that gives one."""
+    """The low and high ends of the 95% interval at every row, if the model gives one."""
     scores: Floats
-    """Training and test, by metric."""
+    """The training and the test scores, of shape (2, metrics, outputs)."""
     importance: Floats
-    """By argument, the mean square by which shuffling it among the test rows adds to the error."""
+    """The rise in the test rows' mean square error when one input is shuffled, of shape (inputs, outputs)."""
 
 
 def run_trial(task: Task) -> Trial:
@@ -70,7 +70,7 @@ def forest_features(table: Table) -> Floats:
 
 
 def forest_errors(task: tuple[Table, int, Split]) -> Floats:
-    """For one Mtry on one fold, the sum of squared errors at each of `NTREE`, in standard deviations of the outputs.
+    """Return the sum of squared standardised errors on one fold, for one `mtry` and each number of trees in `NTREE`.
 
     A smaller forest is the first trees of the largest, so it is grown only once.
     """

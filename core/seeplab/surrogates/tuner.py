@@ -34,7 +34,7 @@ def tune(
     progress: Progress = SILENT,
     output: str | None = None,
 ) -> Tuning:
-    """CatBoost for one output, by default the first main one: untuned, and tuned by each method."""
+    """Tune CatBoost for one output, by default the first main one, by each method, and also test it untuned."""
     require_cases(table, _FEWEST_CASES, "Tuning")
     output = table.output(output).name
     data_by_seed = {seed: TuningData.of(table, output, seed) for seed in protocol.seeds}
@@ -85,7 +85,7 @@ class _Tuner:
         return run
 
     def _search(self, job: Job) -> tuple[list[Settings], list[float], float]:
-        """Every candidate in turn, its score, and the processor seconds of the distinct ones."""
+        """Return the candidates in the order tried, their scores, and the processor seconds of the distinct ones."""
         method, seed = job
         tried: list[Settings] = []
         history: list[float] = []

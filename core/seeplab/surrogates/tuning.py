@@ -1,4 +1,4 @@
-"""What tuning found: the tunnel paper's Tables 9 and 10 for this table, and the verdict."""
+"""The result of tuning, with the counterparts of the tunnel paper's Tables 9 and 10, and the verdict."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -19,28 +19,30 @@ TESTED = ("r2", "mae", "rmse", "mape")
 
 @dataclass(frozen=True, eq=False)
 class TuningRun:
-    """One method on one hold-out."""
+    """One search method on one hold-out. `settings` are the hyperparameters that it chose."""
 
     settings: dict[str, float]
     history: Floats
     """The cross-validated R² of each candidate, in the order tried."""
     scores: Floats
-    """Training and test, by metric."""
+    """The training and the test scores with the chosen settings, of shape (2, metrics)."""
     seconds: float
-    """Processor time of its fits. A candidate that it tried twice was fitted once."""
+    """The processor time of its fits. A candidate that it tried twice was fitted once."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
+    """CatBoost's scores on one output, untuned and tuned by each search method, on the same hold-outs."""
+
     output: Column
     protocol: Protocol
     cases: tuple[int, int]
-    """How many train, and how many test."""
+    """The number of training cases and the number of test cases in each split."""
     runs: dict[str, tuple[TuningRun, ...]]
-    """For untuned CatBoost and each method, one a split."""
+    """For untuned CatBoost and for each method, its result on each split."""
 
     def scores(self, method: str) -> Floats:
-        """By split, training or test, and metric."""
+        """Return a method's scores, of shape (splits, 2, metrics). The middle axis is training, then test."""
         return np.array([run.scores for run in self.runs[method]])
 
     def test_scores(self, metric: str) -> dict[str, Floats]:
@@ -53,7 +55,7 @@ class Tuning:
         return np.array([run.seconds for run in self.runs[method]])
 
     def best_so_far(self, method: str) -> Floats:
-        """By split and candidate."""
+        """Return the best cross-validated R² after each candidate, of shape (splits, candidates)."""
         return np.maximum.accumulate([run.history for run in self.runs[method]], axis=1)
 
     @property
@@ -84,7 +86,7 @@ class Tuning:
         return f"Tuning brings no clear gain: {figures}, which chance can explain over {self.protocol.splits} splits."
 
     def performance(self) -> pd.DataFrame:
-        """Mean ± standard deviation over the splits, as in the paper's Table 9."""
+        """Return each score's mean ± standard deviation over the splits, as in the tunnel paper's Table 9."""
         rows = []
         for method in self.runs:
             for i, part in enumerate(PARTS):
@@ -94,11 +96,12 @@ class Tuning:
         return pd.DataFrame(rows)
 
     def tests(self, baseline: str = UNTUNED, metrics: Sequence[str] = TESTED) -> pd.DataFrame:
-        """Each method against the baseline, as in the paper's Table 10."""
+        """Return the paired t-tests of each method against the baseline, as in the tunnel paper's Table 10."""
         tests = {metric: self.paired(metric, baseline) for metric in metrics}
         return paired_table(tests, self.output.unit).rename(columns={"Model": "Method"})
 
     def parameters(self) -> pd.DataFrame:
+        """Return the hyperparameters that each method chose on each split."""
         return pd.DataFrame(
             {
                 "Method": method,
@@ -112,6 +115,7 @@ class Tuning:
         )
 
     def as_json(self) -> dict[str, Any]:
+        """Return the object that `seeplab tune --json` prints."""
         methods: dict[str, dict[str, Any]] = {
             method: {**{m: self.mean(method, m) for m in METRICS}, "seconds": float(self.seconds(method).mean())}
             for method in self.runs

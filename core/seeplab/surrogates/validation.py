@@ -1,4 +1,4 @@
-"""Puts every model through the same splits."""
+"""Runs the comparison: every model is trained and tested on the same splits."""
 
 import logging
 import math
@@ -19,7 +19,7 @@ from seeplab.table import Table
 
 FOREST_FOLDS = 10
 _ENOUGH_ROWS = 600
-"""The forest's cross-validation stops at the fold with which it has tested this many."""
+"""The forest's cross-validation stops once it has tested this many rows."""
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 def compare(
     table: Table, store: Store, workers: Workers, progress: Progress = SILENT, seeds: Sequence[int] = ()
 ) -> Comparison:
-    """Every model on a hold-out for each seed; and, where cases have several records, on an ungrouped split too.
+    """Score every model on a hold-out for each seed and, if cases have several records, on ungrouped splits too.
 
     A model whose package cannot be loaded is left out, and the result says why.
     """
@@ -66,7 +66,7 @@ def compare(
 
 
 def choose_forest(training: Table, store: Store, workers: Workers, progress: Progress = SILENT) -> ForestSettings:
-    """Ntree and Mtry with the least error in ten-fold cross-validation, or on a large table in its first folds."""
+    """Choose `ntree` and `mtry` by ten-fold cross-validation. A large table uses only the first folds."""
     choices = mtry_choices(forest_features(training).shape[1])
     every = folds(training, FOREST_FOLDS, seed=1)
     used = every[: math.ceil(len(every) * _ENOUGH_ROWS / len(training))]
