@@ -28,11 +28,12 @@ class Table:
         return {column.name: column for column in self.columns}[name]
 
     def output(self, name: str | None = None) -> Column:
-        """Return the output with this name, by default the first main one. Raises InputError if there is none."""
-        names = [column.name for column in self.outputs]
-        if name is not None and name not in names:
+        """Return the output with this name or id, by default the first main one. Raises InputError if none has it."""
+        known = {column.id: column for column in self.outputs} | {column.name: column for column in self.outputs}
+        if name is not None and name not in known:
+            names = [column.name for column in self.outputs]
             raise InputError(f"The table has no output '{name}': {nearest(name, names)}", "output")
-        return self.main_outputs[0] if name is None else self.column(name)
+        return self.main_outputs[0] if name is None else known[name]
 
     def with_role(self, *roles: Role) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role in roles)

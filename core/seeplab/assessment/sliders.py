@@ -72,7 +72,5 @@ def _ground(project: Project, site: Site) -> Iterator[DesignVariable]:
     natural = {part.material for field, part in site.material_users() if field.partition(".")[0] not in built}
     targets = {f"materials.{name}.k": name for name in site.used_materials}
     wanted = [target for target, name in targets.items() if target in unknown or name in natural]
-    layered = {layer.material for layer in site.layers}
-    wanted.sort(key=lambda target: (target not in unknown, "" if targets[target] in layered else target))
-    for target in wanted[:MOST_MATERIALS]:
+    for target in sorted(wanted, key=lambda target: target not in unknown)[:MOST_MATERIALS]:
         yield log_variable(f"{targets[target]} conductivity", target, GROUND, "m/s", value_at(site, target))

@@ -41,13 +41,20 @@ def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printou
     from seeplab.units import DAY
 
     warnings = site_warnings(solved.site) if warnings is None else warnings
-    results = {column: value for column, value in outputs(solved).items() if column.kind != "level"}
+    read = outputs(solved)
+    results = {column: value for column, value in read.items() if column.kind != "level"}
     data = {
         "nodes": solved.nodes,
         "flows": solved.flows,
         "levels": solved.levels,
         "balance_error": solved.balance_error,
-        "results": {column.name: {"value": value, "unit": column.unit} for column, value in results.items()},
+        "results": {
+            column.name: {"id": column.id, "value": value, "unit": column.unit} for column, value in results.items()
+        },
+        "outputs": {
+            column.id: {"name": column.name, "value": value if value > column.dry_level else None, "unit": column.unit}
+            for column, value in read.items()
+        },
         "warnings": list(warnings),
     }
     levels = [

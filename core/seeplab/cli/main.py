@@ -116,7 +116,7 @@ def sweep(project: ProjectPath, scheduler: Scheduler = None, json: Json = False)
 @app.command()
 def effects(
     project: ProjectPath,
-    output: Annotated[str | None, Option(metavar="NAME", help="By default the first main output.")] = None,
+    output: Annotated[str | None, Option(metavar="NAME", help="A name or id; by default the main one.")] = None,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
@@ -137,7 +137,7 @@ def tune(
     candidates: Annotated[int | None, Option(help="Settings that each method tries on each split.")] = None,
     splits: Annotated[int | None, Option(help="Hold-outs on which the methods are compared.")] = None,
     method: Annotated[list[str] | None, Option(metavar="NAME", help="Repeat it for several; by default all.")] = None,
-    output: Annotated[str | None, Option(metavar="NAME", help="By default the first main output.")] = None,
+    output: Annotated[str | None, Option(metavar="NAME", help="A name or id; by default the main one.")] = None,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:

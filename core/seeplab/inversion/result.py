@@ -212,4 +212,5 @@ def _estimate(each: ParameterEstimate, key: str) -> dict[str, Any]:
 def _consequence(each: Consequence) -> dict[str, Any]:
     low, high = each.interval
     mesh = {"mesh_correction": each.correction, "mesh_sd": each.mesh_sd}
-    return {"value": each.value, "low": low, "high": high, "unit": each.column.unit, "stage": each.stage, **mesh}
+    about = {"id": each.column.id, "unit": each.column.unit, "stage": each.stage}
+    return {"value": each.value, "low": low, "high": high, **about, **mesh}

@@ -111,7 +111,8 @@ class Analysis:
             effect.factor.name: {"range": effect.range, "share": self.share(effect.squares), "p": self._test(effect)[1]}
             for effect in self.effects
         }
-        return {"output": self.output.name, "unit": self.output.unit, "runs": self.runs, "factors": factors}
+        output = {"output": self.output.name, "output_id": self.output.id, "unit": self.output.unit}
+        return {**output, "runs": self.runs, "factors": factors}
 
     def _test(self, effect: Effect) -> tuple[float, float]:
         from scipy.special import fdtrc

@@ -1,21 +1,22 @@
 """What a project's entries must satisfy together. The first mistake found is raised, as one sentence with its field."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
 from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
+from seeplab.site import tunnel_rules
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
-from seeplab.site.placement import Mistakes, misplaced, noun
+from seeplab.site.placement import Mistakes, during, misplaced, noun, unknown
 from seeplab.site.plan import MAX_RUNS, NATURAL, Reading
-from seeplab.site.project import STAGED, Project
+from seeplab.site.project import Project
 from seeplab.site.site import FLOWING, Site, Transient
+from seeplab.site.structures import Tunnel
 from seeplab.site.targets import value_at
-from seeplab.words import nearest
 
 RESERVED = ("recharge", "seepage", "tunnel", "storage")
 """The water budget's own entries."""
@@ -23,11 +24,13 @@ CASE = "Case"
 """The column of the study's table that numbers its cases."""
 MAX_OTHER_ENTRIES = 1000
 MAX_FACTORS = 50
+STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {Tunnel: tunnel_rules.mistakes}
+"""What a kind of structure asks of the rest of the project, by the class of its entry."""
 
 
 def check(project: Project) -> None:
     """Each rule may rely on those before it."""
-    for rule in (_counts, _names, _materials, _layers, _stages, _tunnel, misplaced, _drainage, _readings, _factors):
+    for rule in (_counts, _names, _materials, _layers, _stages, misplaced, _structures, _drainage, _readings, _factors):
         for field, sentence in rule(project):
             raise InputError(sentence, field)
 
@@ -41,24 +44,17 @@ def _counts(project: Project) -> Mistakes:
 
 def _named(project: Project, kinds: Iterable[str]) -> Iterator[tuple[str, str]]:
     for kind in kinds:
-        if kind == "dam":
-            yield from [("dam.name", project.dam.name)] if project.dam else []
-        else:
-            yield from ((f"{kind}.{i}.name", part.name) for i, part in enumerate(getattr(project, kind)))
-
-
-def _unknown(field: str, subject: str, name: str, kind: str, known: Sequence[str]) -> Mistakes:
-    if name not in known:
-        yield field, f"{subject} names the unknown {kind} '{name}': {nearest(name, known)}"
+        yield from ((f"{kind}.{i}.name", part.name) for i, part in enumerate(getattr(project, kind)))
 
 
 def _names(project: Project) -> Mistakes:
     alone = ("boreholes", "logs", "faults", "sections", "stages", "factors", "scenarios")
-    for kinds in ((*FLOWING, "curtains", "dam", "dams"), *((kind,) for kind in alone)):
+    shared = dict(_named(project, FLOWING)) | {f"{field}.name": part.name for field, part in project.features()}
+    for kind in (None, *alone):
         seen: dict[str, str] = {}
-        for field, name in _named(project, kinds):
+        for field, name in _named(project, [kind]) if kind else shared.items():
             if name in seen:
-                both = f"Two {kinds[0]}" if len(kinds) == 1 else f"A {noun(seen[name])} and another {noun(field)}"
+                both = f"Two {kind}" if kind else f"A {noun(seen[name])} and another {noun(field)}"
                 yield field, f"{both} are both named '{name}': give each a name of its own."
             seen[name] = field
     for kinds, taken in ((FLOWING, RESERVED), (("stages",), (NATURAL,)), (("boreholes",), (CASE,))):
@@ -70,7 +66,7 @@ def _names(project: Project) -> Mistakes:
 def _materials(project: Project) -> Mistakes:
     known = list(project.materials)
     for field, part in project.material_users():
-        yield from _unknown(f"{field}.material", f"A {noun(field)}", part.material, "material", known)
+        yield from unknown(f"{field}.material", f"A {noun(field)}", part.material, "material", known)
     for name, material in project.materials.items():
         if material.levels and len(set(material.levels)) < 2:
             yield f"materials.{name}.levels", f"Material '{name}' needs at least two different levels, or none."
@@ -80,7 +76,7 @@ def _layers(project: Project) -> Mistakes:
     layered = [layer.material for layer in project.layers]
     for i, log in enumerate(project.logs):
         for material, thickness in log.thickness.items():
-            yield from _unknown(f"logs.{i}.thickness", f"Log '{log.name}'", material, "layer", layered)
+            yield from unknown(f"logs.{i}.thickness", f"Log '{log.name}'", material, "layer", layered)
             if isinstance(thickness, tuple) and len(thickness) > layered.count(material):
                 yield (
                     f"logs.{i}.thickness",
@@ -102,13 +98,13 @@ def _layers(project: Project) -> Mistakes:
 
 
 def _stages(project: Project) -> Mistakes:
-    features = [name for _, name in _named(project, (*STAGED, "dam"))]
+    features = [part.name for _, part in project.features()]
     for i, stage in enumerate(project.stages):
         subject = f"Stage '{stage.name}'"
         for name in stage.without:
-            yield from _unknown(f"stages.{i}.without", subject, name, "feature", features)
+            yield from unknown(f"stages.{i}.without", subject, name, "feature", features)
         for name in stage.levels:
-            yield from _unknown(f"stages.{i}.levels", subject, name, "water", [water.name for water in project.waters])
+            yield from unknown(f"stages.{i}.levels", subject, name, "water", [water.name for water in project.waters])
         if stage.transient:
             yield from _transient(project.site(stage.name), stage.transient, f"stages.{i}.transient", subject)
     if project.transient:
@@ -120,7 +116,7 @@ def _transient(site: Site, transient: Transient, field: str, subject: str) -> Mi
     pumped = [well.name for well in site.wells if well.rate is not None]
     for key, kind, known in (("levels", "water", held), ("rates", "pumped well", pumped)):
         for name, series in getattr(transient, key).items():
-            yield from _unknown(f"{field}.{key}", subject, name, kind, known)
+            yield from unknown(f"{field}.{key}", subject, name, kind, known)
             if any(earlier[0] > later[0] for earlier, later in pairwise(series)):
                 yield f"{field}.{key}.{name}", f"{subject} lists the times of '{name}' out of order: earliest first."
     used = [site.materials[name] for name in site.used_materials]
@@ -132,32 +128,10 @@ def _transient(site: Site, transient: Transient, field: str, subject: str) -> Mi
         )
 
 
-def _tunnel(project: Project) -> Mistakes:
-    if project.tunnel is None:
-        return
-    others: dict[str, Any] = {
-        "a dam": project.all_dams,
-        **{kind: getattr(project, kind) for kind in ("curtains", "conduits", "drains", "galleries", "wells")},
-        "a terrain grid": not isinstance(project.domain.ground, float | tuple),
-        "transient flow": project.transient or any(stage.transient for stage in project.stages),
-    }
-    for other in filter(others.get, others):
-        yield "tunnel", f"A tunnel cannot be modelled together with {other}: remove one of the two."
-    for stage in project.stage_names:
-        if not any(water.face == "ground" for water in project.site(stage).waters):
-            yield (
-                "waters",
-                f"A tunnel needs a water on the ground{_during(stage)}, because the ground round it is taken to be "
-                'saturated: add one with face = "ground".',
-            )
-    grout = project.tunnel.grout
-    if grout and grout.fault:
-        faults = [fault.name for fault in project.faults]
-        yield from _unknown("tunnel.grout.fault", "The grout ring", grout.fault, "fault", faults)
-
-
-def _during(stage: str) -> str:
-    return "" if stage == NATURAL else f" in stage '{stage}'"
+def _structures(project: Project) -> Mistakes:
+    for structure in project.structures:
+        if rules := STRUCTURE_RULES.get(type(structure.part)):
+            yield from rules(project, structure.part)
 
 
 def _drainage(project: Project) -> Mistakes:
@@ -170,11 +144,11 @@ def _drainage(project: Project) -> Mistakes:
             continue
         drained = site.drains or site.galleries
         if site.domain.confined and not drained:
-            yield "waters", f"The site has no outlet{_during(stage)}, since its ground is sealed: add a water."
+            yield "waters", f"The site has no outlet{during(stage)}, since its ground is sealed: add a water."
         if not site.domain.recharge and not any((well.rate or 0) < 0 for well in site.wells):
             yield (
                 "waters",
-                f"The site has no water{_during(stage)}, and no outlet that fixes a head: add a water, or recharge.",
+                f"The site has no water{during(stage)}, and no outlet that fixes a head: add a water, or recharge.",
             )
 
 
@@ -183,19 +157,19 @@ def _readings(project: Project) -> Mistakes:
     boreholes = {borehole.name: borehole for borehole in project.boreholes}
     for i, reading in enumerate(project.readings):
         field, subject = f"readings.{i}", f"Reading {i + 1}"
-        yield from _unknown(f"{field}.stage", subject, reading.stage, "stage", project.stage_names)
+        yield from unknown(f"{field}.stage", subject, reading.stage, "stage", project.stage_names)
         site = sites[reading.stage]
         if reading.level is None:
-            yield from _unknown(f"{field}.of", subject + _during(reading.stage), reading.of, "outlet", site.outlets)
+            yield from unknown(f"{field}.of", subject + during(reading.stage), reading.of, "outlet", site.outlets)
         elif reading.of not in boreholes:
-            yield from _unknown(f"{field}.of", subject, reading.of, "borehole", list(boreholes))
+            yield from unknown(f"{field}.of", subject, reading.of, "borehole", list(boreholes))
         yield from _moment(site, reading, field, f"{subject} ({reading.of})")
 
 
 def _moment(site: Site, reading: Reading, field: str, subject: str) -> Mistakes:
     for key, problem in mistimed(site.transient, reading):
         yield f"{field}.{key}", f"{subject} {problem}"
-    if reading.face is not None and site.tunnel is None:
+    if reading.face is not None and not any(hasattr(each.part, "face") for each in site.structures):
         yield f"{field}.face", f"{subject} gives a face position, but the site has no tunnel."
     if reading.face is not None and not site.domain.x[0] < reading.face <= site.domain.x[1]:
         yield f"{field}.face", f"{subject} has its face at x = {reading.face:.10g} m, outside the domain."

@@ -1,6 +1,6 @@
 """The checks that every part of a site lies where it can act."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from seeplab.geometry.surfaces import SpotLevels, Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain
+from seeplab.site.messages import nearest
 from seeplab.site.named_files import GROUND, surveys
+from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
-from seeplab.site.structures import Tunnel
 
 Mistakes = Iterator[tuple[str, str]]
 """Each is a field and a sentence."""
@@ -26,13 +27,24 @@ def noun(field: str) -> str:
 
 
 def misplaced(project: Project) -> Mistakes:
-    for rule in (_grids, _ground, _ranges, _lines, _in_plan, _boreholes, _levels, _structures, _bore):
+    for rule in (_grids, _ground, _ranges, _lines, _in_planholes, _levels, _structures):
         yield from rule(project)
 
 
 def in_metres(*values: float) -> str:
     """A length or a range to the millimetre, as in "3 to 4.25 m"."""
     return " to ".join(f"{round(value, 3) + 0:.10g}" for value in values) + " m"
+
+
+def during(stage: str) -> str:
+    """The words that name a stage in a sentence, or none for the natural one."""
+    return "" if stage == NATURAL else f" in stage '{stage}'"
+
+
+def unknown(field: str, subject: str, name: str, kind: str, known: Sequence[str]) -> Mistakes:
+    """The mistake, if a `name` is not among the `known` ones of its kind."""
+    if name not in known:
+        yield field, f"{subject} names the unknown {kind} '{name}': {nearest(name, known)}"
 
 
 def _extent(domain: Domain) -> str:
@@ -43,7 +55,7 @@ def _apart(span: Span, other: Span) -> bool:
     return span[0] > other[1] or span[1] < other[0]
 
 
-def _ground_points(domain: Domain) -> tuple[Floats, Floats]:
+def ground_points(domain: Domain) -> tuple[Floats, Floats]:
     """The x and z of points spread over the modelled ground."""
     x, y = np.linspace(*domain.x, 201), np.array(domain.y[:1])
     if isinstance(domain.ground, tuple):
@@ -94,7 +106,7 @@ def _far_off(domain: Domain, points: Floats, field: str, called: str) -> Mistake
 
 def _ground(project: Project) -> Mistakes:
     domain = project.domain
-    x, z = _ground_points(domain)
+    x, z = ground_points(domain)
     toe = np.isin(x, domain.x) & isinstance(domain.ground, tuple) & (z == domain.bottom)
     if (low := z[(z <= domain.bottom) & ~toe]).size:
         yield (
@@ -158,12 +170,6 @@ def _boreholes(project: Project) -> Mistakes:
                 f"The tip of borehole '{hole.name}' at {in_metres(hole.z)} is outside the domain, whose bottom is at "
                 f"{in_metres(bottom)}: give an elevation, not a depth.",
             )
-        if hole.z is not None and project.tunnel and _in_bore(project.tunnel, hole.x, hole.y, hole.z):
-            yield f"boreholes.{i}.z", f"The tip of borehole '{hole.name}' is inside the tunnel: move it into the rock."
-
-
-def _in_bore(tunnel: Tunnel, x: float, y: float, z: float) -> bool:
-    return x <= tunnel.face and np.hypot(y - tunnel.y, z - tunnel.z) < tunnel.radius - _SLACK
 
 
 def _levels(project: Project) -> Mistakes:
@@ -200,33 +206,3 @@ def _structures(project: Project) -> Mistakes:
             "dam.crest",
             f"The dam's crest at {in_metres(dam.crest_level)} must be above the valley's floor at {in_metres(floor)}.",
         )
-
-
-def _bore(project: Project) -> Mistakes:
-    domain, tunnel = project.domain, project.tunnel
-    if tunnel is None:
-        return
-    if not domain.x[0] < tunnel.face <= domain.x[1]:
-        yield (
-            "tunnel.face",
-            f"The tunnel's face at x = {in_metres(tunnel.face)} must lie inside the domain, "
-            f"x = {in_metres(*domain.x)}.",
-        )
-    top = _ground_points(domain)[1].min()
-    room = min(tunnel.y - domain.y[0], domain.y[1] - tunnel.y, tunnel.z - domain.bottom, top - tunnel.z)
-    ground = f"the ground (y = {in_metres(*domain.y)}, z = {in_metres(domain.bottom, top)})"
-    if tunnel.radius >= room:
-        axis = f"y = {in_metres(tunnel.y)}, z = {in_metres(tunnel.z)}"
-        yield "tunnel", f"The tunnel of radius {in_metres(tunnel.radius)} at {axis} does not lie inside {ground}."
-    if tunnel.grout is None:
-        return
-    if (outer := tunnel.radius + tunnel.grout.thickness) >= room:
-        yield (
-            "tunnel.grout.thickness",
-            f"The grout ring of outer radius {in_metres(outer)} does not lie inside {ground}.",
-        )
-    for fault in project.faults:
-        if fault.name == tunnel.grout.fault and layout.fault_crossing(project, fault) is None:
-            yield "tunnel.grout.fault", f"The tunnel never crosses the fault '{fault.name}': give the ring an x range."
-    if (reach := layout.grouted_reach(project)) and reach[0] >= reach[1]:
-        yield "tunnel.grout", f"The grouted reach is outside the domain, x = {in_metres(*domain.x)}."

@@ -83,8 +83,9 @@ class Project(Site):
             return feature.name not in chosen.without if chosen else feature.natural
 
         parts = {name: getattr(self, name) for name in Site.model_fields}
-        parts |= {kind: tuple(filter(present, parts[kind])) for kind in STAGED}
-        parts["dam"] = self.dam if self.dam and present(self.dam) else None
+        for key in {path.partition(".")[0] for path, _ in self.features()}:
+            own = parts[key]
+            parts[key] = tuple(filter(present, own)) if isinstance(own, tuple) else own if present(own) else None
         if chosen:
             parts["transient"] = chosen.transient
             parts["waters"] = tuple(

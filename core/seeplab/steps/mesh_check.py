@@ -84,7 +84,7 @@ class MeshCheck:
     def as_json(self) -> dict[str, Any]:
         errors = self.errors
         found = {
-            column.name: {"unit": column.unit, "values": list(values), "error": errors[column]}
+            column.name: {"id": column.id, "unit": column.unit, "values": list(values), "error": errors[column]}
             for column, values in self.values.items()
         }
         return {"nodes": list(self.nodes.values()), "outputs": found}

@@ -253,7 +253,10 @@ class Comparison:
             "best": self.best,
             "models": means(None),
             "outputs": [column.name for column in self.outputs],
-            "by_output": {column.name: {"unit": column.unit, "models": means(column.name)} for column in self.outputs},
+            "by_output": {
+                column.name: {"id": column.id, "unit": column.unit, "models": means(column.name)}
+                for column in self.outputs
+            },
             "left_out": self.unavailable,
             "splits": len(self.splits),
             "cases": dict(zip(("training", "test"), self.cases, strict=True)),

@@ -129,4 +129,5 @@ class Tuning:
                 "verdict": test.verdict,
             }
         protocol = {**asdict(self.protocol), "methods": methods}
-        return {"summary": self.summary, "output": self.output.name, "best": self.best, **protocol}
+        output = {"output": self.output.name, "output_id": self.output.id}
+        return {"summary": self.summary, **output, "best": self.best, **protocol}
