@@ -27,7 +27,7 @@ def noun(field: str) -> str:
 
 
 def misplaced(project: Project) -> Mistakes:
-    for rule in (_grids, _ground, _ranges, _lines, _in_planholes, _levels, _structures):
+    for rule in (_grids, _ground, _ranges, _lines, _in_plan, _boreholes, _levels, _structures):
         yield from rule(project)
 
 
