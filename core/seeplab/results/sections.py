@@ -5,21 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.discretize.conductance import slot_conductivities
 from seeplab.geometry import TOUCH
 from seeplab.results.solution import Solution
-from seeplab.site.layout import within
+from seeplab.site import layout
+from seeplab.site.base import Span
 from seeplab.site.waters import Section
+
+_NUDGE = 1e-4
+"""How far from an edge, in metres, the ground round it is looked at."""
 
 
 @dataclass(frozen=True, eq=False)
 class Crossing:
-    """The flow out of a set of nodes, in parts: one for each cell's share of an edge, and each edge of a line."""
+    """The flow out of a set of nodes, in parts: one for each quarter of the ground round each edge that leaves it."""
 
     flows: Floats
+    edges: Ints
+    middles: Floats
+    """Of the edges (n, 3)."""
     places: Floats
-    cells: Ints
-    """-1 for a line's edge."""
+    """Just beside those middles, each in its own quarter."""
+    grouted: Mask
+    """Whether the part passes through a curtain."""
 
 
 def plan_positions(solution: Solution) -> Floats:
@@ -30,30 +37,58 @@ def plan_positions(solution: Solution) -> Floats:
     return positions
 
 
+def _nudges(spans: Floats) -> Floats:
+    """Four short steps (n, 4, 3), square to each edge, into the quarters of the ground round it."""
+    level = np.cross(spans, [0, 0, 1])
+    level[np.linalg.norm(level, axis=1) <= TOUCH] = 1, 0, 0
+    sideways = np.stack([level, np.cross(spans, level)], 1)
+    sideways /= np.maximum(np.linalg.norm(sideways, axis=2, keepdims=True), 1e-300)
+    return _NUDGE * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) @ sideways
+
+
 def crossing(solution: Solution, source: Mask) -> Crossing:
-    mesh = solution.mesh
-    leaving = source[mesh.tail].astype(int) - source[mesh.head]
-    flows, middles = leaving * solution.edge_flows, (mesh.points[mesh.tail] + mesh.points[mesh.head]) / 2
-    cells, slots = np.nonzero((leaving[mesh.slots] != 0) & (mesh.slots >= 0))
-    edges = mesh.slots[cells, slots]
-    share = mesh.weights[cells, slots] * slot_conductivities(solution.site, mesh)[0][cells, slots]
-    share /= np.bincount(edges, share)[edges]
-    lines = len(mesh.stretch) + np.flatnonzero(leaving[len(mesh.stretch) :])
-    places = (middles[edges] + mesh.points[mesh.cells[cells]].mean(1)) / 2
-    return Crossing(
-        np.r_[flows[edges] * share, flows[lines]], np.r_[places, middles[lines]], np.r_[cells, 0 * lines - 1]
-    )
+    """An edge on a contact, or along the tip of a curtain, shares its flow out by the conductance of each quarter."""
+    site, mesh = solution.site, solution.mesh
+    edges = np.flatnonzero(source[mesh.tail] != source[mesh.head])
+    flows = np.where(source[mesh.tail[edges]], 1, -1) * solution.edge_flows[edges]
+    tails, heads = mesh.points[mesh.tail[edges]], mesh.points[mesh.head[edges]]
+    starts, ends = ((each[:, None] + _nudges(heads - tails)).reshape(-1, 3) for each in (tails, heads))
+    places, grouted = (starts + ends) / 2, np.zeros(len(starts), bool)
+    rock = 1 / np.array([each.principal[0] for each in site.materials.values()])[layout.material_at(site, places)]
+    resistance = rock.copy()
+    for curtain in site.curtains:
+        share = layout.curtain_wall(site, curtain).solid.share_of(starts, ends)
+        resistance += share * np.maximum(1 / site.materials[curtain.material].principal[0] - rock, 0)
+        grouted |= share > 0
+    inside = layout.in_ground(site, places).reshape(-1, 4)
+    inside |= ~inside.any(1, keepdims=True)
+    shares = inside / resistance.reshape(-1, 4)
+    parts = (flows[:, None] * shares / shares.sum(1, keepdims=True), edges.repeat(4), ((tails + heads) / 2).repeat(4, 0))
+    kept = inside.ravel()
+    return Crossing(parts[0].ravel()[kept], parts[1][kept], parts[2][kept], places[kept], grouted[kept])
+
+
+def _share_within(middles: Floats, places: Floats, span: Span) -> Floats:
+    """How much of each part lies in a range of one coordinate. A part reaches half-way to the next edge."""
+    stations, index = np.unique(middles.round(6), return_inverse=True)
+    reach = (stations[np.clip(index + np.sign(places - middles).astype(int), 0, len(stations) - 1)] - stations[index]) / 2
+    inside = np.clip(middles + reach, *span) - np.clip(middles, *span)
+    return np.divide(inside, reach, out=1.0 * layout.within(places, span), where=reach != 0)
 
 
 def _through(solution: Solution, section: Section, line: Floats) -> float:
-    start, direction = line[0], line[1] - line[0]
-    left = (plan_positions(solution) - start) @ [-direction[1], direction[0]] / np.linalg.norm(direction)
+    length = float(np.linalg.norm(line[1] - line[0]))
+    start, heading = line[0], (line[1] - line[0]) / length
+    left = (plan_positions(solution) - start) @ [-heading[1], heading[0]]
     flows = []
     for source in (left > TOUCH, left > -TOUCH):  # nodes on the line go to each side in turn
         if source.any() and not source.all():
             parts = crossing(solution, source)
-            along = (parts.places[:, :2] - start) @ direction / (direction @ direction)
-            flows.append(parts.flows[within(along, (0, 1)) & within(parts.places[:, 2], section.z)].sum())
+            middles, places = ((each[:, :2] - start) @ heading for each in (parts.middles, parts.places))
+            share = _share_within(middles, places, (0, length))
+            if section.z:
+                share *= _share_within(parts.middles[:, 2], parts.places[:, 2], section.z)
+            flows.append(parts.flows @ share)
     return float(np.mean(flows)) if flows else 0.0
 
 

@@ -20,41 +20,6 @@ SHALLOW = 0.01
 """A depth of water, in metres, that is not worth a warning."""
 
 
-def _reservoir(site: Site) -> Iterator[str]:
-    if (dam := site.dam) is None:
-        return
-    found, held = flood(site), reservoir_of(site)
-    x, (face, _, end) = found.grid.x.ravel(), layout.dam_edges(site, dam)
-    heel, toe = found.level[x < face][-1:], found.level[x > end][:1]
-    if held is not None:
-        water, own = site.waters[held], found.owner == held
-        level, subject = float(level_at(water, face, 0)), f"The water '{water.name}'"
-        floor = layout.lowest_ground(site, face)[1]
-        if level > dam.crest_level + TOUCH:
-            yield (
-                f"{subject} at {in_metres(level)} overtops the dam's crest at {in_metres(dam.crest_level)}, and no "
-                "flow over the dam is modelled: lower the level or raise the crest."
-            )
-        if own.any() and level > floor + FILM and not (heel >= level - FILM).any():
-            between = "is sealed" if site.domain.confined else "is not under its water"
-            yield (
-                f"{subject} ends {in_metres(round(face - x[own.any(1)].max(), 2))} short of the dam, and the ground "
-                f"between them {between}. If it is the reservoir, let its x reach the dam at {in_metres(face)}."
-            )
-        if water.x and water.x[1] > end + TOUCH:
-            yield (
-                f"{subject} is held back by the dam at x = {in_metres(face)}, so the rest of its range, up to "
-                f"x = {in_metres(water.x[1])}, has no effect: end the range at the dam."
-            )
-    elif np.isfinite(heel).any() and np.isfinite(toe).any():
-        level = float(min(np.nanmax(heel), np.nanmax(toe)))
-        if level > (dam.base_level + dam.crest_level) / 2 and np.nanmax(heel) <= level + SHALLOW:
-            yield (
-                f"The dam holds nothing back, because water stands at {in_metres(level)} on both sides of it: "
-                "give the reservoir a range of x that ends at the dam."
-            )
-
-
 def _spills(site: Site) -> Iterator[str]:
     deepest = {spill.water: spill for spill in sorted(flood(site).spills, key=lambda spill: spill.depth)}
     for spill in deepest.values():
@@ -71,7 +36,7 @@ def _spills(site: Site) -> Iterator[str]:
 def _floods(site: Site) -> Iterator[str]:
     """Beside a dam a water is expected to follow it. Elsewhere so wide a spread may mean that a bank is missing."""
     found = flood(site)
-    for index in () if site.dam else np.unique(found.owner[found.spread]):
+    for index in () if site.all_dams else np.unique(found.owner[found.spread]):
         beyond, inside = (found.grid.areas[(found.owner == index) & (found.spread == each)].sum() for each in (1, 0))
         if beyond > inside:
             yield (
@@ -158,4 +123,4 @@ def _cut_off(site: Site) -> Iterator[str]:
         )
 
 
-RULES = (_reservoir, _spills, _floods, _on_the_ground, _at_the_sides, _recharge, _on_the_mesh)
+RULES = (_spills, _floods, _on_the_ground, _at_the_sides, _recharge, _on_the_mesh)

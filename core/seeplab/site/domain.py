@@ -67,6 +67,11 @@ class Domain(Frozen):
     def ground_at(self, x: Floats, y: Floats) -> Floats:
         return self.elevation(self.ground, x, y)
 
+    @property
+    def shape_only(self) -> Self:
+        """Without its recharge: a key to cached geometry that the cases of a study share."""
+        return self.model_copy(update={"recharge": 0.0, "recharge_range": None})
+
     def to_survey(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         c, s = np.cos(np.radians(self.rotation)), np.sin(np.radians(self.rotation))
         return self.origin[0] + c * x - s * y, self.origin[1] + s * x + c * y

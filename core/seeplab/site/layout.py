@@ -325,7 +325,7 @@ def curtain_wall(site: Site, curtain: Curtain) -> Wall:
 
     Its line is turned round where that puts a dam's reservoir, or the outside of a closed line, on its left.
     """
-    return _wall(site.domain, site.all_dams, curtain)
+    return _wall(site.domain.shape_only, site.all_dams, curtain)
 
 
 def curtain_box(site: Site, curtain: Curtain) -> tuple[Span, Span, Span]:

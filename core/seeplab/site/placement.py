@@ -27,7 +27,7 @@ def noun(field: str) -> str:
 
 
 def misplaced(project: Project) -> Mistakes:
-    for rule in (_grids, _ground, _ranges, _lines, _in_plan, _boreholes, _levels, _structures):
+    for rule in (_grids, _ground, _ranges, _lines, _in_plan, _boreholes, _levels):
         yield from rule(project)
 
 
@@ -47,7 +47,7 @@ def unknown(field: str, subject: str, name: str, kind: str, known: Sequence[str]
         yield field, f"{subject} names the unknown {kind} '{name}': {nearest(name, known)}"
 
 
-def _extent(domain: Domain) -> str:
+def extent(domain: Domain) -> str:
     return f"x = {in_metres(*domain.x)}, y = {in_metres(*domain.y)}"
 
 
@@ -82,7 +82,7 @@ def _grids(project: Project) -> Mistakes:
             yield (
                 field,
                 f"{called} (x = {in_metres(*x)}, y = {in_metres(*y)}) does not cover the domain "
-                f"({_extent(domain)}): change the domain's x, y or origin.",
+                f"({extent(domain)}): change the domain's x, y or origin.",
             )
         u, v = np.meshgrid(np.linspace(*domain.x, 201), np.linspace(*domain.y, 201))
         if not (layout.covered(domain, u, v) & grid.has_data(*domain.to_survey(u, v))).any():
@@ -100,7 +100,7 @@ def _far_off(domain: Domain, points: Floats, field: str, called: str) -> Mistake
         yield (
             field,
             f"{called} has its points at x = {in_metres(*spans[0])}, y = {in_metres(*spans[1])}, far from the domain "
-            f"({_extent(domain)}). A file is in survey coordinates, and points in the project are in the model's.",
+            f"({extent(domain)}). A file is in survey coordinates, and points in the project are in the model's.",
         )
 
 
@@ -126,7 +126,7 @@ def _ranges(project: Project) -> Mistakes:
                 if given is not None and _apart((np.min(given), np.max(given)), whole[axis]):
                     called = f"'{part.name}'" if kind != "zones" else i + 1
                     subject = f"The {noun(kind)} {called} at {axis} = {in_metres(*np.ravel(given))}"
-                    limits = _extent(domain) if axis != "z" else f"down to {in_metres(domain.bottom)}"
+                    limits = extent(domain) if axis != "z" else f"down to {in_metres(domain.bottom)}"
                     yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({limits})."
 
 
@@ -137,7 +137,7 @@ def _lines(project: Project) -> Mistakes:
             points = np.array(getattr(part, key))
             spans = zip(points.T, (domain.x, domain.y, (domain.bottom, np.inf)), strict=False)
             if any(_apart((values.min(), values.max()), span) for values, span in spans):
-                yield f"{kind}.{i}.{key}", f"The {noun(kind)} '{part.name}' is outside the domain ({_extent(domain)})."
+                yield f"{kind}.{i}.{key}", f"The {noun(kind)} '{part.name}' is outside the domain ({extent(domain)})."
 
 
 def _in_plan(project: Project) -> Mistakes:
@@ -149,7 +149,7 @@ def _in_plan(project: Project) -> Mistakes:
             subject = f"The {noun(kind)} '{parts[i].name}' at x = {in_metres(x[i])}, y = {in_metres(y[i])}"
             for axis, value in (("x", x[i]), ("y", y[i])):
                 if not layout.within(value, getattr(domain, axis)):
-                    yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({_extent(domain)})."
+                    yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({extent(domain)})."
             yield f"{kind}.{i}.x", f"{subject} is outside the domain: the terrain has no data there."
 
 
@@ -185,24 +185,3 @@ def _levels(project: Project) -> Mistakes:
             )
 
 
-def _structures(project: Project) -> Mistakes:
-    domain, dam = project.domain, project.dam
-    if dam is None:
-        return
-    heel, _, toe = layout.dam_edges(project, dam)
-    if heel < domain.x[0] or toe > domain.x[1]:
-        yield (
-            "dam.x",
-            f"The dam at x = {in_metres(heel, toe)} is outside the domain ({_extent(domain)}).",
-        )
-    if dam.base_level <= domain.bottom:
-        yield (
-            "dam.base",
-            f"The dam's base at {in_metres(dam.base_level)} must be above the domain's bottom at "
-            f"{in_metres(domain.bottom)}.",
-        )
-    if dam.crest_level <= (floor := layout.lowest_ground(project, heel)[1]):
-        yield (
-            "dam.crest",
-            f"The dam's crest at {in_metres(dam.crest_level)} must be above the valley's floor at {in_metres(floor)}.",
-        )

@@ -1,0 +1,58 @@
+"""The leakage past a site's dams and curtains."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seeplab.results.dams.sides import sides
+from seeplab.results.sections import crossing
+from seeplab.results.solution import Solution
+from seeplab.site import layout
+from seeplab.site.barriers import BANKS, banks
+
+PATHS = ("Curtain", "Bedrock", "Conduits", "Dam body")
+
+
+@dataclass(frozen=True)
+class Leakage:
+    """m³/s from the upstream side of the dams and curtains to the downstream side, or into the pit that they enclose."""
+
+    parts: dict[tuple[str, str], float]
+    """By bank and path."""
+    drains: dict[str, float]
+    """What each row of drains and each gallery takes, whichever side it comes from."""
+    upstream: dict[str, float]
+    """The budget of the ground upstream, which adds up to the same total."""
+
+    @property
+    def total(self) -> float:
+        return sum(self.parts.values())
+
+
+def leakage(solution: Solution) -> Leakage | None:
+    """The sum of the flows in the edges that leave the upstream ground, or None without a dam or a curtain."""
+    site, mesh = solution.site, solution.mesh
+    if not (site.all_dams or site.curtains):
+        return None
+    found = sides(solution)
+    parts = crossing(solution, found.upstream)
+    x, y, z = parts.places.T
+    in_conduit = np.zeros(len(mesh.points), bool)
+    for line in mesh.lines:
+        in_conduit[line.nodes] = line.kind == "conduits"
+    path = np.select(
+        [
+            in_conduit[mesh.tail[parts.edges]] | in_conduit[mesh.head[parts.edges]],
+            z > layout.foundation(site, x, y),
+            parts.grouted,
+        ],
+        [PATHS.index(name) for name in ("Conduits", "Dam body", "Curtain")],
+        PATHS.index("Bedrock"),
+    )
+    kinds = banks(site, found.line, x, y) * len(PATHS) + path
+    sums = np.bincount(kinds, parts.flows)
+    return Leakage(
+        {(BANKS[kind // len(PATHS)], PATHS[kind % len(PATHS)]): float(sums[kind]) for kind in np.unique(kinds)},
+        {part.name: -solution.flows[part.name] for part in (*site.drains, *site.galleries)},
+        {name: flow for name, flow in solution.budget_of(found.upstream).items() if flow},
+    )

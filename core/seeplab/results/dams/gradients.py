@@ -1,0 +1,108 @@
+"""The hydraulic gradients through a curtain, and out of the ground downstream."""
+
+from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from seeplab.arrays import Floats, Mask
+from seeplab.geometry import TOUCH
+from seeplab.geometry.polygons import ON_SIDE
+from seeplab.geometry.polylines import chainages, locate_on, rightwards
+from seeplab.mesh.planes import EXIT_LENGTH
+from seeplab.results.dams.sides import sides
+from seeplab.results.solution import Solution
+from seeplab.site import layout
+from seeplab.site.barriers import BANKS, banks
+from seeplab.site.site import Site
+from seeplab.site.structures import Curtain
+
+
+@dataclass(frozen=True)
+class ExitGradient:
+    """The steepest gradient out of the ground downstream, as a mean over `length`: at a corner it has no bound."""
+
+    value: float
+    point: tuple[float, float, float]
+    length: float
+
+
+def _held_by_plugs(solution: Solution, curtain: Curtain) -> Floats:
+    """For each place where the curtain plugs a conduit: its x, y and z, and the head that the plug holds, in metres."""
+    mesh, number, found = solution.mesh, solution.site.curtains.index(curtain), []
+    head = np.maximum(solution.head, mesh.points[:, 2])
+    for line in (line for line in mesh.lines if line.kind == "conduits"):
+        for owner, edges in groupby(zip(line.plugs, line.edges, strict=True), key=itemgetter(0)):
+            if owner == number:
+                own = [edge for _, edge in edges]
+                nodes = np.r_[mesh.tail[own], mesh.head[own]]
+                found.append((*mesh.points[nodes].mean(0), np.ptp(head[nodes])))
+    return np.reshape(found, (-1, 4))
+
+
+def _held_by_sheet(solution: Solution, curtain: Curtain) -> Floats:
+    """For each place where the mesh passes through the curtain: x, y, z, and the head between its faces, in metres."""
+    wall, points = layout.curtain_wall(solution.site, curtain), sides(solution).passages[curtain.name].points
+    segments = np.searchsorted(chainages(wall.line)[1:-1], locate_on(wall.line, *points.T[:2])[0])
+    normals = np.insert(rightwards(wall.line)[segments], 2, -wall.lean, axis=1) / np.hypot(1, wall.lean)
+    faces = [points + side * wall.thickness / 2 * normals for side in (-1, 1)]
+    left, right = (np.maximum(solution.head_at(face), points[:, 2]) for face in faces)
+    return np.column_stack([points, abs(left - right)])
+
+
+def curtain_gradients(solution: Solution, curtain: Curtain | None = None) -> dict[str, float]:
+    """For each bank: the steepest mean gradient square through one curtain, or any, with its plugs in conduits."""
+    site, steepest = solution.site, np.full(len(BANKS), -np.inf)
+    for each in (curtain,) if curtain else site.curtains:
+        x, y, z, held = np.r_[_held_by_sheet(solution, each), _held_by_plugs(solution, each)].T
+        valid = np.isfinite(held) & (z <= layout.foundation(site, x, y) + TOUCH)
+        np.maximum.at(steepest, banks(site, sides(solution).line, x[valid], y[valid]), held[valid] / each.thickness)
+    return {bank: float(value) for bank, value in zip(BANKS, steepest, strict=True) if value >= 0}
+
+
+def _beside_a_dam(site: Site, x: Floats, y: Floats) -> Mask:
+    """Whether points lie between the lines of a dam's heel and its toe."""
+    beside = np.zeros(len(x), bool)
+    for dam in site.all_dams:
+        sweep = layout.dam_sweep(site, dam)
+        (chainage, offset), (heel, toe) = locate_on(sweep.axis, x, y), sweep.offsets
+        beside |= layout.within(chainage, (0, chainages(sweep.axis)[-1])) & (offset >= heel) & (offset < toe - ON_SIDE)
+    return beside
+
+
+def _meets_a_structure(site: Site, starts: Floats, ends: Floats) -> Mask:
+    """Whether lines (n, 3) enter a curtain or end in concrete. One that runs along a curtain's face does not."""
+    meets = ends[:, 2] > layout.foundation(site, *ends.T[:2])
+    for wall in (layout.curtain_wall(site, curtain) for curtain in site.curtains):
+        meets |= replace(wall, thickness=0.99 * wall.thickness).solid.share_of(starts, ends) > 0
+    return meets
+
+
+def exit_gradient(solution: Solution) -> ExitGradient | None:
+    """Square to the ground, wherever water leaves it downstream. It is None without a dam or a curtain.
+
+    Beside a curtain it is taken upright, since a difference in head through the curtain lifts no ground.
+    """
+    site, mesh = solution.site, solution.mesh
+    if not (site.all_dams or site.curtains):
+        return None
+    length, found = min(EXIT_LENGTH, mesh.height / 20), sides(solution)
+    points = mesh.points[mesh.on_ground & (solution.inflows < 0) & ~found.upstream]
+    x, y, z = points.T
+    points = points[(z <= layout.ground(site.domain, x, y) + 1e-3 * length) & ~_beside_a_dam(site, x, y)]
+    x, y, _ = points.T
+    slopes = [
+        layout.ground(site.domain, x + dx, y + dy) - layout.ground(site.domain, x - dx, y - dy)
+        for dx, dy in np.eye(2) * length / 2
+    ]
+    inward = np.column_stack([*slopes, np.full(len(x), -length)])
+    inward *= length / np.linalg.norm(inward, axis=1, keepdims=True)
+    inward[_meets_a_structure(site, points, points + 2 * inward)] = 0, 0, -length
+    gradient = (solution.head_at(points + inward) - mesh.grid.interpolate(solution.head, points)) / length
+    gradient[np.isnan(gradient) | _meets_a_structure(site, points, points + inward)] = 0
+    if (gradient > 0).any():
+        return ExitGradient(float(gradient.max()), tuple(points[gradient.argmax()].tolist()), length)
+    dams = site.all_dams
+    at = layout.highest_section(site, dams[0]).toe[:2] if dams else found.line.mean(0)
+    return ExitGradient(0.0, (float(at[0]), float(at[1]), float(layout.ground(site.domain, *at))), length)

@@ -1,0 +1,125 @@
+"""Which nodes are upstream of a site's dams and curtains, and where the mesh passes through a curtain."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from seeplab.arrays import Floats, Ints, Mask
+from seeplab.geometry.compartments import BESIDE, either_side, near_side
+from seeplab.geometry.polygons import ON_SIDE
+from seeplab.geometry.polylines import chainages, locate_on, offset_line, points_at, points_beside
+from seeplab.geometry.walls import Wall
+from seeplab.results.sections import plan_positions
+from seeplab.results.solution import Solution
+from seeplab.site import barriers, layout
+from seeplab.site.flooding import reservoirs
+from seeplab.site.site import Site
+
+IDLE = 0.1
+"""A curtain that holds less than this share of the head that another holds has no upstream side of its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Passages:
+    """The edges that pass through a wall's middle plane."""
+
+    points: Floats
+    """Where they do (n, 3)."""
+    left: Ints
+    right: Ints
+    """Their nodes on each side of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sides:
+    upstream: Mask
+    """For each node."""
+    line: Floats
+    """Of the main dam or curtain in plan, with upstream on its left. Chainage along it tells the banks apart."""
+    passages: dict[str, Passages]
+    """By the name of each curtain."""
+
+
+def _columns(plan: Floats) -> tuple[Floats, Ints]:
+    """Points (n, 2) without those that repeat the one before, and the index of each point among them."""
+    new = np.r_[True, (plan[1:] != plan[:-1]).any(1)]
+    return plan[new], new.cumsum() - 1
+
+
+def _locate(line: Floats, plan: Floats) -> tuple[Floats, Floats]:
+    places, which = _columns(plan)
+    chainage, offset = locate_on(line, *places.T)
+    return chainage[which], offset[which]
+
+
+def _passages(solution: Solution, wall: Wall) -> Passages:
+    mesh = solution.mesh
+    offset = _locate(wall.line, mesh.points[:, :2])[1] - wall.offset_at(mesh.points[:, 2])
+    on_left = offset <= ON_SIDE
+    edges = np.flatnonzero(on_left[mesh.tail] != on_left[mesh.head])
+    tail, head = mesh.tail[edges], mesh.head[edges]
+    left, right = np.where(on_left[tail], tail, head), np.where(on_left[tail], head, tail)
+    share = offset[left] / (offset[left] - offset[right])
+    points = mesh.points[left] + share[:, None] * (mesh.points[right] - mesh.points[left])
+    inside = wall.solid.contains(points, ON_SIDE)
+    return Passages(points[inside], left[inside], right[inside])
+
+
+def _upright_positions(solution: Solution) -> Floats:
+    """x and y of each node. One that an inclined curtain passes on the other side of its line is moved across it."""
+    plan, z = plan_positions(solution), solution.mesh.points[:, 2]
+    for wall in (layout.curtain_wall(solution.site, curtain) for curtain in solution.site.curtains):
+        if wall.lean:
+            (chainage, offset), vertices = _locate(wall.line, plan), chainages(wall.line)
+            middle = wall.offset_at(np.clip(z, np.interp(chainage, vertices, wall.bottom), wall.top))
+            on_left = offset - middle <= ON_SIDE
+            moved = (on_left != (offset <= ON_SIDE)) & layout.within(chainage, (0, vertices[-1]))
+            plan[moved] = points_beside(wall.line, chainage[moved], np.where(on_left[moved], -BESIDE, BESIDE))
+    return plan
+
+
+def _by_head_held(solution: Solution, passages: dict[str, Passages]) -> list[Floats]:
+    """The lines of the curtains that hold water back, each with the higher head on its left, the one with most first."""
+    site, head = solution.site, np.maximum(solution.head, solution.mesh.points[:, 2])
+    held = {name: float(np.mean(head[own.left] - head[own.right])) for name, own in passages.items() if own.left.size}
+    most = max(map(abs, held.values()), default=0.0) or 1.0
+    lines = {curtain.name: layout.curtain_wall(site, curtain).line for curtain in site.curtains}
+    ranked = sorted(lines, key=lambda name: (-round(abs(held.get(name, 0.0)) / most, 3), name))
+    working = [name for name in ranked if abs(held.get(name, 0.0)) >= IDLE * most] or ranked[:1]
+    return [lines[name][:: -1 if held.get(name, 0.0) < 0 else 1] for name in working]
+
+
+def _middle(site: Site, line: Floats) -> float:
+    """The chainage of the middle of the part of a line that is in the model."""
+    chainage = np.linspace(0, chainages(line)[-1], 1000)
+    inside = chainage[layout.covered(site.domain, *points_at(line, chainage).T)]
+    return float(inside[len(inside) // 2]) if inside.size else 0.0
+
+
+def _find_sides(solution: Solution) -> Sides:
+    site, limits = solution.site, solution.problem.boundary
+    passages = {each.name: _passages(solution, layout.curtain_wall(site, each)) for each in site.curtains}
+    if site.all_dams:
+        sweep, under = layout.dam_sweep(site, site.all_dams[0]), barriers.curtains_under(site, site.all_dams[0])
+        region, line = barriers.upstream_of_cutoff(site), offset_line(sweep.axis, under[0][0] if under else 0.0)
+    else:
+        lines = _by_head_held(solution, passages)
+        claims = [either_side(line, _middle(site, line)) for line in lines]
+        region, line = near_side(site.domain.boundary, barriers.curtain_barriers(site), claims), lines[0]
+    places, which = _columns(_upright_positions(solution))
+    upstream = region.contains(*places.T)[which]
+    for water, dams in reservoirs(site).items():  # it may lie on a sloping face, downstream of the curtain
+        if dams[0] == site.all_dams[0]:
+            upstream |= limits.fixed & (limits.owner == limits.names.index(site.waters[water].name))
+    return Sides(upstream, line, passages)
+
+
+_FOUND: WeakKeyDictionary[Solution, Sides] = WeakKeyDictionary()
+
+
+def sides(solution: Solution) -> Sides:
+    """For a site that has a dam or a curtain. A dam's axis says what is upstream; without one, the heads do."""
+    if solution not in _FOUND:
+        _FOUND[solution] = _find_sides(solution)
+    return _FOUND[solution]

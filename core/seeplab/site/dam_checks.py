@@ -1,0 +1,108 @@
+"""The checks that dams, curtains and rows of drains lie where they can act."""
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.geometry import polygons
+from seeplab.geometry.polylines import chainages, is_closed, points_beside
+from seeplab.site import layout
+from seeplab.site.flooding import reservoirs
+from seeplab.site.placement import Mistakes, extent, in_metres, noun
+from seeplab.site.plan_grid import plan_grid
+from seeplab.site.project import Project
+from seeplab.site.site import Site
+from seeplab.site.structures import Dam
+
+_WRONG_SIDE = 0.75
+"""A reservoir with this share of its area downstream of its dam is taken to be on that side."""
+
+
+def called(site: Site, dam: Dam, part: str = "") -> str:
+    """What follows "the" to name a dam or a part of it. Its name is given only if the site has several."""
+    if len(site.all_dams) == 1:
+        return f"dam's {part}" if part else "dam"
+    return f"{part} of the dam '{dam.name}'" if part else f"dam '{dam.name}'"
+
+
+def waters_beside(site: Site, dam: Dam) -> tuple[float, float]:
+    """The highest level of open water along the dam's heel and along its toe, or minus infinity if there is none."""
+    sweep = layout.dam_sweep(site, dam)
+    chainage = np.r_[np.linspace(0, chainages(sweep.axis)[-1], 201), layout.highest_section(site, dam).chainage]
+    x, y = np.moveaxis(points_beside(sweep.axis, chainage, np.add(sweep.offsets, [-1e-3, 1e-3])[:, None]), -1, 0)
+    levels = np.where(layout.covered(site.domain, x, y), layout.open_water(site, x, y), np.nan)
+    heel, toe = np.fmax.reduce(levels, axis=1, initial=-np.inf).tolist()
+    return heel, toe
+
+
+def _ranges(line: Floats) -> str:
+    return f"x = {in_metres(line[:, 0].min(), line[:, 0].max())}, y = {in_metres(line[:, 1].min(), line[:, 1].max())}"
+
+
+def _dam(project: Project, dam: Dam, field: str) -> Mistakes:
+    domain, sweep = project.domain, layout.dam_sweep(project, dam)
+    floor, outside = layout.ground_along(domain, sweep.axis)[1].min(), f"is outside the domain ({extent(domain)})."
+    if dam.x is not None and not layout.within(span := np.add(dam.x, sweep.offsets), domain.x).all():
+        yield f"{field}.x", f"The {called(project, dam)} at x = {in_metres(*span)} {outside}"
+    if dam.axis and np.isinf(floor):
+        yield f"{field}.axis", f"The {called(project, dam, 'axis')} ({_ranges(sweep.axis)}) {outside}"
+    if dam.base_level <= domain.bottom:
+        yield (
+            f"{field}.{'section' if dam.section else 'base'}",
+            f"The {called(project, dam, 'base')} at {in_metres(dam.base_level)} must be above the domain's bottom at "
+            f"{in_metres(domain.bottom)}.",
+        )
+    if dam.crest_level <= floor:
+        yield (
+            f"{field}.{'section' if dam.section else 'crest'}",
+            f"The {called(project, dam, 'crest')} at {in_metres(dam.crest_level)} must be above the valley's floor at "
+            f"{in_metres(floor)}.",
+        )
+
+
+def _lines(project: Project) -> Mistakes:
+    for kind in ("curtains", "drains"):
+        for i, part in enumerate(getattr(project, kind)):
+            if part.line and np.isinf(layout.ground_along(project.domain, line := np.array(part.line))[1]).all():
+                yield (
+                    f"{kind}.{i}.line",
+                    f"The {noun(kind)} '{part.name}' ({_ranges(line)}) is outside the domain "
+                    f"({extent(project.domain)}).",
+                )
+    for i, curtain in enumerate(project.curtains):
+        wall = layout.curtain_wall(project, curtain)
+        if wall.lean and is_closed(wall.line):
+            inwards = wall.offset_at([wall.bottom.min(), min(wall.top, layout.surface(project, *wall.line.T).max())])
+            if 2 * inwards.max() >= polygons.width(wall.line):
+                yield (
+                    f"curtains.{i}.inclination",
+                    f"The curtain '{curtain.name}' leans so far that its sides cross: lessen its inclination.",
+                )
+
+
+def _is_reversed(site: Site, dam: Dam) -> bool | None:
+    """Whether the higher water is on the right of the dam's axis, or None if neither side has the higher."""
+    heel, toe = waters_beside(site, dam)
+    for index, dams in reservoirs(site).items():
+        grid, water = plan_grid(site), site.waters[index]
+        areas = grid.areas * (water.covers(grid.x, grid.y) & (water.level_at(grid.x, grid.y) > grid.surface))
+        if water.bounded and dams == (dam,) and areas[grid.offsets[dam] > 0].sum() > _WRONG_SIDE * areas.sum():
+            return True
+    deep = max(heel, toe) > dam.base_level + (dam.crest_level - dam.base_level) / 5
+    return toe > heel if deep and heel != toe else None
+
+
+def misplaced_dams(project: Project) -> Mistakes:
+    """A stage may have an empty reservoir, so an axis is refused only if no stage has it the right way round."""
+    fields = {each.part: each.field for each in project.structures if isinstance(each.part, Dam)}
+    for dam, field in fields.items():
+        yield from _dam(project, dam, field)
+    yield from _lines(project)
+    for dam in (dam for dam in fields if dam.axis):
+        sites = (site for site in map(project.site, project.stage_names) if dam in site.all_dams)
+        verdicts = (verdict for site in sites if (verdict := _is_reversed(site, dam)) is not None)
+        if next(verdicts, False) and all(verdicts):
+            yield (
+                f"{fields[dam]}.axis",
+                f"The {called(project, dam, 'axis')} has the reservoir on its right. Looking along it, the reservoir "
+                "must be on the left: list its points in the opposite order.",
+            )
