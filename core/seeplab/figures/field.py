@@ -169,7 +169,7 @@ def water_depth(site: Site, x: Floats, y: Floats) -> Floats:
     depth = flooding.waters_at(site, x, y)[1] - surface
     for water in site.waters:
         if water.face == "ground":
-            bank = flooding.level_at(water, x, y) - surface
+            bank = water.level_at(x, y) - surface
             depth = np.fmax(depth, np.where(bank < 0, bank, np.nan))
     return depth
 

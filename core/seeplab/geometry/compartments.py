@@ -18,6 +18,8 @@ from seeplab.geometry.polylines import extended, is_closed, points_beside
 
 BESIDE = 1e-4
 """A point that is this far from a line, in metres, is clearly on one side of it."""
+CARRIED_ON = 0.01
+"""The share of its tightness that a line keeps past its ends, so that the two sides meet there, other things equal."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +45,20 @@ def either_side(line: Floats, chainage: float) -> Floats:
     return points_beside(line, chainage, [-BESIDE, BESIDE])
 
 
+def _carried_on(plan: Any, line: Floats) -> Any:
+    import shapely
+
+    far = 2 * float(np.linalg.norm(np.ptp(np.vstack([line, plan.exterior.coords]), axis=0)))
+    return shapely.LineString(line if is_closed(line) else extended(line, far, far))
+
+
 def _compartments(plan: Any, lines: list[Floats]) -> Any:
     import shapely
 
-    far = 2 * float(np.linalg.norm(np.ptp(np.vstack([*lines, plan.exterior.coords]), axis=0)))
     drawn = [shapely.LineString(line) for line in lines]
     cuts = [plan.exterior]
     for index, line in enumerate(lines):
-        cuts.append(shapely.LineString(line if is_closed(line) else extended(line, far, far)))
+        cuts.append(_carried_on(plan, line))
         others = shapely.MultiLineString(drawn[:index] + drawn[index + 1 :])
         for end in () if is_closed(line) or others.is_empty else shapely.points(line[[0, -1]]):
             if ON_SIDE < end.distance(others) < end.distance(plan.exterior):
@@ -60,16 +68,17 @@ def _compartments(plan: Any, lines: list[Floats]) -> Any:
     return faces[shapely.contains(plan, shapely.point_on_surface(faces))]
 
 
-def _openings(faces: Any, barriers: Sequence[Barrier]) -> list[tuple[float, float, int, int]]:
+def _openings(plan: Any, faces: Any, barriers: Sequence[Barrier]) -> list[tuple[float, float, int, int]]:
     """For each compartment and each of its neighbours: the open share of their border, its length, and the two."""
     import shapely
 
-    strips = shapely.buffer([shapely.LineString(each.line) for each in barriers], ON_SIDE)
-    tightness, found = np.array([each.tightness for each in barriers]), []
+    lines = [line for each in barriers for line in (shapely.LineString(each.line), _carried_on(plan, each.line))]
+    strips, found = shapely.buffer(lines, ON_SIDE, quad_segs=1), []
+    tightness = np.outer([each.tightness for each in barriers], [1, CARRIED_ON]).ravel()
     for own, other in shapely.STRtree(faces).query(faces, "touches").T.tolist():
         if (border := faces[own].intersection(faces[other])).length > 2 * BESIDE:
             walled = shapely.length(shapely.intersection(strips, border)) @ tightness / border.length
-            found.append((round(1 - walled, 5), round(border.length, 3), own, other))
+            found.append((round(1 - walled, 4), round(border.length, 3), own, other))
     return found
 
 
@@ -89,7 +98,7 @@ def near_side(boundary: Floats, barriers: Sequence[Barrier], claims: Sequence[Fl
     while pairs:
         pair = pairs.pop(next((i for i, pair in enumerate(pairs) if is_near.keys() & set(pair)), 0))
         is_near = dict(zip(pair, (True, False), strict=True)) | is_near
-    openings = _openings(faces, barriers) if len(is_near) < len(faces) else []
+    openings = _openings(plan, faces, barriers) if len(is_near) < len(faces) else []
     while ways := [
         (share, length, not is_near[own], other)
         for share, length, own, other in openings

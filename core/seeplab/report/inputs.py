@@ -19,7 +19,7 @@ from seeplab.site import layout
 from seeplab.site.contacts import log_readings
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
-from seeplab.site.flooding import reservoir_of
+from seeplab.site.flooding import reservoirs
 from seeplab.site.geology import Zone
 from seeplab.site.named_files import surveys
 from seeplab.site.plan import Reading
@@ -116,8 +116,8 @@ def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
             "touches, and one on a side is a seepage face above its level. Bare ground is a seepage face, and all "
             "other faces are closed."
         )
-    if (held := reservoir_of(project)) is not None:
-        note += f" “{project.waters[held].name}” is held back by the dam."
+    for held, dams in reservoirs(project).items():
+        note += f" “{project.waters[held].name}” is held back by the dam{'s' * (len(dams) > 1)}."
     yield from _listed("Waters", waters, fields.WATERS, units, note)
     yield from _listed("Wells", map(entry, project.wells), fields.WELLS, units)
 

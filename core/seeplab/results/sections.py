@@ -63,15 +63,16 @@ def crossing(solution: Solution, source: Mask) -> Crossing:
     inside = layout.in_ground(site, places).reshape(-1, 4)
     inside |= ~inside.any(1, keepdims=True)
     shares = inside / resistance.reshape(-1, 4)
-    parts = (flows[:, None] * shares / shares.sum(1, keepdims=True), edges.repeat(4), ((tails + heads) / 2).repeat(4, 0))
-    kept = inside.ravel()
-    return Crossing(parts[0].ravel()[kept], parts[1][kept], parts[2][kept], places[kept], grouted[kept])
+    parts, kept, own = flows[:, None] * shares / shares.sum(1, keepdims=True), inside.ravel(), inside.nonzero()[0]
+    return Crossing(parts[inside], edges[own], (tails + heads)[own] / 2, places[kept], grouted[kept])
 
 
 def _share_within(middles: Floats, places: Floats, span: Span) -> Floats:
     """How much of each part lies in a range of one coordinate. A part reaches half-way to the next edge."""
     stations, index = np.unique(middles.round(6), return_inverse=True)
-    reach = (stations[np.clip(index + np.sign(places - middles).astype(int), 0, len(stations) - 1)] - stations[index]) / 2
+    reach = (
+        stations[np.clip(index + np.sign(places - middles).astype(int), 0, len(stations) - 1)] - stations[index]
+    ) / 2
     inside = np.clip(middles + reach, *span) - np.clip(middles, *span)
     return np.divide(inside, reach, out=1.0 * layout.within(places, span), where=reach != 0)
 

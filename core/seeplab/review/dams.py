@@ -20,7 +20,7 @@ from seeplab.geometry.polylines import (
 from seeplab.geometry.walls import Wall
 from seeplab.review.structures import may_tighten
 from seeplab.site import layout
-from seeplab.site.dam_checks import called, waters_beside
+from seeplab.site.dam_rules import called, waters_beside
 from seeplab.site.flooding import FILM, flood, reservoirs
 from seeplab.site.placement import in_metres
 from seeplab.site.site import Site
@@ -135,7 +135,9 @@ def _joints(site: Site, dam: Dam) -> Iterator[str]:
     axis, low = layout.dam_sweep(site, dam).axis, dam.crest_level - (dam.crest_level - dam.base_level) / 5
     for curtain in (each for each, gap in gaps.items() if not gap):
         wall, (chainage, points) = walls[curtain], _outcrop(site, walls[curtain])
-        faces = points_beside(wall.line, chainage, wall.offset_at(points[:, 2]) + [[-wall.half_width], [wall.half_width]])
+        faces = points_beside(
+            wall.line, chainage, np.add.outer([-wall.half_width, wall.half_width], wall.offset_at(points[:, 2]))
+        )
         bare = np.isinf(layout.foundation(site, faces[..., 0], faces[..., 1])).all(0) & (points[:, 2] < low)
         bare &= layout.within(locate_on(axis, *points.T[:2])[0], (0, chainages(axis)[-1]))
         if bare.sum() > _STATIONS / 50:
@@ -208,7 +210,9 @@ def _misses(site: Site, wall: Wall, other: Wall) -> Iterator[tuple[float, Floats
     """The width and the place of each gap that is left where an end of a wall points at another wall, or at itself."""
     for end, inner in () if is_closed(wall.line) else ((0, 1), (-1, -2)):
         point, heading = wall.line[end], wall.line[end] - wall.line[inner]
-        nearest = wall.line[-1 - end] if other is wall else points_at(other.line, [nearest_chainage(other.line, point)])[0]
+        nearest = (
+            wall.line[-1 - end] if other is wall else points_at(other.line, [nearest_chainage(other.line, point)])[0]
+        )
         distance = float(np.linalg.norm(nearest - point))
         head_on = (nearest - point) @ heading > 0.3 * distance * np.linalg.norm(heading)
         at_end = np.linalg.norm(other.line[[0, -1]] - nearest, axis=1).min() < 1e-6

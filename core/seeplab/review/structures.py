@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seeplab.geometry import TOUCH
 from seeplab.mesh.polylines import arc_lengths, buried_parts
-from seeplab.review.geology import ground_in
 from seeplab.site import layout
 from seeplab.site.placement import in_metres, noun
 from seeplab.site.site import Site
-from seeplab.site.structures import Curtain
 
 
 def may_tighten(site: Site, grout: str, rocks: list[str]) -> bool:

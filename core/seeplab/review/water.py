@@ -11,8 +11,9 @@ from seeplab.geometry import TOUCH
 from seeplab.mesh.build import build_mesh
 from seeplab.mesh.planes import column_planes
 from seeplab.site import layout
-from seeplab.site.flooding import FILM, SIDES, flood, level_at, reservoir_of, waters_at
+from seeplab.site.flooding import flood, waters_at
 from seeplab.site.placement import in_metres
+from seeplab.site.plan_grid import SIDES
 from seeplab.site.site import Site
 from seeplab.words import listed
 

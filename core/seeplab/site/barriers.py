@@ -97,7 +97,9 @@ def banks(site: Site, line: Floats, x: Floats, y: Floats) -> Ints:
         parts = parts_inside(extended(line, far, far), lambda points: layout.covered(site.domain, *points.T))
         line = max(parts, key=lambda part: chainages(part)[-1], default=line)
     ends = [
-        points_at(layout.drawn_line(site, each), each.riverbed) if each.x is None else [(each.x, y) for y in each.riverbed]
+        points_at(layout.drawn_line(site, each), each.riverbed)
+        if each.x is None
+        else [(each.x, y) for y in each.riverbed]
         for each in site.curtains
         if each.riverbed
     ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
-from seeplab.site import tunnel_rules
+from seeplab.site import dam_rules, tunnel_rules
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
@@ -15,7 +15,7 @@ from seeplab.site.placement import Mistakes, during, misplaced, noun, unknown
 from seeplab.site.plan import MAX_RUNS, NATURAL, Reading
 from seeplab.site.project import Project
 from seeplab.site.site import FLOWING, Site, Transient
-from seeplab.site.structures import Tunnel
+from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.targets import value_at
 
 RESERVED = ("recharge", "seepage", "tunnel", "storage")
@@ -24,7 +24,12 @@ CASE = "Case"
 """The column of the study's table that numbers its cases."""
 MAX_OTHER_ENTRIES = 1000
 MAX_FACTORS = 50
-STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {Tunnel: tunnel_rules.mistakes}
+STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {
+    Dam: dam_rules.dam_mistakes,
+    Curtain: dam_rules.curtain_mistakes,
+    DrainRow: dam_rules.line_mistakes,
+    Tunnel: tunnel_rules.mistakes,
+}
 """What a kind of structure asks of the rest of the project, by the class of its entry."""
 
 

@@ -42,7 +42,7 @@ class Factor:
 
 def _factor(name: str, target: str, role: Role, extent: tuple[float, ...], listed: bool = False) -> Factor:
     """A factor over the SI values `extent`: its range, or its levels if they are `listed`."""
-    kind, unit = _MEANING.get(re.sub(r"\.k\.\d$", ".k", target).rpartition(".")[2], ("length", "m"))
+    kind, unit = _MEANING.get(re.sub(r"\.(k|inclination)\.\d+$", r".\1", target).rpartition(".")[2], ("length", "m"))
     values = tuple(sorted({float(f"{value / SIZE[unit]:.10g}") for value in extent}))
     log = kind in ("conductivity", "recharge", "storage") and values[0] > 0
     return Factor(Column(name, unit, role, kind, log, (values[0], values[-1]), values if listed else ()), target)

@@ -183,5 +183,3 @@ def _levels(project: Project) -> Mistakes:
                 f"The level of {in_metres(level)} in borehole '{name}' is below the domain's bottom at "
                 f"{in_metres(project.domain.bottom)}: give the water's elevation, not its depth.",
             )
-
-

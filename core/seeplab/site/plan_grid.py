@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam
 from seeplab.site.waters import Water
 
+SIDES: dict[str, Any] = {"xmin": np.s_[0, :], "xmax": np.s_[-1, :], "ymin": np.s_[:, 0], "ymax": np.s_[:, -1]}
+"""The points of a `PlanGrid` along each side of the domain."""
 _STATIONS = 201
 _MOST_EDGES = 60
 """Along each axis, that get stations of their own."""
@@ -54,6 +57,12 @@ class PlanGrid:
         """The outermost points of the model."""
         outside = np.pad(np.isnan(self.surface), 1, constant_values=True)
         return ~outside[1:-1, 1:-1] & (outside[2:, 1:-1] | outside[:-2, 1:-1] | outside[1:-1, 2:] | outside[1:-1, :-2])
+
+    def side(self, face: str) -> Mask:
+        """The outermost points on one of the `SIDES`, or for any other face all of them."""
+        found = np.zeros(self.surface.shape, bool)
+        found[SIDES.get(face, np.s_[:])] = True
+        return found & self.edge
 
     def beside(self, points: Mask) -> Mask:
         """The points to which water can pass straight from one of these."""
@@ -98,9 +107,11 @@ def _all_stations(site: Site, walls: list[Wall]) -> tuple[Floats, Floats]:
     domain, waters = site.domain, site.waters
     lines = [offset_line(wall.line, side * wall.half_width) for wall in walls for side in (-1, 0, 1)]
     square = [line for line in lines if len(line) <= 5]
-    square += [offset_line(sweep.axis, sweep.offsets[1]) for dam in site.all_dams if (sweep := layout.dam_sweep(site, dam))]
+    square += [
+        offset_line(sweep.axis, sweep.offsets[1]) for dam in site.all_dams if (sweep := layout.dam_sweep(site, dam))
+    ]
     rounded = [np.array([line.min(0), line.mean(0), line.max(0)]) for line in lines if len(line) > 5]
-    outlines = [np.array(water.outline, float) for water in waters if water.outline]
+    outlines = [np.array(outline, float) for water in waters if (outline := getattr(water, "outline", None))]
     along, across = np.vstack([np.empty((0, 2)), *square, *rounded, *outlines]).T.tolist()
     along += [edge for water in waters for edge in water.x or ()]
     across += [edge for water in waters for edge in water.y or ()]

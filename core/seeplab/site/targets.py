@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from seeplab.errors import InputError
+from seeplab.site.waters import Section
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -28,13 +29,40 @@ def _handle(node: Any) -> str:
     return getattr(node, "handle", "")
 
 
+def _is_in_plan(part: Any, key: Any) -> bool:
+    """Whether the key holds a line or a polygon in plan. A section's line is only two points, like any others."""
+    return key in ("line", "axis", "outline") and isinstance(part, BaseModel) and not isinstance(part, Section)
+
+
+def _coordinate(path: str) -> tuple[int | None, int]:
+    """The point and the coordinate that a path into a line names: "2.0" or "2.x", or "x" for the whole line."""
+    point, _, axis = path.rpartition(".")
+    if (point and not point.isdecimal()) or (axis in "01" and not point):
+        raise ValueError(path)
+    return int(point) if point else None, ("x", "y", "0", "1").index(axis) % 2
+
+
+def _moved_in_plan(line: Any, point: int | None, axis: int, value: float) -> Any:
+    """One point moves, with its twin if the line is closed. The whole line moves as its first point does."""
+    ends = {0, len(line) - 1} if line[0] == line[-1] else set()
+    moving = set(range(len(line))) if point is None else ends if point in ends else {point}
+    start = line[point or 0][axis]
+    return tuple(
+        (*each[:axis], value + (each[axis] - start), *each[axis + 1 :]) if i in moving else each
+        for i, each in enumerate(line)
+    )
+
+
 def value_at(model: BaseModel, target: str) -> float:
     """The number at `target`. Three conductivities, two reaches or a falling level count as their first."""
     node: Any = model
     path = target
     try:
         while path := path or _handle(node):
-            node, _, path = _step(node, path)
+            parent, (node, key, path) = node, _step(node, path)
+            if _is_in_plan(parent, key):
+                point, axis = _coordinate(path)
+                return float(node[point or 0][axis])
         while isinstance(node, tuple):
             node = node[0][-1] if isinstance(node[0], tuple) else node[0]
         return float(node)
@@ -45,7 +73,10 @@ def value_at(model: BaseModel, target: str) -> float:
 def _replaced(node: Any, path: str, value: float) -> Any:
     child, key, rest = _step(node, path)
     rest = rest or _handle(child)
-    new = _replaced(child, rest, value) if rest else _moved(child, value, key)
+    if _is_in_plan(node, key):
+        new = _moved_in_plan(child, *_coordinate(rest), value)
+    else:
+        new = _replaced(child, rest, value) if rest else _moved(child, value, key)
     if isinstance(node, BaseModel):
         return node.model_copy(update={key: new})
     return {**node, key: new} if isinstance(node, dict) else (*node[:key], new, *node[key + 1 :])

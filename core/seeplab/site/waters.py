@@ -2,8 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
+from seeplab.arrays import Floats, Mask
+from seeplab.geometry import TOUCH
 from seeplab.site.base import Feature, Frozen, Length, Metres, Name, Point, Profile, Reach, Span
 from seeplab.units import Flow
 
@@ -20,6 +24,29 @@ class Water(Feature):
     """The coordinate in which a falling level is given."""
     x: Reach | None = None
     y: Reach | None = None
+
+    @property
+    def bounded(self) -> bool:
+        return bool(self.x or self.y)
+
+    @property
+    def flat_level(self) -> float | None:
+        return None if isinstance(self.level, tuple) else self.level
+
+    def covers(self, x: ArrayLike, y: ArrayLike) -> Mask:
+        """Whether points in plan lie within its extent."""
+        inside = np.ones(np.broadcast_shapes(np.shape(x), np.shape(y)), bool)
+        for values, span in ((np.asarray(x), self.x), (np.asarray(y), self.y)):
+            if span:
+                inside &= (values >= span[0] - TOUCH) & (values <= span[1] + TOUCH)
+        return inside
+
+    def level_at(self, x: ArrayLike, y: ArrayLike, ground: Floats | None = None) -> Floats:
+        """Its level in metres at points in plan, whatever its extent."""
+        at = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))[self.along == "y"]
+        if isinstance(self.level, tuple):
+            return np.interp(at, *np.transpose(self.level))
+        return np.full(at.shape, float(self.level))
 
 
 class Gallery(Feature):

@@ -15,7 +15,7 @@ PATHS = ("Curtain", "Bedrock", "Conduits", "Dam body")
 
 @dataclass(frozen=True)
 class Leakage:
-    """m³/s from the upstream side of the dams and curtains to the downstream side, or into the pit that they enclose."""
+    """m³/s past the dams and curtains, downstream or into the pit that they enclose."""
 
     parts: dict[tuple[str, str], float]
     """By bank and path."""

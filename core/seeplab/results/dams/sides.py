@@ -80,7 +80,7 @@ def _upright_positions(solution: Solution) -> Floats:
 
 
 def _by_head_held(solution: Solution, passages: dict[str, Passages]) -> list[Floats]:
-    """The lines of the curtains that hold water back, each with the higher head on its left, the one with most first."""
+    """The lines of the curtains, each with the higher head on its left, in the order of the head that they hold."""
     site, head = solution.site, np.maximum(solution.head, solution.mesh.points[:, 2])
     held = {name: float(np.mean(head[own.left] - head[own.right])) for name, own in passages.items() if own.left.size}
     most = max(map(abs, held.values()), default=0.0) or 1.0

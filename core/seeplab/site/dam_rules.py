@@ -1,17 +1,17 @@
-"""The checks that dams, curtains and rows of drains lie where they can act."""
+"""What dams, curtains and rows of drains ask of the rest of a project: that they lie where they can act."""
 
 import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.geometry import polygons
-from seeplab.geometry.polylines import chainages, is_closed, points_beside
+from seeplab.geometry.polylines import chainages, is_closed, points_beside, polyline
 from seeplab.site import layout
 from seeplab.site.flooding import reservoirs
 from seeplab.site.placement import Mistakes, extent, in_metres, noun
 from seeplab.site.plan_grid import plan_grid
 from seeplab.site.project import Project
 from seeplab.site.site import Site
-from seeplab.site.structures import Dam
+from seeplab.site.structures import Curtain, Dam, DrainRow
 
 _WRONG_SIDE = 0.75
 """A reservoir with this share of its area downstream of its dam is taken to be on that side."""
@@ -32,6 +32,10 @@ def waters_beside(site: Site, dam: Dam) -> tuple[float, float]:
     levels = np.where(layout.covered(site.domain, x, y), layout.open_water(site, x, y), np.nan)
     heel, toe = np.fmax.reduce(levels, axis=1, initial=-np.inf).tolist()
     return heel, toe
+
+
+def _field(project: Project, part: Dam | Curtain | DrainRow) -> str:
+    return next(each.field for each in project.structures if each.part is part)
 
 
 def _ranges(line: Floats) -> str:
@@ -59,26 +63,6 @@ def _dam(project: Project, dam: Dam, field: str) -> Mistakes:
         )
 
 
-def _lines(project: Project) -> Mistakes:
-    for kind in ("curtains", "drains"):
-        for i, part in enumerate(getattr(project, kind)):
-            if part.line and np.isinf(layout.ground_along(project.domain, line := np.array(part.line))[1]).all():
-                yield (
-                    f"{kind}.{i}.line",
-                    f"The {noun(kind)} '{part.name}' ({_ranges(line)}) is outside the domain "
-                    f"({extent(project.domain)}).",
-                )
-    for i, curtain in enumerate(project.curtains):
-        wall = layout.curtain_wall(project, curtain)
-        if wall.lean and is_closed(wall.line):
-            inwards = wall.offset_at([wall.bottom.min(), min(wall.top, layout.surface(project, *wall.line.T).max())])
-            if 2 * inwards.max() >= polygons.width(wall.line):
-                yield (
-                    f"curtains.{i}.inclination",
-                    f"The curtain '{curtain.name}' leans so far that its sides cross: lessen its inclination.",
-                )
-
-
 def _is_reversed(site: Site, dam: Dam) -> bool | None:
     """Whether the higher water is on the right of the dam's axis, or None if neither side has the higher."""
     heel, toe = waters_beside(site, dam)
@@ -91,18 +75,35 @@ def _is_reversed(site: Site, dam: Dam) -> bool | None:
     return toe > heel if deep and heel != toe else None
 
 
-def misplaced_dams(project: Project) -> Mistakes:
+def dam_mistakes(project: Project, dam: Dam) -> Mistakes:
     """A stage may have an empty reservoir, so an axis is refused only if no stage has it the right way round."""
-    fields = {each.part: each.field for each in project.structures if isinstance(each.part, Dam)}
-    for dam, field in fields.items():
-        yield from _dam(project, dam, field)
-    yield from _lines(project)
-    for dam in (dam for dam in fields if dam.axis):
-        sites = (site for site in map(project.site, project.stage_names) if dam in site.all_dams)
-        verdicts = (verdict for site in sites if (verdict := _is_reversed(site, dam)) is not None)
-        if next(verdicts, False) and all(verdicts):
+    yield from _dam(project, dam, _field(project, dam))
+    sites = (site for site in map(project.site, project.stage_names) if dam.axis and dam in site.all_dams)
+    verdicts = (verdict for site in sites if (verdict := _is_reversed(site, dam)) is not None)
+    if next(verdicts, False) and all(verdicts):
+        yield (
+            f"{_field(project, dam)}.axis",
+            f"The {called(project, dam, 'axis')} has the reservoir on its right. Looking along it, the reservoir must "
+            "be on the left: list its points in the opposite order.",
+        )
+
+
+def line_mistakes(project: Project, part: Curtain | DrainRow) -> Mistakes:
+    if part.line and np.isinf(layout.ground_along(project.domain, line := polyline(part.line))[1]).all():
+        field = _field(project, part)
+        yield (
+            f"{field}.line",
+            f"The {noun(field)} '{part.name}' ({_ranges(line)}) is outside the domain ({extent(project.domain)}).",
+        )
+
+
+def curtain_mistakes(project: Project, curtain: Curtain) -> Mistakes:
+    yield from line_mistakes(project, curtain)
+    wall = layout.curtain_wall(project, curtain)
+    if wall.lean and is_closed(wall.line):
+        inwards = wall.offset_at([wall.bottom.min(), min(wall.top, layout.surface(project, *wall.line.T).max())])
+        if 2 * inwards.max() >= polygons.width(wall.line):
             yield (
-                f"{fields[dam]}.axis",
-                f"The {called(project, dam, 'axis')} has the reservoir on its right. Looking along it, the reservoir "
-                "must be on the left: list its points in the opposite order.",
+                f"{_field(project, curtain)}.inclination",
+                f"The curtain '{curtain.name}' leans so far that its sides cross: lessen its inclination.",
             )
