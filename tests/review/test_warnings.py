@@ -157,7 +157,7 @@ def test_a_site_that_is_only_near_a_mistake_gets_none(changes):
     assert project_warnings(project(**changes)) == []
 
 
-@pytest.mark.parametrize("name", ["reservoir", "tunnel", "embankment"])
+@pytest.mark.parametrize("name", library.examples())
 def test_the_examples_get_none(name):
     assert project_warnings(files.load(library.examples()[name])) == []
 

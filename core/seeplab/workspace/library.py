@@ -19,7 +19,7 @@ from seeplab.site.files import PROJECT_FILE, AnyProject
 from seeplab.site.named_files import named_files
 
 UNREADABLE = "Unreadable"
-_EXAMPLES = ("reservoir", "tunnel", "embankment")
+_EXAMPLES = ("reservoir", "tunnel", "embankment", "arch-dam")
 
 
 @dataclass(frozen=True)
