@@ -67,7 +67,7 @@ def entry(path: Path) -> Entry:
         data = files.read_data(file)
     except InputError:
         data = {}
-    kinds = {"tunnel": "Tunnel", "dam": "Dam site", "domain": "Site", "results": "Imported runs"}
+    kinds = {"tunnel": "Tunnel", "dam": "Dam site", "dams": "Dam site", "domain": "Site", "results": "Imported runs"}
     kind = next((kind for key, kind in kinds.items() if key in data), UNREADABLE)
     changed = datetime.fromtimestamp(file.stat().st_mtime) if data else datetime.min
     return Entry(file, str(data.get("name", file.parent.name)), kind, changed)
