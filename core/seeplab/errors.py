@@ -6,7 +6,18 @@ class SeepLabError(Exception):
 
 
 class InputError(SeepLabError, ValueError):
-    """The project, a file or an option is wrong. `field` is the dotted path of the entry at fault, if there is one."""
+    """The project, a file or an argument is wrong. It is also a ValueError.
+
+    `field` is the dotted path of the entry at fault, or "" if there is none.
+
+    Example:
+        >>> import seeplab
+        >>> try:
+        ...     seeplab.demo_project().with_values({"materials.clay.k": -1})
+        ... except seeplab.InputError as error:
+        ...     print(error.field)
+        materials.clay.k
+    """
 
     def __init__(self, message: str, field: str = "") -> None:
         super().__init__(message)
@@ -14,7 +25,7 @@ class InputError(SeepLabError, ValueError):
 
 
 class SolveError(SeepLabError):
-    """A computation on valid input gave no trustworthy result."""
+    """A computation on valid input gave no trustworthy result. An unconverged solution is never returned."""
 
 
 class DryWellError(SolveError):

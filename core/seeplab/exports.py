@@ -8,9 +8,9 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seeplab import __version__
 from seeplab.errors import InputError
 from seeplab.rounded import as_numbers
+from seeplab.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd

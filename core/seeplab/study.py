@@ -1,19 +1,14 @@
 """The public face of the library, which the dashboard and the command line both call.
 
-    study = Study.open("my-site")
-    study.solution().run().flows
-    study.inversion().run().summary
-
-Most methods return a Step, whose `run` computes whichever earlier steps it needs and keeps the result. The steps are
-imported where they are used, so that one solve does not pay for the machine learning.
+Each step's module is imported where it is used, so that one solve does not load the machine learning.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
@@ -26,6 +21,7 @@ from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 from seeplab.steps import records, solving
 from seeplab.steps.context import Context
+from seeplab.words import describe
 
 if TYPE_CHECKING:
     from seeplab.arrays import Floats
@@ -47,107 +43,306 @@ if TYPE_CHECKING:
     from seeplab.table import Table
 
 
-@dataclass(frozen=True)
 class Study:
-    context: Context
+    """Everything that can be computed for one project.
+
+    Most methods return a `Step`, and compute nothing. The step's `run` computes whichever earlier steps it needs, and
+    keeps the result in a cache that the dashboard and the command line share. Any `run` may raise InputError, if the
+    project does not allow the step, or SolveError, if there is no trustworthy result. A `stage` is a name in
+    `project.stage_names`.
+
+    Args:
+        project: The project to study. The `context` of another study may stand here alone, to choose the workers.
+        cache: The cache's folder. By default it is SEEPLAB_CACHE, or else the user's cache folder.
+        scheduler: The address of a Dask scheduler to run parallel work on. By default, local processes run it.
+
+    Raises:
+        InputError: `project` is not a project, or other users can write to the cache's folder.
+
+    Example:
+        >>> import seeplab
+        >>> study = Study(seeplab.demo_project())
+        >>> sorted(study.solution().run().levels)
+        ['P1', 'P2']
+
+    The examples of the methods below continue with this `study`.
+    """
+
+    def __init__(
+        self, project: AnyProject | Context, cache: str | Path | None = None, scheduler: str | None = None
+    ) -> None:
+        if isinstance(project, AnyProject):
+            project = Context(project, Store(cache), shared_workers(scheduler or ""))
+        elif not isinstance(project, Context):
+            raise InputError(f"A study needs a Project, not a {type(project).__name__}: for a folder, use Study.open.")
+        elif cache or scheduler:
+            raise InputError("A context has its own cache and workers: give the project instead.")
+        self.context: Final[Context] = project
+        """The project, the cache and the workers, which the functions of `seeplab.steps` take."""
+
+    def __repr__(self) -> str:
+        return describe(self, project=self.project.name, cache=str(self.context.store.folder))
 
     @classmethod
     def open(cls, path: str | Path, cache: str | Path | None = None, scheduler: str | None = None) -> Study:
-        """The project in a folder or file. With a Dask `scheduler`'s address, parallel work runs on that cluster."""
-        return cls(Context(load(path), Store(cache), shared_workers(scheduler or "")))
+        """Load the project in a folder, or in its project.toml, and return its study.
+
+        `cache` and `scheduler` are as for `Study`.
+
+        Raises:
+            InputError: There is no project at `path`, or it has a mistake.
+
+        Example:
+            >>> saved = study.project.save("weir")
+            >>> Study.open("weir").project.name
+            'Demo weir'
+        """
+        return cls(load(path), cache, scheduler)
 
     @property
     def project(self) -> AnyProject:
+        """The `Project`, or an `ImportedProject` if its runs come from another solver."""
         return self.context.project
 
     def variant(self, project: AnyProject) -> Study:
-        """Another project with the same cache and workers."""
+        """Return a study of another project, with the same cache and workers.
+
+        Example:
+            >>> deeper = study.variant(study.project.with_values({"curtains.Cutoff.depth": 12}))
+            >>> deeper.solution().run().flows["Pond"] < study.solution().run().flows["Pond"]
+            True
+        """
         return Study(replace(self.context, project=project))
 
     def case(self, number: int) -> Study:
-        """With each factor at its value in one case of the sample. Cases count from 1."""
+        """Return a study of the project with each factor at its value in one case of the sample.
+
+        Raises:
+            InputError: There is no such case. Cases count from 1.
+
+        Example:
+            >>> study.case(1).project.materials["sand"].k
+            3e-06
+        """
         cases = records.cases(self.context)
         if not 1 <= number <= len(cases):
             raise InputError(f"There is no case {number}: the sample has cases 1 to {len(cases)}.")
         return self.variant(case(self.context.modelled, cases.iloc[number - 1].to_dict()))
 
     def calibrated(self) -> Study:
-        """With the unknowns at their values in `fit`, once that has been run; until then as they are."""
+        """Return a study of the project with its unknowns at their fitted values.
+
+        It runs nothing: until `fit` or `inversion` has been run, the unknowns keep the project's own values.
+
+        Example:
+            >>> fitted = study.fit().run().values["sand"]
+            >>> round(study.calibrated().project.materials["sand"].k / fitted, 6)
+            1.0
+        """
         from seeplab.steps import inversion
 
         return self.variant(inversion.calibrated(self.context))
 
     def solution(self, stage: str = NATURAL) -> Step[Solution]:
-        """Of a transient stage, its last moment."""
+        """Return the step that solves the flow in one stage. For a transient stage, that is at its last moment.
+
+        The solution's `flows` are in m³/s into the ground, by the name of each water, drain or well. Its `levels` are
+        in metres by borehole, and None for a dry one. `head_at(points)` takes points of shape (..., 3), and gives
+        metres.
+
+        Raises:
+            InputError: There is no such stage, or the project has no site.
+
+        Example:
+            >>> solution = study.solution("Flood").run()
+            >>> round(solution.flows["Pond"] / solution.flows["Tailwater"], 3)
+            -1.0
+        """
         return solving.solution(self.context, stage)
 
     def history(self, stage: str) -> Step[History]:
+        """Return the step that solves a transient stage, with a solution at each of its `times`, in seconds.
+
+        Example:
+            >>> float(study.history("Drawdown").run().times[-1]) / 86400
+            2.0
+        """
         return solving.history(self.context, stage)
 
     def mesh_check(self, stage: str = NATURAL) -> Step[MeshCheck]:
+        """Return the step that solves a stage on three meshes, and estimates the mesh's error in each output.
+
+        Example:
+            >>> "mesh" in study.mesh_check().run().summary
+            True
+        """
         from seeplab.steps.mesh_check import mesh_check
 
         return mesh_check(self.context, stage)
 
     def factors(self) -> tuple[Column, ...]:
+        """Return a column for each number that the sample varies, with its `name`, `unit`, `role` and `bounds`.
+
+        Example:
+            >>> [column.label for column in study.factors()]
+            ['sand (m/s)', 'grout (m/s)']
+        """
         return records.columns(self.context)
 
     def sample(self) -> Balance:
+        """Return the sample of the factors, with its balance. Its `cases()` is a data frame with a row for each run.
+
+        Example:
+            >>> len(study.sample().cases())
+            9
+        """
         from seeplab.sampling.balance import balance
 
         return balance(self.factors(), self.context.modelled.sample)
 
     def cached_cases(self) -> list[bool]:
+        """Return, for each case of the sample, whether its finite-element run is in the cache.
+
+        Example:
+            >>> len(study.cached_cases())
+            9
+        """
         return records.cached_cases(self.context)
 
     def sweep(self) -> Step[records.SweepResult]:
+        """Return the step that solves every case of the sample in parallel. Its result holds the `table`.
+
+        Each run is cached as it ends, so an interrupted sweep resumes.
+
+        Example:
+            >>> len(study.sweep().run().table)
+            9
+        """
         return records.sweep(self.context)
 
     def table(self) -> Step[Table]:
-        """The sweep's records, or those imported from another solver."""
+        """Return the step that gives the records of the sweep, or those imported from another solver.
+
+        The table's `frame` has a row for each record, in the units of its `columns`. `shown()` puts them in the
+        headers.
+
+        Example:
+            >>> study.table().run().shown().columns[:4].tolist()
+            ['Case', 'sand (m/s)', 'grout (m/s)', 'P1 (m)']
+        """
         return records.table(self.context)
 
     def effects(self, output: str | None = None) -> Step[Analysis]:
-        """Range analysis and analysis of variance of an output, by default the first main one."""
+        """Return the step that analyses the factors' effects on an output, by default the first main one.
+
+        The result's `ranges()`, `anova()` and `level_means()` are data frames.
+
+        Example:
+            >>> len(study.effects("P2").run().ranges())
+            2
+        """
         from seeplab.sampling.analysis import analyse
 
         extra = self.project.sample.extra if isinstance(self.project, Project) else 0
         return self.table().map(lambda table: analyse(table, table.output(output), extra))
 
     def comparison(self) -> Step[Comparison]:
+        """Return the step that scores every surrogate model on the same hold-out splits of the table.
+
+        The result has the `best` model's name, a `summary` and a `score_table()`. It needs at least four cases.
+
+        Example:
+            >>> sorted(study.comparison().run().ranking)
+            ['BP', 'CART', 'CatBoost', 'GP', 'RF', 'SVR', 'XGBoost']
+        """
         from seeplab.steps.models import comparison
 
         return comparison(self.context)
 
     def tuning(self, protocol: Protocol | None = None, output: str | None = None) -> Step[Tuning]:
+        """Return the step that tunes CatBoost by several search methods, and tests whether that helps.
+
+        Args:
+            protocol: The budget and the methods. By default, 20 candidates for each of five methods on five splits.
+            output: The name of the output to predict. By default, the first main one.
+
+        Example:
+            >>> from seeplab.surrogates.protocol import Protocol
+            >>> study.tuning(Protocol(candidates=10, splits=2, methods=("TPE",))).run().best
+            'TPE'
+        """
         from seeplab.steps import tuning
 
         return tuning.tuning(self.context, protocol or tuning.QUICK, output)
 
     def fit(self) -> Step[Fit]:
-        """The best fit without its uncertainty: the default inversion's if cached, else from the Gaussian process."""
+        """Return the step that fits the unknowns to the readings, without their uncertainty.
+
+        The fit's `values` are by name, in the units of `factors`. Its `max_error` is the largest error of a level, in
+        metres. It is quicker than `inversion`, since it needs no comparison of surrogates and no sampling.
+
+        Example:
+            >>> study.fit().run().max_error < 0.3
+            True
+        """
         from seeplab.steps.inversion import calibration
 
         return calibration(self.context)
 
     def inversion(self, method: Method | None = None) -> Step[Inversion]:
+        """Return the step that fits the unknowns to the readings, and samples their posterior.
+
+        The result has a `summary` and `warnings`. Each of its `estimates` has a `value`, and the 95% interval from
+        `low` to `high`, in its column's unit. `samples` is a data frame of the posterior's draws.
+
+        Args:
+            method: The surrogate and the optimiser of the global search. By default, the best surrogate and SBOA.
+
+        Example:
+            >>> sand, grout = study.inversion().run().estimates
+            >>> sand.identifiable, sand.low < 1e-5 < sand.high
+            (True, True)
+        """
         from seeplab.steps import inversion
 
         return inversion.inversion(self.context, method or inversion.DEFAULT)
 
     def sensitivity(self) -> Step[Sensitivity]:
+        """Return the step that gives the Sobol indices of every output, over the ranges of the unknowns.
+
+        Example:
+            >>> study.sensitivity().run().table().columns.tolist()
+            ['Output', 'Unknown', 'Alone (%)', 'With interactions (%)']
+        """
         from seeplab.steps.inversion import sensitivity
 
         return sensitivity(self.context)
 
     def what_if(self, stage: str | None = None) -> WhatIf:
-        """Previews, solved cases and scenarios of the calibrated site, by default in its design stage."""
+        """Return the what-ifs of the `calibrated` site in one stage, by default the project's `design_stage`.
+
+        Their methods take changes as SI values by target, as `Project.with_values` does.
+
+        Example:
+            >>> changed = study.what_if().solution({"waters.Pond.level": 2}).run()
+            >>> changed.levels["P1"] < 2
+            True
+        """
         from seeplab.steps.what_if import WhatIf
 
         return WhatIf.of(self.context, stage)
 
     def checks(self, stage: str | None = None) -> Step[list[Verdict]]:
-        """Each design check with all its error, in one stage or by default in its worst."""
+        """Return the step that holds each result to its limit, in one stage or by default in its worst.
+
+        Each verdict has a `status`, a `value` and a 95% `interval` in its output's unit, the `chance` of exceeding the
+        limit, and its `stage`. They allow for the mesh's error and, once `fit` has been run, for the calibration's.
+
+        Example:
+            >>> leakage = study.checks().run()[0]
+            >>> leakage.name, leakage.stage, leakage.passed
+            ('Leakage', 'Flood', False)
+        """
         from seeplab.steps import design
 
         return design.checks(self.what_if(stage), stage)
@@ -155,30 +350,74 @@ class Study:
     def stage_checks(
         self, stages: Sequence[str] | None = None, changes: Mapping[str, float] | None = None
     ) -> Step[list[Verdict]]:
-        """Every check in each of the `stages`, by default all. `changes` are SI values by target, as in a what-if."""
+        """Return the step that gives the verdict of every check in each of several stages.
+
+        Args:
+            stages: By default, all that have something to check.
+            changes: SI values by target, as for `Project.with_values`, to check a what-if.
+
+        Example:
+            >>> study.stage_checks(["Flood"], {"curtains.Cutoff.depth": 15}).run()[0].passed
+            True
+        """
         from seeplab.steps import design
 
         return design.stage_checks(self.what_if(), stages, changes)
 
     def chances(self, stage: str | None = None) -> Step[dict[str, Floats]] | None:
-        """The draws of each of the `checks`, by name. None until `fit` has been run."""
+        """Return the step that gives the random draws behind each of the `checks`, by name and in its unit.
+
+        It returns None until `fit` has been run.
+
+        Example:
+            >>> fit = study.fit().run()
+            >>> study.chances().run()["Leakage"].shape
+            (4000,)
+        """
         from seeplab.steps import design
 
         return design.chances(self.what_if(stage), stage)
 
     def least_grouting(self, stage: str | None = None) -> Step[GroutingSearch]:
-        """The smallest curtain or ring that passes in one stage, or by default in all that it is designed for."""
+        """Return the step that looks for the smallest curtain or grout ring that passes every check with a limit.
+
+        By default it must pass in all the stages that the limits list. The result's `best` is the scheme to recommend,
+        and its `present` is the project's own.
+
+        Raises:
+            InputError: The site has no curtain and no grout ring.
+
+        Example:
+            >>> search = study.least_grouting().run()
+            >>> search.present.passed, search.best.passed
+            (False, True)
+        """
         from seeplab.steps import design
 
         return design.least_grouting(self.context, stage)
 
     def report(self) -> Step[Report]:
+        """Return the step that runs the whole study and writes its report.
+
+        The result's `html` is one self-contained page, and its `tables` are data frames by title.
+
+        Example:
+            >>> "Demo weir" in study.report().run().html
+            True
+        """
         from seeplab.report.document import report
 
         return report(self)
 
     def steps(self) -> Iterator[tuple[str, Step[Any]]]:
-        """Every step that applies, tuning aside, by name. Run each before taking the next, which may depend on it."""
+        """Yield the name and the step of all that `seeplab study` runs: every step that applies, except tuning.
+
+        Run each step before taking the next, which may depend on its result.
+
+        Example:
+            >>> [name for name, step in study.steps()]
+            ['sweep', 'invert', 'compare', 'sensitivity', 'solve', 'design_stage']
+        """
         from seeplab.site.tables.results import MIN_CASES
         from seeplab.steps.inversion import obstacle
 
@@ -197,5 +436,10 @@ class Study:
             yield "design_stage", self.calibrated().solution(site.design_stage)
 
     def everything(self) -> Step[bool]:
-        """All of `steps` as one, for running in the background."""
+        """Return all of `steps` as one step, for running in the background. Its result is True.
+
+        Example:
+            >>> study.everything().run()
+            True
+        """
         return sequence("Study", self.context.store, lambda: (step for _, step in self.steps()))

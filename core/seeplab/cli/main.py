@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 from typer import Argument, Option
 
-from seeplab import __version__
 from seeplab.cli import answers
 from seeplab.cli.output import OutputFile
 from seeplab.cli.terminal import Printout, run, say, tell, watched
 from seeplab.errors import InputError, SeepLabError
+from seeplab.version import __version__
 
 if TYPE_CHECKING:
     from seeplab.execution.step import Step

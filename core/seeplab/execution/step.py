@@ -24,36 +24,69 @@ def _unchanged(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Step(Generic[T]):
-    """`compute` gives the value to store, which is never None."""
+    """A result that is computed when it is first asked for, and cached. The methods of `Study` return these.
+
+    Results are shared between callers, so copy a data frame or an array before changing it.
+
+    Example:
+        >>> import seeplab
+        >>> step = seeplab.Study(seeplab.demo_project(), cache="cache").solution()
+        >>> step.ready, step.peek()
+        (False, None)
+        >>> solution = step.run()
+        >>> step.ready
+        True
+    """
 
     title: str
     key: str
+    """A digest of all that the result depends on."""
     store: Store
     compute: Callable[[Progress], T]
+    """It computes the value to store, which is never None."""
     view: Callable[[Any], T] = field(default=_unchanged, repr=False)
+    """It turns the stored value into the result."""
     parts: frozenset[str] = frozenset()
     """The keys of the steps that a `sequence` runs."""
 
     @property
     def address(self) -> Address:
+        """The cache's folder and the key, which identify the step within this process."""
         return self.store.folder, self.key
 
     @property
     def ready(self) -> bool:
+        """Whether the result is in the cache."""
         return self.key in self.store
 
     @property
     def meter(self) -> Meter | None:
-        """Its progress while any thread computes it, for its own sake or for a later step's."""
+        """The step's progress while any thread computes it, and otherwise None."""
         return _in_progress.get(self.address)
 
     def peek(self) -> T | None:
-        """The result, if it is in the cache."""
+        """Return the result if it is in the cache, and otherwise None. It computes no step."""
         stored = self.store.get(self.key)
         return None if stored is None else self.view(stored)
 
     def run(self, progress: Progress = SILENT) -> T:
-        """The result: from the cache, from the thread that is already computing it, or computed here."""
+        """Return the result: from the cache, from a thread that is already computing it, or computed now.
+
+        Args:
+            progress: A function that is called as `progress(done, total, note)` while the work goes on.
+
+        Raises:
+            InputError: The project does not allow this step, such as an inversion without readings.
+            SolveError: There is no trustworthy result, as when a solve does not converge.
+
+        Example:
+            >>> step = Step("Counting", key("count"), Store("cache"), lambda progress: 42)
+            >>> step.run(lambda done, total, note: print(note))
+            Counting
+            42
+            >>> step.run(lambda done, total, note: print(note))
+            42
+        """
         stored = self.store.get(self.key)
         if stored is None:
             with self._exclusive(progress) as meter:
@@ -65,12 +98,20 @@ class Step(Generic[T]):
         return self.view(stored)
 
     def map(self, fn: Callable[[T], U]) -> "Step[U]":
-        """A view of the same stored value."""
+        """Return a step whose result is `fn` of this one's. Only the original result is cached.
+
+        Example:
+            >>> Step("Counting", key("count"), Store("cache"), lambda progress: 42).map(str).run()
+            '42'
+        """
         compute: Callable[[Progress], Any] = self.compute
         return Step(self.title, self.key, self.store, compute, lambda stored: fn(self.view(stored)))
 
     def kept(self, *inputs: object) -> "Step[T]":
-        """With its view stored too. `inputs` are all that the view depends on, beside the stored value."""
+        """Return a step that also caches what `map` has made of the result.
+
+        `inputs` must hold everything that the mapped function depends on, apart from the original result.
+        """
         return Step(self.title, key(self.key, *inputs), self.store, self.run)
 
     @contextmanager
@@ -91,7 +132,7 @@ class Step(Generic[T]):
 
 
 def sequence(title: str, store: Store, steps: Callable[[], Iterable[Step[Any]]]) -> Step[bool]:
-    """Several steps as one. They are drawn afresh when it runs, so a generator may build each on those before it."""
+    """Return several steps as one. `steps` is called again when it runs, so each may build on those before it."""
 
     def compute(progress: Progress) -> bool:
         for step in steps():

@@ -5,7 +5,6 @@ from datetime import date
 
 import pandas as pd
 
-from seeplab import __version__
 from seeplab.assessment import plans
 from seeplab.figures import inversion_spread, samples, story
 from seeplab.figures import models as model_charts
@@ -16,6 +15,7 @@ from seeplab.report.results import Results
 from seeplab.site.project import Project
 from seeplab.surrogates.metrics import PARTS
 from seeplab.surrogates.splits import SEEDS
+from seeplab.version import __version__
 from seeplab.words import listed
 
 

@@ -6,7 +6,6 @@ from string import ascii_uppercase
 
 import pandas as pd
 
-from seeplab import __version__
 from seeplab.execution.progress import SILENT, Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
@@ -14,6 +13,7 @@ from seeplab.execution.versions import SOLVER_VERSION
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits
 from seeplab.report.results import Results, extras, gather
 from seeplab.study import Study
+from seeplab.version import __version__
 
 VERSION = 3
 

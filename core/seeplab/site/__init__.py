@@ -1,1 +1,63 @@
-"""The description of a site and its study: frozen, validated, in SI units."""
+"""The description of a site and its study: frozen, validated, and in SI units.
+
+Each class is one table of the project file, and takes its keys as keywords: see `Project`.
+
+Example:
+    >>> from seeplab.site import Material
+    >>> Material(k=1e-5)
+    Traceback (most recent call last):
+    seeplab.errors.InputError: k: 1e-05 needs its unit, as in "1e-05 m/s".
+"""
+
+from typing import TYPE_CHECKING
+
+from seeplab.lazy import lazy_exports
+
+__all__ = [
+    "Borehole",
+    "Conduit",
+    "Curtain",
+    "Dam",
+    "Domain",
+    "DrainRow",
+    "FactorSpec",
+    "Fault",
+    "Focus",
+    "Gallery",
+    "Grout",
+    "Layer",
+    "Limits",
+    "Log",
+    "Material",
+    "MeshSettings",
+    "Plane",
+    "Project",
+    "Reading",
+    "Sample",
+    "Scenario",
+    "Section",
+    "Site",
+    "Stage",
+    "Transient",
+    "Tunnel",
+    "Water",
+    "Well",
+    "Zone",
+    "terrain_from_arrays",
+]
+
+if TYPE_CHECKING:
+    from seeplab.site.decisions import Limits, Scenario
+    from seeplab.site.domain import Domain, Focus, MeshSettings
+    from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Plane, Zone
+    from seeplab.site.plan import FactorSpec, Reading, Sample, Stage
+    from seeplab.site.project import Project
+    from seeplab.site.site import Site, Transient
+    from seeplab.site.structures import Curtain, Dam, DrainRow, Grout, Tunnel
+    from seeplab.site.surface_files import terrain_from_arrays
+    from seeplab.site.waters import Borehole, Gallery, Section, Water, Well
+else:
+    __getattr__, __dir__ = lazy_exports(
+        globals(),
+        ["decisions", "domain", "geology", "plan", "project", "site", "structures", "waters", "surface_files"],
+    )

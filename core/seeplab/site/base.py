@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import date, datetime
 from itertools import pairwise
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import (
     AfterValidator,
@@ -14,12 +14,15 @@ from pydantic import (
     GetPydanticSchema,
     PlainSerializer,
     StringConstraints,
+    ValidationError,
 )
 from pydantic_core import core_schema
 
 from seeplab.geometry.polygons import flaw
 from seeplab.geometry.polylines import headings, polyline
 from seeplab.geometry.surfaces import MAX_POINTS, SpotLevels, Terrain
+from seeplab.site.keywords import as_file_values, skipped_by_validation
+from seeplab.site.messages import explained
 
 
 class Frozen(BaseModel):
@@ -28,6 +31,15 @@ class Frozen(BaseModel):
 
     bystanders: ClassVar[tuple[str, ...]] = ()
     """The fields that cannot change the flow, beside those of its bases. All others count in the cache's keys."""
+
+    @skipped_by_validation
+    def __init__(self, /, **entries: Any) -> None:
+        """Check the entries as those of a project file are checked, and raise InputError at the first mistake."""
+        given = as_file_values(entries)
+        try:
+            super().__init__(**given)
+        except ValidationError as error:
+            raise explained(error, type(self), given, subject=type(self).__name__) from None
 
 
 def ascending(span: tuple[float, float]) -> tuple[float, float]:

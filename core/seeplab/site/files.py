@@ -31,6 +31,7 @@ from seeplab.site.named_files import (
     with_fields,
 )
 from seeplab.site.project import Project
+from seeplab.site.surface_files import write_surface
 from seeplab.site.targets import with_value
 
 FORMAT = 1
@@ -51,7 +52,23 @@ def project_file(path: str | Path) -> Path:
 
 
 def load(path: str | Path) -> AnyProject:
-    """The checked project in a folder or file."""
+    """Read and check a project, with the terrain and the tables that it names.
+
+    Args:
+        path: The project's folder, or its project.toml.
+
+    Returns:
+        A `Project`, or an `ImportedProject` if the folder holds runs from another solver and no site.
+
+    Raises:
+        InputError: There is no project there, or it has a mistake. The message names the entry and the remedy.
+
+    Example:
+        >>> import seeplab
+        >>> saved = seeplab.demo_project().save("weir")
+        >>> seeplab.load("weir") == saved
+        True
+    """
     return _built(read_data(path), project_file(path).parent)
 
 
@@ -125,10 +142,13 @@ def as_data(project: AnyProject) -> Data:
 def save(project: AnyProject, path: str | Path, base: AnyProject | None = None) -> AnyProject:
     """Write an edit of `base`, or without one a new project, and return it as it now loads: the next edit's base.
 
-    A table that the edit changes moves into project.toml, and its file is left as it is.
+    A table that the edit changes moves into project.toml, and its file is left as it is. A terrain or a base
+    whose file is not in the folder is written there.
     """
     with _editing(path, base) as (file, text):
-        new = as_data(project)
+        surfaces = surveys(project) if isinstance(project, Project) else {}
+        names = {field: write_surface(survey, file.parent) for field, survey in surfaces.items()}
+        new = with_fields(as_data(project), names)
         saved = _built(new, file.parent)
         if base is None:
             return _commit(file, text, {}, new)

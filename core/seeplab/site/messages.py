@@ -38,8 +38,13 @@ _PROBLEMS = {
 }
 
 
-def explained(error: ValidationError, model: type[BaseModel], data: dict[str, Any]) -> InputError:
-    """The most telling of the complaints. A misspelt key comes first, since it also causes a missing one."""
+def explained(
+    error: ValidationError, model: type[BaseModel], data: dict[str, Any], subject: str = "The project"
+) -> InputError:
+    """The most telling of the complaints. A misspelt key comes first, since it also causes a missing one.
+
+    `subject` is what a sentence calls the whole of `data`.
+    """
     found = [(_real_path(detail, data), detail) for detail in error.errors(include_url=False)]
     path, detail = next((pair for pair in found if pair[1]["type"] == "extra_forbidden"), found[0])
     if detail["type"] == "extra_forbidden":
@@ -52,8 +57,9 @@ def explained(error: ValidationError, model: type[BaseModel], data: dict[str, An
     rivals = [pair for pair in found if pair[0][: len(path)] == path]
     path, detail = max(rivals, key=lambda pair: (len(pair[0]), not _wrong_kind(pair[1])))
     if detail["type"] == "missing":
-        return _missing(path, data)
-    return InputError(f"{_place(path, data)}: {_problem(detail, [d for p, d in rivals if p == path])}.", _dotted(path))
+        return _missing(path, _place(path[:-1], data) or subject)
+    place = _place(path, data) or subject
+    return InputError(f"{place}: {_problem(detail, [d for p, d in rivals if p == path])}.", _dotted(path))
 
 
 def _dotted(path: Path) -> str:
@@ -86,7 +92,7 @@ def _place(path: Path, node: Any) -> str:
             text += f".{key}"
         else:
             text += f".{name}" if isinstance(name, str) and 0 < len(name) < 60 else f" (no. {key + 1})"
-    return text.removeprefix(".") or "The project"
+    return text.removeprefix(".")
 
 
 def _keys_at(model: type[BaseModel], path: Path) -> list[str]:
@@ -102,8 +108,7 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(_model_in, get_args(annotation))), None)
 
 
-def _missing(path: Path, data: Any) -> InputError:
-    place = _place(path[:-1], data)
+def _missing(path: Path, place: str) -> InputError:
     if isinstance(path[-1], int):
         return InputError(f"{place}: the list is too short, and lacks value no. {path[-1] + 1}.", _dotted(path[:-1]))
     return InputError(f"{place} lacks the key '{path[-1]}', which is required.", _dotted(path))

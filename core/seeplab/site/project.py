@@ -4,16 +4,19 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Literal, Self
+from pathlib import Path
+from typing import Any, Literal, Self, cast
 
 from pydantic import Field
 
 from seeplab.errors import InputError
 from seeplab.site.base import Feature, Name
 from seeplab.site.decisions import Limits, Scenario
+from seeplab.site.keywords import as_file_values, skipped_by_validation
 from seeplab.site.plan import NATURAL, FactorSpec, Reading, Sample, Stage
 from seeplab.site.site import Site
 from seeplab.site.targets import with_unchecked_values
+from seeplab.words import describe
 
 STAGED = ("waters", "dams", "curtains", "drains", "galleries", "wells")
 
@@ -26,6 +29,28 @@ class _Caveats:
 
 
 class Project(Site):
+    """A site with its stages, readings, factors and limits. It is frozen, and has been checked as a whole.
+
+    The keywords are the keys of a project file, which docs/project-file.md lists. Each part is a dict or the matching
+    class of `seeplab.site`. Lengths are numbers in metres and angles are numbers in degrees. A quantity that a file
+    writes with its unit, such as a conductivity, is text like "1e-5 m/s". It or a length may also be a Pint quantity.
+    A file that a dict names, such as a terrain, is read from the working directory.
+
+    Raises:
+        InputError: A project file with the same entries would be refused.
+
+    Example:
+        >>> from seeplab.site import Domain, Layer, Material, Water
+        >>> project = Project(
+        ...     domain=Domain(x=(0, 100), y=(0, 20), bottom=0, ground=30, recharge="300 mm/year"),
+        ...     materials={"sand": Material(k="1e-3 cm/s")},
+        ...     layers=[Layer(material="sand")],
+        ...     waters=[Water(name="River", face="xmin", level=20)],
+        ... )
+        >>> project.materials["sand"].k  # in SI units
+        1e-05
+    """
+
     format: Literal[1] = 1
     name: Name = "Untitled"
     description: str = ""
@@ -39,18 +64,53 @@ class Project(Site):
     scenarios: tuple[Scenario, ...] = ()
     _caveats: _Caveats = _Caveats()
 
+    @skipped_by_validation
+    def __init__(self, /, **entries: Any) -> None:
+        from seeplab.site.files import validate
+
+        self.__setstate__(validate(as_file_values(entries), Path()).__getstate__())
+
+    def __repr__(self) -> str:
+        return describe(self, name=self.name, **self._contents, stages=len(self.stage_names))
+
+    def save(self, path: str | Path, base: "Project | None" = None) -> "Project":
+        """Write the project to a folder, with any terrain that is not there yet.
+
+        Args:
+            path: The folder, which is created if need be.
+            base: To change a saved project, the one that was loaded from that folder. Only the lines that differ
+                from it are rewritten, so comments stay.
+
+        Returns:
+            The project as it now loads, which is the `base` of the next save.
+
+        Raises:
+            InputError: The folder holds a project other than `base`, or cannot be written. Nothing is then changed.
+
+        Example:
+            >>> import seeplab
+            >>> saved = seeplab.demo_project().save("weir")
+            >>> saved.with_values({"waters.Pond.level": 3}).save("weir", base=saved).waters[0].level
+            3.0
+        """
+        from seeplab.site.files import save
+
+        return cast(Project, save(self, path, base))
+
     @property
     def caveats(self) -> tuple[str, ...]:
         """What was left out of the project's files, or assumed, when they were read. They are not saved."""
         return self._caveats.sentences
 
     def with_caveats(self, sentences: Iterable[str]) -> Self:
+        """Return a copy with these `caveats`."""
         copy = self.model_copy()
         copy._caveats = _Caveats(tuple(sentences))
         return copy
 
     @property
     def stage_names(self) -> list[str]:
+        """The names of all stages, starting with "Natural", which every project has."""
         return [NATURAL, *(stage.name for stage in self.stages)]
 
     @property
@@ -59,10 +119,20 @@ class Project(Site):
         return next((stage.name for stage in self.stages if stage.transient is None), NATURAL)
 
     def with_values(self, values: Mapping[str, float]) -> Self:
-        """A copy with SI `values` at their targets: see `seeplab.site.targets`.
+        """Return a copy with other numbers.
 
-        Raises InputError if a project file with those values would be refused. The readings are checked only if one of
-        them is changed, so that a stage can be shortened for a trial.
+        Args:
+            values: Numbers in SI units, by their dotted paths in the project file. An entry of a list goes by its name.
+                Give those that must change together in one call.
+
+        Raises:
+            InputError: A path names no number, or a project file with those values would be refused. The readings
+                are checked only if one of them is changed, so that a stage can be shortened for a trial.
+
+        Example:
+            >>> import seeplab
+            >>> seeplab.demo_project().with_values({"curtains.Cutoff.depth": 10}).curtains[0].depth
+            10.0
         """
         from seeplab.site.files import check_variant
 
@@ -74,7 +144,16 @@ class Project(Site):
         return varied
 
     def site(self, stage: str = NATURAL) -> Site:
-        """The physical situation in one stage."""
+        """Return the physical situation in one stage: the structures that exist then, and the waters' levels.
+
+        Raises:
+            InputError: There is no such stage.
+
+        Example:
+            >>> import seeplab
+            >>> seeplab.demo_project().site("Flood").waters[0].level
+            5.5
+        """
         if stage not in self.stage_names:
             raise InputError(f"There is no stage '{stage}': choose from {', '.join(self.stage_names)}.", "stages")
         chosen = next((other for other in self.stages if other.name == stage), None)

@@ -11,6 +11,7 @@ from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.waters import Borehole, Gallery, Section, Water, Well
 from seeplab.units import Duration, Flow
+from seeplab.words import describe
 
 FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
 STRUCTURES = ("dam", "dams", "curtains", "drains", "galleries", "wells", "tunnel")
@@ -71,6 +72,16 @@ class Site(Frozen):
     sections: tuple[Section, ...] = ()
 
     bystanders = ("boreholes", "sections")
+
+    def __repr__(self) -> str:
+        return describe(self, **self._contents, waters=len(self.waters))
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    @property
+    def _contents(self) -> dict[str, list[str]]:
+        return {"materials": list(self.materials), "structures": [each.name for each in self.structures]}
 
     @property
     def structures(self) -> list[Structure]:
