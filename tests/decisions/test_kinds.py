@@ -1,0 +1,182 @@
+"""Kinds of structure: shared code serves a new one unchanged, and the present ones in any shape and order."""
+
+import ast
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import seeplab
+from seeplab.assessment import preview
+from seeplab.assessment.baseline import Outcome
+from seeplab.assessment.grid import SamplingGrid
+from seeplab.assessment.grouting import volume
+from seeplab.assessment.verdicts import CheckStatus
+from seeplab.cli.main import app
+from seeplab.results.kinds.base import StructureKind
+from seeplab.results.output import Output
+from seeplab.results.outputs import outputs
+from seeplab.site import files
+from seeplab.site.decisions import Limits
+from seeplab.site.design_variables import DRAINS, linear_variable
+from seeplab.site.site import STRUCTURES
+from seeplab.site.waters import Well
+from seeplab.study import Study
+from seeplab.units import DAY
+
+CUTOFF = {"name": "Cutoff", "material": "Grout", "thickness": 1}
+WIDE = {"x": [-40, 40], "y": [0, 60], "bottom": -20, "ground": 0}
+
+
+def edited(folder, **tables):
+    """The project in `folder` with these tables in place of its own, and without those that are None."""
+    data = files.as_data(files.load(folder)) | tables
+    project = files.validate({key: value for key, value in data.items() if value is not None}, folder)
+    return Study.open(folder).variant(project)
+
+
+class Sump(Well):
+    """A structure of a kind that SeepLab does not have. Its pump lifts the water to the ground, at level zero."""
+
+
+class SumpLimits(Limits):
+    pump_power: float | None = None
+
+
+class SumpKind(StructureKind[Sump]):
+    noun = "Sump"
+
+    def outputs(self):
+        def power(solution):
+            return 9.81 * solution.flows[self.name] * self.part.level
+
+        yield Output("pump_power", "Pump power", "kW", "other", power, limits=("pump_power",))
+
+    def variables(self, project):
+        yield linear_variable(self.label("level"), f"{self.path}.level", DRAINS, self.part.level, (-6, 0), (-4, -1))
+
+
+@pytest.fixture
+def with_sump(weir):
+    study = Study.open(weir)
+    sump = Sump(name="Pit", x=15, y=5, radius=0.2, z=(-8, 0), level=-2)
+    return study.variant(study.project.model_copy(update={"wells": (sump,), "limits": SumpLimits(pump_power=1e-4)}))
+
+
+def test_a_new_kind_has_its_output_its_check_and_its_slider_with_no_other_edit(with_sump):
+    solution = with_sump.solution().run()
+    read = {column.id: value for column, value in outputs(solution).items()}
+    assert read["pump_power"] == pytest.approx(9.81 * 2 * read["outflow:Pit"] / DAY) and read["pump_power"] > 1e-4
+
+    verdicts = {each.id: each for each in with_sump.checks().run()}
+    assert list(verdicts) == ["leakage", "curtain_gradient", "exit_gradient", "uplift", "pump_power"]
+    assert verdicts["pump_power"].status is CheckStatus.FAIL and verdicts["pump_power"].interval
+
+    what_if = with_sump.what_if()
+    assert {each.name: each.target for each in what_if.baseline.sampled}["Sump level"] == "wells.Pit.level"
+    assert what_if.solved({"wells.Pit.level": -4.0}).run().figures[-1] > 2 * read["pump_power"]
+
+
+@pytest.mark.parametrize("package", ["assessment", "steps", "sampling", "cli"])
+def test_shared_code_asks_for_no_kind(package):
+    asked = [
+        f"{file.name}:{node.lineno}"
+        for file in (Path(seeplab.__file__).parent / package).rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Attribute) and node.attr in (*STRUCTURES, "all_dams")
+    ]
+    assert asked == []
+
+
+def test_a_borehole_or_a_factor_may_have_the_name_of_a_result(weir):
+    hole = {"name": "Leakage", "x": 3, "y": 5, "z": -4, "measured": 1.0}
+    factor = {"name": "Uplift", "target": "curtains.Cutoff.depth", "levels": [4, 8, 12]}
+    study = edited(weir, boreholes=[hole], factors=[factor])
+    table, solution = study.table().run(), study.solution().run()
+    present = table.frame[table.frame["Uplift"] == 8].iloc[0]
+    assert present["Leakage level"] == pytest.approx(solution.levels["Leakage"])
+    assert present["Leakage"] == pytest.approx(-solution.flows["Tail"] * DAY, rel=1e-3)
+    assert table.output("uplift").name == "Uplift force"
+    assert study.effects("leakage").run().as_json() == study.effects("Leakage").run().as_json()
+    assert study.effects("level:Leakage").run().as_json()["output"] == "Leakage level"
+
+
+def test_the_commands_give_each_output_its_id(weir):
+    solved, checked = (
+        json.loads(CliRunner().invoke(app, [name, str(weir), "--json"]).stdout) for name in ("solve", "check")
+    )
+    assert solved["outputs"]["level:P1"] == {"name": "P1", "value": solved["levels"]["P1"], "unit": "m"}
+    assert solved["outputs"]["outflow:Tail"]["value"] == pytest.approx(-solved["flows"]["Tail"] * DAY)
+    assert all(solved["outputs"][each["id"]]["name"] == name for name, each in solved["results"].items())
+    assert checked["checks"]["Exit gradient"]["id"] == "exit_gradient"
+
+
+SHAPES = {
+    "oblique": ({"line": [[-20, 10], [10, 50]], "depth": 8}, 50 * 8),
+    "bent": ({"line": [[-20, 10], [-20, 30], [10, 30]], "bottom": -6}, 50 * 6),
+    "with a sloping foot": ({"line": [[-20, 10], [10, 50]], "bottom": [[0, -4], [50, -12]]}, 50 * 8),
+    "inclined": ({"line": [[-20, 10], [-20, 50]], "depth": 8, "inclination": 30}, 40 * 8 / np.cos(np.pi / 6)),
+    "past the edge": ({"line": [[-20, -30], [-20, 20]], "depth": 8, "reach": 5}, 25 * 8),
+    "a ring": ({"line": [[0, 20], [20, 20], [20, 40], [0, 40], [0, 20]], "bottom": -10}, 80 * 10),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_curtain_of_any_shape_has_its_volume_and_sliders_that_size_it(weir, shape):
+    keys, area = SHAPES[shape]
+    baseline = edited(weir, domain=WIDE, dam=None, curtains=[CUTOFF | keys]).what_if().baseline
+    assert volume(baseline.site({})) == pytest.approx(area, rel=1e-3)
+    sizes = baseline.for_grouting().levers
+    assert [each.target.rpartition(".")[2] for each in sizes] == [
+        "depth" if "depth" in keys else "bottom",
+        *["reach"] * (shape != "a ring"),
+    ]
+    for each in sizes:
+        volumes = [volume(baseline.site({each.target: end})) for end in each.sampled]
+        assert each.grout_sign * (volumes[1] - volumes[0]) > 0.05 * area
+        assert len({len(baseline.features({each.target: end})) for end in each.sampled}) == 1
+    for each in baseline.levers:
+        for end in (each.stops[0], each.stops[-1]):
+            baseline.refuse_faults({each.target: end})
+
+
+def test_a_curtain_is_grouted_only_inside_the_models_outline(weir):
+    domain = WIDE | {"outline": [[-40, 0], [40, 0], [40, 60], [-40, 20]]}
+    site = edited(weir, domain=domain, dam=None, curtains=[CUTOFF | {"x": 0, "depth": 8}]).project.site()
+    assert volume(site) == pytest.approx(40 * 8, rel=1e-3)
+
+
+def test_the_grid_keeps_the_jump_across_a_curved_wall(weir):
+    angles = np.linspace(0, 2 * np.pi, 25)[:-1]
+    circle = (15 * np.column_stack([np.cos(angles), np.sin(angles)]) + [0, 30]).round(3).tolist()
+    ring = CUTOFF | {"line": [*circle, circle[0]], "bottom": -20, "thickness": 0.2}
+    study = edited(weir, domain=WIDE, dam=None, curtains=[ring])
+    grid = SamplingGrid.of(study.project.site())
+    inside = np.hypot(grid.plan[:, 0], grid.plan[:, 1] - 30) < 14.95
+    field = Outcome(np.empty(0), np.empty(0), 1.0 * inside, np.repeat(1.0 * inside[:, None], len(grid.shares), 1))
+    around = np.linspace(0, 2 * np.pi, 500)
+    for radius, head in ((14.7, 1), (15.15, 0)):
+        points = np.column_stack([radius * np.cos(around), 30 + radius * np.sin(around), 0 * around - 5])
+        assert study.what_if().baseline.field({}, field).head_at(points) == pytest.approx(head, abs=1e-6)
+
+
+def test_a_preview_that_is_too_inexact_gives_no_number(what_if, monkeypatch):
+    changes = {"curtains.Cutoff.depth": 6.3}
+    assert what_if.answer(changes).is_preview
+    monkeypatch.setattr(preview, "TOLERATED", 1e-6)
+    assert what_if.answer(changes) is None
+
+
+def test_the_least_grouting_sizes_every_curtain_whatever_their_order(weir):
+    """The pile at the toe is a quarter as thick as the cutoff, so it is the cheaper one to deepen."""
+    curtains = [CUTOFF | {"x": -3, "depth": 8}, CUTOFF | {"name": "Pile", "x": 4, "depth": 7.5, "thickness": 0.25}]
+    found = []
+    for listed in (curtains, curtains[::-1]):
+        study = edited(weir, curtains=listed, limits={"leakage": "9 m³/d"})
+        found.append((study.what_if().baseline.levers, study.least_grouting().run()))
+    (sliders, search), (reversed_sliders, reversed_search) = found
+    assert sliders == reversed_sliders and search.best.changes == reversed_search.best.changes
+    assert not search.present.passed and search.best.passed and search.best.volume < search.present.volume
+    assert search.best.changes["curtains.Pile.depth"] > 12 and search.best.changes["curtains.Cutoff.depth"] < 8
