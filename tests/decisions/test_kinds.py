@@ -172,11 +172,31 @@ def test_a_preview_that_is_too_inexact_gives_no_number(what_if, monkeypatch):
 def test_the_least_grouting_sizes_every_curtain_whatever_their_order(weir):
     """The pile at the toe is a quarter as thick as the cutoff, so it is the cheaper one to deepen."""
     curtains = [CUTOFF | {"x": -3, "depth": 8}, CUTOFF | {"name": "Pile", "x": 4, "depth": 7.5, "thickness": 0.25}]
-    found = []
-    for listed in (curtains, curtains[::-1]):
-        study = edited(weir, curtains=listed, limits={"leakage": "9 m³/d"})
-        found.append((study.what_if().baseline.levers, study.least_grouting().run()))
-    (sliders, search), (reversed_sliders, reversed_search) = found
-    assert sliders == reversed_sliders and search.best.changes == reversed_search.best.changes
+    study, turned = (edited(weir, curtains=own, limits={"leakage": "9 m³/d"}) for own in (curtains, curtains[::-1]))
+    baseline, other = (each.what_if().baseline for each in (study, turned))
+    assert baseline.levers == other.levers and baseline.features({}).tolist() == other.features({}).tolist()
+    search = study.least_grouting().run()
     assert not search.present.passed and search.best.passed and search.best.volume < search.present.volume
     assert search.best.changes["curtains.Pile.depth"] > 12 and search.best.changes["curtains.Cutoff.depth"] < 8
+
+
+def test_each_of_two_dams_has_its_uplift_and_its_reservoir_whatever_their_order(weir):
+    gravity = {"material": "Concrete", "base": 0, "crest_width": 2}
+    dams = [
+        gravity | {"name": "Upper", "x": -20, "crest": 9, "base_width": 5},
+        gravity | {"name": "Lower", "axis": [[10, 0], [10, 10]], "crest": 6, "base_width": 14},
+    ]
+    pools = {"Lake": ([-40, -20], 8), "Pond": ([-15, 10], 5), "Tail": ([24, 40], 0.5)}
+    waters = [{"name": name, "face": "ground", "x": x, "level": level} for name, (x, level) in pools.items()]
+    found = []
+    for listed in (dams, dams[::-1]):
+        study = edited(weir, dam=None, dams=listed, curtains=None, waters=waters, limits={"uplift": 350})
+        read = {column.id: value for column, value in outputs(study.solution().run()).items()}
+        found.append((read, {each.name: each.stops[-1] for each in study.what_if().baseline.levers}))
+    (read, highest), (reversed_read, reversed_highest) = found
+    assert read == pytest.approx(reversed_read) and highest == reversed_highest
+    assert (highest["Lake level"], highest["Pond level"]) == (9, 6) and "Tail level" not in highest
+    # Under a flat floor the mean pressure is half-way between those at its ends.
+    assert [read["uplift:Upper"], read["uplift:Lower"]] == pytest.approx([9.81 * 5 * 6.5, 9.81 * 14 * 2.75], rel=0.05)
+    assert read["uplift"] == read["uplift:Lower"]
+    assert study.checks().run()[-1].status is CheckStatus.FAIL

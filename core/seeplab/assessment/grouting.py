@@ -24,8 +24,8 @@ CAUTION = 0.005
 """The slack that a candidate must promise, so that a trial is seldom lost to the forecast's own error."""
 WORTHWHILE = 0.02
 """A smaller saving of grout is not worth another trial."""
-SPREAD, NEIGHBOURS, MOST_ROUNDS = 256, 48, 16
-"""With over two sizes: the candidates over all their ranges, those added round the most promising, and how often."""
+SPREAD, NEIGHBOURS, MOST_ROUNDS = 256, 32, 12
+"""With several sizes: the candidates over all their ranges, those added round the most promising, and how often."""
 
 
 def volume(site: Site) -> float:
@@ -138,22 +138,28 @@ def _at_shares(stops: Sequence[Sequence[float]], shares: Floats) -> list[list[fl
 
 
 def _candidates(baseline: Baseline) -> list[dict[str, float]]:
-    """Every stop of one variable by about twenty of a second. More variables get a Sobol sample, with both extremes."""
+    """Every stop of one variable, or a grid of two. More get a Sobol sample, with the least and most of all."""
     stops = _stops(baseline)
-    if len(stops) > 2:
-        alike = np.linspace(0, 1, 21)[:, None].repeat(len(stops), 1)
-        return _schemes(baseline, _at_shares(stops, np.vstack([alike, sobol(len(stops), SPREAD, 1)])))
-    thinned = [stops[0], *([*own[:: max(len(own) // 20, 1)], own[-1]] for own in stops[1:])]
-    return _schemes(baseline, product(*thinned))
+    if len(stops) == 1:
+        return _schemes(baseline, product(*stops))
+    if len(stops) == 2:
+        shares = np.array(list(product(np.linspace(0, 1, 21), repeat=2)))
+    else:
+        shares = np.vstack([np.linspace(0, 1, 21)[:, None].repeat(len(stops), 1), sobol(len(stops), SPREAD, 1)])
+    return _schemes(baseline, _at_shares(stops, shares))
 
 
 def _neighbours(baseline: Baseline, centre: Changes, seed: int) -> list[dict[str, float]]:
-    """Schemes near one, at large and small distances, each with about half of its sizes changed."""
+    """Schemes near one, at large and small distances, each with at least about half of its sizes changed."""
     stops, random = _stops(baseline), np.random.default_rng(seed)
     sizes = [centre.get(each.target, each.base) for each in baseline.levers]
     shares = [own.index(size) / (len(own) - 1) for own, size in zip(stops, sizes, strict=True)]
     shape = NEIGHBOURS, len(stops)
-    steps = random.normal(size=shape) * (random.random(shape) < 0.5) * np.geomspace(0.03, 0.4, NEIGHBOURS)[:, None]
+    steps = (
+        random.normal(size=shape)
+        * (random.random(shape) < max(0.5, 2 / len(stops)))
+        * np.geomspace(0.02, 0.4 if len(stops) > 2 else 0.1, NEIGHBOURS)[:, None]
+    )
     return _schemes(baseline, _at_shares(stops, shares + steps))
 
 
@@ -225,14 +231,14 @@ def least_grouting(
 
     stages = tuple(dict.fromkeys(each.stage for each in check({})))
     tried, screened = [scheme({})], set[int]()
-    rounds, searched = iter(range(MOST_ROUNDS * (len(baseline.levers) > 2))), Counter[int]()
+    rounds, searched = iter(range(MOST_ROUNDS * (len(baseline.levers) > 1))), Counter[int]()
     consider(_candidates(baseline))
     while True:
         features, volumes = map(np.array, zip(*known, strict=True))
         flows, slacks = _forecast(baseline, preview, features, tried)
         done = np.array([any(each == other.changes for other in tried) for each in candidates])
         chosen = _next(tried, volumes, np.where(done, -np.inf, slacks))
-        # A sample of many sizes is sparse, so it is made denser round the best until that has stood twice.
+        # A sample of several sizes is sparse, so it is made denser round the best until that has stood twice.
         centre = _best(tried).changes if chosen is None else candidates[chosen]
         place = -len(tried) if chosen is None else chosen
         if searched[place] < 2 and (seed := next(rounds, None)) is not None:

@@ -4,17 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seeplab.geometry.polylines import offset_line, points_beside
+from seeplab.geometry.polylines import offset_line
 from seeplab.results import dams
 from seeplab.results.kinds.base import Detail, Load, StructureKind, highest_waters
 from seeplab.results.output import Output
 from seeplab.results.solution import Solution
 from seeplab.site import layout
-from seeplab.site.flooding import waters_at
+from seeplab.site.flooding import reservoirs
 from seeplab.site.structures import Dam
-
-_CLEAR = 0.5
-"""The metres upstream of a dam at which its reservoir is looked for."""
 
 
 def _leakage(solution: Solution) -> float | None:
@@ -25,8 +22,8 @@ def _exit_gradient(solution: Solution) -> float | None:
     return found.value if (found := dams.exit_gradient(solution)) else None
 
 
-def _uplift(solution: Solution) -> float | None:
-    return found.force if (found := dams.uplift(solution)) else None
+def _largest_uplift(solution: Solution) -> float:
+    return max(each.force for each in dams.uplifts(solution).values())
 
 
 _DRAINS = "deeper or closer drains"
@@ -34,23 +31,27 @@ LEAKAGE = Output("leakage", "Leakage", "m³/d", "flow", _leakage, rank=10, limit
 EXIT_GRADIENT = Output(
     "exit_gradient", "Exit gradient", "", "gradient", _exit_gradient, rank=12, limits=("exit_gradient",), remedy=_DRAINS
 )
-UPLIFT = Output("uplift", "Uplift", "kN/m", "force", _uplift, rank=13, limits=("uplift",), remedy=_DRAINS)
+UPLIFT = Output("uplift", "Uplift", "kN/m", "force", _largest_uplift, rank=13, limits=("uplift",), remedy=_DRAINS)
 
 
 class DamKind(StructureKind[Dam]):
     noun, order = "Dam", 20
 
     def outputs(self) -> Iterator[Output]:
+        """The limit on uplift holds the largest on any dam. Each of several also has its own, unchecked."""
         yield from (LEAKAGE, EXIT_GRADIENT, UPLIFT)
+        if not self.alone:
+            yield Output(f"uplift:{self.name}", f"Uplift on {self.name}", "kN/m", "force", self._uplift)
+
+    def _uplift(self, solution: Solution) -> float | None:
+        return found.force if (found := dams.uplift(solution, self.part)) else None
 
     def loads(self) -> Iterator[Load]:
-        """The water at its heel, or else the site's highest, up to the crest."""
-        site, dam = self.site, self.part
-        sweep, section = layout.dam_sweep(site, dam), layout.highest_section(site, dam)
-        x, y = points_beside(sweep.axis, [section.chainage], sweep.offsets[0] - _CLEAR).T
-        (index,), _ = waters_at(site, x, y)
-        for water in [site.waters[index]] if index >= 0 else highest_waters(site)[:1]:
-            yield Load(water, highest=dam.crest_level)
+        """Its reservoir, up to the crest. If no dam has one on the ground, it is the site's highest water."""
+        held = reservoirs(self.site)
+        own = [self.site.waters[index] for index, holding in held.items() if self.part in holding]
+        for water in own if held else highest_waters(self.site)[:1]:
+            yield Load(water, highest=self.part.crest_level)
 
     def detail(self) -> Detail:
         sweep = layout.dam_sweep(self.site, self.part)
