@@ -33,14 +33,14 @@ def demo_project() -> Project:
         curtains=[{"name": "Cutoff", "material": "grout", "x": -3, "thickness": 1, "depth": 8}],
         boreholes=[{"name": "P1", "x": -8, "y": 5, "z": -4}, {"name": "P2", "x": 3, "y": 5, "z": -4}],
         readings=[
-            {"of": "P1", "level": 3.75, "synthetic": True},
-            {"of": "P2", "level": 1.15, "synthetic": True},
-            {"of": "Tailwater", "flow": "20 m³/d", "synthetic": True},
+            {"of": "P1", "level": 3.63, "synthetic": True},
+            {"of": "P2", "level": 1.16, "synthetic": True},
+            {"of": "Tailwater", "flow": "11.5 m³/d", "synthetic": True},
         ],
         stages=[
             {"name": "Flood", "levels": {"Pond": 5.5}},
             {"name": "Drawdown", "transient": {"duration": "2 d", "levels": {"Pond": [["0 d", 4], ["2 d", 1]]}}},
         ],
         sample={"levels": 3},
-        limits={"leakage": "25 m³/d", "stages": ["Flood"]},
+        limits={"leakage": "14 m³/d", "stages": ["Flood"]},
     )

@@ -324,7 +324,7 @@ class Study:
         Their methods take changes as SI values by target, as `Project.with_values` does.
 
         Example:
-            >>> changed = study.what_if().solution({"waters.Pond.level": 2}).run()
+            >>> changed = study.what_if("Natural").solution({"waters.Pond.level": 2}).run()
             >>> changed.levels["P1"] < 2
             True
         """

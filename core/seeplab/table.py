@@ -8,7 +8,7 @@ import pandas as pd
 from seeplab.arrays import Ints
 from seeplab.columns import Column, Role
 from seeplab.errors import InputError
-from seeplab.words import listed, nearest
+from seeplab.words import describe, listed, nearest
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,14 @@ class Table:
     groups: Ints
     unsolved: dict[int, str] = field(default_factory=dict)
     """The sample's cases that have no solution, and so no records: the reason, by case number."""
+
+    def __repr__(self) -> str:
+        return describe(
+            self,
+            records=len(self),
+            inputs=[column.name for column in self.inputs],
+            outputs=[column.name for column in self.outputs],
+        )
 
     def __len__(self) -> int:
         return len(self.frame)

@@ -31,7 +31,7 @@ def describe(owner: object, **shown: object) -> str:
     return f"{type(owner).__name__}({', '.join(parts)})"
 
 
-def _brief(value: object, room: int = 90) -> str:
+def _brief(value: object, room: int = 80) -> str:
     if isinstance(value, float):
         return f"{value:.4g}"
     if isinstance(value, str):

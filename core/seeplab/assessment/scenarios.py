@@ -8,6 +8,7 @@ from seeplab.assessment.verdicts import Verdict
 from seeplab.errors import InputError
 from seeplab.site.decisions import Scenario
 from seeplab.site.project import Project
+from seeplab.words import describe
 
 BASELINE = "Baseline"
 LONGEST_NAME = 80
@@ -24,6 +25,9 @@ class Answer:
     verdicts: list[Verdict] = field(default_factory=list)
     """In the baseline's stage, with the baseline's relative errors once those are measured, and a preview's own."""
 
+    def __repr__(self) -> str:
+        return describe(self, changes=self.changes, outcome=self.outcome)
+
     @property
     def is_preview(self) -> bool:
         return self.accuracy is not None
@@ -35,6 +39,9 @@ class Scenarios:
     """By name, the baseline first."""
     failed: dict[str, str]
     """The reason, for each that no longer fits the site or cannot be solved."""
+
+    def __repr__(self) -> str:
+        return describe(self, solved=[name for name, _ in self.solved], failed=list(self.failed))
 
 
 def with_scenario(project: Project, name: str, changes: Changes) -> Project:

@@ -7,6 +7,7 @@ from typing import Any
 from seeplab.errors import SeepLabError
 from seeplab.execution.progress import Cancelled, Meter
 from seeplab.execution.step import Address, Step
+from seeplab.words import describe
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,9 @@ class Job:
         self.meter = Meter(step.title)
         self.error = ""
         self._ended = threading.Event()
+
+    def __repr__(self) -> str:
+        return describe(self, title=self.step.title, running=self.running, error=self.error or None)
 
     @property
     def running(self) -> bool:

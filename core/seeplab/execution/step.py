@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from seeplab.execution.progress import SILENT, Cancelled, Meter, Progress
 from seeplab.execution.store import Store, key
+from seeplab.words import describe
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -48,6 +49,9 @@ class Step(Generic[T]):
     """It turns the stored value into the result."""
     parts: frozenset[str] = frozenset()
     """The keys of the steps that a `sequence` runs."""
+
+    def __repr__(self) -> str:
+        return describe(self, title=self.title, ready=self.ready)
 
     @property
     def address(self) -> Address:

@@ -21,6 +21,7 @@ from platformdirs import user_cache_path
 from seeplab.errors import InputError
 from seeplab.execution.atomic import remove_abandoned, write_atomically
 from seeplab.execution.ownership import open_to_others
+from seeplab.words import describe
 
 GB = 10**9
 DEFAULT_LIMIT = 5 * GB
@@ -113,6 +114,9 @@ class Store:
         self._memory: LRUCache[str, _MemoryEntry] = LRUCache(_MEMORY, getsizeof=lambda entry: min(entry.size, _MEMORY))
         self._lock = threading.Lock()
         self._bytes_until_trim = 0
+
+    def __repr__(self) -> str:
+        return describe(self, folder=str(self.folder))
 
     def __contains__(self, key: str) -> bool:
         entry = self._recall(key)

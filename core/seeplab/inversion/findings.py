@@ -9,6 +9,7 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.columns import Column
+from seeplab.words import describe
 
 MAX_R_HAT, MIN_EFFECTIVE_DRAWS, NEGLIGIBLE_ERROR_SHARE = 1.05, 1000, 0.25
 """The limits on the chains' R-hat and effective sample size, and on the emulator's share of the variance."""
@@ -38,6 +39,11 @@ class ParameterEstimate:
     status: Identifiability
     meaning: str
     """A sentence that explains the status."""
+
+    def __repr__(self) -> str:
+        return describe(
+            self, of=self.column.label, value=self.value, interval=(self.low, self.high), status=self.status
+        )
 
     @property
     def identifiable(self) -> bool:
@@ -107,6 +113,9 @@ class Consequence:
     mesh_sd: float = 0.0
     """The standard deviation of the mesh's error that the correction leaves. It is already in the draws."""
 
+    def __repr__(self) -> str:
+        return describe(self, of=self.column.label, stage=self.stage, value=self.value, interval=self.interval)
+
     @property
     def interval(self) -> tuple[float, float]:
         return interval(self.draws, self.value)
@@ -126,6 +135,9 @@ class DataWorth:
     sd: float
     tip: float | None
     """The elevation of the piezometer, unless the borehole reads the water table."""
+
+    def __repr__(self) -> str:
+        return describe(self, spots=len(self.x) * len(self.y), targets=list(self.gains))
 
     def best(self, target: str) -> tuple[float, float, float]:
         """Return the best borehole's x and y, rounded to the digits that the grid supports, and its gain."""

@@ -15,6 +15,7 @@ from seeplab.inversion.trend import Trend
 from seeplab.optimizers.search import SearchResult, check_settings
 from seeplab.surrogates.metrics import Z95
 from seeplab.surrogates.registry import model_named
+from seeplab.words import describe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,6 +72,9 @@ class Fit:
     solve_record: SolveRecord
     other_modes: tuple[Floats, ...] = ()
     """Distant points of the cube that fit as well. They are looked for when the posterior is sampled."""
+
+    def __repr__(self) -> str:
+        return describe(self, values=self.values, max_error=self.max_error, readings=len(self.computed))
 
     @property
     def problem(self) -> InverseProblem:

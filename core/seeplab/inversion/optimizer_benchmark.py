@@ -22,6 +22,7 @@ from seeplab.inversion.trend import SurrogateResponse
 from seeplab.optimizers import OPTIMIZERS
 from seeplab.optimizers.search import SearchResult, minimize
 from seeplab.surrogates.registry import Surrogate
+from seeplab.words import describe
 
 SEEDS = 5
 _CURVE_POINTS = 80
@@ -52,6 +53,9 @@ class OptimizerBenchmark:
     """The numbers of evaluations at which the curves are recorded."""
     entries: dict[str, OptimizerRuns]
     """Each optimiser's results by its name, with the best first."""
+
+    def __repr__(self) -> str:
+        return describe(self, ranking=list(self.entries), budget=self.method.budget)
 
     @property
     def summary(self) -> str:

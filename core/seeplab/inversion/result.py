@@ -17,7 +17,7 @@ from seeplab.inversion.findings import (
     ParameterEstimate,
 )
 from seeplab.inversion.fit import Fit
-from seeplab.words import listed
+from seeplab.words import describe, listed
 
 _COARSE = 3.0
 
@@ -46,6 +46,14 @@ class Inversion:
     """A sentence on what the conductivities are relative to, where no measured flow fixes their scale."""
     consequences: tuple[Consequence, ...] = ()
     data_worth: DataWorth | None = None
+
+    def __repr__(self) -> str:
+        return describe(
+            self,
+            values=self.values,
+            determined=[each.column.name for each in self.estimates if each.identifiable],
+            warnings=len(self.warnings),
+        )
 
     @property
     def values(self) -> dict[str, float]:

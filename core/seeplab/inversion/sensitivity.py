@@ -11,7 +11,7 @@ from seeplab.inversion.problem import ParameterSpace
 from seeplab.inversion.trend import surrogate_inputs
 from seeplab.surrogates.encoding import to_scale
 from seeplab.surrogates.registry import Surrogate
-from seeplab.words import listed
+from seeplab.words import describe, listed
 
 _POINTS = 2048
 _ROUNDING = 1e-9
@@ -27,6 +27,9 @@ class Sensitivity:
     """The first-order indices, of shape (outputs, unknowns). They are zero for an output that does not vary."""
     total_order: Floats
     """The total-order indices, which include every interaction that the unknown takes part in."""
+
+    def __repr__(self) -> str:
+        return describe(self, outputs=self.outputs, unknowns=self.unknowns)
 
     @property
     def summary(self) -> str:

@@ -8,6 +8,7 @@ from seeplab.arrays import Floats
 from seeplab.inversion.noise import Noise
 from seeplab.inversion.problem import InverseProblem
 from seeplab.inversion.result import Inversion
+from seeplab.words import describe
 
 
 def twin(problem: InverseProblem, exact: Floats, rng: np.random.Generator) -> InverseProblem:
@@ -33,6 +34,9 @@ class BlindTest:
 
     truth: dict[str, float]
     inversion: Inversion
+
+    def __repr__(self) -> str:
+        return describe(self, truth=self.truth, covered=sum(self.covered.values()))
 
     @property
     def covered(self) -> dict[str, bool]:

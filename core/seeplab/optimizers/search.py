@@ -11,6 +11,7 @@ from seeplab.arrays import Floats
 from seeplab.errors import InputError
 from seeplab.optimizers import OPTIMIZERS
 from seeplab.optimizers.population import BudgetedObjective, BudgetExhausted, Objective
+from seeplab.words import describe
 
 MIN_POPULATION = 5
 MAX_BUDGET = 1_000_000
@@ -24,6 +25,9 @@ class SearchResult:
     value: float
     history: Floats
     """The least value so far after each evaluation, of shape (budget,)."""
+
+    def __repr__(self) -> str:
+        return describe(self, x=self.x.tolist(), value=self.value, evaluations=len(self.history))
 
 
 def check_settings(name: str, budget: int, population: int = MIN_POPULATION, seed: int = 0) -> None:

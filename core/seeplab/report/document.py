@@ -14,6 +14,7 @@ from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits
 from seeplab.report.results import Results, extras, gather
 from seeplab.study import Study
 from seeplab.version import __version__
+from seeplab.words import describe
 
 VERSION = 3
 
@@ -25,6 +26,9 @@ class Report:
     pictures: int
     tables: dict[str, pd.DataFrame]
     """By title, each in full."""
+
+    def __repr__(self) -> str:
+        return describe(self, chapters=len(self.chapters), pictures=self.pictures, tables=len(self.tables))
 
 
 def report(study: Study, units: DisplayUnits = DEFAULT_UNITS) -> Step[Report]:

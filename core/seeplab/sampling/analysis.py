@@ -14,6 +14,7 @@ import pandas as pd
 from seeplab.arrays import Floats, Ints
 from seeplab.columns import Column
 from seeplab.table import Table
+from seeplab.words import describe
 
 _MOST_CLASSES = 5
 _ROUNDING = 1e-9  # an output that varies by less than this part of its size is constant
@@ -47,6 +48,9 @@ class Analysis:
     rest_squares: float
     rest_freedom: int
     dry_runs: int
+
+    def __repr__(self) -> str:
+        return describe(self, output=self.output.name, runs=self.runs, factors=len(self.effects))
 
     def share(self, squares: float) -> float:
         return squares / self.total_squares if self.total_squares else 0.0

@@ -11,6 +11,7 @@ from seeplab.arrays import Floats
 from seeplab.columns import Column
 from seeplab.sampling import samples
 from seeplab.site.plan import Sample
+from seeplab.words import describe
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,11 @@ class Balance:
     settings: Sample
     values: Floats
     """(runs, factors), the extra runs last."""
+
+    def __repr__(self) -> str:
+        return describe(
+            self, method=self.settings.method, runs=self.runs, factors=[column.name for column in self.columns]
+        )
 
     @property
     def runs(self) -> int:

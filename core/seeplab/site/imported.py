@@ -11,6 +11,7 @@ from seeplab.arrays import Floats, Ints
 from seeplab.columns import Column
 from seeplab.site.base import Frozen, Name, Number
 from seeplab.site.plan import Sample
+from seeplab.words import describe
 
 NOT_CHECKED = "These results rest on an imported table and are not checked by the finite-element model."
 
@@ -73,3 +74,6 @@ class ImportedSettings(Frozen):
 
 class ImportedProject(ImportedSettings):
     records: InstanceOf[Records] = Field(exclude=True)
+
+    def __repr__(self) -> str:
+        return describe(self, name=self.name, records=len(self.records.values), readings=len(self.readings))

@@ -7,6 +7,7 @@ from seeplab.errors import InputError
 from seeplab.execution.store import Store
 from seeplab.execution.workers import Workers
 from seeplab.site.project import Project
+from seeplab.words import describe
 
 if TYPE_CHECKING:
     from seeplab.site.imported import ImportedProject
@@ -17,6 +18,9 @@ class Context:
     project: "Project | ImportedProject"
     store: Store
     workers: Workers
+
+    def __repr__(self) -> str:
+        return describe(self, project=self.project.name, cache=str(self.store.folder))
 
     @property
     def modelled(self) -> Project:

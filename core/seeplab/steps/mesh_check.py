@@ -21,6 +21,7 @@ from seeplab.steps.context import Context
 from seeplab.steps.mesh_error import RATIO, extrapolate
 from seeplab.steps.solving import solution
 from seeplab.units import DAY
+from seeplab.words import describe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +38,9 @@ class MeshCheck:
     """For each mesh, a structure's `mesh_profile`: x and the pressure head in metres above a tunnel's crown."""
     predicted: frozenset[str] = frozenset()
     """The ids of the outputs that matter most, of which the summary names one."""
+
+    def __repr__(self) -> str:
+        return describe(self, nodes=self.nodes, outputs=len(self.values))
 
     @cached_property
     def _limits(self) -> tuple[Floats, Floats]:

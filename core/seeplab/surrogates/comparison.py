@@ -18,7 +18,7 @@ from seeplab.surrogates.registry import FOREST, GAUSSIAN_PROCESS, MODELS
 from seeplab.surrogates.splits import Split, split_sizes
 from seeplab.surrogates.trials import Trial
 from seeplab.table import Table
-from seeplab.words import listed
+from seeplab.words import describe, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,11 @@ class Comparison:
     """For each model that could not be loaded, the reason and its remedy."""
     threshold: float | None = None
     """The largest acceptable mean test RMSE, in the unit of the first main output."""
+
+    def __repr__(self) -> str:
+        return describe(
+            self, best=self.best, r2=self.mean(self.best, "r2"), models=len(self.trials), splits=len(self.splits)
+        )
 
     @cached_property
     def outputs(self) -> tuple[Column, ...]:

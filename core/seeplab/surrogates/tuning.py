@@ -12,7 +12,7 @@ from seeplab.columns import Column
 from seeplab.surrogates.metrics import METRICS, PARTS, mean_and_sd, metric_index, score_row
 from seeplab.surrogates.paired import BETTER, PairedTest, compare_with_baseline, paired_table, verdict_sentence
 from seeplab.surrogates.protocol import SPACE, UNTUNED, Protocol
-from seeplab.words import listed
+from seeplab.words import describe, listed
 
 TESTED = ("r2", "mae", "rmse", "mape")
 
@@ -40,6 +40,11 @@ class Tuning:
     """The number of training cases and the number of test cases in each split."""
     runs: dict[str, tuple[TuningRun, ...]]
     """For untuned CatBoost and for each method, its result on each split."""
+
+    def __repr__(self) -> str:
+        return describe(
+            self, output=self.output.name, best=self.best, r2=self.mean(self.best), untuned_r2=self.mean(UNTUNED)
+        )
 
     def scores(self, method: str) -> Floats:
         """Return a method's scores, of shape (splits, 2, metrics). The middle axis is training, then test."""
