@@ -80,6 +80,7 @@ def test_a_mistake_gets_the_error_that_its_file_would(mistake, tmp_path):
         (lambda: Borehole(name="B1", x=Q(3, "s"), y=0), "must be a plain number"),
         (lambda: Project(**STRIP | {"boreholes": [Borehole(name="B1", x=500, y=10)]}), "B1"),
         (lambda: Project(**STRIP | {"layers": [Material(k="1 m/s")]}), "layers"),
+        (lambda: Layer(material="sand", base="base.asc"), "give this part as a dict"),
         (lambda: Study("my-site"), "Study.open"),
         (lambda: terrain_from_arrays([0, 1, 2], [0, 1], np.zeros((3, 2))), r"\(ny, nx\)"),
         (lambda: terrain_from_arrays([0, 1, 3], [0, 1], np.zeros((2, 3))), "x is not evenly spaced"),

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import ValidationError
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
@@ -68,7 +67,7 @@ def with_design_basis(project: Project, chance: float, stages: Sequence[str], so
     """With the accepted `chance`, the `stages` that the least grouting must hold in, and the limits' `source`."""
     try:
         basis = Limits(chance=chance, stages=tuple(stages), source=source.strip())
-    except ValidationError as error:
+    except InputError as error:
         raise InputError("The accepted chance must be at least 0.5% and under 50%.", "limits.chance") from error
     changes = {field: getattr(basis, field) for field in basis.model_fields_set}
     return project.model_copy(update={"limits": project.limits.model_copy(update=changes)})

@@ -11,6 +11,7 @@ from seeplab.words import nearest
 
 Path = tuple[str | int, ...]
 
+_PROJECT = "The project"
 _KINDS = {
     "float_type": "a plain number, without quotes or a unit",
     "int_type": "a whole number",
@@ -39,7 +40,7 @@ _PROBLEMS = {
 
 
 def explained(
-    error: ValidationError, model: type[BaseModel], data: dict[str, Any], subject: str = "The project"
+    error: ValidationError, model: type[BaseModel], data: dict[str, Any], subject: str = _PROJECT
 ) -> InputError:
     """The most telling of the complaints. A misspelt key comes first, since it also causes a missing one.
 
@@ -58,8 +59,10 @@ def explained(
     path, detail = max(rivals, key=lambda pair: (len(pair[0]), not _wrong_kind(pair[1])))
     if detail["type"] == "missing":
         return _missing(path, _place(path[:-1], data) or subject)
-    place = _place(path, data) or subject
-    return InputError(f"{place}: {_problem(detail, [d for p, d in rivals if p == path])}.", _dotted(path))
+    problem = _problem(detail, [d for p, d in rivals if p == path])
+    if subject != _PROJECT:  # a part that is built alone in Python has no folder to read a file from
+        problem = problem.replace(_KINDS["is_instance_of"], "a terrain (to name a file, give this part as a dict)")
+    return InputError(f"{_place(path, data) or subject}: {problem}.", _dotted(path))
 
 
 def _dotted(path: Path) -> str:
