@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 Role = Literal["unknown", "choice", "record", "derived", "output"]
-Kind = Literal["conductivity", "recharge", "storage", "length", "level", "flow", "gradient", "force", "other"]
+Kind = Literal[
+    "conductivity", "recharge", "storage", "leakance", "length", "level", "flow", "gradient", "force", "other"
+]
 
 
 @dataclass(frozen=True)

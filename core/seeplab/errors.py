@@ -29,4 +29,4 @@ class SolveError(SeepLabError):
 
 
 class DryWellError(SolveError):
-    """A well is asked to pump more than the ground can bring to it, so the site has no solution at that rate."""
+    """A well or a flux is to take more than the ground can bring to it, so the site has no solution at that rate."""

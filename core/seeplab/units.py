@@ -14,10 +14,12 @@ LUGEON = 1e-7
 # The units that SeepLab shows and writes, as SI unit -> {unit: its size in SI}. Pint, whose import would be a third
 # of a small solve, is loaded only for other spellings.
 UNITS = {
-    "m/s": {"m/s": 1.0, "cm/s": 0.01, "m/d": 1 / DAY, "ft/d": 0.3048 / DAY, "Lu": LUGEON, "mm/year": 1e-3 / YEAR},
+    "m/s": {"m/s": 1.0, "cm/s": 0.01, "m/d": 1 / DAY, "ft/d": 0.3048 / DAY, "Lu": LUGEON}
+    | {"mm/year": 1e-3 / YEAR, "mm/d": 1e-3 / DAY},
     "m³/s": {"m³/s": 1.0, "m³/d": 1 / DAY, "L/s": 1e-3, "L/min": 1e-3 / 60},
     "m²/s": {"m²/s": 1.0, "m³/(m·d)": 1 / DAY},
     "s": {"s": 1.0, "min": 60.0, "h": 3600.0, "d": DAY},
+    "1/s": {"1/s": 1.0, "1/d": 1 / DAY},
     "1/m": {"1/m": 1.0},
     "m": {"m": 1.0},
     "": {"": 1.0},
@@ -96,7 +98,7 @@ def _writes(unit: str) -> PlainSerializer:
 
 def _within(low: float, high: float, unit: str) -> AfterValidator:
     def check(value: float) -> float:
-        if value < 0 or value == 0 < low:
+        if value < 0 <= low or value == 0 < low:
             raise ValueError(f"{write(value, unit)} must be {'positive' if low else 'zero or more'}")
         if not low <= value <= high:
             raise ValueError(
@@ -109,6 +111,8 @@ def _within(low: float, high: float, unit: str) -> AfterValidator:
 
 Conductivity = Annotated[float, _reads("m/s"), _within(1e-20, 1e5, "m/s"), _writes("m/s")]
 Recharge = Annotated[float, _reads("m/s", "mm/year"), _within(0, 1, "mm/year"), _writes("mm/year")]
+Leakance = Annotated[float, _reads("1/s"), _within(1e-20, 1e3, "1/s"), _writes("1/s")]
+FluxRate = Annotated[float, _reads("m/s", "m/d"), _within(-10, 10, "m/d"), _writes("m/d")]
 Storage = Annotated[float, _reads("1/m"), _within(0, 1, "1/m"), _writes("1/m")]
 Duration = Annotated[float, _reads("s", "d"), _within(0, 1e12, "d"), _writes("d")]
 Flow = Annotated[float, _reads("m³/s", "m³/d"), _writes("m³/d")]

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from seeplab.arrays import Mask
-from seeplab.discretize.wetting import rain, unreached, water_levels
+from seeplab.discretize.sources import given_flux, leaky_waters, recharge
+from seeplab.discretize.wetting import is_leaky, unreached, water_levels
 from seeplab.errors import InputError
 from seeplab.flow.boundary import Boundary, Source
 from seeplab.geometry import TOUCH
@@ -15,7 +16,7 @@ from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import Line
 from seeplab.site.site import Site
 
-RECHARGE, SEEPAGE, TUNNEL = "recharge", "seepage", "tunnel"
+SEEPAGE, TUNNEL = "seepage", "tunnel"
 
 
 def _outlet_level(site: Site, mesh: Mesh, line: Line) -> float:
@@ -40,17 +41,17 @@ def bore_nodes(site: Site, mesh: Mesh) -> Mask:
 def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
     """At a later time of a run, `start` is the boundary at time zero. Ground that its water has left keeps draining."""
     z = mesh.points[:, 2]
-    names = [part.name for part in (*site.waters, *site.drains, *site.galleries, *site.wells)] + [SEEPAGE]
+    names = [part.name for part in (*site.windows, *site.drains, *site.galleries, *site.wells)] + [SEEPAGE]
     owner, level = water_levels(site, mesh)
-    fixed = (owner >= 0) & ((level >= z - TOUCH) | site.saturated)
-    if site.tunnel and not fixed[mesh.on_ground].all():
+    leaky = is_leaky(site)[owner]
+    fixed = (owner >= 0) & ~leaky & ((level >= z - TOUCH) | site.saturated)
+    if site.tunnel and (owner[mesh.on_ground] < 0).any():
         message = "A tunnel's ground is taken as saturated, so a water must cover all of the ground's surface."
         raise InputError(message, "waters")
     if not site.saturated:
         owner[mesh.on_ground & (owner < 0)] = names.index(SEEPAGE)
-    exposed = (owner >= 0) & ~fixed
-    rained = rain(site, mesh)
-    sources = [Source(RECHARGE, np.flatnonzero(rained), rained[rained != 0])]
+    exposed = (owner >= 0) & ~fixed & ~leaky
+    sources = [recharge(site, mesh), *(given_flux(site, mesh, flux) for flux in site.fluxes), *leaky_waters(site, mesh)]
     for line in mesh.lines:
         for station, host in line.mouths:
             owner[station], level[station] = owner[host], level[host]
@@ -73,8 +74,9 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
         bore = bore_nodes(site, mesh)
         owner[bore], level[bore], fixed[bore] = len(names) - 1, z[bore], True
     whole = Boundary(names, owner, fixed, np.zeros(len(z)), exposed, tuple(sources))
-    cut_off = start.unreached if start else unreached(site, mesh, fixed, exposed, whole.supply)
-    if (fixed & cut_off).any():
+    held = fixed | (whole.leakage > 0)
+    cut_off = start.unreached if start else unreached(site, mesh, held, exposed, whole.supply)
+    if (held & cut_off).any():
         message = "A water rises onto ground that none reaches at the start, so that ground has no level to start from."
         raise InputError(f"{message} Give the stage an `initial` water table.", "transient.initial")
     owner[cut_off], fixed[cut_off], exposed[cut_off], level[cut_off] = -1, True, False, z.max()

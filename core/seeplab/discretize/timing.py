@@ -27,16 +27,17 @@ def site_at(site: Site, time: float) -> Site:
     """The site with its levels and rates at `time`. Up to time zero they are its own steady ones."""
     if site.transient is None or time <= 0:
         return site
-    levels, rates = (
+    levels, rates, fluxes = (
         {name: value_before(series, time) for name, series in each.items()}
-        for each in (site.transient.levels, site.transient.rates)
+        for each in (site.transient.levels, site.transient.rates, site.transient.fluxes)
     )
-    waters = tuple(water.model_copy(update={"level": levels.get(water.name, water.level)}) for water in site.waters)
+    waters = tuple(water.at_level(levels.get(water.name)) for water in site.waters)
     wells = tuple(
         well.model_copy(update={"rate": rates.get(well.name, well.rate), "level": levels.get(well.name, well.level)})
         for well in site.wells
     )
-    return site.model_copy(update={"waters": waters, "wells": wells})
+    given = tuple(flux.model_copy(update={"rate": fluxes.get(flux.name, flux.rate)}) for flux in site.fluxes)
+    return site.model_copy(update={"waters": waters, "wells": wells, "fluxes": given})
 
 
 def _jumps(site: Site, transient: Transient) -> set[float]:
@@ -44,6 +45,7 @@ def _jumps(site: Site, transient: Transient) -> set[float]:
     steady = {water.name: water.level for water in site.waters} | {well.name: well.level for well in site.wells}
     named = [(steady.get(name), series) for name, series in transient.levels.items()]
     named += [(well.rate, transient.rates[well.name]) for well in site.wells if well.name in transient.rates]
+    named += [(flux.rate, transient.fluxes[flux.name]) for flux in site.fluxes if flux.name in transient.fluxes]
     jumps = {a[0] for _, series in named for a, b in pairwise(series) if a[0] == b[0] and a[1] != b[1]}
     starts = transient.initial is not None or any(before != series[0][1] for before, series in named)
     return jumps | {0.0} if starts else jumps
@@ -56,7 +58,7 @@ def time_steps(site: Site, transient: Transient) -> tuple[Floats, set[float]]:
     every scale. They do not depend on the materials, which keeps results smooth for an inversion.
     """
     refine, duration, jumps = site.mesh.refine, transient.duration, _jumps(site, transient)
-    series = [*transient.levels.values(), *transient.rates.values()]
+    series = [*transient.levels.values(), *transient.rates.values(), *transient.fluxes.values()]
     breaks = sorted({0.0, duration, *(time for each in series for time, _ in each if time < duration)})
     ranges = [np.ptp([value for _, value in each]) for each in series]
     times, step, growth = [0.0], np.inf, 1.0

@@ -1,4 +1,4 @@
-"""Which nodes each water covers, where rain falls, and which ground neither reaches."""
+"""Which nodes and which patches of the faces each water has, and which ground no water reaches."""
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,47 +8,95 @@ from seeplab.errors import InputError
 from seeplab.geometry import TOUCH
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
-from seeplab.site import layout
+from seeplab.mesh.patches import Patches, patches
+from seeplab.site import faces, layout
 from seeplab.site.flooding import waters_at
 from seeplab.site.site import Site
-from seeplab.site.waters import Water
 
 
-def _on_side(site: Site, mesh: Mesh, water: Water) -> Ints:
-    x, y, bottom = site.domain.x, site.domain.y, site.domain.bottom
-    faces = {"xmin": (0, x[0]), "xmax": (0, x[1]), "ymin": (1, y[0]), "ymax": (1, y[1]), "bottom": (2, bottom)}
-    axis, position = faces[water.face]
-    return np.flatnonzero(abs(mesh.points[: mesh.ground_nodes, axis] - position) < TOUCH)
+def face_patches(site: Site, mesh: Mesh, face: str) -> Patches:
+    """The patches of one of the site's faces. The edges of a terrain's gaps, and a tunnel's portal, are on no side."""
+    if face == "ground" or face == "bottom":
+        return patches(mesh, "ground" if face == "ground" else "bottom")
+    side = patches(mesh, "side")
+    kept = faces.facing(face, side.normals)
+    if site.domain.has_gaps:
+        kept &= faces.on_side(site.domain, "side", *mesh.points[side.nodes, :2].T)
+    if site.tunnel:
+        kept &= ~layout.in_bore(site, side.centres)
+    return Patches(side.nodes[kept], side.centres[kept], side.areas[kept], side.normals[kept])
+
+
+def patch_waters(site: Site, tiles: Patches, face: str) -> Ints:
+    """For each of a face's patches, the index of the water that has its centre, or -1. The later water wins."""
+    x, y, z = tiles.centres.T
+    if face == "ground":
+        standing, level = waters_at(site, x, y)
+        return np.where(level >= layout.surface(site, x, y) - TOUCH, standing, -1)
+    owner = np.full(len(x), -1)
+    for index, water in enumerate(site.waters):
+        if water.on_a_side and face != "bottom":
+            owner[faces.facing(water.face, tiles.normals) & water.covers(x, y, z)] = index
+        elif water.face == face:
+            owner[water.covers(x, y)] = index
+    return owner
+
+
+def _face_nodes(site: Site, mesh: Mesh, face: str) -> Ints:
+    """The ground's nodes on the bottom or a side."""
+    domain, (x, y, z) = site.domain, mesh.points[: mesh.ground_nodes].T
+    if face == "bottom":
+        return np.flatnonzero(abs(z - domain.bottom) < TOUCH)
+    if domain.outline is None:
+        return np.flatnonzero(faces.on_side(domain, face, x, y))
+    top = np.flatnonzero(mesh.on_ground)  # one that only ends a cut edge may have no patch
+    return np.union1d(face_patches(site, mesh, face).nodes, top[faces.on_side(domain, face, x[top], y[top])])
 
 
 def water_levels(site: Site, mesh: Mesh) -> tuple[Ints, Floats]:
-    """For each node, the index of the water that it belongs to, or -1, and that water's level there in metres.
+    """Each (nodes,): the index of the water that a node belongs to, or -1, and that water's level there in metres.
 
-    A water on the ground has the nodes that it covers, and one on a side has all within its ranges. The later wins.
+    A water on the ground has the nodes that it covers, and any other has all within its window. The later wins, but a
+    node on the edge between a leaky water and one without a leakance belongs to the second, which holds its head.
     """
     owner, level = np.full(len(mesh.points), -1), np.full(len(mesh.points), -np.inf)
     ground = np.flatnonzero(mesh.on_ground)
-    x, y, z = mesh.points[ground].T
-    standing, heights = waters_at(site, x, y)
+    standing, heights = waters_at(site, *mesh.points[ground, :2].T)
+    standing = np.where(heights >= mesh.points[ground, 2] - TOUCH, standing, -1)
     for index, water in enumerate(site.waters):
         if water.face == "ground":
-            covered = (standing == index) & (heights >= z - TOUCH)
-            nodes, own = ground[covered], heights[covered]
+            nodes = ground[standing == index]
         else:
-            nodes = _on_side(site, mesh, water)
-            own = layout.water_level(water, mesh.points[nodes, 0], mesh.points[nodes, 1])
-            nodes, own = nodes[~np.isnan(own)], own[~np.isnan(own)]
-            if not nodes.size:
+            nodes = _face_nodes(site, mesh, water.face)
+            nodes = nodes[water.covers(*mesh.points[nodes].T)]
+            if not nodes.size and water.leakance is None:
                 raise InputError(f"The water '{water.name}' touches no part of the model.", f"waters.{index}")
-        owner[nodes], level[nodes] = index, own
+        owner[nodes] = index
+    if (leaky := is_leaky(site))[owner].any():
+        on_side = np.array([*(water.face != "ground" for water in site.waters), False])
+        owner[ground] = np.where((leaky & on_side)[owner[ground]], standing, owner[ground])
+        for index, water in enumerate(site.waters):
+            if water.leakance is None:
+                tiles = face_patches(site, mesh, water.face)
+                nodes = tiles.nodes[patch_waters(site, tiles, water.face) == index]
+                owner[nodes[leaky[owner[nodes]]]] = index
+    for index, water in enumerate(site.waters):
+        x, y, _ = mesh.points[nodes := np.flatnonzero(owner == index)].T
+        level[nodes] = layout.level_of(site, water, x, y)
     return owner, level
+
+
+def is_leaky(site: Site) -> Mask:
+    """For each of the site's waters, and last for the index -1 of no water."""
+    return np.array([*(water.leakance is not None for water in site.waters), False])
 
 
 def unreached(site: Site, mesh: Mesh, fixed: Mask, exposed: Mask, inflow: Floats) -> Mask:
     """The nodes of each piece of ground that no water reaches, and which therefore has no level.
 
-    Only a terrain's cells without data can cut the ground into pieces. A piece is reached if it has a `fixed` head, or
-    an `inflow` (m³/s) and an `exposed` node to leave by. Every argument and the result have one value a node.
+    Only a terrain's cells without data can cut the ground into pieces. A piece is reached if it has a `fixed` head or a
+    leaky water, which counts as one, or an `inflow` (m³/s) and an `exposed` node to leave by. Every
+    argument and the result have one value a node.
     """
     filled = site.transient and site.transient.initial is not None
     if filled or not isinstance(mesh.grid, Columns) or mesh.grid.plan.all():
@@ -59,17 +107,3 @@ def unreached(site: Site, mesh: Mesh, fixed: Mask, exposed: Mask, inflow: Floats
     _, piece = connected_components(links, directed=False)
     held, fed, drained = (np.bincount(piece, values) > 0 for values in (fixed, inflow, exposed))
     return ~(held | (fed & drained))[piece]
-
-
-def rain(site: Site, mesh: Mesh) -> Floats:
-    """Each quarter of a cell of the plan that is land feeds the top node at its corner."""
-    inflow = np.zeros(len(mesh.points))
-    if site.domain.recharge and isinstance(grid := mesh.grid, Columns):
-        x, y, _ = grid.planes
-        i, j = np.nonzero(grid.plan)
-        dx, dy = np.diff(x)[i], np.diff(y)[j]
-        for a, b in np.ndindex(2, 2):
-            quarter = x[i] + dx * (1 + 2 * a) / 4, y[j] + dy * (1 + 2 * b) / 4
-            land = np.isnan(layout.open_water(site, *quarter)) & np.isinf(layout.foundation(site, *quarter))
-            inflow[grid.top[i + a, j + b]] += site.domain.recharge * land * dx * dy / 4
-    return inflow

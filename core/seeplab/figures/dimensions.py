@@ -143,7 +143,7 @@ def _waters(face: Face) -> Iterator[Item]:
             yield from _level(water.name, middle, float(np.interp(middle, face.s[covers], level[covers])))
         elif water.face[0] == face.cut.along and face.span == getattr(face.site.domain, face.cut.along):
             end, inward = (face.span[0], 1) if water.face.endswith("min") else (face.span[1], -1)
-            if (held := float(layout.water_level(water, *face.cut.plan(np.array(end))))) > face.bottom:
+            if (held := float(layout.water_level(face.site, water, *face.cut.plan(np.array(end))))) > face.bottom:
                 yield from _level(water.name, end, held, side=inward)
 
 

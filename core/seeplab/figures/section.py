@@ -272,7 +272,7 @@ def _side_waters(face: Face) -> Iterator[Item]:
         if water.face[0] != face.cut.along:
             continue
         end, outward = (face.span[0], -1) if water.face.endswith("min") else (face.span[1], 1)
-        held = float(layout.water_level(water, *face.cut.plan(np.array(end))))
+        held = float(layout.water_level(face.site, water, *face.cut.plan(np.array(end))))
         if held > face.bottom and end in getattr(face.site.domain, face.cut.along):
             strip = (end, end + outward * _STRIP * fields.length(face.span))
             style = replace(shapes.WATER, name=shapes.SIDE_WATER.name, opacity=0.6)

@@ -105,7 +105,7 @@ def time_unit(seconds: float) -> str:
     return next((unit for unit in ("d", "h", "min") if seconds >= 3 * SIZE[unit]), "s")
 
 
-CONDUCTIVITY_UNITS = tuple(unit for unit in UNITS["m/s"] if unit != "mm/year")
+CONDUCTIVITY_UNITS = tuple(unit for unit in UNITS["m/s"] if not unit.startswith("mm/"))
 FLOW_UNITS = tuple(UNITS["m³/s"])
 
 

@@ -19,7 +19,7 @@ _LINEAR_SHARE = 0.25  # an unknown on a linear scale is determined within this s
 _UNINFORMED_SHARE = 0.85  # an interval that spans this share of its range is no narrower than the prior
 _MIN_SENSITIVITY = 2.0  # standard deviations over the whole range
 _VAGUE_LOG_SD, _VAGUE_LINEAR_SD = np.log(100), 3.0  # the latter in ranges
-_SCALING = ("conductivity", "recharge", "storage")
+_SCALING = ("conductivity", "recharge", "storage", "leakance")
 
 
 class IdentifiabilityAnalysis:

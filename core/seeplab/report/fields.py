@@ -80,7 +80,9 @@ WATERS = {
     "along": Key("Points along"),
     "x": _range("x"),
     "y": _range("y"),
+    "depth": Key("Depth below the ground", "m"),
 }
+FLUXES = {"name": NAME, "face": Key("On the face"), "rate": Key("Into the ground", "mm/d")}
 DRAINS = {
     "name": NAME,
     "x": X,

@@ -105,7 +105,10 @@ def _ground(project: Project, units: DisplayUnits) -> Iterator[Listing]:
 
 
 def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
-    waters = [entry(water, along=water.along if isinstance(water.level, tuple) else None) for water in project.waters]
+    waters = [
+        entry(water, along=water.along if isinstance(water.level, tuple) and water.course is None else None)
+        for water in project.waters
+    ]
     if project.domain.confined:
         note = "Each water is a fixed head. All other faces are closed, the ground too."
     elif project.tunnel:
@@ -118,7 +121,11 @@ def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
         )
     for held, dams in reservoirs(project).items():
         note += f" “{project.waters[held].name}” is held back by the dam{'s' * (len(dams) > 1)}."
+    if any(water.leakance for water in project.waters):
+        note += " A water with a leakance is not held: each m² passes the leakance times the difference in head."
     yield from _listed("Waters", waters, fields.WATERS, units, note)
+    note = "The rate is for each m² of a side, or of the plan."
+    yield from _listed("Given fluxes", map(entry, project.fluxes), fields.FLUXES, units, note)
     yield from _listed("Wells", map(entry, project.wells), fields.WELLS, units)
 
 
@@ -160,9 +167,7 @@ def _stages(project: Project, units: DisplayUnits) -> Iterator[Listing]:
         {
             "name": name,
             "transient": "In time" if site.transient else "Steady",
-            "levels": {
-                each.name: "its profile" if isinstance(each.level, tuple) else each.level for each in site.waters
-            },
+            "levels": {each.name: "its profile" if each.flat_level is None else each.level for each in site.waters},
             "without": tuple(feature for feature in features(project) if feature not in features(site)),
         }
         for name, site in sites.items()
@@ -182,9 +187,14 @@ def _stages(project: Project, units: DisplayUnits) -> Iterator[Listing]:
 
 
 def _in_time(transient: Transient, units: DisplayUnits) -> pd.DataFrame:
-    values: dict[str, Any] = {"levels": None, "rates": None}
+    values: dict[str, Any] = {"levels": None, "rates": None, "fluxes": None}
     headings = dict(fields.TRANSIENT)
-    for quantity, unit, named in (("Level", "m", transient.levels), ("Pumping", units.flow, transient.rates)):
+    kinds = (
+        ("Level", "m", transient.levels),
+        ("Pumping", units.flow, transient.rates),
+        ("Rate", "mm/d", transient.fluxes),
+    )
+    for quantity, unit, named in kinds:
         for name, series in named.items():
             heading = f"{quantity} of “{name}”, as points of time (d) and value ({unit})"
             values[heading] = tuple((time / DAY, value / SIZE[unit]) for time, value in series)

@@ -36,7 +36,7 @@ class Key:
     """Whether zero also counts as left out."""
 
     def shown_unit(self, units: DisplayUnits) -> str:
-        return self.unit if self.unit == "mm/year" else units.unit_for(self.unit)
+        return units.unit_for(self.unit)
 
     def header(self, units: DisplayUnits) -> str:
         return f"{self.heading} ({self.shown_unit(units)})" if self.unit else self.heading

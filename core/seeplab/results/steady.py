@@ -26,12 +26,15 @@ def restore(site: Site, state: Floats) -> Solution:
 
 
 def _check_supply(site: Site, solved: FlowSolution) -> None:
-    """Refuse a solution in which a pump draws on ground that has no water left."""
+    """Refuse a solution in which a pump or a flux draws on ground that has no water left, down to its bottom."""
     if site.saturated:
         return
+    pressure, wells = solved.fields[0], [well.name for well in site.wells]
     for source in solved.problem.boundary.sources:
-        if source.name in (well.name for well in site.wells) and (solved.fields[0][source.nodes] < -DAMP).any():
+        if source.name in wells and (pressure[source.nodes] < -DAMP).any():
             raise DryWellError(f"The well '{source.name}' runs dry: lower its rate, or hold it at a level instead.")
+    if (drawn := [flux.name for flux in site.fluxes if flux.rate < 0]) and pressure.min() < -DAMP:
+        raise DryWellError(f"The flux '{drawn[0]}' takes out more water than the ground can bring to it: reduce it.")
 
 
 def solve_problem(

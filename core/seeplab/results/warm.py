@@ -24,10 +24,17 @@ def _solved(shape: str) -> deque[tuple[Floats, Floats]]:
 
 
 def _signature(site: Site) -> Floats:
-    """Heads depend on the ratios of the conductivities and the recharge, not on their size."""
+    """Heads depend on the ratios of the conductivities, leakances and given inflows, not on their size."""
     rates = [site.materials[name].principal[0] for name in site.used_materials]
-    logs = np.log([*rates, site.domain.recharge] if site.domain.recharge else rates)
-    return np.resize(logs - logs.mean(), len(rates) + 1)
+    rates += [
+        site.domain.recharge,
+        *(water.leakance or 0 for water in site.waters),
+        *(flux.rate for flux in site.fluxes),
+    ]
+    given = np.flatnonzero(rates)
+    logs, signature = np.log(np.abs(rates)[given]), np.zeros(len(rates))
+    signature[given] = logs - logs.mean()
+    return signature
 
 
 def remember(site: Site, state: Floats) -> None:
@@ -49,8 +56,9 @@ def _stretched(places: Floats, states: Floats) -> Floats:
 
 def _start(site: Site) -> Floats | None:
     """Kriging between the earlier fields."""
-    earlier = list(_solved(shape_of(site)))
-    places = np.array([*(place for place, _ in earlier), _signature(site)])
+    own = _signature(site)
+    earlier = [(place, state) for place, state in list(_solved(shape_of(site))) if len(place) == len(own)]
+    places = np.array([*(place for place, _ in earlier), own])
     if np.linalg.norm(places[:-1] - places[-1], axis=1).min(initial=np.inf) > _FAR:
         return None
     places = _stretched(places, np.array([state[:: len(state) // _PROBED + 1] for _, state in earlier]))

@@ -48,9 +48,10 @@ def _at_highest(site: Site) -> Site:
         return site
     series, waters = site.transient.levels, []
     for each in site.waters:
-        own = [] if isinstance(each.level, tuple) else [each.level]
-        levels = own + [level for _, level in series[each.name]] if each.name in series else [each.level]
-        waters.append(each.model_copy(update={"level": max(levels)}))
+        own = [] if each.flat_level is None else [each.flat_level]
+        waters.append(
+            each.at_level(max(own + [level for _, level in series[each.name]])) if each.name in series else each
+        )
     return site.model_copy(update={"waters": tuple(waters)})
 
 

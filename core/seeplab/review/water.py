@@ -1,20 +1,21 @@
 """Waters that stand where they cannot, or nowhere, and ground that none of them reaches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
 
+from seeplab.arrays import Floats, Mask
 from seeplab.discretize.boundary import boundary
 from seeplab.errors import InputError
 from seeplab.geometry import TOUCH
 from seeplab.mesh.build import build_mesh
 from seeplab.mesh.planes import column_planes
-from seeplab.site import layout
+from seeplab.site import faces, layout
 from seeplab.site.flooding import flood, waters_at
 from seeplab.site.placement import in_metres
-from seeplab.site.plan_grid import SIDES
 from seeplab.site.site import Site
+from seeplab.site.waters import Water, Window
 from seeplab.words import listed
 
 SHALLOW = 0.01
@@ -51,7 +52,7 @@ def _on_the_ground(site: Site) -> Iterator[str]:
     for index, water in enumerate(site.waters):
         if water.face != "ground" or (found.owner == index).any():
             continue
-        if (layout.water_level(water, found.grid.x, found.grid.y) >= found.grid.surface - TOUCH).any():
+        if (layout.water_level(site, water, found.grid.x, found.grid.y) >= found.grid.surface - TOUCH).any():
             yield f"The water '{water.name}' has no effect, because other waters take its place: check their ranges."
         else:
             yield (
@@ -60,24 +61,74 @@ def _on_the_ground(site: Site) -> Iterator[str]:
             )
 
 
+def _samples(site: Site, window: Window) -> Floats:
+    """Points (n, 3) spread over the face of a window that is not on the ground."""
+    domain, grid = site.domain, flood(site).grid
+    if window.face == "bottom":
+        x, y = (each[np.isfinite(grid.surface)] for each in np.broadcast_arrays(grid.x, grid.y))
+        return np.column_stack([x, y, np.full(len(x), domain.bottom)])
+    ends = faces.side_segments(domain, window.face)
+    if window.bounded:  # a window with no length is a corner of its ranges
+        corners = [[(x, y)] * 2 for x in window.x or domain.x for y in window.y or domain.y]
+        ends = np.array(faces.side_parts(domain, window) or corners)
+    count = max(2, 200 // len(ends))
+    x, y = np.linspace(ends[:, 0], ends[:, 1], count + 1).reshape(-1, 2).T
+    kept = layout.covered(domain, x, y) & faces.on_side(domain, window.face, x, y, 1e-4)
+    low, high = window.z or (domain.bottom, np.inf)
+    top = np.minimum(layout.surface(site, x[kept], y[kept]), high)
+    z = np.linspace(np.minimum(max(low, domain.bottom), top), top, 21)
+    return np.column_stack([each.ravel() for each in np.broadcast_arrays(x[kept], y[kept], z)])
+
+
+def _taken(site: Site, points: Floats, window: Window, waters: Iterable[Water]) -> Mask:
+    """Which points of a window's face lie in the window of one of the `waters` on the same face."""
+    taken = np.zeros(len(points), bool)
+    for other in waters:
+        if other.on_a_side and window.on_a_side:
+            taken |= other.covers(*points.T) & faces.on_side(site.domain, other.face, *points.T[:2], 1e-4)
+        elif other.face == window.face:
+            taken |= other.covers(*points.T)
+    return taken
+
+
 def _at_the_sides(site: Site) -> Iterator[str]:
-    found = flood(site)
-    levels = [layout.water_level(water, found.grid.x, found.grid.y) for water in site.waters]
     for index, water in enumerate(site.waters):
         if water.face == "ground":
             continue
-        face, subject = SIDES.get(water.face, np.s_[:]), f"The water '{water.name}'"
-        own = np.where(np.isnan(found.grid.surface), np.nan, levels[index])[face]
-        later = [levels[i][face] for i, other in enumerate(site.waters) if i > index and other.face == water.face]
-        above = np.nan_to_num(own - np.fmax(found.grid.surface, found.level)[face]).max()
-        if np.isnan(own).all():
-            yield f"{subject} touches no ground on the face {water.face}: check its face and its ranges."
-        elif later and np.isfinite(later)[:, np.isfinite(own)].any(0).all():
+        points, subject = _samples(site, water), f"The water '{water.name}'"
+        points = points[water.covers(*points.T)] if water.face == "bottom" else points
+        x, y, z = points.T
+        if not len(points):
+            if water.on_a_side or not water.outline:  # a small outline can slip between the samples
+                yield f"{subject} touches no ground on the face {water.face}: check its face and its ranges."
+        elif _taken(site, points, water, site.waters[index + 1 :]).all():
             yield f"{subject} has no effect, because a later water takes its place on the face {water.face}."
-        elif water.face in SIDES and not site.saturated and above > SHALLOW:
+        elif water.on_a_side and not site.saturated and not water.leakance:
+            surface = layout.surface(site, x, y)
+            above = layout.level_of(site, water, x, y) - np.fmax(surface, layout.open_water(site, x, y))
+            if (height := above[z >= surface - TOUCH].max(initial=0)) > SHALLOW:
+                yield (
+                    f"{subject} stands up to {in_metres(round(height, 2))} above the ground at the side {water.face}. "
+                    "It acts on that side alone, so the ground beside it drains: "
+                    "lower it, or add a water on the ground."
+                )
+
+
+def _fluxes(site: Site) -> Iterator[str]:
+    holding = [water for water in site.waters if water.leakance is None]
+    for flux in site.fluxes:
+        if flux.face == "ground":
+            found = flood(site)
+            inside = flux.covers(found.grid.x, found.grid.y) & np.isfinite(found.grid.surface)
+            held = np.isin(found.owner[inside], [site.waters.index(water) for water in holding])
+        else:
+            points = _samples(site, flux)
+            points = points[flux.covers(*points.T)]
+            held = _taken(site, points, flux, holding)
+        if held.size and held.all():
             yield (
-                f"{subject} stands up to {in_metres(round(above, 2))} above the ground at the side {water.face}. "
-                "It acts on that side alone, so the ground beside it drains: lower it, or add a water on the ground."
+                f"The flux '{flux.name}' changes no head, because a water holds all of its part of the face "
+                f"{flux.face} and takes its flow: move the flux, or give the water a leakance."
             )
 
 
@@ -124,4 +175,4 @@ def _cut_off(site: Site) -> Iterator[str]:
         )
 
 
-RULES = (_spills, _floods, _on_the_ground, _at_the_sides, _recharge, _on_the_mesh)
+RULES = (_spills, _floods, _on_the_ground, _at_the_sides, _fluxes, _recharge, _on_the_mesh)

@@ -64,7 +64,7 @@ def _simple(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, floa
     return corners
 
 
-def _has_length(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+def has_length(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
     line = polyline(points)
     if len(line) < 2:
         raise ValueError("the line has no length: its points are all the same")
@@ -108,7 +108,7 @@ Point = tuple[Metres, Metres, Metres]
 Points = Annotated[tuple[Point, ...], Field(min_length=1, max_length=MAX_POINTS)]
 Polygon = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=3, max_length=2000), AfterValidator(_simple)]
 Polyline = Annotated[
-    tuple[tuple[Metres, Metres], ...], Field(min_length=2, max_length=2000), AfterValidator(_has_length)
+    tuple[tuple[Metres, Metres], ...], Field(min_length=2, max_length=2000), AfterValidator(has_length)
 ]
 
 

@@ -62,7 +62,7 @@ def _names(project: Project) -> Mistakes:
                 both = f"Two {kind}" if kind else f"A {noun(seen[name])} and another {noun(field)}"
                 yield field, f"{both} are both named '{name}': give each a name of its own."
             seen[name] = field
-    for kinds, taken in ((FLOWING, RESERVED), (("stages",), (NATURAL,)), (("boreholes",), (CASE,))):
+    for kinds, taken in (((*FLOWING, "fluxes"), RESERVED), (("stages",), (NATURAL,)), (("boreholes",), (CASE,))):
         for field, name in _named(project, kinds):
             if name in taken:
                 yield field, f"The name '{name}' is reserved for SeepLab's own use: give the {noun(field)} another."
@@ -119,7 +119,8 @@ def _stages(project: Project) -> Mistakes:
 def _transient(site: Site, transient: Transient, field: str, subject: str) -> Mistakes:
     held = [water.name for water in site.waters] + [well.name for well in site.wells if well.level is not None]
     pumped = [well.name for well in site.wells if well.rate is not None]
-    for key, kind, known in (("levels", "water", held), ("rates", "pumped well", pumped)):
+    given = [flux.name for flux in site.fluxes]
+    for key, kind, known in (("levels", "water", held), ("rates", "pumped well", pumped), ("fluxes", "flux", given)):
         for name, series in getattr(transient, key).items():
             yield from unknown(f"{field}.{key}", subject, name, kind, known)
             if any(earlier[0] > later[0] for earlier, later in pairwise(series)):
@@ -150,7 +151,8 @@ def _drainage(project: Project) -> Mistakes:
         drained = site.drains or site.galleries
         if site.domain.confined and not drained:
             yield "waters", f"The site has no outlet{during(stage)}, since its ground is sealed: add a water."
-        if not site.domain.recharge and not any((well.rate or 0) < 0 for well in site.wells):
+        inflows = [site.domain.recharge, *(flux.rate for flux in site.fluxes), *(-(w.rate or 0) for w in site.wells)]
+        if max(inflows) <= 0:
             yield (
                 "waters",
                 f"The site has no water{during(stage)}, and no outlet that fixes a head: add a water, or recharge.",

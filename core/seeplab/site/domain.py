@@ -72,6 +72,11 @@ class Domain(Frozen):
         """Without its recharge: a key to cached geometry that the cases of a study share."""
         return self.model_copy(update={"recharge": 0.0, "recharge_range": None})
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether the ground is a terrain that has cells without data."""
+        return isinstance(self.ground, Terrain) and self.ground.filled is not self.ground.z
+
     def to_survey(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         c, s = np.cos(np.radians(self.rotation)), np.sin(np.radians(self.rotation))
         return self.origin[0] + c * x - s * y, self.origin[1] + s * x + c * y

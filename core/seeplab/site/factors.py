@@ -13,6 +13,8 @@ _MEANING: dict[str, tuple[Kind, str]] = {
     "k": ("conductivity", "m/s"),
     "recharge": ("recharge", "mm/year"),
     "specific_storage": ("storage", "1/m"),
+    "leakance": ("leakance", "1/s"),
+    "fluxes.rate": ("recharge", "mm/d"),
     "rate": ("flow", "m³/d"),
     "specific_yield": ("other", ""),
     "forchheimer": ("other", ""),
@@ -42,9 +44,10 @@ class Factor:
 
 def _factor(name: str, target: str, role: Role, extent: tuple[float, ...], listed: bool = False) -> Factor:
     """A factor over the SI values `extent`: its range, or its levels if they are `listed`."""
-    kind, unit = _MEANING.get(re.sub(r"\.(k|inclination)\.\d+$", r".\1", target).rpartition(".")[2], ("length", "m"))
+    key = re.sub(r"\.(k|inclination)\.\d+$", r".\1", target).rpartition(".")[2]
+    kind, unit = _MEANING.get(f"{target.partition('.')[0]}.{key}") or _MEANING.get(key, ("length", "m"))
     values = tuple(sorted({float(f"{value / SIZE[unit]:.10g}") for value in extent}))
-    log = kind in ("conductivity", "recharge", "storage") and values[0] > 0
+    log = kind in ("conductivity", "recharge", "storage", "leakance") and values[0] > 0
     return Factor(Column(name, unit, role, kind, log, (values[0], values[-1]), values if listed else ()), target)
 
 

@@ -80,7 +80,7 @@ def _held_by(site: Site, dam: Dam) -> int | None:
         water, upstream, end = site.waters[index], own & (offsets < -TOUCH), offsets[edge].max()
         if (level := water.flat_level) is None:
             continue
-        runs_out = (own & edge & (offsets >= (0.75 * end if getattr(water, "outline", None) else end - TOUCH))).any()
+        runs_out = (own & edge & (offsets >= (0.75 * end if water.outline else end - TOUCH))).any()
         starts = (upstream & (grid.surface <= level)).any() or 2 * upstream.sum() > own.sum()
         if starts and (not runs_out or level > min(tailwaters, default=np.inf)):
             ranked.append((not runs_out, level <= dam.crest_level, level, index))
@@ -121,8 +121,9 @@ def _outlets(site: Site, stated: Flood, source: int) -> dict[int, tuple[Mask, Fl
     x, y = np.broadcast_arrays(grid.x, grid.y)
     centre = [np.average(each, weights=grid.areas * (stated.owner == source) + 1e-30) for each in (x, y)]
     for index, water in enumerate(site.waters):
-        if water.face not in ("ground", "bottom"):
-            outlets[index] = grid.side(water.face) & water.covers(x, y), water.level_at(x, y, grid.surface)
+        if water.on_a_side:
+            outlet = grid.side(site.domain, water.face) & water.covers(x, y, grid.surface)
+            outlets[index] = outlet, layout.level_of(site, water, x, y)
         elif (own := stated.owner == index).any():
             distance = np.where(
                 own & (stated.level <= stated.level[own].min()), np.hypot(x - centre[0], y - centre[1]), -1
@@ -179,11 +180,7 @@ def _sources(site: Site, found: Flood) -> Ints:
     An outline or a curved dam ends a water between two points, and what lies beyond may be too narrow to hold one.
     """
     held, spilling = reservoirs(site), [spill.water for spill in found.spills]
-    oblique = [
-        i
-        for i, water in _on_ground(site).items()
-        if getattr(water, "outline", None) or any(d.axis for d in held.get(i, ()))
-    ]
+    oblique = [i for i, water in _on_ground(site).items() if water.outline or any(d.axis for d in held.get(i, ()))]
     stated = np.isin(found.owner, np.setdiff1d(oblique, spilling)) & ~found.grid.on_walls
     return np.where(found.spread | stated, found.owner, -1)
 

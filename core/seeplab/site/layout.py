@@ -121,10 +121,14 @@ def surface(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
     return top
 
 
-def water_level(water: Water, x: ArrayLike, y: ArrayLike) -> Floats:
-    """The water's level within its ranges, and NaN outside them."""
-    x, y = _plan(x, y)
-    return np.where(within(x, water.x) & within(y, water.y), along(water.level, x if water.along == "x" else y), np.nan)
+def level_of(site: Site, water: Water, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The water's level in metres at points in plan, whatever its limits."""
+    return water.level_at(x, y, np.nan if water.depth is None else ground(site.domain, x, y))
+
+
+def water_level(site: Site, water: Water, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The same within its limits in plan, and NaN outside them."""
+    return np.where(water.covers(x, y), level_of(site, water, x, y), np.nan)
 
 
 def open_water(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
@@ -442,6 +446,11 @@ def in_ground(site: Site, points: Floats) -> Mask:
     """Whether points lie in the modelled ground or the dam, and not in the dug part of a tunnel."""
     x, y, z = np.moveaxis(points, -1, 0)
     inside = covered(site.domain, x, y) & (z >= site.domain.bottom - TOUCH) & (z <= surface(site, x, y) + TOUCH)
-    if tunnel := site.tunnel:
-        inside &= (x >= tunnel.face) | (np.hypot(y - tunnel.y, z - tunnel.z) >= tunnel.radius - TOUCH)
-    return inside
+    return inside & ~in_bore(site, points) if site.tunnel else inside
+
+
+def in_bore(site: Site, points: Floats) -> Mask:
+    """Whether points (..., 3) lie inside the dug part of the site's tunnel, and not on its wall or face."""
+    (x, y, z), tunnel = np.moveaxis(points, -1, 0), site.tunnel
+    assert tunnel is not None
+    return (x < tunnel.face) & (np.hypot(y - tunnel.y, z - tunnel.z) < tunnel.radius - TOUCH)

@@ -6,7 +6,7 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.geometry.surfaces import SpotLevels, Terrain
-from seeplab.site import layout
+from seeplab.site import faces, layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain
 from seeplab.site.messages import nearest
@@ -23,11 +23,12 @@ _SLACK = 1e-6
 def noun(field: str) -> str:
     """What one entry at this field is called."""
     kind = field.partition(".")[0]
-    return {"galleries": "gallery", "drains": "drain row", "tunnel": "grout ring"}.get(kind, kind.removesuffix("s"))
+    irregular = {"galleries": "gallery", "drains": "drain row", "fluxes": "flux", "tunnel": "grout ring"}
+    return irregular.get(kind, kind.removesuffix("s"))
 
 
 def misplaced(project: Project) -> Mistakes:
-    for rule in (_grids, _ground, _ranges, _lines, _in_plan, _boreholes, _levels):
+    for rule in (_grids, _ground, _ranges, _windows, _lines, _in_plan, _boreholes, _levels):
         yield from rule(project)
 
 
@@ -119,7 +120,8 @@ def _ground(project: Project) -> Mistakes:
 def _ranges(project: Project) -> Mistakes:
     domain = project.domain
     whole = {"x": domain.x, "y": domain.y, "z": (domain.bottom, np.inf)}
-    for kind, axes in (("zones", "xyz"), ("waters", "xy"), ("curtains", "xy"), ("drains", "xy"), ("wells", "z")):
+    ranged = {"zones": "xyz", "waters": "xyz", "fluxes": "xyz", "curtains": "xy", "drains": "xy", "wells": "z"}
+    for kind, axes in ranged.items():
         for i, part in enumerate(getattr(project, kind)):
             for axis in axes:
                 given = getattr(part, axis)
@@ -128,6 +130,24 @@ def _ranges(project: Project) -> Mistakes:
                     subject = f"The {noun(kind)} {called} at {axis} = {in_metres(*np.ravel(given))}"
                     limits = extent(domain) if axis != "z" else f"down to {in_metres(domain.bottom)}"
                     yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({limits})."
+
+
+def _windows(project: Project) -> Mistakes:
+    """A fixed head can be held along a line. A leakance or a flux needs an area."""
+    for kind in ("waters", "fluxes"):
+        for i, part in enumerate(getattr(project, kind)):
+            subject, spread = f"The {noun(kind)} '{part.name}'", kind == "fluxes" or part.leakance
+            if part.on_a_side and project.domain.outline and not len(faces.side_segments(project.domain, part.face)):
+                yield (
+                    f"{kind}.{i}.face",
+                    f"{subject} is on the face {part.face}, but no side of the domain's outline faces that way: "
+                    'give it face = "side", with ranges or an outline that pick its part of the edge.',
+                )
+            if (spread or part.outline or part.z) and not faces.extent(project, part)[0]:
+                yield (
+                    f"{kind}.{i}.{'outline' if part.outline else 'z' if part.z else 'face'}",
+                    f"{subject} has no area on the face {part.face}: check its face, its ranges and its outline.",
+                )
 
 
 def _lines(project: Project) -> Mistakes:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from seeplab.geometry.polylines import extended, is_closed, locate_on, offset_li
 from seeplab.geometry.solids import Solid
 from seeplab.geometry.surfaces import Terrain
 from seeplab.geometry.walls import Wall
-from seeplab.site import layout
+from seeplab.site import faces, layout
 from seeplab.site.barriers import dam_line
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain
@@ -20,8 +19,6 @@ from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam
 from seeplab.site.waters import Water
 
-SIDES: dict[str, Any] = {"xmin": np.s_[0, :], "xmax": np.s_[-1, :], "ymin": np.s_[:, 0], "ymax": np.s_[:, -1]}
-"""The points of a `PlanGrid` along each side of the domain."""
 _STATIONS = 201
 _MOST_EDGES = 60
 """Along each axis, that get stations of their own."""
@@ -58,11 +55,10 @@ class PlanGrid:
         outside = np.pad(np.isnan(self.surface), 1, constant_values=True)
         return ~outside[1:-1, 1:-1] & (outside[2:, 1:-1] | outside[:-2, 1:-1] | outside[1:-1, 2:] | outside[1:-1, :-2])
 
-    def side(self, face: str) -> Mask:
-        """The outermost points on one of the `SIDES`, or for any other face all of them."""
-        found = np.zeros(self.surface.shape, bool)
-        found[SIDES.get(face, np.s_[:])] = True
-        return found & self.edge
+    def side(self, domain: Domain, face: str) -> Mask:
+        """The outermost points on a side face. Those inside an outline are up to a step away from it."""
+        step = np.hypot(np.diff(self.x.ravel()).max(), np.diff(self.y).max())
+        return self.edge & faces.on_side(domain, face, self.x, self.y, step if domain.outline else TOUCH)
 
     def beside(self, points: Mask) -> Mask:
         """The points to which water can pass straight from one of these."""
@@ -111,7 +107,7 @@ def _all_stations(site: Site, walls: list[Wall]) -> tuple[Floats, Floats]:
         offset_line(sweep.axis, sweep.offsets[1]) for dam in site.all_dams if (sweep := layout.dam_sweep(site, dam))
     ]
     rounded = [np.array([line.min(0), line.mean(0), line.max(0)]) for line in lines if len(line) > 5]
-    outlines = [np.array(outline, float) for water in waters if (outline := getattr(water, "outline", None))]
+    outlines = [np.array(water.outline, float) for water in waters if water.outline]
     along, across = np.vstack([np.empty((0, 2)), *square, *rounded, *outlines]).T.tolist()
     along += [edge for water in waters for edge in water.x or ()]
     across += [edge for water in waters for edge in water.y or ()]

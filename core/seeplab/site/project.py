@@ -18,7 +18,7 @@ from seeplab.site.site import Site
 from seeplab.site.targets import with_unchecked_values
 from seeplab.words import describe
 
-STAGED = ("waters", "dams", "curtains", "drains", "galleries", "wells")
+STAGED = ("waters", "fluxes", "dams", "curtains", "drains", "galleries", "wells")
 
 
 @dataclass(frozen=True)
@@ -167,8 +167,5 @@ class Project(Site):
             parts[key] = tuple(filter(present, own)) if isinstance(own, tuple) else own if present(own) else None
         if chosen:
             parts["transient"] = chosen.transient
-            parts["waters"] = tuple(
-                water.model_copy(update={"level": chosen.levels.get(water.name, water.level)})
-                for water in parts["waters"]
-            )
+            parts["waters"] = tuple(water.at_level(chosen.levels.get(water.name)) for water in parts["waters"])
         return Site.model_construct(**parts)

@@ -9,8 +9,8 @@ from seeplab.site.base import Date, Feature, Frozen, Metres, Name, Profile
 from seeplab.site.domain import Domain, MeshSettings
 from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
-from seeplab.site.waters import Borehole, Gallery, Section, Water, Well
-from seeplab.units import Duration, Flow
+from seeplab.site.waters import Borehole, Flux, Gallery, Section, Water, Well, Window
+from seeplab.units import Duration, Flow, FluxRate
 from seeplab.words import describe
 
 FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
@@ -43,6 +43,9 @@ class Transient(Frozen):
         default_factory=dict
     )
     rates: dict[Name, Annotated[tuple[tuple[Duration, Flow], ...], Field(min_length=1)]] = Field(default_factory=dict)
+    fluxes: dict[Name, Annotated[tuple[tuple[Duration, FluxRate], ...], Field(min_length=1)]] = Field(
+        default_factory=dict
+    )
     initial: Metres | Profile | None = None
     start: Date | None = None
     """The date of time zero, from which dated readings count."""
@@ -60,6 +63,7 @@ class Site(Frozen):
     faults: tuple[Fault, ...] = ()
     conduits: tuple[Conduit, ...] = ()
     waters: tuple[Water, ...] = ()
+    fluxes: tuple[Flux, ...] = ()
     dam: Dam | None = None
     dams: tuple[Dam, ...] = ()
     curtains: tuple[Curtain, ...] = ()
@@ -119,6 +123,11 @@ class Site(Frozen):
         """Those of `[dam]` and of `[[dams]]`, the tallest first."""
         dams = (self.dam, *self.dams) if self.dam else self.dams
         return dams if len(dams) < 2 else tuple(sorted(dams, key=lambda d: (d.base_level - d.crest_level, d.name)))
+
+    @property
+    def windows(self) -> tuple[Window, ...]:
+        """The waters and the fluxes."""
+        return (*self.waters, *self.fluxes)
 
     @property
     def used_materials(self) -> list[str]:

@@ -1,52 +1,147 @@
 """Where water enters and leaves, and where it is observed."""
 
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry import TOUCH
-from seeplab.site.base import Feature, Frozen, Length, Metres, Name, Point, Profile, Reach, Span
-from seeplab.units import Flow
+from seeplab.geometry.polygons import in_polygon
+from seeplab.geometry.polylines import chainages, locate_on, polyline
+from seeplab.site.base import (
+    Distance,
+    Feature,
+    Frozen,
+    Length,
+    Metres,
+    Name,
+    Point,
+    Polygon,
+    Profile,
+    Reach,
+    Span,
+    has_length,
+)
+from seeplab.units import Flow, FluxRate, Leakance
 
 Line = tuple[tuple[Metres, Metres], tuple[Metres, Metres]]
 
 
-class Water(Feature):
-    """A fixed head at and below `level`, and a seepage face above it."""
+def _runs_on(course: tuple[tuple[float, float, float], ...]) -> tuple[tuple[float, float, float], ...]:
+    has_length(tuple((x, y) for x, y, _ in course))
+    return course
 
-    face: Literal["xmin", "xmax", "ymin", "ymax", "ground", "bottom"]
-    level: Metres | Profile
-    """One level, or [[x, level], ...] for a river that falls along its course."""
-    along: Literal["x", "y"] = "x"
-    """The coordinate in which a falling level is given."""
-    x: Reach | None = None
-    y: Reach | None = None
+
+Course = Annotated[tuple[Point, ...], Field(min_length=2, max_length=500), AfterValidator(_runs_on)]
+Face = Literal["xmin", "xmax", "ymin", "ymax", "side", "ground", "bottom"]
+
+
+class Window(Feature):
+    """The part of a face of the model that lies within all the ranges and the outline that are given.
+
+    `seeplab.site.faces` says which sides belong to a face. Each kind declares these fields itself, in its own order.
+    """
+
+    if TYPE_CHECKING:
+        face: Face
+        x: Reach | None = None
+        y: Reach | None = None
+        z: Span | None = None
+        outline: Polygon | None = None
+
+    @model_validator(mode="after")
+    def _z_on_a_side(self) -> Self:
+        if self.z and not self.on_a_side:
+            raise ValueError(f"a range z is for a side: on the {self.face}, give x, y or an outline")
+        return self
+
+    @property
+    def on_a_side(self) -> bool:
+        return self.face not in ("ground", "bottom")
 
     @property
     def bounded(self) -> bool:
-        return bool(self.x or self.y)
+        """Whether it has limits in plan."""
+        return bool(self.x or self.y or self.outline)
+
+    def covers(self, x: ArrayLike, y: ArrayLike, z: ArrayLike | None = None) -> Mask:
+        """Whether points lie within its limits or on them, in the shape of `x` and `y`. The face plays no part."""
+        x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
+        inside = np.ones(x.shape, bool) if self.outline is None else in_polygon(self.outline, x, y)
+        for values, span in ((x, self.x), (y, self.y), (z, self.z)):
+            if span and values is not None:
+                inside = inside & np.greater_equal(values, span[0] - TOUCH) & np.less_equal(values, span[1] + TOUCH)
+        return inside
+
+
+class Water(Window):
+    """A fixed head at and below its level, and a seepage face above it. With a `leakance` it is a leaky boundary."""
+
+    face: Face
+    level: Metres | Profile | Course | None = None
+    """One level; or, for a river that falls, [[x, level], ...] or [[x, y, level], ...] along its course."""
+    along: Literal["x", "y"] = "x"
+    """The coordinate in which a level of [[x, level], ...] is given."""
+    x: Reach | None = None
+    y: Reach | None = None
+    z: Span | None = None
+    outline: Polygon | None = None
+    depth: Distance | None = None
+    """In place of `level`, on a side or the bottom: how far the level lies below the natural ground."""
+    leakance: Leakance | None = None
+    """In 1/s: the flow for each m² of the face and each metre of head between the water and the ground."""
+
+    @model_validator(mode="after")
+    def _one_level(self) -> Self:
+        if (self.level is None) == (self.depth is None):
+            raise ValueError("give the water either a level or, on a side, a depth below the ground")
+        if self.depth is not None and self.face == "ground":
+            raise ValueError("a depth is for a side or the bottom: give a water on the ground its level")
+        if self.along == "y" and (self.depth is not None or self.course is not None):
+            raise ValueError("along is for a level of [[y, level], ...]: remove it")
+        return self
 
     @property
     def flat_level(self) -> float | None:
+        """Its level, if that is the same everywhere."""
         return None if isinstance(self.level, tuple) else self.level
 
-    def covers(self, x: ArrayLike, y: ArrayLike) -> Mask:
-        """Whether points in plan lie within its extent."""
-        inside = np.ones(np.broadcast_shapes(np.shape(x), np.shape(y)), bool)
-        for values, span in ((np.asarray(x), self.x), (np.asarray(y), self.y)):
-            if span:
-                inside &= (values >= span[0] - TOUCH) & (values <= span[1] + TOUCH)
-        return inside
+    @property
+    def course(self) -> Floats | None:
+        """The points (n, 3) of a level that is given along a line in plan."""
+        return np.array(self.level) if isinstance(self.level, tuple) and len(self.level[0]) == 3 else None
 
-    def level_at(self, x: ArrayLike, y: ArrayLike, ground: Floats | None = None) -> Floats:
-        """Its level in metres at points in plan, whatever its extent."""
-        at = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))[self.along == "y"]
+    def level_at(self, x: ArrayLike, y: ArrayLike, ground: ArrayLike = np.nan) -> Floats:
+        """The level in metres at points in plan, whatever its limits. A `depth` needs the `ground`'s elevation there.
+
+        Beside a course it is the level at the nearest point of that line.
+        """
+        x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
+        if self.level is None:
+            return np.broadcast_to(np.subtract(ground, self.depth or 0.0), x.shape).astype(float)
+        if (course := self.course) is not None:
+            return np.interp(locate_on(polyline(course[:, :2]), x, y)[0], chainages(course[:, :2]), course[:, 2])
         if isinstance(self.level, tuple):
-            return np.interp(at, *np.transpose(self.level))
-        return np.full(at.shape, float(self.level))
+            return np.interp(x if self.along == "x" else y, *np.transpose(self.level))
+        return np.full(x.shape, float(self.level))
+
+    def at_level(self, level: float | None) -> Self:
+        """The water with one level throughout, as a stage or a series sets it. With None it is unchanged."""
+        return self if level is None else self.model_copy(update={"level": level, "depth": None})
+
+
+class Flux(Window):
+    """A given flow into the ground, spread evenly over its window."""
+
+    face: Face
+    rate: FluxRate
+    """In m/s: the flow for each m² of a side, or of the plan on the ground or the bottom. Negative takes water out."""
+    x: Reach | None = None
+    y: Reach | None = None
+    z: Span | None = None
+    outline: Polygon | None = None
 
 
 class Gallery(Feature):

@@ -119,6 +119,12 @@ def scale_source(project: Project, problem: InverseProblem, estimates: Sequence[
     unknown = {factor.target for factor in factors(project) if factor.column.role == "unknown"}
     fixed = [f"the conductivity of {name}" for name in used if f"materials.{name}.k" not in unknown]
     fixed += ["the recharge"] * (project.domain.recharge > 0 and "domain.recharge" not in unknown)
+    fixed += [
+        f"the {key} of {part.name}"
+        for kind, key in (("waters", "leakance"), ("fluxes", "rate"))
+        for part in getattr(project, kind)
+        if getattr(part, key) and f"{kind}.{part.name}.{key}" not in unknown
+    ]
     if not fixed:
         return ""
     return (

@@ -22,6 +22,7 @@ _REFERS = {
     "Stage.levels": ("waters",),
     "Transient.levels": ("waters", "wells"),
     "Transient.rates": ("wells",),
+    "Transient.fluxes": ("fluxes",),
 }
 
 
@@ -37,7 +38,7 @@ def names_in(data: Keyed, part: str) -> list[str]:
 
 def taken(data: Keyed, part: str) -> list[str]:
     """The names that another entry of `part` cannot have. What carries water or is built shares one set."""
-    shared = (*FLOWING, "curtains", "dam", "dams")
+    shared = (*FLOWING, "fluxes", "curtains", "dam", "dams")
     return [name for each in (shared if part in shared else [part]) for name in names_in(data, each)]
 
 

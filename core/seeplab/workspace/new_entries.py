@@ -31,6 +31,7 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
         "faults": {**material, "point": [x, y, deep], "width": dx / 5},
         "conduits": {**material, "points": route, "diameter": min(1.0, dz / 5)},
         "waters": {"face": "xmax", "level": deep},
+        "fluxes": {"face": "ground", "rate": "1 mm/d", "x": [x - dx, x + dx]},
         "boreholes": {"x": x, "y": y},
         "readings": {"of": hole.name, "level": deep} if hole else {"flow": "10 m³/d"},
         "dam": {**material, "x": x, "base": top, "crest": top + 3 * dz, "base_width": dx, "crest_width": dx / 5},
@@ -75,6 +76,6 @@ def _behind_the_curtains(project: Project, x: float, scale: float) -> float:
 def _first_factor(project: Project, spread: float) -> dict[str, Any]:
     if not project.waters:
         return {}
-    target = f"waters.{project.waters[-1].name}.level"
+    target = f"waters.{project.waters[-1].name}.{'depth' if project.waters[-1].level is None else 'level'}"
     level = value_at(project, target)
-    return {"target": target, "range": [level - spread / 10, level]}
+    return {"target": target, "range": [level - spread / 10, level] if target.endswith("level") else [level, level + 1]}

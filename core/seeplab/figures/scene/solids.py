@@ -64,7 +64,7 @@ def waters(block: Block) -> Iterator[Part]:
     for water in site.waters:
         if side := fields.side_of(site, water):
             x, y = side[0].plan(np.linspace(*side[1], 20))
-            held = np.column_stack([x, y, layout.water_level(water, x, y)])
+            held = np.column_stack([x, y, layout.water_level(site, water, x, y)])
             if np.isfinite(held).all() and fields.length(side[1]) > 0:
                 yield Solid(tubes([held], 0.003 * block.size), shapes.SIDE_WATER)
 

@@ -31,8 +31,11 @@ class Load(NamedTuple):
 
 
 def highest_waters(site: Site) -> list[Water]:
-    """The site's waters from the highest down, and by name where they are level."""
-    return sorted(site.waters, key=lambda water: (-value_at(water, "level"), water.name))
+    """The site's waters from the highest down, and by name where they are level. One with a depth has no place."""
+    return sorted(
+        (water for water in site.waters if water.level is not None),
+        key=lambda water: (-value_at(water, "level"), water.name),
+    )
 
 
 class Detail(NamedTuple):
