@@ -51,7 +51,7 @@ def _tiled(mesh: Mesh, face: Surface) -> Patches:
     points, grid = mesh.points, mesh.grid
     if face == "ground" and isinstance(grid, Columns):
         i, j = np.nonzero(grid.plan)
-        return _quarters(points, grid.top[i[:, None] + [0, 1, 1, 0], j[:, None] + [0, 0, 1, 1]])
+        return _quarters(points, grid.top[np.c_[i, i + 1, i + 1, i], np.c_[j, j, j + 1, j + 1]])
     quads = _outer_faces(mesh)
     corners = points[quads]
     on_top, on_bottom = mesh.on_ground[quads].all(1), (corners[..., 2] == points[: mesh.ground_nodes, 2].min()).all(1)

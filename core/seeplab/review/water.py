@@ -85,7 +85,7 @@ def _taken(site: Site, points: Floats, window: Window, waters: Iterable[Water]) 
     taken = np.zeros(len(points), bool)
     for other in waters:
         if other.on_a_side and window.on_a_side:
-            taken |= other.covers(*points.T) & faces.on_side(site.domain, other.face, *points.T[:2], 1e-4)
+            taken |= other.covers(*points.T) & faces.on_side(site.domain, other.face, points[:, 0], points[:, 1], 1e-4)
         elif other.face == window.face:
             taken |= other.covers(*points.T)
     return taken
