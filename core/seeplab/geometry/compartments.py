@@ -5,16 +5,15 @@ compartments. Some are claimed for one side or the other, and each of the rest j
 least walled off. So the two sides meet along the lines wherever they can.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry.polygons import ON_SIDE
-from seeplab.geometry.polylines import extended, is_closed, points_beside
+from seeplab.geometry.polylines import extended, headings, is_closed, points_beside
 
 BESIDE = 1e-4
 """A point that is this far from a line, in metres, is clearly on one side of it."""
@@ -29,15 +28,8 @@ class Barrier:
     """Of two lines that would both serve, the sides meet along the tighter."""
 
 
-@dataclass(frozen=True, eq=False)
-class Region:
-    polygon: Any
-
-    def contains(self, x: ArrayLike, y: ArrayLike) -> Mask:
-        """Whether points lie in it or on its edge."""
-        import shapely
-
-        return np.asarray(shapely.contains_xy(self.polygon, x, y))
+Region = Callable[[Floats, Floats], Mask]
+"""Whether points x, y lie in it or on its edge."""
 
 
 def either_side(line: Floats, chainage: float) -> Floats:
@@ -82,12 +74,24 @@ def _openings(plan: Any, faces: Any, barriers: Sequence[Barrier]) -> list[tuple[
     return found
 
 
+def _half_plane(barriers: Sequence[Barrier], claim: Floats) -> Region | None:
+    """Parallel straight lines, no two of one tightness, part the plan at the first claim, with no need of Shapely."""
+    along = np.vstack([headings(each.line) for each in barriers])
+    if len({each.tightness for each in barriers}) < len(barriers) or (abs(along @ along[0]) < 1 - 1e-12).any():
+        return None
+    normal, (x0, y0) = np.array([along[0, 1], -along[0, 0]]), claim.mean(0)
+    a, b = normal * np.sign(normal @ (claim[1] - claim[0]))
+    return lambda x, y: (x - x0) * a + (y - y0) * b <= ON_SIDE
+
+
 def near_side(boundary: Floats, barriers: Sequence[Barrier], claims: Sequence[Floats]) -> Region:
     """The part of the polygon `boundary` (n, 2) that lies on the near side of the barriers.
 
     Each of `claims` (2, 2) is a point on the near side of a barrier and one on its far side. The first decides, then
     those that adjoin what is decided, in their order. None overrules an earlier one.
     """
+    if half := _half_plane(barriers, claims[0]):
+        return half
     import shapely
 
     plan = shapely.Polygon(boundary).buffer(10 * BESIDE, join_style="mitre")
@@ -108,4 +112,4 @@ def near_side(boundary: Floats, barriers: Sequence[Barrier], claims: Sequence[Fl
         is_near[face] = not far
     near = shapely.union_all([faces[face] for face in is_near if is_near[face]]).buffer(ON_SIDE, join_style="mitre")
     shapely.prepare(near)
-    return Region(near)
+    return lambda x, y: np.asarray(shapely.contains_xy(near, x, y))

@@ -66,11 +66,12 @@ def _dam(project: Project, dam: Dam, field: str) -> Mistakes:
 def _is_reversed(site: Site, dam: Dam) -> bool | None:
     """Whether the higher water is on the right of the dam's axis, or None if neither side has the higher."""
     heel, toe = waters_beside(site, dam)
-    for index, dams in reservoirs(site).items():
-        grid, water = plan_grid(site), site.waters[index]
-        areas = grid.areas * (water.covers(grid.x, grid.y) & (water.level_at(grid.x, grid.y) > grid.surface))
-        if water.bounded and dams == (dam,) and areas[grid.offsets[dam] > 0].sum() > _WRONG_SIDE * areas.sum():
-            return True
+    grid, downstream = plan_grid(site), plan_grid(site).offsets[dam] > 0
+    for index, water in enumerate(site.waters):
+        if water.bounded and (reservoirs(site).get(index) == (dam,) or water.flat_level == heel == toe):
+            areas = grid.areas * (water.covers(grid.x, grid.y) & ((water.flat_level or 0.0) > grid.surface))
+            if areas[~downstream].any() and areas[downstream].sum() > _WRONG_SIDE * areas.sum():
+                return True
     deep = max(heel, toe) > dam.base_level + (dam.crest_level - dam.base_level) / 5
     return toe > heel if deep and heel != toe else None
 

@@ -107,7 +107,7 @@ def _as_stated(site: Site, x: Floats, y: Floats) -> tuple[Ints, Floats]:
     for index, water in _on_ground(site).items():
         own = np.array(water.covers(x, y))
         if index in held:
-            own[own.copy()] = upstream_of_crests(site, held[index]).contains(x[own], y[own])
+            own[own.copy()] = upstream_of_crests(site, held[index])(x[own], y[own])
         owner[own], level[own] = index, water.level_at(x[own], y[own])
     return owner, level
 

@@ -1,5 +1,6 @@
 """Where things are: the shapes that a site's description implies, for the mesher and the figures alike."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from seeplab.geometry.polylines import (
     points_at,
     points_beside,
     polyline,
+    rightwards,
     with_vertices_at,
 )
 from seeplab.geometry.surfaces import Terrain
@@ -67,11 +69,28 @@ def covered(domain: Domain, x: ArrayLike, y: ArrayLike) -> Mask:
     return inside & domain.ground.has_data(*domain.to_survey(x, y)) if isinstance(domain.ground, Terrain) else inside
 
 
+def _overruns(domain: Domain, line: Floats, offsets: ArrayLike) -> Floats:
+    """How far to lengthen each end of a line that reaches the model's edge, so that it does at these offsets too.
+
+    A dam or a curtain that meets the edge at a slant would otherwise leave a wedge open.
+    """
+    lengths = 1e-3 + np.abs(offsets).max() * np.array([0, 0.5, 1, 2, 4, 8])
+    found = np.zeros(2)
+    for end, sign in () if is_closed(line) else ((0, -1), (-1, 1)):
+        ahead = line[end] + sign * lengths[:, None] * headings(line)[end]
+        corners = ahead + np.reshape(np.append(0, offsets), (-1, 1, 1)) * rightwards(line)[end]
+        inside = covered(domain, corners[..., 0], corners[..., 1])
+        if not inside[0, 0]:
+            found[end] = lengths[inside.any(0).argmin()] - 1e-3
+    return found
+
+
 @lru_cache(maxsize=64)
-def _sweep(dam: Dam, across: Span) -> Sweep:
+def _sweep(domain: Domain, dam: Dam) -> Sweep:
     section, limit = dam.corners, min(dam.base_offsets[0], sum(dam.crest_offsets) / 2)
-    axis = polyline(dam.axis or np.column_stack([[dam.x] * 2, across]))
-    return Sweep(axis, cut_below(section, limit) if section[:, 0].min() < limit else section)
+    section = cut_below(section, limit) if section[:, 0].min() < limit else section
+    axis = polyline(dam.axis or np.column_stack([[dam.x] * 2, domain.y]))
+    return Sweep(extended(axis, *_overruns(domain, axis, section[:, 0])), section)
 
 
 def dam_sweep(site: Site, dam: Dam) -> Sweep:
@@ -80,7 +99,7 @@ def dam_sweep(site: Site, dam: Dam) -> Sweep:
     The model has one surface over each point in plan, so concrete fills the space under an overhang. What overhangs
     the heel is therefore cut off, up to the middle of the crest, and the reservoir reaches the heel.
     """
-    return _sweep(dam, site.domain.y)
+    return _sweep(site.domain.shape_only, dam)
 
 
 def dam_top(site: Site, dam: Dam, x: ArrayLike, y: ArrayLike) -> Floats:
@@ -293,6 +312,16 @@ def _footing(line: Floats, bottom: float | Profile) -> tuple[Floats, Floats]:
     return line, along(bottom, chainages(line))
 
 
+def _lengthened(line: Floats, bottom: Floats, lengths: Floats) -> tuple[Floats, Floats]:
+    """A line and its bottom, carried on level past the start and the end."""
+    longer = extended(line, *lengths)
+    for end in (end for end in (0, 1) if lengths[end]):
+        if bottom[-end] != bottom[1 - 3 * end]:  # the last stretch slopes, so its end stays as a vertex
+            place = -1 if end else 1
+            longer, bottom = np.insert(longer, place, line[-end], 0), np.insert(bottom, place, bottom[-end])
+    return longer, bottom
+
+
 @lru_cache(maxsize=256)
 def _wall(domain: Domain, dams: tuple[Dam, ...], curtain: Curtain) -> Wall:
     site, top = Site.model_construct(domain=domain, dams=dams), curtain.top
@@ -306,22 +335,16 @@ def _wall(domain: Domain, dams: tuple[Dam, ...], curtain: Curtain) -> Wall:
         datum = top
     line, bottom = _footing(line, datum - (curtain.depth or 0.0) if curtain.bottom is None else curtain.bottom)
     backwards = _runs_backwards(site, curtain, line)
-    for end, reach in enumerate(np.broadcast_to(curtain.reach, 2)):
-        if reach:
-            tip = extended(line, reach, reach)[-end]
-            if bottom[-end] == bottom[1 - 3 * end]:
-                line[-end] = tip
-            else:  # the last stretch of the bottom slopes, and the reach is level
-                line, bottom = (
-                    np.insert(line, end * len(line), tip, 0),
-                    np.insert(bottom, end * len(line), bottom[-end]),
-                )
+    line, bottom = _lengthened(line, bottom, np.broadcast_to(curtain.reach, 2))
     if backwards:
         line, bottom = line[::-1], bottom[::-1]
     lean = float(np.tan(np.radians(curtain.inclination)))
     if top is None:
         top = _top_of_ground(site, line, datum, lean) + curtain.thickness if lean else np.inf
-    return Wall(line, curtain.thickness, bottom, top, datum, lean)
+    wall = Wall(line, curtain.thickness, bottom, top, datum, lean)
+    offsets = np.add.outer(wall.offset_at([bottom.min(), top]), [-wall.half_width, wall.half_width])
+    line, bottom = _lengthened(line, bottom, _overruns(domain, line, offsets))
+    return replace(wall, line=line, bottom=bottom)
 
 
 def curtain_wall(site: Site, curtain: Curtain) -> Wall:
@@ -358,16 +381,6 @@ def gap_to_dam(site: Site, curtain: Curtain) -> float:
     points = points_at(wall.line, np.linspace(0, chainages(wall.line)[-1], 2001))
     gap = float(distance_to_dam(site, dam, points).min()) - wall.half_width
     return gap if gap > TOUCH else 0.0
-
-
-def riverbed_span(site: Site, x: float) -> Span:
-    """The stretch of y that the leakage table calls the riverbed."""
-    if given := next((curtain.riverbed for curtain in site.curtains if curtain.riverbed), None):
-        return given
-    floor, dams = lowest_ground(site, x)[1], site.all_dams
-    rim = dams[0].crest_level if dams else ground(site.domain, x, np.linspace(*site.domain.y, 201)).max()
-    start, end = valley(site.domain, _across(site.domain, x), floor + (rim - floor) / 5)
-    return site.domain.y[0] + start, site.domain.y[0] + end
 
 
 def fault_crossing(site: Site, fault: Fault) -> Span | None:

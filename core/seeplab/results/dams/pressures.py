@@ -6,7 +6,7 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.flow.pipes import GRAVITY
-from seeplab.geometry.polylines import points_beside
+from seeplab.geometry.polylines import locate_on, points_beside, polyline
 from seeplab.results.solution import Solution
 from seeplab.site import layout
 from seeplab.site.structures import Dam
@@ -53,6 +53,7 @@ def _uplift(solution: Solution, dam: Dam) -> Uplift:
     points = np.column_stack([x, y, np.minimum(layout.foundation(site, x, y), layout.ground(site.domain, x, y))])
     pressure = np.maximum(np.nan_to_num(solution.pressure_at(points)), 0)
     tailwater = layout.open_water(site, *points_beside(axis, chainage, layout.dam_sweep(site, dam).offsets[1] + 1e-3))
+    chainage = float(locate_on(polyline(dam.axis or axis), x[0], y[0])[0])
     return Uplift(chainage, offset, points, pressure, float(np.nan_to_num(tailwater - points[-1, 2])))
 
 

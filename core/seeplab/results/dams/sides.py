@@ -97,8 +97,29 @@ def _middle(site: Site, line: Floats) -> float:
     return float(inside[len(inside) // 2]) if inside.size else 0.0
 
 
+def _with_their_waters(solution: Solution, upstream: Mask) -> Mask:
+    """A node that a water holds on top of a wall is on that water's side, and so is all of a reservoir.
+
+    A reservoir may lie on a sloping face, downstream of the curtain.
+    """
+    site, limits, upstream = solution.site, solution.problem.boundary, upstream.copy()
+    held = np.flatnonzero((limits.owner >= 0) & (limits.owner < len(site.waters)) & solution.mesh.on_ground)
+    on_wall = np.zeros(len(held), bool)
+    for curtain in site.curtains:
+        on_wall |= layout.curtain_wall(site, curtain).solid.contains(solution.mesh.points[held])
+    main = [index for index, dams in reservoirs(site).items() if dams[0] == site.all_dams[0]]
+    for index in range(len(site.waters)):
+        own = limits.owner[held] == index
+        sides = np.unique(upstream[held[own & ~on_wall]])
+        if index in main:
+            upstream[held[own]] = True
+        elif len(sides) == 1:
+            upstream[held[own & on_wall]] = sides[0]
+    return upstream
+
+
 def _find_sides(solution: Solution) -> Sides:
-    site, limits = solution.site, solution.problem.boundary
+    site = solution.site
     passages = {each.name: _passages(solution, layout.curtain_wall(site, each)) for each in site.curtains}
     if site.all_dams:
         sweep, under = layout.dam_sweep(site, site.all_dams[0]), barriers.curtains_under(site, site.all_dams[0])
@@ -108,11 +129,8 @@ def _find_sides(solution: Solution) -> Sides:
         claims = [either_side(line, _middle(site, line)) for line in lines]
         region, line = near_side(site.domain.boundary, barriers.curtain_barriers(site), claims), lines[0]
     places, which = _columns(_upright_positions(solution))
-    upstream = region.contains(*places.T)[which]
-    for water, dams in reservoirs(site).items():  # it may lie on a sloping face, downstream of the curtain
-        if dams[0] == site.all_dams[0]:
-            upstream |= limits.fixed & (limits.owner == limits.names.index(site.waters[water].name))
-    return Sides(upstream, line, passages)
+    upstream = region(*places.T)[which]
+    return Sides(_with_their_waters(solution, upstream), line, passages)
 
 
 _FOUND: WeakKeyDictionary[Solution, Sides] = WeakKeyDictionary()
