@@ -5,6 +5,8 @@ compartments. Some are claimed for one side or the other, and each of the rest j
 least walled off. So the two sides meet along the lines wherever they can.
 """
 
+import heapq
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -37,41 +39,50 @@ def either_side(line: Floats, chainage: float) -> Floats:
     return points_beside(line, chainage, [-BESIDE, BESIDE])
 
 
-def _carried_on(plan: Any, line: Floats) -> Any:
+def _cuts(plan: Any, lines: list[Floats]) -> tuple[list[Any], list[Any]]:
+    """Each line carried on past its open ends, and the links from those. An end that joins another line is not open."""
     import shapely
 
-    far = 2 * float(np.linalg.norm(np.ptp(np.vstack([line, plan.exterior.coords]), axis=0)))
-    return shapely.LineString(line if is_closed(line) else extended(line, far, far))
-
-
-def _compartments(plan: Any, lines: list[Floats]) -> Any:
-    import shapely
-
-    drawn = [shapely.LineString(line) for line in lines]
-    cuts = [plan.exterior]
+    far = 2 * float(np.linalg.norm(np.ptp(np.vstack([*lines, plan.exterior.coords]), axis=0)))
+    drawn, carried, links = [shapely.LineString(line) for line in lines], [], []
     for index, line in enumerate(lines):
-        cuts.append(_carried_on(plan, line))
-        others = shapely.MultiLineString(drawn[:index] + drawn[index + 1 :])
-        for end in () if is_closed(line) or others.is_empty else shapely.points(line[[0, -1]]):
+        others, lengths = shapely.MultiLineString(drawn[:index] + drawn[index + 1 :]), [0.0, 0.0]
+        for side in () if is_closed(line) else (0, -1):
+            end, before = shapely.points([line[side], extended(line, -BESIDE, -BESIDE)[side]])
+            joined = end.distance(others) < ON_SIDE < before.distance(others)
+            lengths[side] = BESIDE if joined else far
             if ON_SIDE < end.distance(others) < end.distance(plan.exterior):
                 link = shapely.get_coordinates(shapely.shortest_line(end, others))
-                cuts.append(shapely.LineString(extended(link, BESIDE, BESIDE)))
-    faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(shapely.union_all(cuts))))
-    return faces[shapely.contains(plan, shapely.point_on_surface(faces))]
+                links.append(shapely.LineString(extended(link, BESIDE, BESIDE)))
+        carried.append(shapely.LineString(extended(line, *lengths)))
+    return carried, links
 
 
-def _openings(plan: Any, faces: Any, barriers: Sequence[Barrier]) -> list[tuple[float, float, int, int]]:
-    """For each compartment and each of its neighbours: the open share of their border, its length, and the two."""
+def _openings(faces: Any, lines: list[Any], tightness: Floats) -> dict[int, list[tuple[float, float, int]]]:
+    """For each compartment's neighbours: how walled off each is, their border's length, and its index."""
     import shapely
 
-    lines = [line for each in barriers for line in (shapely.LineString(each.line), _carried_on(plan, each.line))]
-    strips, found = shapely.buffer(lines, ON_SIDE, quad_segs=1), []
-    tightness = np.outer([each.tightness for each in barriers], [1, CARRIED_ON]).ravel()
-    for own, other in shapely.STRtree(faces).query(faces, "touches").T.tolist():
-        if (border := faces[own].intersection(faces[other])).length > 2 * BESIDE:
-            walled = shapely.length(shapely.intersection(strips, border)) @ tightness / border.length
-            found.append((round(1 - walled, 4), round(border.length, 3), own, other))
+    own, other = shapely.STRtree(faces).query(faces, "touches")
+    borders, strips = shapely.intersection(faces[own], faces[other]), shapely.buffer(lines, ON_SIDE, quad_segs=1)
+    border, strip = shapely.STRtree(strips).query(borders, "intersects")
+    shared = shapely.length(shapely.intersection(borders[border], strips[strip]))
+    walled, found = np.bincount(border, shared * tightness[strip], len(borders)), defaultdict(list)
+    for index, length in enumerate(shapely.length(borders).tolist()):
+        if length > 2 * BESIDE:
+            found[int(own[index])].append((round(walled[index] / length, 4), round(length, 3), int(other[index])))
     return found
+
+
+def _grow(is_near: dict[int, bool], openings: dict[int, list[tuple[float, float, int]]]) -> None:
+    """Give every compartment a side, through the most open border first, as in Prim's spanning tree."""
+    ways = [(walled, -length, near, to) for at, near in is_near.items() for walled, length, to in openings[at]]
+    heapq.heapify(ways)
+    while ways:
+        *_, near, face = heapq.heappop(ways)
+        if face not in is_near:
+            is_near[face] = near
+            for walled, length, to in openings[face]:
+                heapq.heappush(ways, (walled, -length, near, to))
 
 
 def _half_plane(barriers: Sequence[Barrier], claim: Floats) -> Region | None:
@@ -95,21 +106,19 @@ def near_side(boundary: Floats, barriers: Sequence[Barrier], claims: Sequence[Fl
     import shapely
 
     plan = shapely.Polygon(boundary).buffer(10 * BESIDE, join_style="mitre")
-    faces = _compartments(plan, [each.line for each in barriers])
+    carried, links = _cuts(plan, [each.line for each in barriers])
+    faces = shapely.get_parts(
+        shapely.polygonize(shapely.get_parts(shapely.union_all([plan.exterior, *carried, *links])))
+    )
+    faces = faces[shapely.contains(plan, shapely.point_on_surface(faces))]
     held = [[np.flatnonzero(shapely.intersects_xy(faces, *point)) for point in claim] for claim in claims]
     pairs = [(int(near[0]), int(far[0])) for near, far in held if len(near) and len(far)]
     is_near: dict[int, bool] = {}
     while pairs:
         pair = pairs.pop(next((i for i, pair in enumerate(pairs) if is_near.keys() & set(pair)), 0))
         is_near = dict(zip(pair, (True, False), strict=True)) | is_near
-    openings = _openings(plan, faces, barriers) if len(is_near) < len(faces) else []
-    while ways := [
-        (share, length, not is_near[own], other)
-        for share, length, own, other in openings
-        if own in is_near and other not in is_near
-    ]:
-        *_, far, face = max(ways)
-        is_near[face] = not far
+    lines = [*(shapely.LineString(each.line) for each in barriers), *carried]
+    _grow(is_near, _openings(faces, lines, np.outer([1, CARRIED_ON], [each.tightness for each in barriers]).ravel()))
     near = shapely.union_all([faces[face] for face in is_near if is_near[face]]).buffer(ON_SIDE, join_style="mitre")
     shapely.prepare(near)
     return lambda x, y: np.asarray(shapely.contains_xy(near, x, y))
