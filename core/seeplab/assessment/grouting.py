@@ -130,6 +130,12 @@ def _schemes(baseline: Baseline, sizes: Iterable[Sequence[float]]) -> list[dict[
     return list(filter(baseline.is_complete, every))
 
 
+def _shares(baseline: Baseline, changes: Changes) -> Floats:
+    """The place of each size among its stops, from 0 to 1."""
+    sizes = [changes.get(each.target, each.base) for each in baseline.levers]
+    return np.array([own.index(size) / (len(own) - 1) for own, size in zip(_stops(baseline), sizes, strict=True)])
+
+
 def _at_shares(stops: Sequence[Sequence[float]], shares: Floats) -> list[list[float]]:
     return [
         [own[round(share * (len(own) - 1))] for own, share in zip(stops, row, strict=True)]
@@ -145,22 +151,23 @@ def _candidates(baseline: Baseline) -> list[dict[str, float]]:
     if len(stops) == 2:
         shares = np.array(list(product(np.linspace(0, 1, 21), repeat=2)))
     else:
-        shares = np.vstack([np.linspace(0, 1, 21)[:, None].repeat(len(stops), 1), sobol(len(stops), SPREAD, 1)])
+        spread = sobol(len(stops), SPREAD, 1)
+        kept = np.random.default_rng(1).random(spread.shape) < 0.3  # some sizes are best as they are
+        alike = np.linspace(0, 1, 21)[:, None].repeat(len(stops), 1)
+        shares = np.vstack([alike, np.where(kept, _shares(baseline, {}), spread)])
     return _schemes(baseline, _at_shares(stops, shares))
 
 
 def _neighbours(baseline: Baseline, centre: Changes, seed: int) -> list[dict[str, float]]:
     """Schemes near one, at large and small distances, each with at least about half of its sizes changed."""
     stops, random = _stops(baseline), np.random.default_rng(seed)
-    sizes = [centre.get(each.target, each.base) for each in baseline.levers]
-    shares = [own.index(size) / (len(own) - 1) for own, size in zip(stops, sizes, strict=True)]
     shape = NEIGHBOURS, len(stops)
     steps = (
         random.normal(size=shape)
         * (random.random(shape) < max(0.5, 2 / len(stops)))
         * np.geomspace(0.02, 0.4 if len(stops) > 2 else 0.1, NEIGHBOURS)[:, None]
     )
-    return _schemes(baseline, _at_shares(stops, shares + steps))
+    return _schemes(baseline, _at_shares(stops, _shares(baseline, centre) + steps))
 
 
 def _next(tried: Sequence[Scheme], volumes: Floats, slacks: Floats) -> int | None:

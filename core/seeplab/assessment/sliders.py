@@ -18,7 +18,7 @@ from seeplab.site.targets import value_at
 MOST_SAMPLED = 12
 """With more variables than this a preview would need too many runs, so the last ones are always solved."""
 MOST_MATERIALS = 20
-LEADING = 2
+LEADING = 3
 """So many structures of one kind have their variables previewed before the waters' and the ground's."""
 
 

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.geometry.polylines import chainages, extended, is_closed, points_beside
+from seeplab.geometry.polylines import chainages, extended, is_closed, nearest_chainage, points_at, points_beside
 from seeplab.geometry.walls import Wall
 from seeplab.results import dams
 from seeplab.results.kinds.base import Detail, Load, StructureKind, highest_waters
@@ -86,14 +86,24 @@ class CurtainKind(StructureKind[Curtain]):
         return linear_variable(name, target, DESIGN, level, track, sampled, grout_sign=-1)
 
     def _reach(self) -> Iterator[DesignVariable]:
-        """If an end of its line stops short of the model's edge."""
-        start, end = self._across
-        if not is_closed(self.wall.line) and (room := max(-start, end - self.length)) > 1e-3:
+        """If an end of its line stops short of the model's edge, and does not meet another curtain."""
+        (start, end), line = self._across, self.wall.line
+        rooms = [
+            room for room, tip in ((-start, line[0]), (end - self.length, line[-1])) if not self._meets_another(tip)
+        ]
+        if not is_closed(line) and (room := max(rooms, default=0)) > 1e-3:
             reach = value_at(self.part, "reach")
             usual = 2 * reach or self.length / 2
             track, sampled = (0, min(1.5 * usual, reach + room)), (0, min(usual, reach + room))
             name, target = self.label("reach into the banks"), f"{self.path}.reach"
             yield linear_variable(name, target, DESIGN, reach, track, sampled, grout_sign=1)
+
+    def _meets_another(self, point: Floats) -> bool:
+        others = (layout.curtain_wall(self.site, each) for each in self.site.curtains if each.name != self.name)
+        return any(
+            np.linalg.norm(points_at(wall.line, [nearest_chainage(wall.line, point)]) - point) <= wall.half_width
+            for wall in others
+        )
 
     @property
     def _across(self) -> Span:
