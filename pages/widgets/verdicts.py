@@ -15,12 +15,15 @@ from seeplab.figures.design import Card
 from seeplab.steps import design
 from seeplab.steps.estimates import checked_stages
 
+_IN_A_ROW = 4
 _COLOURS: dict[CheckStatus | None, str] = {CheckStatus.MARGINAL: "orange", CheckStatus.FAIL: "red"}
 
 
 def show_cards(cards: Sequence[Card]) -> None:
     """Each line is text of its own, which wraps where a metric's label or note would be cut short."""
-    for column, card in zip(st.columns(len(cards)) if cards else (), cards, strict=True):
+    across = min(len(cards), _IN_A_ROW)
+    columns = [column for _ in cards[::_IN_A_ROW] for column in st.columns(across)]
+    for column, card in zip(columns, cards, strict=False):
         with column.container(border=True, height="stretch", gap=None):
             st.metric(
                 plain(card.label), plain(card.value), card.change or None, "off", delta_arrow="off", width="content"

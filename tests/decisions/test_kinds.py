@@ -15,6 +15,7 @@ from seeplab.assessment.grid import SamplingGrid
 from seeplab.assessment.grouting import volume
 from seeplab.assessment.verdicts import CheckStatus
 from seeplab.cli.main import app
+from seeplab.errors import InputError
 from seeplab.results.kinds.base import StructureKind
 from seeplab.results.output import Output
 from seeplab.results.outputs import outputs
@@ -200,3 +201,11 @@ def test_each_of_two_dams_has_its_uplift_and_its_reservoir_whatever_their_order(
     assert [read["uplift:Upper"], read["uplift:Lower"]] == pytest.approx([9.81 * 5 * 6.5, 9.81 * 14 * 2.75], rel=0.05)
     assert read["uplift"] == read["uplift:Lower"]
     assert study.checks().run()[-1].status is CheckStatus.FAIL
+
+
+def test_a_level_that_the_stage_sets_itself_is_changed_there(weir):
+    what_if = edited(weir, stages=[{"name": "Flood", "levels": {"Pond": 6}}]).what_if()
+    with pytest.raises(InputError, match=r"stages\.Flood\.levels\.Pond"):
+        what_if.solved({"waters.Pond.level": 2.0})
+    full, low = (what_if.solved(changes).run().figures[0] for changes in ({}, {"stages.Flood.levels.Pond": 3.25}))
+    assert low == pytest.approx(full / 2, rel=0.01)

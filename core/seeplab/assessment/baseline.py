@@ -147,6 +147,13 @@ class Baseline:
         ]
         return [variables[target].name if target in variables else target for target in outside]
 
+    def refuse_overridden(self, changes: Changes) -> None:
+        """Raise InputError for a change of a level that the stage sets itself, since it would have no effect."""
+        for name in (name for stage in self.project.stages if stage.name == self.stage for name in stage.levels):
+            if (target := f"waters.{name}.level") in changes:
+                own = f"stages.{self.stage}.levels.{name}"
+                raise InputError(f"The stage '{self.stage}' sets the level of '{name}' itself: change '{own}'.", target)
+
     def refuse_faults(self, changes: Changes) -> None:
         """Raise InputError unless the changed site is one that a project could hold."""
         for target in changes:

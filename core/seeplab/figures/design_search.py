@@ -17,6 +17,20 @@ def _sizes(search: GroutingSearch, scheme: Scheme) -> dict[DesignVariable, float
     return {variable: scheme.changes.get(variable.target, variable.base) for variable in search.variables}
 
 
+def _sizes_text(search: GroutingSearch) -> str:
+    """Those of the best scheme. Of many, only the ones that differ from the present."""
+    sizes = _sizes(search, search.best)
+    named = {each: size for each, size in sizes.items() if len(sizes) <= 2 or size != each.base}
+    texts = [f"{_in_a_sentence(each)} {variable_text(each, size)}" for each, size in named.items()]
+    texts += ["the other sizes as now" if named else "its sizes as they are"] * (len(named) < len(sizes))
+    return listed(texts, len(texts))
+
+
+def _in_a_sentence(variable: DesignVariable) -> str:
+    """As in "curtain depth", or "Left wing depth" where the structure has a name of its own."""
+    return variable.name.replace(": ", " ") if ": " in variable.name else variable.name.lower()
+
+
 def _against_present(search: GroutingSearch) -> str:
     share = search.best.volume / search.present.volume - 1 if search.present.volume else 0
     return f", {percent(abs(share))} {'more' if share > 0 else 'less'} than now" if share else ""
@@ -34,9 +48,7 @@ def _price(search: GroutingSearch) -> str:
 
 def search_summary(search: GroutingSearch, units: DisplayUnits = DEFAULT_UNITS) -> str:
     best, closest = search.best, gravest(search.best.verdicts)
-    sizes = listed(
-        [f"{variable.name.lower()} {variable_text(variable, size)}" for variable, size in _sizes(search, best).items()]
-    )
+    sizes = _sizes_text(search)
     stages = f"the stage{'s' * (len(search.stages) > 1)} {quoted(search.stages)}"
     left_out = f" It was not asked to hold in {quoted(search.left_out)}." if search.left_out else ""
     if not best.passed:
@@ -74,13 +86,17 @@ def _remedy(search: GroutingSearch) -> str:
 def search_note(search: GroutingSearch) -> str:
     """What was searched, and what the answer does not say."""
     ranges = [
-        f"{e.name.lower()} from {' to '.join(variable_text(e, end) for end in e.sampled)}" for e in search.variables
+        f"{_in_a_sentence(e)} from {' to '.join(variable_text(e, end) for end in e.sampled)}" for e in search.variables
     ]
-    notes = [f"{len(search.candidates):,} schemes were previewed, with {listed(ranges)}; all else stays as it is."]
+    notes = [
+        f"{len(search.candidates):,} schemes were previewed, with {listed(ranges, len(ranges))}; all else stays as it is."
+    ]
     sizes = _sizes(search, search.best).items()
-    ends = [e.name.lower() for e, size in sizes if size == e.sampled[e.grout_sign < 0] and (size or e.grout_sign < 0)]
+    ends = [
+        _in_a_sentence(e) for e, size in sizes if size == e.sampled[e.grout_sign < 0] and (size or e.grout_sign < 0)
+    ]
     if search.best.passed and ends:
-        notes.append(f"The answer is at the end of the range of {listed(ends)}, so less grouting may do.")
+        notes.append(f"The answer is at the end of the range of {listed(ends, len(ends))}, so less grouting may do.")
     if search.settled and not search.best.passed:
         notes.append(_remedy(search))
     if not search.settled:

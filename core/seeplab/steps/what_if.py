@@ -77,11 +77,13 @@ class WhatIf:
 
     def solution(self, changes: Changes) -> Step[Solution]:
         """The whole field of a case."""
+        self.baseline.refuse_overridden(changes)
         return solving.solution(self.context, self.baseline.stage, self.baseline.variant(changes))
 
     def solved(self, changes: Changes) -> Step[Outcome]:
         """On the project's own mesh."""
         baseline = self.baseline
+        baseline.refuse_overridden(changes)
 
         def compute(progress: Progress) -> Outcome:
             baseline.refuse_faults(changes)

@@ -69,15 +69,15 @@ class CurtainKind(StructureKind[Curtain]):
 
     def _foot(self) -> DesignVariable:
         """Its depth or its bottom level, whichever it is given by. Neither goes below the model."""
-        room = max(float(self.wall.bottom.min()) - self.site.domain.bottom, 0)
+        room = float(self.wall.bottom.min()) - self.site.domain.bottom
         if (depth := self.part.depth) is not None:
-            deepest = depth + float(self.wall.bottom.min()) - self.site.domain.bottom
-            track, sampled = (depth / 10, min(3 * depth, deepest)), (depth / 5, min(2 * depth, deepest))
+            track, sampled = (depth / 10, depth + min(2 * depth, room)), (depth / 5, depth + min(depth, room))
             name, target = self.label("depth"), f"{self.path}.depth"
             return linear_variable(name, target, DESIGN, depth, track, sampled, grout_sign=1)
         heights = self._heights[1][self._heights[1] > 0]
         depth = float(max(heights.min(), heights.mean() / 2)) if heights.size else 0.0
-        level, name, target = value_at(self.part, "bottom"), self.label("bottom level"), f"{self.path}.bottom"
+        name = self.label("bottom level" + " at the start" * isinstance(self.part.bottom, tuple))
+        level, target = value_at(self.part, "bottom"), f"{self.path}.bottom"
         rise = min(depth, self.wall.top - float(self.wall.bottom.max()))
         track, sampled = (
             (level - min(2 * depth, room), level + 0.9 * rise),
