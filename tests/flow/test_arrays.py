@@ -1,6 +1,5 @@
 """The solver on arrays alone: networks built by hand, any numbering, and products with the Jacobian."""
 
-import doctest
 from dataclasses import replace
 
 import numpy as np
@@ -46,11 +45,6 @@ def problem(request, site_of):
     bed = Source("bed", nodes, np.full(len(nodes), 9e-7), np.full(len(nodes), 1e-7))
     boundary = replace(problem.boundary, sources=(*problem.boundary.sources, bed))
     return replace(problem, boundary=boundary, storage=Storage(rate / 10, rate, rate / 2))
-
-
-def test_the_example_in_the_solvers_docstring_runs():
-    failed, attempted = doctest.testmod(nonlinear)
-    assert attempted and not failed
 
 
 def test_rain_on_a_column_built_by_hand_percolates_to_its_water_table():

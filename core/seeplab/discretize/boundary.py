@@ -89,6 +89,7 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
 
 def check_heads_are_set(conditions: Boundary) -> None:
     """Refuse a steady site that has neither a water to set its heads nor a surplus of inflow that can seep out."""
-    held = conditions.fixed.any() or conditions.leakage.any()
+    fed = conditions.supply.any() or not conditions.exposed.any()  # a leaky side above its level only drains
+    held = conditions.fixed.any() or (conditions.leakage.any() and fed)
     if not held and not (conditions.supply.sum() > 0 and conditions.exposed.any()):
         raise InputError("No water covers any part of the model, so nothing sets its heads: raise a level.", "waters")

@@ -22,6 +22,7 @@ __all__ = [
     "DrainRow",
     "FactorSpec",
     "Fault",
+    "Flux",
     "Focus",
     "Gallery",
     "Grout",
@@ -55,7 +56,7 @@ if TYPE_CHECKING:
     from seeplab.site.site import Site, Transient
     from seeplab.site.structures import Curtain, Dam, DrainRow, Grout, Tunnel
     from seeplab.site.surface_files import terrain_from_arrays
-    from seeplab.site.waters import Borehole, Gallery, Section, Water, Well
+    from seeplab.site.waters import Borehole, Flux, Gallery, Section, Water, Well
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),

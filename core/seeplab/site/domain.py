@@ -22,6 +22,7 @@ class Domain(Frozen):
     outline: Polygon | None = None
     """The model's edge in plan. `x` and `y` may then be left out, and are the ranges that just hold it."""
     recharge: Recharge = 0.0
+    """In m/s over the plan, on all land. Confined ground takes it too, as if it leaked through the seal."""
     recharge_range: Annotated[tuple[Recharge, Recharge], AfterValidator(ascending)] | None = None
     confined: bool = False
     """The ground is sealed except under a water, and saturated throughout."""

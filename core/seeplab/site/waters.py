@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry import TOUCH
@@ -29,12 +29,8 @@ from seeplab.units import Flow, FluxRate, Leakance
 Line = tuple[tuple[Metres, Metres], tuple[Metres, Metres]]
 
 
-def _runs_on(course: tuple[tuple[float, float, float], ...]) -> tuple[tuple[float, float, float], ...]:
-    has_length(tuple((x, y) for x, y, _ in course))
-    return course
-
-
-Course = Annotated[tuple[Point, ...], Field(min_length=2, max_length=500), AfterValidator(_runs_on)]
+MAX_COURSE = 500
+Course = Annotated[tuple[Point, ...], Field(min_length=2)]
 Face = Literal["xmin", "xmax", "ymin", "ymax", "side", "ground", "bottom"]
 
 
@@ -101,6 +97,10 @@ class Water(Window):
             raise ValueError("a depth is for a side or the bottom: give a water on the ground its level")
         if self.along == "y" and (self.depth is not None or self.course is not None):
             raise ValueError("along is for a level of [[y, level], ...]: remove it")
+        if (course := self.course) is not None:
+            if len(course) > MAX_COURSE:
+                raise ValueError(f"the level's course has {len(course):,} points, over the limit of {MAX_COURSE}")
+            has_length(tuple((x, y) for x, y, _ in course))
         return self
 
     @property
