@@ -109,7 +109,7 @@ def _ground_detail(site: Site) -> Detail:
     lines, corners = [domain.boundary] if domain.outline else [], []
     parts: tuple[Any, ...] = (*site.zones, *site.waters)
     for part in parts:
-        lines += [ring(outline)] if (outline := getattr(part, "outline", None)) else []
+        lines += [ring(part.outline)] if part.outline else []
         lines += [np.array([[x, y] for y in part.y or domain.y], float) for x in part.x or ()]
         lines += [np.array([[x, y] for x in part.x or domain.x], float) for y in part.y or ()]
         corners += [x for x, _ in getattr(part, "section", None) or ()]

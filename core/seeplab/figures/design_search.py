@@ -88,9 +88,8 @@ def search_note(search: GroutingSearch) -> str:
     ranges = [
         f"{_in_a_sentence(e)} from {' to '.join(variable_text(e, end) for end in e.sampled)}" for e in search.variables
     ]
-    notes = [
-        f"{len(search.candidates):,} schemes were previewed, with {listed(ranges, len(ranges))}; all else stays as it is."
-    ]
+    varied = listed(ranges, len(ranges))
+    notes = [f"{len(search.candidates):,} schemes were previewed, with {varied}; all else stays as it is."]
     sizes = _sizes(search, search.best).items()
     ends = [
         _in_a_sentence(e) for e, size in sizes if size == e.sampled[e.grout_sign < 0] and (size or e.grout_sign < 0)
