@@ -33,7 +33,7 @@ class Verdict:
 
     best: str
     threshold: float | None = None
-    left_out: tuple = ()
+    unavailable: tuple = ()
 
 
 def edited(folder, change):

@@ -43,9 +43,8 @@ def find_outliers(fit: Fit, emulator: Emulator) -> dict[str, str]:
     for labels, acceptable in ((names, max(fit.misfit.critical_value, half)), (instruments, min(critical_value, half))):
         suspects = list(dict.fromkeys(labels[worst_first].tolist()))[:_MAX_SUSPECTS]
         remaining = np.array([_misfit_without(fit, emulator, labels == suspect) for suspect in suspects])
-        if outlying := set(
-            np.array(suspects)[(remaining <= remaining.min() + _CHI_SQUARE_MARGIN) & (remaining <= acceptable)]
-        ):
+        likeliest = (remaining <= remaining.min() + _CHI_SQUARE_MARGIN) & (remaining <= acceptable)
+        if outlying := set(np.array(suspects)[likeliest]):
             return {label: "it conflicts with the other readings" for label in labels.tolist() if label in outlying}
     return {}
 
@@ -119,11 +118,8 @@ def _parameter_diagnostics(estimates: Sequence[ParameterEstimate]) -> Iterator[D
 
 
 def _method_diagnostics(fit: Fit, chains: ChainDiagnostics) -> Iterator[Diagnostic]:
-    runs = (
-        f"{len(fit.training_points)} FE run{'s' * (len(fit.training_points) != 1)}"
-        if fit.checked
-        else "not checked by FE"
-    )
+    count = len(fit.training_points)
+    runs = f"{count} FE run{'s' * (count != 1)}" if fit.checked else "not checked by FE"
     reached = fit.checked and fit.converged and fit.misfit.within_noise
     yield Diagnostic("Refinement reached the noise", runs, "it settled, at a misfit that noise explains", reached)
     share, draws = chains.error_share, chains.effective_draws

@@ -8,9 +8,7 @@ from seeplab.inversion.fit import Fit
 from seeplab.inversion.problem import ForwardModel
 
 _MAX_RUNS = 12
-_HARD_MARGIN_COST = (
-    1e5  # the cost of a point on the wrong side, which lets the margin close to a few thousandths of a range
-)
+_HARD_MARGIN_COST = 1e5  # the classifier's C, which lets the margin close to a few thousandths of a range
 
 
 def feasible(fit: Fit, draws: Floats, forward: ForwardModel | None) -> Mask:

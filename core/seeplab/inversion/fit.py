@@ -124,10 +124,8 @@ class Fit:
 
     def emulator(self, *more: TrainingPoint) -> Emulator:
         """Return the emulator that is conditioned on this fit's runs, and on any `more`."""
-        training_points = (
-            (self.best, *reversed([each for each in self.training_points if each.exact]), *more) if self.checked else ()
-        )
-        return Emulator.of(self.trend, self.problem.logged, training_points)
+        exact = [each for each in reversed(self.training_points) if each.exact]
+        return Emulator.of(self.trend, self.problem.logged, (self.best, *exact, *more) if self.checked else ())
 
     @cached_property
     def noise(self) -> Noise:

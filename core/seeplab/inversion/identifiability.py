@@ -32,9 +32,10 @@ class IdentifiabilityAnalysis:
     def __init__(self, fit: Fit, jacobians: Floats, draws: Floats) -> None:
         self.fits = np.array([fit.best.u, *fit.other_modes])
         self.fit, self.space, self.jacobians, self.draws = fit, fit.problem.space, jacobians, draws
-        vague = np.diag(
-            np.where(self.space.logged, np.minimum(self.space.spans / _VAGUE_LOG_SD, 1), 1 / _VAGUE_LINEAR_SD)
+        prior_weights = np.where(
+            self.space.logged, np.minimum(self.space.spans / _VAGUE_LOG_SD, 1), 1 / _VAGUE_LINEAR_SD
         )
+        vague = np.diag(prior_weights)
         stacked = np.concatenate([jacobians, np.broadcast_to(vague, (len(jacobians), *vague.shape))], axis=1)
         _, singular_values, axes = np.linalg.svd(stacked, full_matrices=False)
         self.covariance_roots = axes / singular_values[..., None]

@@ -48,9 +48,8 @@ def sample_posterior(fit: Fit, noise: Noise, forward: ForwardModel | None, progr
         log_posterior = LogPosterior(fit, fit.emulator(*extra_points), noise)
         sampler = _burn_in(log_posterior, rng)
         pilot = _thinned(sampler.get_blobs(), 300)
-        negligible = (
-            NEGLIGIBLE_ERROR_SHARE if extra_points else NEGLIGIBLE_ERROR_SHARE / 10
-        )  # at first its estimate is itself untested
+        # Before any extra run, the estimate of the emulator's error is itself untested, so the limit is stricter.
+        negligible = NEGLIGIBLE_ERROR_SHARE if extra_points else NEGLIGIBLE_ERROR_SHARE / 10
         if forward is None or round_ == _ROUNDS or log_posterior.error_share(pilot) < negligible:
             break
         if not (points := log_posterior.emulator.most_informative(pilot, _RUNS_A_ROUND)):

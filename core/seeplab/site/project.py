@@ -85,7 +85,7 @@ class Project(Site):
             The project as it now loads, which is the `base` of the next save.
 
         Raises:
-            InputError: The folder holds a project other than `base`, or cannot be written. Nothing is then changed.
+            InputError: The folder holds a project other than `base`, or cannot be written. Its project is unharmed.
 
         Example:
             >>> import seeplab

@@ -130,9 +130,8 @@ def blind_test(
         for _ in range(_TRUTHS):
             truth = rng.random(len(problem.space))
             if _forward(context) is None:
-                return truth, SurrogateResponse(own.surrogate(GAUSSIAN_PROCESS, problem.outputs, progress), problem)(
-                    truth[None]
-                )[0]
+                process = own.surrogate(GAUSSIAN_PROCESS, problem.outputs, progress)
+                return truth, SurrogateResponse(process, problem)(truth[None])[0]
             try:
                 return truth, binding.true_readings(
                     context, problem.space.named(truth), problem.probes, finer, progress

@@ -15,7 +15,7 @@ from seeplab.errors import InputError
 
 
 @dataclass(eq=False, repr=False)
-class Estimator:
+class SklearnRegressor:
     """The base of a dataclass whose fields are its parameters, and which defines `fit(X, y)` and `predict(X)`."""
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

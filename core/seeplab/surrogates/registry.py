@@ -14,7 +14,7 @@ from seeplab.columns import Column
 from seeplab.errors import InputError, SolveError
 from seeplab.surrogates import learners
 from seeplab.surrogates.encoding import Features, Targets, input_columns, select, values
-from seeplab.surrogates.estimator import Estimator
+from seeplab.surrogates.estimator import SklearnRegressor
 from seeplab.surrogates.forest import DEFAULT_FOREST, ForestSettings
 from seeplab.surrogates.protocol import SPACE
 from seeplab.words import describe
@@ -57,7 +57,7 @@ NAMES = tuple(MODELS)
 
 
 @dataclass(eq=False, repr=False)
-class Surrogate(Estimator):
+class Surrogate(SklearnRegressor):
     """A surrogate model as a scikit-learn regressor. It scales its own inputs and outputs.
 
     Args:
