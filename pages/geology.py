@@ -9,6 +9,7 @@ from pages.widgets.text import plain
 from pages.widgets.warnings import show_warnings
 from seeplab.figures import story
 from seeplab.review import project_warnings
+from seeplab.site.contacts import log_readings
 
 st.title("Geology")
 form = draft_form()
@@ -22,6 +23,8 @@ with picture:  # All that changes with an edit is on this side, so the boxes sta
         show_warnings(project_warnings(project))
     stage = stage if stage in project.stage_names else None
     show_field(project.site(stage) if stage else story.as_built(project), "geology", size=(640, 440))
+    for sentence in log_readings(project).values():
+        st.caption(plain(sentence))
     if form.draft.error:
         st.caption("The picture shows the site as it last was without an error.")
     elif stage:

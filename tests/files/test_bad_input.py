@@ -44,6 +44,13 @@ FAULTS = [
     ({"boreholes.0.measured": "wet"}, "boreholes.0.measured", "or 'dry'"),
     ({"sample.runs": 10**9}, "sample.runs", "at most 20000"),
     ({"format": 2, "novelty": 1}, "format", "format 2"),
+    ({"domain.outline": [[0, 0], [9, 0], [0, 9]]}, "boreholes.0.x", "outside the domain's outline"),
+    (
+        {"zones": [{"material": "sand", "outline": [[500, 0], [510, 0], [500, 9]]}]},
+        "zones.0.outline",
+        "outside the domain",
+    ),
+    ({"materials.sand.decay": 9}, "materials.sand.decay", "can be at most"),
     ({"domain.ground": "survey.asc"}, "domain.ground", "'survey.asc' is missing"),
     ({"boreholes": "holes.csv"}, "boreholes", "'holes.csv' is missing"),
     ({"boreholes": "../holes.csv"}, "boreholes", "outside the project's folder"),

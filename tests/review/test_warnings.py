@@ -60,6 +60,19 @@ KINDS = {
         "zones": [zone(z=[15, 20])],
     },
     "'F' has no effect, because it passes outside": {"faults": [FAULT | {"point": [50, 0, 30], "dip": 0}]},
+    "it is in the air: its base lies above": {"layers": [{"material": "Tight", "base": 25}, {"material": "Ground"}]},
+    "nowhere below the layers above it": {
+        "layers": [{"material": "Ground", "base": 5}, {"material": "Tight", "base": 9}, {"material": "Ground"}]
+    },
+    "lies outside the modelled ground: check its corners": {
+        "zones": [zone(outline=[[140, -20], [170, -20], [170, 9]])]
+    },
+    "all of it lies above the ground": {"zones": [zone(section=[[140, 30], [170, 30], [170, 10]])]},
+    "(zone 1) has no effect, because later": {
+        "zones": [zone(outline=[[10, 0], [20, 1], [10, 1]]), zone(section=[[0, -9], [90, -9], [0, 60]])]
+    },
+    "and its length and height": {"faults": [FAULT | {"point": [50, 0, 40], "dip": 60, "height": 20}]},
+    "The decay of 'Ground'": {"materials": SOUND["materials"] | {"Ground": GROUND | {"decay": 3}}},
     "zones, which override a fault": {"faults": [FAULT | {"point": [50, 0, 5]}], "zones": [zone()]},
     "in the air: it reaches down to 25 m": {
         "dam": None,
@@ -150,6 +163,8 @@ def test_each_kind_of_mistake_gets_one_warning(words):
         {"zones": [zone(x=[10, 20]), zone(x=[10, 19.99])]},
         {"zones": [zone(z=[29.9, 40])], "domain": DOMAIN | {"ground": [[0, 20], [120, 20], [121, 30], [122, 20]]}},
         {"faults": [FAULT | {"point": [0, 0, 0], "width": 0.1}]},
+        {"faults": [FAULT | {"point": [50, 0.5, 9], "width": 0.01, "strike": 40, "dip": 70, "length": 1, "height": 1}]},
+        {"zones": [zone(outline=[[0, 0], [150, 1], [150, 0.999]])]},
         {"dam": DAM | {"x": 70}},
     ],
 )

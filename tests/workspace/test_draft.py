@@ -12,7 +12,7 @@ from seeplab.workspace import library, names
 from seeplab.workspace.draft import Draft, key_at
 from seeplab.workspace.entries import LISTED
 from seeplab.workspace.new_entries import new_entry
-from seeplab.workspace.schema import keys
+from seeplab.workspace.schema import in_form, keys
 from seeplab.workspace.typed import as_text, from_text
 
 
@@ -45,6 +45,8 @@ def boxes(data, model, address=()):
     """Every value of the project that is typed as numbers, with its key."""
     for name in data.keys() & keys(model).keys():
         value, key, here = data[name], keys(model)[name], (*address, name)
+        if isinstance(value, dict) and name == "base":
+            key = in_form(key, "plane")
         if key.kind == "numbers":
             yield here, key
         elif key.kind == "keyed":

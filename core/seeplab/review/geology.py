@@ -1,71 +1,109 @@
 """Layers, zones and faults that hold no ground, and settings of the ground that do nothing."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from seeplab.arrays import Floats, Mask
+from seeplab.arrays import Floats
 from seeplab.geometry import TOUCH
+from seeplab.geometry.polygons import convex_parts, in_polygon
+from seeplab.geometry.solids import Convex, Solid, inner_part
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.geology import Zone
+from seeplab.site.ground_rules import greatest_depth
 from seeplab.site.placement import in_metres
 from seeplab.site.site import Site
 
 _STATIONS = 41
-_MOST_ZONES = 30
-"""With more zones than this, none is tested for lying hidden, which takes time in the square of their number."""
+_MOST_PIECES = 30
+"""With more convex pieces of zones than this, none is tested for lying hidden, which takes time in their square."""
+_LEAST_K = 1e-20
+"""In m/s: the least conductivity that a project can state."""
 
 
-def _middles(span: Span, count: int, edges: Sequence[float]) -> Floats:
-    """The middles of `count` even parts of a range, which the `edges` divide further."""
-    ends = np.unique(np.clip(np.r_[np.linspace(*span, count + 1), edges], *span))
+def _middles(span: Span, edges: Sequence[float]) -> Floats:
+    """The middles of even parts of a range, which the `edges` divide further."""
+    ends = np.unique(np.clip(np.r_[np.linspace(*span, _STATIONS + 1), edges], *span))
     return (ends[1:] + ends[:-1]) / 2
 
 
-def _edges(site: Site, axis: str) -> list[float]:
-    zones = site.zones if len(site.zones) <= _MOST_ZONES else ()
-    return [edge for zone in zones for edge in getattr(zone, axis) or ()]
+@lru_cache(maxsize=2 * _MOST_PIECES)
+def _solid(zone: Zone) -> Solid:
+    return zone.solid
+
+
+def _pieces(zones: Sequence[Zone]) -> list[Convex]:
+    return [piece for zone in zones for piece in _solid(zone).pieces]
+
+
+def _few(site: Site) -> bool:
+    return len(site.zones) <= _MOST_PIECES and len(_pieces(site.zones)) <= _MOST_PIECES
+
+
+def _on_ground(site: Site, x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    modelled = layout.covered(site.domain, x, y)
+    return x[modelled], y[modelled], layout.ground(site.domain, x[modelled], y[modelled])
 
 
 def ground_in(site: Site, x: Span | None = None, y: Span | None = None) -> tuple[Floats, Floats, Floats]:
     """The x, y and elevation of points spread over the modelled ground within two ranges. There may be none."""
     domain = site.domain
     peaks = [at + side for at, _ in domain.ground for side in (-1e-6, 1e-6)] if isinstance(domain.ground, tuple) else []
-    counts = _STATIONS, _STATIONS
-    along = _middles(tuple(np.clip(x or domain.x, *domain.x)), counts[0], _edges(site, "x") + peaks)
-    across = _middles(tuple(np.clip(y or domain.y, *domain.y)), counts[1], _edges(site, "y"))
-    u, v = np.meshgrid(along, across)
-    modelled = layout.covered(domain, u, v)
-    return u[modelled], v[modelled], layout.ground(domain, u[modelled], v[modelled])
+    edges = np.reshape([piece.bounds for piece in _pieces(site.zones)] if _few(site) else [], (-1, 3))
+    along = _middles(tuple(np.clip(x or domain.x, *domain.x)), [*edges[:, 0], *peaks])
+    return _on_ground(
+        site, *np.meshgrid(along, _middles(tuple(np.clip(y or domain.y, *domain.y)), edges[:, 1].tolist()))
+    )
+
+
+def _ground_over(site: Site, solid: Solid) -> tuple[Floats, Floats, Floats]:
+    return ground_in(site, *map(tuple, solid.bounds.T[:2]))
+
+
+def _within(piece: Convex, x: Floats, y: Floats, low: Floats, high: Floats, slack: ArrayLike = 0.0) -> Floats:
+    """The elevations (2, n) between which upright lines lie in a piece, once its faces are moved out by `slack`."""
+    first, last = (piece.depths(np.column_stack([x, y, z])) + slack for z in (low, high))
+    return low + np.array(inner_part(first, last)) * np.maximum(high - low, 0)
 
 
 def _hidden(site: Site, zones: Sequence[Zone], x: Floats, y: Floats, low: Floats, high: Floats) -> bool:
     """Whether `zones` fill all of the upright lines at `x`, `y` from `low` to `high`."""
-    if len(site.zones) > _MOST_ZONES:
+    if not zones or not _few(site):
         return False
-    for zone in sorted(zones, key=lambda zone: zone.z[0] if zone.z else -np.inf):
-        foot, top = zone.z or (-np.inf, np.inf)
-        joined: Mask = layout.within(x, zone.x) & layout.within(y, zone.y) & (foot <= low + TOUCH)
-        low = np.where(joined, np.maximum(low, top), low)
+    feet, tops = np.stack([_within(piece, x, y, low, high, TOUCH) for piece in _pieces(zones)], 1)
+    order = feet.argsort(0)
+    for foot, top in zip(np.take_along_axis(feet, order, 0), np.take_along_axis(tops, order, 0), strict=True):
+        low = np.where(foot <= low + TOUCH, np.maximum(low, top), low)
     return bool((low >= high - TOUCH).all())
 
 
 def _zones(site: Site) -> Iterator[str]:
     for index, zone in enumerate(site.zones):
-        x, y, ground = ground_in(site, zone.x, zone.y)
-        foot, top = zone.z or (-np.inf, np.inf)
-        low, high = np.full(x.shape, max(foot, site.domain.bottom)), np.minimum(ground, top)
+        solid, bottom = _solid(zone), site.domain.bottom
+        x, y, ground = _ground_over(site, solid)
+        if zone.outline:  # A narrow polygon may slip between the stations.
+            middles = np.transpose([part[:-1].mean(0) for part in convex_parts(zone.outline)])
+            x, y, ground = np.hstack([[x, y, ground], _on_ground(site, *middles)])
+            x, y, ground = (each[in_polygon(zone.outline, x, y)] for each in (x, y, ground))
+        foot, top = solid.bounds[:, 2]
         subject = f"The zone of '{zone.material}' (zone {index + 1}) has no effect, because"
-        if not ground.size or top <= site.domain.bottom:
-            yield f"{subject} it lies outside the modelled ground: check its ranges."
+        if not ground.size or top <= bottom:
+            yield f"{subject} it lies outside the modelled ground: check its {'corners' if zone.outline else 'ranges'}."
         elif foot >= ground.max() - TOUCH:
             yield (
                 f"{subject} it is in the air: it starts at {in_metres(foot)}, and the ground there is no higher than "
                 f"{in_metres(ground.max())}. Give its z as elevations below the ground."
             )
-        elif _hidden(site, site.zones[index + 1 :], x, y, low, high):
-            yield f"{subject} later zones cover all of it: move it after them, since a later zone wins."
+        elif _few(site):
+            parts = [_within(piece, x, y, np.full(x.shape, bottom), ground) for piece in solid.pieces]
+            if not any((high > low).any() for low, high in parts):
+                yield f"{subject} all of it lies above the ground or below the bottom: check its corners."
+            elif all(_hidden(site, site.zones[index + 1 :], x, y, *part) for part in parts):
+                yield f"{subject} later zones cover all of it: move it after them, since a later zone wins."
 
 
 def _layers(site: Site) -> Iterator[str]:
@@ -73,41 +111,75 @@ def _layers(site: Site) -> Iterator[str]:
     if len(site.layers) == 1:
         return
     x, y, ground = ground_in(site)
-    limits = np.minimum.accumulate(np.vstack([ground, layout.contacts(site, x, y).T, np.full(x.shape, -np.inf)]))
+    bases = np.vstack([layout.contacts(site, x, y).T, np.full(x.shape, -np.inf)])
+    limits = np.minimum.accumulate(np.vstack([ground, bases]))
     for index, layer in enumerate(site.layers):
         low, high = np.maximum(limits[index + 1], site.domain.bottom), limits[index]
         subject = f"The layer of '{layer.material}' (layer {index + 1}) has no effect, because"
         if (high <= site.domain.bottom + TOUCH).all():
             yield (
                 f"{subject} the layers above it already reach the model's bottom at {in_metres(site.domain.bottom)}: "
-                "check their thickness, or lower the bottom."
+                "check their thickness or base, or lower the bottom."
+            )
+        elif (bases[index] > ground + TOUCH).all():
+            yield (
+                f"{subject} it is in the air: its base lies above the ground everywhere, which is no higher than "
+                f"{in_metres(ground.max())}. A base is an elevation, not a depth."
             )
         elif (high <= low + TOUCH).all():
-            yield f"{subject} it has no thickness anywhere."
+            above = ": its base is nowhere below the layers above it" if layer.base is not None else ""
+            yield f"{subject} it has no thickness anywhere{above}."
         elif _hidden(site, site.zones, x, y, low, high):
             yield f"{subject} zones cover all of it, and a zone overrides a layer."
 
 
+def _gaps_in_bases(site: Site) -> Iterator[str]:
+    for index, layer in enumerate(site.layers):
+        if isinstance(layer.base, Terrain):
+            x, y, _ = ground_in(site)
+            if (share := 1 - layer.base.has_data(*site.domain.to_survey(x, y)).mean()) >= 0.005:
+                yield (
+                    f"The file {layer.base.name} has no data under {share:.0%} of the model, where the base of layer "
+                    f"{index + 1} takes the nearest elevation. Where the layer is absent, give a base above the ground."
+                )
+
+
 def _faults(site: Site) -> Iterator[str]:
-    x, y, ground = ground_in(site) if site.faults else (np.empty(0),) * 3
-    ends = np.stack([np.column_stack([x, y, z]) for z in (np.full(x.shape, site.domain.bottom), ground)])
-    # The points lie half a station in from the domain's sides.
-    slack = np.array([np.ptp(site.domain.x), np.ptp(site.domain.y), 0]) / _STATIONS / 2
+    domain = site.domain
     for fault in site.faults:
-        offset, reach = layout.fault_offset(site, fault, ends), fault.width / 2 + abs(fault.normal(site.domain)) @ slack
-        if offset.min() >= reach - TOUCH or offset.max() <= TOUCH - reach:
+        solid = fault.solid(domain)
+        (piece,), (x, y, ground) = solid.pieces, _ground_over(site, solid)
+        # A fault is thinner than the gaps between stations, so it is widened by half a gap.
+        spans = np.clip(solid.bounds[:, :2], *np.transpose([domain.x, domain.y]))
+        slack = abs(piece.normals[:, :2]) @ np.ptp(spans, axis=0) / _STATIONS / 2
+        low, high = _within(piece, x, y, np.full(x.shape, domain.bottom), ground, slack - TOUCH)
+        if not (high > low).any():
+            sizes = ", and its length and height" if fault.length or fault.height else ""
             yield (
                 f"The fault '{fault.name}' has no effect, because it passes outside the modelled ground: "
-                "check its point, strike and dip."
+                f"check its point, direction and dip{sizes}."
             )
-        elif site.zones and _hidden(site, site.zones, x, y, ends[0, :, 2], ground):
-            yield f"The fault '{fault.name}' has no effect, because zones, which override a fault, fill the ground."
+        elif _hidden(site, site.zones, x, y, low, high):
+            yield f"The fault '{fault.name}' has no effect, because zones, which override a fault, cover all of it."
+
+
+def _decay(site: Site) -> Iterator[str]:
+    for name in site.used_materials:
+        if decay := site.materials[name].decay:
+            dead = np.log(max(site.materials[name].principal) / _LEAST_K) / decay
+            if dead < (depth := greatest_depth(site, name)):
+                yield (
+                    f"The decay of '{name}' takes its conductivity below {_LEAST_K:g} m/s at a depth of {dead:.3g} m, "
+                    f"though it reaches to {depth:.0f} m: check the decay, which is in 1/m."
+                )
 
 
 def _settings(site: Site) -> Iterator[str]:
     for name in site.used_materials:
         material = site.materials[name]
-        if (material.strike or material.dip) and len(set(material.principal)) == 1:
+        if (material.strike or material.dip or material.dip_direction is not None) and len(
+            set(material.principal)
+        ) == 1:
             yield (
                 f"The strike and dip of the material '{name}' have no effect, because its conductivity is the same in "
                 "every direction: give it three values."
@@ -119,4 +191,4 @@ def _settings(site: Site) -> Iterator[str]:
             yield f"The mesh's focus at {axis} = {in_metres(*span)} is outside the domain, so all its edges are coarse."
 
 
-RULES = (_zones, _layers, _faults, _settings)
+RULES = (_zones, _layers, _gaps_in_bases, _faults, _decay, _settings)

@@ -7,7 +7,7 @@ from typing import Any
 
 from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
-from seeplab.site import dam_rules, tunnel_rules
+from seeplab.site import dam_rules, ground_rules, tunnel_rules
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
@@ -35,7 +35,9 @@ STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {
 
 def check(project: Project) -> None:
     """Each rule may rely on those before it."""
-    for rule in (_counts, _names, _materials, _layers, _stages, misplaced, _structures, _drainage, _readings, _factors):
+    entries = (_counts, _names, _materials, _layers, _stages)
+    places = (ground_rules.misplaced_surveys, misplaced, ground_rules.excessive_decay, _structures)
+    for rule in (*entries, *places, _drainage, _readings, _factors):
         for field, sentence in rule(project):
             raise InputError(sentence, field)
 

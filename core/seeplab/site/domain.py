@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry import TOUCH
@@ -49,6 +49,13 @@ class Domain(Frozen):
                     f"{name}: widen that range, or leave it out"
                 )
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_derived_ranges(self, written: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Ranges that only hold the outline are not written, so that they follow when the outline is changed."""
+        spans = zip("xy", (self.x, self.y), zip(*self.outline, strict=True), strict=True) if self.outline else ()
+        derived = {name for name, span, values in spans if span == (min(values), max(values))}
+        return {key: value for key, value in written(self).items() if key not in derived}
 
     @property
     def boundary(self) -> Floats:

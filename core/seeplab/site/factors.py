@@ -22,7 +22,8 @@ _MEANING: dict[str, tuple[Kind, str]] = {
     "strike": ("other", ""),
     "dip_direction": ("other", ""),
     "inclination": ("other", ""),
-    "decay": ("other", ""),
+    "decay": ("other", "1/m"),
+    "rotation": ("other", ""),
 }
 
 

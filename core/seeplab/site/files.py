@@ -158,6 +158,8 @@ def save(project: AnyProject, path: str | Path, base: AnyProject | None = None) 
         old = as_data(base) | named
         if len(old.get("layers", ())) != len(written.get("layers", ())):  # The logs added some, which are now written.
             old["layers"] = written["layers"]
+        if "domain" in old and old["domain"] != new["domain"]:  # Its file may spell out the ranges of its outline.
+            old["domain"] = {key: written["domain"][key] for key in "xy" if key in written["domain"]} | old["domain"]
         return _commit(file, text, old, new | kept)
 
 

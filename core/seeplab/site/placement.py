@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.geometry.surfaces import SpotLevels, Terrain
+from seeplab.geometry.polygons import in_polygon
+from seeplab.geometry.surfaces import Terrain
 from seeplab.site import faces, layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain
 from seeplab.site.messages import nearest
-from seeplab.site.named_files import GROUND, surveys
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 
@@ -28,7 +28,7 @@ def noun(field: str) -> str:
 
 
 def misplaced(project: Project) -> Mistakes:
-    for rule in (_grids, _ground, _ranges, _windows, _lines, _in_plan, _boreholes, _levels):
+    for rule in (_ground, _ranges, _windows, _polygons, _lines, _in_plan, _boreholes, _levels):
         yield from rule(project)
 
 
@@ -61,48 +61,11 @@ def ground_points(domain: Domain) -> tuple[Floats, Floats]:
     x, y = np.linspace(*domain.x, 201), np.array(domain.y[:1])
     if isinstance(domain.ground, tuple):
         x = np.union1d(x, np.clip([point[0] for point in domain.ground], *domain.x))
-    elif isinstance(domain.ground, Terrain):
+    if domain.outline or isinstance(domain.ground, Terrain):
         x, y = np.meshgrid(x, np.linspace(*domain.y, 201))
     x, y = np.broadcast_arrays(x, y)
     modelled = layout.covered(domain, x, y)
     return x[modelled], layout.ground(domain, x[modelled], y[modelled])
-
-
-def _grids(project: Project) -> Mistakes:
-    """Under turned axes a grid's edge may cut off the domain's corners, as cells without data may anywhere."""
-    domain = project.domain
-    for field, grid in surveys(project).items():
-        called = f"The {'terrain' if field == GROUND else 'base'} {grid.name}"
-        if isinstance(grid, SpotLevels):
-            yield from _far_off(domain, np.column_stack(domain.to_model(*grid.points.T[:2])), field, called)
-        if not isinstance(grid, Terrain):
-            continue
-        east, north = ((1.5 * axis[0] - axis[1] / 2, 1.5 * axis[-1] - axis[-2] / 2) for axis in (grid.x, grid.y))
-        x, y = ((each.min(), each.max()) for each in domain.to_model(*np.meshgrid(east, north)))
-        if any(own[0] < reach[0] - 1e-3 or own[1] > reach[1] + 1e-3 for own, reach in ((domain.x, x), (domain.y, y))):
-            yield (
-                field,
-                f"{called} (x = {in_metres(*x)}, y = {in_metres(*y)}) does not cover the domain "
-                f"({extent(domain)}): change the domain's x, y or origin.",
-            )
-        u, v = np.meshgrid(np.linspace(*domain.x, 201), np.linspace(*domain.y, 201))
-        if not (layout.covered(domain, u, v) & grid.has_data(*domain.to_survey(u, v))).any():
-            yield field, f"{called} has no data inside the domain: move the domain onto it."
-    for i, layer in enumerate(project.layers):
-        if isinstance(layer.base, tuple) and len(layer.base[0]) == 3:
-            yield from _far_off(domain, np.array(layer.base)[:, :2], f"layers.{i}.base", f"The base of layer {i + 1}")
-
-
-def _far_off(domain: Domain, points: Floats, field: str, called: str) -> Mistakes:
-    """Points need not cover the domain. But if all lie further from it than its size, their coordinates are others."""
-    low, high = np.transpose([domain.x, domain.y])
-    spans = np.transpose([points.min(0), points.max(0)])
-    if np.maximum(spans[:, 0] - high, low - spans[:, 1]).max() > (high - low).max():
-        yield (
-            field,
-            f"{called} has its points at x = {in_metres(*spans[0])}, y = {in_metres(*spans[1])}, far from the domain "
-            f"({extent(domain)}). A file is in survey coordinates, and points in the project are in the model's.",
-        )
 
 
 def _ground(project: Project) -> Mistakes:
@@ -150,6 +113,21 @@ def _windows(project: Project) -> Mistakes:
                 )
 
 
+def _polygons(project: Project) -> Mistakes:
+    domain = project.domain
+    for i, zone in enumerate(project.zones):
+        if key := "outline" if zone.outline else "section" if zone.section else None:
+            spans = zone.solid.bounds.T
+            if any(map(_apart, spans, (domain.x, domain.y, (domain.bottom, np.inf)))):
+                axis = "y" if zone.outline else "z"
+                place = f"x = {in_metres(*spans[0])}, {axis} = {in_metres(*spans['xyz'.index(axis)])}"
+                yield (
+                    f"zones.{i}.{key}",
+                    f"The zone {i + 1} at {place} is outside the domain ({extent(domain)}, down to "
+                    f"{in_metres(domain.bottom)}). Its corners are in the model's coordinates.",
+                )
+
+
 def _lines(project: Project) -> Mistakes:
     domain = project.domain
     for kind, key in (("conduits", "points"), ("galleries", "points"), ("sections", "line")):
@@ -170,6 +148,8 @@ def _in_plan(project: Project) -> Mistakes:
             for axis, value in (("x", x[i]), ("y", y[i])):
                 if not layout.within(value, getattr(domain, axis)):
                     yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({extent(domain)})."
+            if domain.outline and not in_polygon(domain.outline, x[i], y[i]):
+                yield f"{kind}.{i}.x", f"{subject} is outside the domain's outline."
             yield f"{kind}.{i}.x", f"{subject} is outside the domain: the terrain has no data there."
 
 

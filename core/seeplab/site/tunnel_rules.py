@@ -20,6 +20,7 @@ def _company(project: Project, tunnel: Tunnel) -> Mistakes:
         "a dam": project.all_dams,
         **{kind: getattr(project, kind) for kind in ("curtains", "conduits", "drains", "galleries", "wells")},
         "a terrain grid": not isinstance(project.domain.ground, float | tuple),
+        "an outline of the domain": project.domain.outline,
         "transient flow": project.transient or any(stage.transient for stage in project.stages),
     }
     for other in filter(others.get, others):

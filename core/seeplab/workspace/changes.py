@@ -60,6 +60,9 @@ def _of_values(name: str, old: Any, new: Any) -> Iterator[str]:
         if new is None:
             yield f"{name} removed"
             return
+        if not isinstance(new, dict) or not isinstance(old, dict | None):
+            yield f"{name} changed"
+            return
         for key in (old or {}) | new:
             yield from _of_values(f"{name} {key.replace('_', ' ')}".strip(), (old or {}).get(key), new.get(key))
         return

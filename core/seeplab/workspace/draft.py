@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from pydantic import BaseModel
+
 from seeplab.errors import InputError
 from seeplab.site import files
 from seeplab.site.named_files import Data
@@ -17,10 +19,14 @@ from seeplab.workspace import names, readiness
 from seeplab.workspace.changes import changes
 from seeplab.workspace.entries import LISTED, Keyed, keyed, merged_projects, rekeyed, written
 from seeplab.workspace.schema import Key, keys
+from seeplab.workspace.shapes import ALTERNATIVES, Alternatives, Shape
 from seeplab.workspace.typed import comma_question
 
 Address = tuple[str, ...]
 """The keys that lead to a value. An entry is named by its identity, as in ("boreholes", identity, "x")."""
+
+_REMOVED = "That part of the site has been removed, so the value was not taken."
+_BASE_KEYS = ALTERNATIVES["Layer"][0].keys
 
 
 class Draft:
@@ -35,6 +41,7 @@ class Draft:
         self.data: Keyed = deepcopy(self.base)
         self.valid = saved
         """The last state that passed every check."""
+        self._valid_entries = _identities(self.base)
         self.error: InputError | None = None
         if earlier:
             self.redo(earlier)
@@ -59,7 +66,7 @@ class Draft:
         """None for what is absent or at its default."""
         node: Any = self.data
         for step in address:
-            node = None if node is None else node.get(step)
+            node = node.get(step) if isinstance(node, dict) else None
         return node
 
     def set(self, address: Address, value: Any) -> None:
@@ -76,6 +83,31 @@ class Draft:
         else:
             node[address[-1]] = deepcopy(value)
         self._check()
+
+    def reshape(self, address: Address, choice: Alternatives, shape: Shape, values: Data | None = None) -> None:
+        """Give the entry at `address` another of its shapes: with these `values`, or else near to its present one."""
+        if not isinstance(entry := self.get(address), dict):
+            raise InputError(_REMOVED)
+        if values is None and shape.start:
+            part = self._last_valid(address)
+            then = {} if part is None else part.model_dump(mode="json", exclude_defaults=True)
+            if part is None or choice.shape_of(then) is shape:
+                values = {key: then[key] for key in shape.keys if key in then}
+            else:
+                values = shape.start(part, self.valid)
+        if values is not None:
+            self.set(address, choice.switched(entry, shape, values))
+
+    def _last_valid(self, address: Address) -> Any:
+        """The part at `address` as it last was without an error. None if it never has been."""
+        node: Any = self.valid
+        for step in address:
+            if isinstance(node, tuple | dict):
+                parts = node.values() if isinstance(node, dict) else node
+                node = dict(zip(self._valid_entries.get(address[0], ()), parts, strict=True)).get(step)
+            else:
+                node = getattr(node, step, None)
+        return node if isinstance(node, BaseModel) else None
 
     def add(self, part: str, entry: Data) -> str:
         """Add an entry, under a free name if it needs one, and give its identity."""
@@ -96,24 +128,25 @@ class Draft:
             last = part == "layers" and self.entries(part)[-1] == identity
             self.data.get(part, {}).pop(identity, None)
             if last:
-                self.data[part][self.entries(part)[-1]].pop("thickness", None)
+                _taken_base(self.data[part][self.entries(part)[-1]])
 
     def move_up(self, part: str, identity: str) -> None:
-        """Swap an entry with the one before it. The layer that comes last hands over its thickness."""
+        """Swap an entry with the one before it. The layer that comes last hands over its thickness or base."""
         order = self.entries(part)
         if identity not in order[1:]:
             return
         place, held = order.index(identity), self.data[part]
         order[place - 1 : place + 1] = identity, (passed := order[place - 1])
         with self._mentions_following(part):
-            if part == "layers" and order[-1] == passed and "thickness" in held[passed]:
-                held[identity]["thickness"] = held[passed].pop("thickness")
+            if part == "layers" and order[-1] == passed:
+                held[identity] |= _taken_base(held[passed])
             self.data[part] = {each: held[each] for each in order}
 
     def discard(self) -> Data:
         """Go back to the saved project. `redo` takes what this gives."""
         dropped = self.state
         self.data, self.valid, self.error = deepcopy(self.base), self.saved, None
+        self._valid_entries = _identities(self.base)
         return dropped
 
     def redo(self, state: Data) -> None:
@@ -158,8 +191,8 @@ class Draft:
         for end in range(1, len(address)):
             owner = address[:end]
             is_entry = end == 2 and owner[0] in LISTED
-            if self.get(owner) is None and (is_entry or key_at(owner).optional):
-                raise InputError("That part of the site has been removed, so the value was not taken.")
+            if not isinstance(self.get(owner), dict) and (is_entry or key_at(owner).optional):
+                raise InputError(_REMOVED)
 
     def _rename(self, address: Address, new: str) -> None:
         part = address[0]
@@ -189,6 +222,7 @@ class Draft:
             self._ask_about_commas()
         else:
             self.valid, self.error, self.data = valid, None, rekeyed(files.as_data(valid), self.data)
+            self._valid_entries = _identities(self.data)
 
     def _ask_about_commas(self) -> None:
         """The schema would only say that such text is no number."""
@@ -199,6 +233,15 @@ class Draft:
                 if self.error and depths and (question := comma_question(value, depths)):
                     self.error = InputError(question, self.error.field)
                 return
+
+
+def _identities(data: Keyed) -> dict[str, list[str]]:
+    return {part: list(data.get(part, ())) for part in LISTED}
+
+
+def _taken_base(layer: Data) -> Data:
+    """Remove all that gives the layer's base, and give it."""
+    return {key: layer.pop(key) for key in list(layer) if key in _BASE_KEYS}
 
 
 def key_at(address: Address) -> Key:

@@ -54,7 +54,7 @@ def merged(base: Any, mine: Any, theirs: Any) -> Any:
         return theirs
     if _same(theirs, base) or not isinstance(mine, dict) or not isinstance(theirs, dict):
         return mine
-    base = base or {}
+    base = base if isinstance(base, dict) else {}
     order = theirs | mine if list(mine) == list(base) else mine | theirs
     values = {key: merged(base.get(key), mine.get(key), theirs.get(key)) for key in order}
     return {key: value for key, value in values.items() if value is not None}

@@ -30,7 +30,7 @@ class Fit:
 def template_of(project: Project) -> Template:
     if project.tunnel:
         return TEMPLATES["tunnel"]
-    banked = isinstance(project.domain.ground, tuple) and project.zones and not project.dam
+    banked = isinstance(project.domain.ground, tuple) and project.zones and not project.all_dams
     return TEMPLATES["embankment" if banked else "valley"]
 
 
@@ -54,9 +54,16 @@ def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, wind
     written, folder = files.read_data(path), files.project_file(path).parent
     land = relief(terrain, rotation, window)
     data = _laid_out(written, project, land)
+    for i, layer in enumerate(written["layers"]):  # A base from a file is in survey coordinates, and may still fit.
+        trial = with_fields(data, {f"layers.{i}": layer})
+        if isinstance(layer.get("base"), str) and _is_valid(trial, folder):
+            data = trial
     for key in TABLES:
         own = _surveyed(written, key, project, land.domain)
-        trial = data | {key: own} | ({"layers": written["layers"]} if key == "logs" else {})
+        trial = data | {key: own}
+        if key == "logs":
+            both = zip(written["layers"], data["layers"], strict=True)
+            trial["layers"] = [laid if "base" in layer else layer for layer, laid in both]
         if own and _is_valid(trial, folder):
             data = trial
     return Fit(data, files.validate(data, folder))
@@ -77,15 +84,19 @@ def is_new_survey(path: Path, project: Project, terrain: Terrain) -> bool:
 
 def _laid_out(written: Data, project: Project, land: Relief) -> Data:
     template = template_of(project)
-    laid = (river_valley if template is TEMPLATES["valley"] and not project.dam else template.lay_out)(land)
+    laid = (river_valley if template is TEMPLATES["valley"] and not project.all_dams else template.lay_out)(land)
     own = {key: written["domain"][key] for key in _KEPT_OF_DOMAIN if key in written["domain"]}
     axes = {"origin": list(land.domain.origin), "rotation": land.domain.rotation}
     data = {key: written[key] for key in _KEPT if key in written} | laid
     data["domain"] = template.geology.get("domain", {}) | laid["domain"] | own | axes
     data["assumptions"] = [PLACEHOLDERS]
-    # Until logs on the new ground say otherwise, the logged layers share the top quarter of the model.
+    # Until logs on the new ground say otherwise, layers without a thickness share the top quarter of the model.
     share = round((np.nanmean(land.z) - data["domain"]["bottom"]) / 4 / len(project.layers), 2)
-    data["layers"] = [{"thickness": float(share)} | each for each in written["layers"][:-1]] + written["layers"][-1:]
+    *upper, last = written["layers"]
+    data["layers"] = [
+        {"material": each["material"], "thickness": each.get("thickness", float(share))} for each in upper
+    ]
+    data["layers"].append(last)
     used = set(_materials_in([data["layers"], laid]))
     added = {
         name: each for name, each in template.geology["materials"].items() if name in used - project.materials.keys()

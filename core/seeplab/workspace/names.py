@@ -62,7 +62,10 @@ def options(data: Keyed, key: Key) -> list[str] | None:
     return list(dict.fromkeys([*own, *(name for part in named for name in names_in(data, part))]))
 
 
-_VARIABLE = ("layers", "faults", "conduits", "dam", "tunnel", "materials", *STAGED)
+_VARIABLE = ("layers", "zones", "faults", "conduits", "dam", "tunnel", "materials", *STAGED)
+_QUANTITIES = (".rate", ".leakance")
+_MOVABLE = (".level", ".reach", ".base", ".bottom", ".section", ".inclination")
+"""Lists that move as a whole."""
 
 
 def _targets(path: str, node: Any) -> Iterator[str]:
@@ -70,11 +73,19 @@ def _targets(path: str, node: Any) -> Iterator[str]:
     if isinstance(node, dict):
         for name, child in node.items():
             yield from _targets(f"{path}.{name}", child)
+        yield from [path] if path.endswith(".base") else [f"{path}.offset"] if _lacks_offset(node) else []
     elif isinstance(node, list) and node and isinstance(node[0], dict):
         for index, child in enumerate(node):
             yield from _targets(f"{path}.{child.get('name', index)}", child)
-    elif isinstance(node, float) or path.endswith((".level", ".reach", ".rate")):
+    elif path.endswith((".line", ".axis", ".outline")):
+        yield from (f"{path}.{axis}" for axis in "xy")
+    elif isinstance(node, float) or path.endswith(_QUANTITIES) or (isinstance(node, list) and path.endswith(_MOVABLE)):
         yield path
+
+
+def _lacks_offset(entry: Keyed) -> bool:
+    """A base from a file is varied by its offset, which is not written while it is zero."""
+    return isinstance(entry.get("base"), str) and "offset" not in entry
 
 
 def follow(data: Keyed, before: Keyed, after: Keyed) -> None:

@@ -52,10 +52,18 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
         "factors": _first_factor(project, dz),
         "transient": {"duration": "30 d"},
     }
-    entries["dams"] = entries["dam"]
-    built_later = any(not each.natural for each in (project.dam, *project.curtains) if each)
-    staging = {"natural": False} if built_later and kind in ("curtains", "drains", "galleries") else {}
+    entries["dams"] = _another_dam(project, x, dx, dz) | material
+    built_later = any(not each.natural for each in (*project.all_dams, *project.curtains))
+    staging = {"natural": False} if built_later and kind in ("dams", "curtains", "drains", "galleries") else {}
     return entries.get(kind, {}) | staging
+
+
+def _another_dam(project: Project, x: float, dx: float, dz: float) -> dict[str, Any]:
+    """A low one across the valley, half-way from the last dam to the model's downstream end."""
+    last = max((layout.dam_sweep(project, dam).footprint.bounds[1, 0] for dam in project.all_dams), default=None)
+    x = x if last is None else round(float(last + project.domain.x[1]) / 2, 1)
+    base, width = round(layout.lowest_ground(project, x)[1], 1), min(dx, (project.domain.x[1] - x) / 2, dz)
+    return {"x": x, "base": base, "crest": base + dz, "base_width": width, "crest_width": width / 5}
 
 
 def _behind_the_curtains(project: Project, x: float, scale: float) -> float:

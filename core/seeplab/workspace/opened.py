@@ -7,22 +7,26 @@ projects. So they outlast the program, and all that have one project open share 
 import json
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
 from seeplab.errors import InputError
 from seeplab.execution.atomic import write_atomically
+from seeplab.readers.source import inside
+from seeplab.readers.terrain import read_base
 from seeplab.site import files
 from seeplab.site.files import AnyProject, ConflictError
-from seeplab.site.named_files import Data
+from seeplab.site.ground_rules import uncovered
+from seeplab.site.named_files import Data, named_surfaces
 from seeplab.site.project import Project
 from seeplab.workspace import history, library, uploads
 from seeplab.workspace.changes import changes
-from seeplab.workspace.draft import Draft
+from seeplab.workspace.draft import Address, Draft
 from seeplab.workspace.entries import keyed, written
 from seeplab.workspace.history import Version
+from seeplab.workspace.shapes import ALTERNATIVES
 
 _Status = tuple[int, int, int]
 _GONE = "This project has been deleted or moved. A deleted one can be restored under History, on the Projects screen."
@@ -156,6 +160,19 @@ class OpenProject:
                 if draft.saved is self.project:
                     self._draft_source = (self.revision, _status(_draft_file(self.path)))
 
+    def attach(self, address: Address, name: str, raw: bytes) -> None:
+        """Store an uploaded file, and name it in the draft as the layer's base at `address`.
+
+        The file of an example goes to a copy. Raises InputError, with nothing changed, if the file is at fault.
+        """
+        if mistake := next(uncovered(self.draft().valid.domain, read_base(raw, name), "base"), None):
+            raise InputError(mistake)
+        if library.is_example(self.path):
+            self._change(lambda *_: None)
+        with self.editing() as draft, library.added_file(self.folder, name, raw) as stored:
+            [choice] = ALTERNATIVES["Layer"]
+            draft.reshape(address[:-1], choice, choice.shape_of({"base": stored}), {"base": stored})
+
     def save_draft(self) -> Version | None:
         with self.editing() as draft:
             if not draft.changed:
@@ -195,6 +212,10 @@ def duplicate(path: Path) -> Path:
         with files.writing(copy):
             _made(copy)
             write_atomically(_draft_file(copy), _draft_file(path).read_bytes())
+            for name in named_surfaces(written((_stored_draft(path) or {})["data"])).values():
+                with suppress(InputError):  # The draft of the original cannot find it either.
+                    if not (copy / name).exists():
+                        write_atomically(copy / name, inside(files.project_file(path).parent, name).read_bytes())
     return copy
 
 

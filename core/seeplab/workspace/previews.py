@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seeplab.geometry.surfaces import Terrain
+from seeplab.geometry.surfaces import SpotLevels, Survey, Terrain
 from seeplab.readers.sheet import Sheet
 from seeplab.readers.source import decode_text
 from seeplab.site import layout
@@ -42,13 +42,25 @@ def project_summary(project: AnyProject) -> str:
     return f"{counted(len(project.boreholes), 'borehole')}, {counted(len(project.logs), 'log')} and {readings}"
 
 
-def terrain_summary(terrain: Terrain) -> str:
-    width, height, gaps = np.ptp(terrain.x), np.ptp(terrain.y), np.isnan(terrain.z).mean()
+def _grid_summary(grid: Terrain, gaps_are: str) -> str:
+    width, height, gaps = np.ptp(grid.x), np.ptp(grid.y), np.isnan(grid.z).mean()
     return (
-        f"{terrain.name} covers {width:,.0f} m by {height:,.0f} m in cells of {terrain.x[1] - terrain.x[0]:.3g} m, "
-        f"at elevations from {np.nanmin(terrain.z):,.1f} m to {np.nanmax(terrain.z):,.1f} m."
-        + (f" The {gaps:.0%} of it without data is left out of the model." if gaps >= 0.005 else "")
+        f"{grid.name} covers {width:,.0f} m by {height:,.0f} m in cells of {grid.x[1] - grid.x[0]:.3g} m, "
+        f"at elevations from {np.nanmin(grid.z):,.1f} m to {np.nanmax(grid.z):,.1f} m."
+        + (f" The {gaps:.0%} of it without data {gaps_are}." if gaps >= 0.005 else "")
     )
+
+
+def terrain_summary(terrain: Terrain) -> str:
+    return _grid_summary(terrain, "is left out of the model")
+
+
+def base_summary(base: Survey) -> str:
+    if isinstance(base, SpotLevels):
+        z = base.points[:, 2]
+        return f"{base.name} has {counted(len(z), 'point')}, at elevations from {z.min():,.1f} m to {z.max():,.1f} m."
+    assert isinstance(base, Terrain)
+    return _grid_summary(base, "takes the nearest elevation")
 
 
 def column_titles(sheet: Sheet) -> list[str]:

@@ -1,12 +1,14 @@
 """What the project's schema says about each key."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
+
+from seeplab.site.geology import Plane
 
 Kind = Literal["text", "lines", "flag", "choice", "numbers", "group", "groups", "keyed"]
 
@@ -25,6 +27,8 @@ class Key:
     choices: tuple[str, ...] = ()
     depths: frozenset[int] = frozenset()
     """The forms that its numbers may take: 0 for one, 1 for a list, 2 for rows."""
+    form: str = ""
+    """The one form of a layer's base that it is narrowed to, if it is: see `in_form`."""
 
 
 def _forms(annotation: Any) -> Iterator[Any]:
@@ -70,9 +74,21 @@ def _meaning(forms: list[Any]) -> dict[str, Any]:
 @cache
 def keys(model: type[BaseModel]) -> dict[str, Key]:
     found = {}
-    for name, field in model.model_fields.items():
+    attitude = ("dip", "strike", "dip_direction")  # They are inherited, and would come before a fault's own point.
+    order = sorted(model.model_fields, key=lambda name: attitude.index(name) if name in attitude else -1)
+    for name in order:
+        field = model.model_fields[name]
         default = None if field.is_required() or field.default_factory else field.default
         meaning = _meaning(list(_forms(field.annotation)))
         meaning |= {"required": field.is_required(), "default": default, "optional": field.default is None}
         found[name] = Key(model.__name__, name, **meaning)
     return found
+
+
+def in_form(base: Key, form: str) -> Key:
+    """The key of a layer's base, narrowed to one of the forms that `seeplab.site.geology.base_form` tells apart."""
+    if form == "plane":
+        return replace(base, form=form, kind="group", model=Plane)
+    return replace(
+        base, form=form, kind="text" if form == "file" else "numbers", depths=frozenset({2 * (form != "level")})
+    )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -19,14 +20,24 @@ def from_text(text: str, depths: frozenset[int]) -> Any:
     """
     if comma_question(text, depths):
         return text.strip()
-    cells = ([cell.strip() for cell in re.split(r"[,\t]", line)] for line in re.split(r"[\n;]", text))
-    rows = [[_number(cell) for cell in row if cell] for row in cells if any(row)]
+    rows = [[_number(cell) for cell in row if cell] for row in _cells(text, 2 in depths) if any(row)]
+    if 2 in depths and len(rows) > 1 and not any(re.match(r"[-−+.]?\d", str(cell)) for cell in rows[0]):
+        del rows[0]  # the headers of a spreadsheet's columns
     entries = [entry for row in rows for entry in row]
     if len(entries) == 1 and 0 in depths:
         return entries[0]
     if depths == {0}:
         return text.strip() or None
     return (rows if 2 in depths else entries) or None
+
+
+def _cells(text: str, as_rows: bool) -> Iterator[list[str]]:
+    """Commas or tabs part the cells, and semicolons the rows. Lines with neither may use semicolons or spaces."""
+    lines = text.strip().splitlines()
+    if as_rows and len(lines) > 1 and not re.search(r"[,\t]", text):
+        yield from (line.split(";") if ";" in line else line.split() for line in lines)
+    else:
+        yield from ([cell.strip() for cell in re.split(r"[,\t]", line)] for line in re.split(r"[\n;]", text))
 
 
 def comma_question(text: str, depths: frozenset[int]) -> str | None:

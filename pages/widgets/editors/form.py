@@ -1,7 +1,7 @@
 """The boxes for one entry of the project, each with its error beside it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.controls import Widget, bound
 from pages.widgets.editors import wording
+from pages.widgets.editors.shapes import choose_shape, shown_shape, upload_base
 from pages.widgets.text import plain
 from seeplab.figures.field import focus
 from seeplab.units import write
@@ -17,8 +18,11 @@ from seeplab.workspace import names
 from seeplab.workspace.draft import Address, Draft
 from seeplab.workspace.new_entries import new_entry
 from seeplab.workspace.opened import OpenProject
-from seeplab.workspace.schema import Key, keys
+from seeplab.workspace.schema import Key, in_form, keys
+from seeplab.workspace.shapes import ALTERNATIVES, Alternatives
 from seeplab.workspace.typed import as_text, from_text
+
+Item = Key | Alternatives
 
 _UNIT_OF_DEFAULT = {"recharge": "mm/year", "specific_storage": "1/m"}
 
@@ -47,32 +51,54 @@ class Form:
         if self.at_fault(address) and not self.explained:
             # Beside its field, a message need not begin with the field's address.
             message = re.split(rf"\.{re.escape(address[-1])}(?:: | (?=\(no\. ))", str(self.draft.error), maxsplit=1)[-1]
-            st.error(plain(re.sub(r"^\(no\. (\d+)\)", r"No. \1", message)), icon=":material/error:")
+            rows = isinstance(held := self.draft.get(address), list) and held and isinstance(held[0], list)
+            message = re.sub(r"^\(no\. (\d+)\)", r"Line \1" if rows else r"No. \1", message)
+            message = re.sub(r"^(Line \d+) \(no\. (\d+)\)", r"\1, value \2", message)
+            st.error(plain(message), icon=":material/error:")
             self.explained = True
 
     def show(self, address: Address, shown: Iterable[Key]) -> None:
         """The keys of the entry at `address`: the usual ones, and the rest behind an expander."""
-        shown = list(shown)
-        self.grid(address, [key for key in shown if not wording.is_expert(key)])
-        if expert := [key for key in shown if wording.is_expert(key)]:
-            given = sum(self.draft.get((*address, key.name)) is not None for key in expert)
+        items = list(self._items(address, list(shown)))
+        self.grid(address, [item for item, expert in items if not expert])
+        if rest := [item for item, expert in items if expert]:
+            own = [(*address, item.name) for item in rest if isinstance(item, Key)]
+            given = sum(self.draft.get(each) is not None for each in own)
             chosen, name = session.tab().choices, f"more {' '.join(address)}"
-            if any(self.at_fault((*address, key.name)) for key in expert):
+            if any(map(self.at_fault, own)):
                 chosen[name] = True  # It opens for an error, and does not snap shut once that is put right.
             with st.expander(f"More ({given} set)" if given else "More", name in chosen, key=name):
-                self.grid(address, expert)
+                self.grid(address, rest)
 
-    def grid(self, address: Address, shown: list[Key]) -> None:
+    def _items(self, address: Address, shown: list[Key]) -> Iterator[tuple[Item, bool]]:
+        """What the form shows, and whether each is for experts. Of alternative keys, those of the chosen shape."""
+        named = {key.name: key for key in shown}
+        choices = {name: each for each in ALTERNATIVES.get(shown[0].owner, ()) for name in each.keys & named.keys()}
+        for key in shown:
+            if (choice := choices.get(key.name)) is None:
+                yield key, wording.is_expert(key)
+            elif key.name == next(name for name in named if name in choice.keys):
+                shape, entry = shown_shape(self.opened, address, choice), self.draft.get(address) or {}
+                yield choice, all(wording.is_expert(named[name]) for name in choice.keys)
+                # A key of another shape is shown while it has a value, so that nothing which counts is hidden.
+                for name in (*shape.keys, *(each for each in entry if each in choice.keys - set(shape.keys))):
+                    form = shape.form if name == shape.keys[0] else ""
+                    yield (in_form(named[name], form) if form else named[name]), wording.is_expert(named[name])
+
+    def grid(self, address: Address, shown: Iterable[Item]) -> None:
         """Single numbers two to a row, and anything longer on a row of its own."""
         rest = list(shown)
         while rest:
             row = [rest.pop(0) for _ in range(2 if len(rest) > 1 and all(map(_is_short, rest[:2])) else 1)]
             with st.container():
                 places = st.columns(2, vertical_alignment="bottom") if len(row) == 2 else [st.container()]
-                for key, place in zip(row, places, strict=True):
+                for item, place in zip(row, places, strict=True):
                     with place:
-                        self._field((*address, key.name), key)
-                for key in row:
+                        if isinstance(item, Key):
+                            self._field((*address, item.name), item)
+                        else:
+                            choose_shape(self.opened, address, item)
+                for key in (item for item in row if isinstance(item, Key)):
                     self.explain((*address, key.name))
 
     def box(
@@ -117,7 +143,11 @@ class Form:
         def box(widget: Widget, options: Iterable[Any] | None = None, **settings: Any) -> None:
             self.box(widget, address, label, options, help=explanation, **settings)
 
-        if key.kind == "group":
+        if key.form == "file":
+            upload_base(self.opened, address)
+        elif key.form and key.model:
+            self.show(address, keys(key.model).values())
+        elif key.kind == "group":
             self.optional(address, key, label)
         elif key.kind == "keyed":
             for name in dict.fromkeys([*(options or []), *(value or {})]):
@@ -152,8 +182,8 @@ class Form:
             self.box(st.text_input, address, label, shown=as_text, placeholder=default, **settings)
 
 
-def _is_short(key: Key) -> bool:
-    return key.kind == "numbers" and key.depths == {0}
+def _is_short(item: Item) -> bool:
+    return isinstance(item, Key) and item.kind == "numbers" and item.depths == {0}
 
 
 def _lines(text: str) -> list[str]:

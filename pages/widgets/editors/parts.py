@@ -61,7 +61,10 @@ def edit_entries(form: Form, part: str) -> str | None:
             if form.draft.get((part, entry, "name")) is not None:
                 form.box(st.text_input, (part, entry, "name"), "Name", shown=lambda name: name or "")
                 form.explain((part, entry, "name"))
-        form.show((part, entry), [key for key in own.values() if key.name != "name"])
+        last = part == "layers" and entry == form.draft.entries(part)[-1]  # It has no base to give.
+        held = form.draft.get((part, entry))
+        shown = [key for key in own.values() if key.name != "name" and (not last or key.required or len(held) > 1)]
+        form.show((part, entry), shown)
     return entry
 
 

@@ -16,9 +16,13 @@ class Part:
 
 PARTS = {
     "materials": Part("Materials", "A material with a range is an unknown, for readings to calibrate.", "material"),
-    "layers": Part("Layers", "From the ground down. The last has no thickness: it reaches the bottom.", "layer"),
-    "logs": Part("Borehole logs", "They give the thickness of each layer that has none of its own.", "log"),
-    "zones": Part("Zones", "Boxes of another material. A later one wins.", "zone"),
+    "layers": Part(
+        "Layers",
+        "From the ground down. The last reaches the bottom. The ground and earlier layers cut one off.",
+        "layer",
+    ),
+    "logs": Part("Borehole logs", "They give the base of each layer that has no thickness or base of its own.", "log"),
+    "zones": Part("Zones", "Boxes or prisms of another material. A later one wins.", "zone"),
     "faults": Part("Faults", "Planar sheets at any dip, as conductors or barriers.", "fault"),
     "conduits": Part("Karst conduits", "Filled with a material, or else an open pipe with a roughness.", "conduit"),
     "waters": Part("Rivers and reservoirs", "A fixed head up to the level. A later one wins.", "water"),
@@ -27,8 +31,8 @@ PARTS = {
     "readings": Part("Other readings", "Levels and flows in any stage, beside the boreholes' own.", "reading"),
     "dam": Part("Concrete dam", "Across the x axis, or on an axis with the reservoir on its left.", "concrete dam"),
     "dams": Part("More concrete dams", "Such as a saddle dam. Each needs a name of its own.", "concrete dam"),
-    "curtains": Part("Grout curtains", "Upright sheets across the x axis; a cutoff wall is one too.", "curtain"),
-    "drains": Part("Drain holes", "Rows of upright holes, along y, that overflow at a level.", "row of drains"),
+    "curtains": Part("Grout curtains", "Sheets along any line. A cutoff or pile wall is one too.", "curtain"),
+    "drains": Part("Drain holes", "Rows of holes or of fans, that overflow at a level.", "row of drains"),
     "galleries": Part("Galleries", "Drainage galleries, at zero pressure.", "gallery"),
     "wells": Part("Wells", "Pumped at a rate, or else held at a level.", "well"),
     "tunnel": Part("Tunnel", "A circular bore along x, dug from the lowest x up to its face.", "tunnel"),
@@ -41,7 +45,8 @@ PARTS = {
     "": Part("Name and assumptions", "What the Overview and the report say about the site."),
 }
 
-_ROWS = "One line a point."
+_ROWS = "One line a point. Columns can be pasted from a spreadsheet."
+_ROUND = f"In order round it; it closes itself. {_ROWS}"
 _WORDS = {
     "x": "x (m)",
     "y": "y (m)",
@@ -50,6 +55,9 @@ _WORDS = {
     "points": f"Points: x, y, z (m) | {_ROWS}",
     "strike": "Strike (°) | Anticlockwise from the x axis. The plane dips to the right of it.",
     "dip": "Dip (°)",
+    "dip_direction": "Dip direction (°) | Clockwise from the survey's north, whatever the model's rotation.",
+    "outline": f"Corners: x, y (m) | {_ROUND}",
+    "line": f"Line: x, y (m) | It is closed if its ends meet. {_ROWS}",
     "sd": "Standard deviation of a level (m)",
     "assumptions": "What is assumed | One sentence a line.",
     "Domain.x": "x: from, to (m)",
@@ -70,13 +78,23 @@ _WORDS = {
     "Material.storage_range": "Storage range | Two values with their units. It makes the storage an unknown.",
     "Material.specific_yield": "Specific yield | From 0 to 1.",
     "Material.forchheimer": "Forchheimer b (s²/m²) | In J = v/k + b v². Zero is Darcy's law.",
-    "Layer.thickness": "Thickness (m) | Empty for the last layer, and for one that the logs give.",
+    "Material.decay": "Decay with depth (1/m) | The conductivity falls as exp(−decay × the depth below the ground).",
+    "Layer.thickness": "Thickness (m) | Upright, below the ground or the base of the layer above.",
+    "Layer.base level": "Elevation of the base (m)",
+    "Layer.base profile": f"Base: x, z (m) | In order of x, and level beyond its ends. {_ROWS}",
+    "Layer.base points": f"Base: x, y, z (m) | In the model's coordinates. Three give a plane. {_ROWS}",
+    "Layer.offset": "Raised by (m) | Moves the whole base. A factor can vary it.",
+    "Layer.follows": "Between the logs it follows | A soil follows the terrain, and an eroded bed its elevation.",
+    "Plane.point": "A point on it: x, y, z (m)",
     "Log.thickness": "Thickness (m) | Zero is a pinch-out. Empty means that it was not drilled through.",
     "Log.caveat": "Not as drilled | Where the hole's record differs from these thicknesses. It is shown as a warning.",
     "Zone.x": "x: from, to (m) | Empty spans the domain.",
     "Zone.y": "y: from, to (m) | Empty spans the domain.",
     "Zone.z": "z: from, to (m) | Empty spans the domain.",
-    "Fault.point": "A point on it: x, y, z (m)",
+    "Zone.section": f"Corners: x, z (m) | {_ROUND}",
+    "Fault.point": "A point on it: x, y, z (m) | In its middle, if it has a length or a height.",
+    "Fault.length": "Length (m) | Along its strike. Empty runs through the whole model.",
+    "Fault.height": "Height (m) | Down its dip. Empty runs through the whole model.",
     "Conduit.material": "Filling | None for an open pipe.",
     "Conduit.roughness": "Wall roughness (m) | Only for an open pipe.",
     "Water.face": "Lies on",
@@ -106,12 +124,20 @@ _WORDS = {
     "Reading.face": "Tunnel face at x (m)",
     "Reading.synthetic": "Synthetic | It was made up, and is labelled so.",
     "Dam.x": "Upstream face at x (m)",
+    "Dam.axis": f"Axis: x, y (m) | Looking along it, the reservoir is on the left. {_ROWS}",
+    "Dam.section": f"Corners: offset, z (m) | The offset is downstream of the axis. {_ROUND}",
     "Dam.embedment": "Embedment (m) | How deep the concrete is let into the ground.",
     "Curtain.depth": "Depth (m) | Below the dam's base. Without a dam: below its top, or else the lowest ground.",
-    "Curtain.reach": "Reach into the banks (m) | One length, or two as in 40, 60: right and left, looking downstream.",
+    "Curtain.bottom": "Foot (m) | One elevation; or lines of distance along the curtain, elevation.",
+    "Curtain.inclination": "Inclination (°) | From upright. Positive puts its foot upstream, or outside a closed line.",
+    "Curtain.reach": "Reach past its ends (m) | One length, or two as in 40, 60: past the start and the end. Across x "
+    "those are the right and left banks, looking downstream.",
     "Curtain.y": "y: from, to (m) | Empty is the dam's crest, or without a dam the whole domain.",
-    "Curtain.riverbed": "Riverbed y: from, to (m) | For the leakage table. Empty is the lowest fifth of the valley.",
+    "Curtain.riverbed": "Riverbed: from, to (m) | For the leakage table: y, or distances along a line. Empty is the "
+    "lowest fifth of the valley.",
     "DrainRow.y": "y: from, to (m)",
+    "DrainRow.inclination": "Inclination (°) | From upright. Positive puts the foot upstream. Several, as in "
+    "−30, 0, 30, make a fan.",
     "DrainRow.level": "Overflow level (m)",
     "Well.z": "Screen z: from, to (m) | Empty is all the way down.",
     "Well.rate": "Pumping rate | Out of the ground, with its unit, as in 500 m³/d.",
@@ -146,7 +172,17 @@ _WORDS |= {name: name.replace("_", " ").capitalize() + " (m)" for name in _LENGT
 
 _EXPERT = {
     "Domain": ("confined", "origin", "rotation"),
-    "Material": ("levels", "strike", "dip", "specific_storage", "storage_range", "specific_yield", "forchheimer"),
+    "Material": (
+        "levels",
+        "dip",
+        "strike",
+        "dip_direction",
+        "specific_storage",
+        "storage_range",
+        "specific_yield",
+        "forchheimer",
+        "decay",
+    ),
     "Water": ("along", "x", "y"),
     "Borehole": ("z", "bottom", "sd"),
     "Reading": ("sd", "flow_sd", "time", "date", "face", "synthetic"),
@@ -156,6 +192,8 @@ _EXPERT = {
 }
 
 _CHOICES = {
+    "terrain": "The terrain",
+    "elevation": "Elevation",
     "ground": "The ground",
     "bottom": "The bottom",
     "xmin": "The side at lowest x",
@@ -167,7 +205,8 @@ _CHOICES = {
 
 def words(key: Key) -> tuple[str, str | None]:
     """The key's label, and its help if it needs any."""
-    text = _WORDS.get(f"{key.owner}.{key.name}") or _WORDS.get(key.name) or key.name.replace("_", " ").capitalize()
+    own = f"{key.owner}.{key.name} {key.form}".strip()
+    text = _WORDS.get(own) or _WORDS.get(key.name) or key.name.replace("_", " ").capitalize()
     label, _, explanation = text.partition(" | ")
     return label, explanation or None
 
@@ -178,7 +217,9 @@ def option_title(key: Key) -> Callable[[str | None], str]:
     def title(option: str | None) -> str:
         if key.name == "target":
             return str(option).replace(".", " › ").replace("_", " ")
-        return "None" if option is None else _CHOICES.get(option, option) if key.choices else option
+        if option is None:
+            return "Whichever the logs support" if key.name == "follows" else "None"
+        return _CHOICES.get(option, option) if key.choices else option
 
     return title
 

@@ -1,0 +1,237 @@
+"""The alternative ways to give one shape, such as a zone as a box or as a polygon, and how to pass between them.
+
+A part that is switched to another way starts as near to its present shape as that way can come.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seeplab.geometry.polygons import rectangle
+from seeplab.site import layout
+from seeplab.site.base import Span
+from seeplab.site.domain import Domain
+from seeplab.site.geology import Layer, Oriented, Zone, base_form
+from seeplab.site.named_files import Data
+from seeplab.site.project import Project
+from seeplab.site.structures import Curtain, Dam, DrainRow
+
+
+@dataclass(frozen=True)
+class Shape:
+    title: str
+    keys: tuple[str, ...]
+    """Those that it is given by. An entry that has the first has this shape."""
+    start: Callable[[Any, Project], Data] | None
+    """Its keys' values for a part of a project that has another shape. None if they can only come from a file."""
+    form: str = ""
+    """Which form of its first key it is, where that key has several: see `seeplab.site.geology.base_form`."""
+
+    def describes(self, entry: Data) -> bool:
+        return self.keys[0] in entry and self.form in ("", base_form(entry[self.keys[0]]))
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """Shapes of which an entry has one. An entry that has no other has the first."""
+
+    label: str
+    shapes: tuple[Shape, ...]
+
+    @property
+    def keys(self) -> set[str]:
+        return {key for shape in self.shapes for key in shape.keys}
+
+    def shape_of(self, entry: Data) -> Shape:
+        return next((shape for shape in self.shapes[1:] if shape.describes(entry)), self.shapes[0])
+
+    def switched(self, entry: Data, shape: Shape, values: Data) -> Data:
+        """The entry with `values` in place of its present shape. A key that both shapes have keeps its value."""
+        kept = set(shape.keys[1:]) & set(self.shape_of(entry).keys)
+        return {key: value for key, value in entry.items() if key in kept or key not in self.keys} | values
+
+
+def _typed(values: ArrayLike) -> Any:
+    """Plain numbers, to the centimetre."""
+    return (np.round(np.asarray(values, float), 2) + 0.0).tolist()
+
+
+def _spans(corners: ArrayLike, names: str) -> Data:
+    """The ranges that just hold a polygon."""
+    return {name: [float(min(own)), float(max(own))] for name, own in zip(names, np.transpose(corners), strict=True)}
+
+
+def _zone_box(zone: Zone, project: Project) -> Data:
+    """The ranges that its polygon takes the place of."""
+    return _spans(zone.outline, "xy") if zone.outline else _spans(zone.section or (), "xz")
+
+
+def _zone_ranges(zone: Zone, project: Project) -> dict[str, Span]:
+    """Its ranges, with the domain's where it has none."""
+    domain = project.domain
+    top = _typed(layout.ground(domain, *np.meshgrid(np.linspace(*domain.x), np.linspace(*domain.y))).max())
+    own = {"x": zone.x or domain.x, "y": zone.y or domain.y, "z": zone.z or (domain.bottom, top)}
+    return own | (_zone_box(zone, project) if zone.outline or zone.section else {})
+
+
+def _zone_prism(key: str, plane: str, axis: str) -> Callable[[Zone, Project], Data]:
+    def start(zone: Zone, project: Project) -> Data:
+        ranges = _zone_ranges(zone, project)
+        across = {axis: list(ranges[axis])} if zone.outline or zone.section else {}
+        return {key: rectangle(ranges[plane[0]], ranges[plane[1]]).tolist()} | across
+
+    return start
+
+
+def _strike(part: Oriented, project: Project) -> Data:
+    return {"strike": _typed((180 - (part.dip_direction or 0) - project.domain.rotation) % 360)}
+
+
+def _dip_direction(part: Oriented, project: Project) -> Data:
+    return {"dip_direction": _typed((180 - part.strike - project.domain.rotation) % 360)}
+
+
+def _index(layer: Layer, project: Project) -> int:
+    """Two layers may be equal, so it is found by identity. One that the project does not have yet stands on top."""
+    return next((i for i, each in enumerate(project.layers[:-1]) if each is layer), -1)
+
+
+def _base_points(layer: Layer, project: Project, shares: ArrayLike) -> Any:
+    """Points on the layer's base, over these shares (n, 2) of the domain's ranges."""
+    domain = project.domain
+    x, y = (np.interp(own, (0, 1), span) for own, span in zip(np.transpose(shares), (domain.x, domain.y), strict=True))
+    if (index := _index(layer, project)) < 0:
+        return _typed(np.column_stack([x, y, (3 * layout.ground(domain, x, y) + domain.bottom) / 4]))
+    return _typed(np.column_stack([x, y, layout.contacts(project, x, y)[:, index]]))
+
+
+def _middle(layer: Layer, project: Project) -> Any:
+    return _base_points(layer, project, [(0.5, 0.5)])[0]
+
+
+def _thickness(layer: Layer, project: Project) -> Data:
+    """Its mean thickness, where it has any."""
+    domain, index = project.domain, _index(layer, project)
+    x, y = np.meshgrid(np.linspace(*domain.x, 21), np.linspace(*domain.y, 21))
+    limits = np.minimum.accumulate(np.dstack([layout.ground(domain, x, y), layout.contacts(project, x, y)]), axis=2)
+    found = -np.diff(limits)[..., index] if index >= 0 else np.zeros(1)
+    return {"thickness": _typed(found[found > 0].mean()) if found.any() else 1.0}
+
+
+def _profile(layer: Layer, project: Project) -> Data:
+    return {"base": [[x, z] for x, _, z in _base_points(layer, project, [(x, 0.5) for x in np.linspace(0, 1, 5)])]}
+
+
+def _points(layer: Layer, project: Project) -> Data:
+    return {"base": _base_points(layer, project, [(0, 0), (1, 0), (1, 1), (0, 1), (0.5, 0.5)])}
+
+
+def _across(part: Curtain | DrainRow, project: Project) -> Data:
+    """The straight row across x that is nearest to a line."""
+    x, y = layout.drawn_line(project, part).T
+    low, high = y.mean() + np.array([-0.5, 0.5]) * max(np.ptp(x), 0.1) if np.ptp(y) < 0.1 else (y.min(), y.max())
+    return {"x": _typed(layout.middle_of(project, part)[0]), "y": _typed([low, high])}
+
+
+def _line(part: Curtain | DrainRow, project: Project) -> Data:
+    return {"line": _typed(layout.drawn_line(project, part))}
+
+
+def _depth(curtain: Curtain, project: Project) -> Data:
+    wall = layout.curtain_wall(project, curtain)
+    return {"depth": max(_typed(wall.datum - wall.bottom.min()), 1.0)}
+
+
+def _bottom(curtain: Curtain, project: Project) -> Data:
+    return {"bottom": _typed(layout.curtain_wall(project, curtain).bottom.min())}
+
+
+def _gravity_section(dam: Dam, project: Project) -> Data:
+    base_width, crest_width = (max(_typed(np.ptp(each)), 0.1) for each in (dam.base_offsets, dam.crest_offsets))
+    widths = {"base_width": base_width, "crest_width": min(crest_width, base_width)}
+    return {"base": dam.base_level, "crest": dam.crest_level} | widths
+
+
+def _outline(domain: Domain, project: Project) -> Data:
+    return {"outline": rectangle(domain.x, domain.y).tolist()}
+
+
+_DIRECTION = Alternatives(
+    "Direction given as",
+    (Shape("Strike", ("strike",), _strike), Shape("Dip direction from north", ("dip_direction",), _dip_direction)),
+)
+_COURSE = Alternatives(
+    "In plan", (Shape("Straight, across x", ("x", "y"), _across), Shape("Along a line", ("line",), _line))
+)
+ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
+    "Domain": (
+        Alternatives(
+            "In plan",
+            (
+                Shape("A rectangle", ("x", "y"), lambda domain, _: _spans(domain.boundary, "xy")),
+                Shape("A polygon", ("outline",), _outline),
+            ),
+        ),
+    ),
+    "Material": (_DIRECTION,),
+    "Fault": (_DIRECTION,),
+    "Plane": (_DIRECTION,),
+    "Layer": (
+        Alternatives(
+            "Base given by",
+            (
+                Shape("The borehole logs", ("follows",), lambda *_: {}),
+                Shape("A thickness", ("thickness",), _thickness),
+                Shape("A level", ("base",), lambda *own: {"base": _middle(*own)[2]}, "level"),
+                Shape(
+                    "A dipping plane",
+                    ("base",),
+                    lambda *own: {"base": {"point": _middle(*own), "dip": 0.0, "dip_direction": 90.0}},
+                    "plane",
+                ),
+                Shape("A profile along x", ("base",), _profile, "profile"),
+                Shape("Points", ("base",), _points, "points"),
+                Shape("A file of a grid or points", ("base", "offset"), None, "file"),
+            ),
+        ),
+    ),
+    "Zone": (
+        Alternatives(
+            "Shape",
+            (
+                Shape("A box", ("x", "y", "z"), _zone_box),
+                Shape("A polygon in plan", ("outline", "z"), _zone_prism("outline", "xy", "z")),
+                Shape("A polygon in section", ("section", "y"), _zone_prism("section", "xz", "y")),
+            ),
+        ),
+    ),
+    "Dam": (
+        Alternatives(
+            "In plan",
+            (
+                Shape("Straight, across x", ("x",), lambda dam, site: {"x": _typed(layout.middle_of(site, dam)[0])}),
+                Shape(
+                    "Along an axis", ("axis",), lambda dam, site: {"axis": layout.dam_sweep(site, dam).axis.tolist()}
+                ),
+            ),
+        ),
+        Alternatives(
+            "Cross-section",
+            (
+                Shape("A gravity dam", ("base", "crest", "base_width", "crest_width"), _gravity_section),
+                Shape("A polygon", ("section",), lambda dam, _: {"section": _typed(dam.corners)}),
+            ),
+        ),
+    ),
+    "Curtain": (
+        _COURSE,
+        Alternatives(
+            "Foot given by", (Shape("A depth", ("depth",), _depth), Shape("Elevations", ("bottom",), _bottom))
+        ),
+    ),
+    "DrainRow": (_COURSE,),
+}
+"""By the name of the part's model."""
