@@ -96,7 +96,7 @@ def _read(upload: str, name: str, _raw: bytes) -> Terrain:
     return read_terrain(_raw, name)
 
 
-def _fit(project: Project, terrain: Terrain, key: str) -> fitting.Fit:
+def _fit(project: Project, terrain: Terrain, key: str) -> fitting.FittedSite:
     if st.toggle(
         "Replace only the ground",
         fitting.is_new_survey(session.path(), project, terrain),

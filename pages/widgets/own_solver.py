@@ -10,7 +10,7 @@ from pages.widgets.own_source import choose_tables, decoded
 from pages.widgets.project_list import finish, refusals
 from pages.widgets.tables import show_table
 from pages.widgets.text import plain
-from seeplab.readers.sheet import Sheet, Table, joined
+from seeplab.readers.sheet import RawTable, Sheet, joined
 from seeplab.readers.source import MAX_TABLE_BYTES, MB
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject
@@ -72,7 +72,7 @@ def _import(project: AnyProject | None, name: str, raw: bytes, key: str) -> None
 
 
 @st.cache_resource(max_entries=2, ttl="1h", show_spinner="Reading the file")
-def _tables(key: str, name: str, _raw: bytes) -> list[Table]:
+def _tables(key: str, name: str, _raw: bytes) -> list[RawTable]:
     return run_tables(_raw, name)
 
 

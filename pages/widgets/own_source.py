@@ -8,7 +8,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from pages.widgets.text import plain
 from seeplab.errors import InputError
 from seeplab.readers.formats import depends_on_encoding
-from seeplab.readers.sheet import Table
+from seeplab.readers.sheet import RawTable
 from seeplab.readers.source import ENCODINGS, in_utf8
 from seeplab.site.project import Project
 from seeplab.workspace import previews
@@ -28,7 +28,7 @@ def decoded(upload: UploadedFile) -> tuple[bytes, str]:
     return raw, f"{upload.file_id} {encoding}"
 
 
-def choose_tables(tables: Sequence[Table], usual: Sequence[Table], key: str) -> list[Table]:
+def choose_tables(tables: Sequence[RawTable], usual: Sequence[RawTable], key: str) -> list[RawTable]:
     """Those of the file's `tables` that are to be read, starting from the `usual` ones."""
     if len(tables) == 1:
         return list(tables)

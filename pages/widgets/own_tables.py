@@ -14,12 +14,12 @@ from seeplab.errors import InputError
 from seeplab.readers.caveats import column_caveats, overlooked_levels
 from seeplab.readers.conventions import Positions
 from seeplab.readers.layouts import LAYOUTS, Layout
-from seeplab.readers.sheet import Sheet, Table
+from seeplab.readers.sheet import RawTable, Sheet
 from seeplab.readers.source import MAX_TABLE_BYTES, MB
 from seeplab.site.dates import start_question
 from seeplab.site.project import Project
 from seeplab.site.tables import packer
-from seeplab.site.tables.columns import Columns
+from seeplab.site.tables.columns import MappedSheet
 from seeplab.site.tables.strays import stray_rows
 from seeplab.words import listed
 from seeplab.workspace import previews, uploads
@@ -80,7 +80,7 @@ def show_table_upload(project: Project, kind: str, preview: DeltaGenerator) -> P
 
 
 @st.cache_resource(max_entries=2, ttl="1h", show_spinner="Reading the file")
-def _tables(key: str, kind: str, name: str, _raw: bytes) -> tuple[list[Table], list[Table]]:
+def _tables(key: str, kind: str, name: str, _raw: bytes) -> tuple[list[RawTable], list[RawTable]]:
     """All of the file's tables, and those that are read unless the user chooses others."""
     tables = LAYOUTS[kind].tables(_raw, name)
     return tables, LAYOUTS[kind].preferred(tables)
@@ -131,7 +131,7 @@ def _matched(sheet: Sheet, column: int, materials: list[str], key: str) -> Sheet
 
 def _without_strays(project: Project, kind: str, sheet: Sheet, mapping: Positions, key: str) -> Sheet:
     """Where no row fits the project, the table is more likely misread, and its refusal says how."""
-    strays = stray_rows(kind, Columns(sheet, mapping), project)
+    strays = stray_rows(kind, MappedSheet(sheet, mapping), project)
     if not 0 < len(strays) < len(sheet.rows):
         return sheet
     names = listed(list(dict.fromkeys(strays.values())))

@@ -27,7 +27,7 @@ def show_history(project: AnyProject | None) -> None:
         _show_deleted(session.tab())
 
 
-def delete(tab: Tab, entry: library.Entry) -> None:
+def delete(tab: Tab, entry: library.ListedProject) -> None:
     was_open = tab.shows(entry)
     deleted = projects.delete(entry.file)
     if was_open:

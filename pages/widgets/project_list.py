@@ -76,7 +76,7 @@ def show_library(project: AnyProject | None) -> None:
         st.caption(f"Your projects are kept in {plain(library.home())}.")
 
 
-def _row(entry: library.Entry, detail: str) -> None:
+def _row(entry: library.ListedProject, detail: str) -> None:
     tab = session.tab()
     readable, is_open = entry.kind != library.UNREADABLE, tab.shows(entry)
     unsaved = " :orange-badge[Unsaved edit]" if has_draft(entry.file) else ""
@@ -104,7 +104,7 @@ def _row(entry: library.Entry, detail: str) -> None:
                 button("Delete", remove, name=f"delete {entry.file}", icon=":material/delete:", type="tertiary")
 
 
-def _rename_box(tab: Tab, entry: library.Entry) -> None:
+def _rename_box(tab: Tab, entry: library.ListedProject) -> None:
     def rename(name: str) -> None:
         opened = tab.opened if tab.shows(entry) else OpenProject(entry.file)
         tab.change(partial(opened.rename, name), opened=opened)
@@ -115,7 +115,7 @@ def _rename_box(tab: Tab, entry: library.Entry) -> None:
     bound(st.text_input, "Rename", name=f"rename {entry.file}", read=read, write=rename, max_chars=200, width=320)
 
 
-def _duplicate(tab: Tab, entry: library.Entry) -> None:
+def _duplicate(tab: Tab, entry: library.ListedProject) -> None:
     tab.open(duplicate(entry.file))
     tab.notice = Notice(f"The copy “{tab.opened.project.name}” is open.")
 

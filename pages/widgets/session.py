@@ -63,7 +63,7 @@ class Tab:
         """Leave a project that has gone."""
         self.open(first if files.project_file(first := _first_project()).exists() else library.examples()["reservoir"])
 
-    def shows(self, entry: library.Entry) -> bool:
+    def shows(self, entry: library.ListedProject) -> bool:
         """Whether this is the open project."""
         return entry.folder.resolve() == self.opened.folder.resolve()
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from seeplab.site import files
+from seeplab.site import files, layout
 from seeplab.study import Study
 from seeplab.workspace import library
 
@@ -129,3 +129,35 @@ def test_no_label_or_card_is_clipped_at_1280_px(serve, page, reservoir, coarse):
         page.goto(f"{url}/{screen}")
         page.locator("svg.marks text").first.wait_for(state="attached")
         assert page.evaluate(CLIPPED) == [], screen
+
+
+def test_a_pasted_polygon_and_an_uploaded_base_are_saved(serve, page, small_site):
+    def pick(label, option):
+        page.get_by_test_id("stSelectbox").filter(has_text=label).get_by_role("combobox").click()
+        page.get_by_role("option", name=option, exact=True).click()
+
+    page.goto(f"{serve(small_site)}/geology")
+    pick("Part of the site", "Zones")
+    page.get_by_role("button", name=re.compile("^add Add")).click()
+    pick("Shape", "A polygon in plan")
+    corners = page.get_by_role("textbox", name="Corners: x, y")
+    corners.fill("10\t0\n60\t20\n60\t0\n10\t20")
+    corners.blur()
+    expect(page.get_by_role("alert").filter(has_text="list its corners in order")).to_be_visible()
+    corners.fill("x\ty\n10\t0\n60\t0\n35\t20")
+    corners.blur()
+    expect(page.get_by_text("list its corners in order")).to_be_hidden()
+
+    pick("Part of the site", "Layers")
+    expect(page.get_by_text("Layer (1 in all)")).to_be_visible()
+    page.get_by_role("button", name=re.compile("^add Add")).click()
+    pick("Base given by", "A file of a grid or points")
+    picks = {"name": "picks.csv", "mimeType": "text/csv", "buffer": b"x,y,z\n0,0,15\n100,0,5\n0,20,15\n"}
+    page.get_by_test_id("stFileUploader").locator("input").set_input_files(picks)
+    expect(page.get_by_text("picks.csv has 3 points")).to_be_visible()
+    page.get_by_test_id("stBottom").get_by_role("button", name="Save").click()
+    expect(page.get_by_test_id("stBottom").get_by_role("button", name="Undo")).to_be_visible()
+
+    saved = files.load(small_site)
+    assert saved.zones[-1].outline == ((10, 0), (60, 0), (35, 20))
+    assert layout.contacts(saved, 50, 10)[0] == pytest.approx(10)

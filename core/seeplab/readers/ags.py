@@ -7,7 +7,7 @@ from seeplab.errors import InputError
 from seeplab.readers.ags_groups import Groups, Record, read_groups, with_unit
 from seeplab.readers.headers import unit_size
 from seeplab.readers.rows import is_numeric
-from seeplab.readers.sheet import Table
+from seeplab.readers.sheet import RawTable
 
 STRIKE_SD = 0.5
 """The standard deviation, in metres, of a level that was read minutes after a strike and may still have been rising."""
@@ -21,7 +21,7 @@ Line = tuple[Record, Sequence[str]]
 """A row of the table that is made, with the record that it comes from."""
 
 
-def ags_tables(content: str, name: str, kind: str) -> list[Table]:
+def ags_tables(content: str, name: str, kind: str) -> list[RawTable]:
     """The file's tables of one kind: "boreholes", "logs", "readings" or "packer". The first is the one to read."""
     build, used, wanted = _KINDS[kind]
     groups = read_groups(content, name, ("LOCA", "HOLE", "HORN", *used.split()))
@@ -31,8 +31,8 @@ def ags_tables(content: str, name: str, kind: str) -> list[Table]:
     raise InputError(f"The AGS file {name} has no {wanted}; its groups are: {present}.")
 
 
-def _table(label: str, headers: Sequence[str], lines: Iterable[Line], spare: bool = False) -> Table:
-    return Table(label, "", tuple(headers), [(record.line, list(cells)) for record, cells in lines], spare=spare)
+def _table(label: str, headers: Sequence[str], lines: Iterable[Line], spare: bool = False) -> RawTable:
+    return RawTable(label, "", tuple(headers), [(record.line, list(cells)) for record, cells in lines], spare=spare)
 
 
 def _holes(groups: Groups) -> dict[str, Record]:
@@ -70,7 +70,7 @@ def _monitored(groups: Groups, name: str) -> list[tuple[str, Record]]:
     return list(zip(names, levels, strict=True))
 
 
-def _boreholes(groups: Groups, name: str) -> Iterator[Table]:
+def _boreholes(groups: Groups, name: str) -> Iterator[RawTable]:
     """A hole that was never monitored takes the level to which its first water strike rose."""
     holes, instruments = _holes(groups), dict(_monitored(groups, name))
     monitored = {each.hole for each in instruments.values()}
@@ -89,7 +89,7 @@ def _boreholes(groups: Groups, name: str) -> Iterator[Table]:
     yield _table("the holes", headers, (line(own, hole) for own, hole in named.items()))
 
 
-def _logs(groups: Groups, name: str) -> Iterator[Table]:
+def _logs(groups: Groups, name: str) -> Iterator[RawTable]:
     """The material is the first of the codes that the file uses. The others are there to be chosen instead."""
     holes, strata = _holes(groups), _upright(groups["GEOL"], groups, name)
     codes = [
@@ -106,7 +106,7 @@ def _logs(groups: Groups, name: str) -> Iterator[Table]:
     yield _table("the geology", ("name", "x", "y", "from", "to", *materials), map(line, strata))
 
 
-def _readings(groups: Groups, name: str) -> Iterator[Table]:
+def _readings(groups: Groups, name: str) -> Iterator[RawTable]:
     holes = _holes(groups)
 
     def line(own: str, each: Record) -> Line:
@@ -138,7 +138,7 @@ def _ags3_date(record: Record) -> str:
     return f"{day} {digits[:2]}:{digits[2:4]}" if day and len(digits) >= 4 else day
 
 
-def _permeability(groups: Groups, name: str) -> Iterator[Table]:
+def _permeability(groups: Groups, name: str) -> Iterator[RawTable]:
     """Tests in the ground come first: a laboratory specimen says little of the rock mass."""
 
     def in_situ(test: Record) -> Line:

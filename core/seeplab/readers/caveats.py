@@ -7,7 +7,7 @@ from seeplab.readers import cells
 from seeplab.readers.conventions import Positions
 from seeplab.readers.headers import is_unfamiliar, split_header
 from seeplab.readers.layouts import BOREHOLES, POINTS, Layout
-from seeplab.readers.sheet import Sheet, Table
+from seeplab.readers.sheet import RawTable, Sheet
 from seeplab.words import listed
 
 _NO_LENGTHS = ("name", "of", "material", "stage", "time", "date", "flow", "flow sd", "lugeon", "k")
@@ -16,7 +16,7 @@ _ABOUT_WATER = re.compile(r"water|wasser|(?<![a-z])([srg]?wl|level|head)(?![a-z]
 _OTHER_LEVEL = re.compile(r"ground(?! ?water)|surface|collar|casing|rock|crest|tip|base|bottom|top", re.I)
 
 
-def unread_tables(layout: Layout, tables: Sequence[Table], name: str) -> Iterator[str]:
+def unread_tables(layout: Layout, tables: Sequence[RawTable], name: str) -> Iterator[str]:
     """Of the tables in a file that is read with nobody to ask, those that could have been meant too."""
     read = layout.unaided(tables)
     if left := [table.label for table in layout.alternatives(tables) if table not in read]:

@@ -14,7 +14,7 @@ from seeplab.readers.ags import ags_tables
 from seeplab.readers.conventions import ColumnQuestion, ModelArea, Positions, settled
 from seeplab.readers.headers import is_pressure, split_header, suffix
 from seeplab.readers.rows import MAX_ROWS, Merged, is_numeric, text
-from seeplab.readers.sheet import Sheet, Table, find_tables, joined, same_headers
+from seeplab.readers.sheet import RawTable, Sheet, find_tables, joined, same_headers
 from seeplab.readers.source import MAX_ENTRIES
 
 ORIGIN = "File or worksheet"
@@ -22,7 +22,7 @@ ORIGIN = "File or worksheet"
 
 
 @dataclass(frozen=True)
-class Field:
+class TableField:
     key: str
     """Its own header, which outranks any other."""
     label: str
@@ -41,7 +41,7 @@ class Field:
 class Layout:
     kind: str
     title: str
-    fields: tuple[Field, ...]
+    fields: tuple[TableField, ...]
     template: str
     """Made-up rows that show the columns."""
     identity: tuple[str, ...]
@@ -53,13 +53,13 @@ class Layout:
     def knows(self, header: str) -> bool:
         return _knows(self.fields, header)
 
-    def tables(self, raw: bytes, name: str) -> list[Table]:
+    def tables(self, raw: bytes, name: str) -> list[RawTable]:
         """Every table in the file, the likeliest to be of this kind first."""
         readers = {formats.AGS: lambda content: ags_tables(content, name, self.kind)}
         found = find_tables(raw, name, self.knows, self.most_rows, readers)
         return sorted(found, key=lambda table: (not self._titles(table), not self._suits(table)))
 
-    def preferred(self, tables: Sequence[Table]) -> list[Table]:
+    def preferred(self, tables: Sequence[RawTable]) -> list[RawTable]:
         """Those that an upload starts from: the likeliest, with any that continue it. None if it has a rival."""
         best, others = tables[0], self.alternatives(tables)
         continued = [best, *(table for table in others if same_headers(table, best))]
@@ -67,16 +67,16 @@ class Layout:
         overlap = sum(map(len, entries)) > len(set().union(*entries))
         return [] if overlap or len(continued) <= len(others) else continued
 
-    def alternatives(self, tables: Sequence[Table]) -> list[Table]:
+    def alternatives(self, tables: Sequence[RawTable]) -> list[RawTable]:
         """Those besides the likeliest that could be of this kind too."""
         best = tables[0]
 
-        def lesser(table: Table) -> bool:
+        def lesser(table: RawTable) -> bool:
             return self._titles(best) and not self._titles(table) and self._known(table) < self._known(best)
 
         return [table for table in tables[1:] if self._suits(table) and not table.spare and not lesser(table)]
 
-    def unaided(self, tables: Sequence[Table]) -> list[Table]:
+    def unaided(self, tables: Sequence[RawTable]) -> list[RawTable]:
         """Those that are read where nobody can be asked: the likeliest, with the rest of it on its worksheet.
 
         Another worksheet may be a superseded copy or another site's, so only a logger's series goes on across them.
@@ -91,7 +91,7 @@ class Layout:
     def sheet(self, raw: bytes, name: str) -> Sheet:
         return self.joined(self.unaided(self.tables(raw, name)), name)
 
-    def joined(self, tables: Sequence[Table], name: str) -> Sheet:
+    def joined(self, tables: Sequence[RawTable], name: str) -> Sheet:
         """The tables' rows. A logger's series is of the instrument that its worksheet or file is named after."""
         sheet = joined(tables, name)
         sheet = sheet.without(self._overflow(sheet)) if tables[0].worksheet else sheet
@@ -148,7 +148,7 @@ class Layout:
         found = self.candidates(headers)
         return "of" in self.identity and "of" not in found and bool(found.keys() & self.needs)
 
-    def _titles(self, table: Table) -> bool:
+    def _titles(self, table: RawTable) -> bool:
         """Whether the table's worksheet is named for this kind, and does not plainly hold another, as "Logger" may."""
         named = self.kind.removesuffix("s") in table.worksheet.casefold()
         foreign = (
@@ -158,17 +158,17 @@ class Layout:
         )
         return named and not foreign and not (self is BOREHOLES and LOGS._titles(table))
 
-    def _known(self, table: Table) -> int:
+    def _known(self, table: RawTable) -> int:
         return len(self.candidates(table.headers))
 
-    def _suits(self, table: Table) -> bool:
+    def _suits(self, table: RawTable) -> bool:
         """Whether the table has the columns of this kind, and no other kind knows more of them."""
         found = self.candidates(table.headers).keys()
         required = {field.key for field in self.fields if field.required} - {"of"}
         complete = required <= found and bool(found & self.needs or not self.needs)
         return complete and all(other._known(table) <= len(found) for other in LAYOUTS.values())
 
-    def _identities(self, table: Table) -> set[tuple[str, ...]]:
+    def _identities(self, table: RawTable) -> set[tuple[str, ...]]:
         found = self.candidates(table.headers)
         columns = [found[key][0] for key in self.identity if key in found]
         origin = [table.worksheet] if "of" in self.identity and "of" not in found else []
@@ -176,11 +176,11 @@ class Layout:
 
 
 @lru_cache(maxsize=4096)
-def _knows(fields: tuple[Field, ...], header: str) -> bool:
+def _knows(fields: tuple[TableField, ...], header: str) -> bool:
     return any(field.rank(_word(header)) for field in fields)
 
 
-def _lacking(sheet: Sheet, field: Field) -> InputError:
+def _lacking(sheet: Sheet, field: TableField) -> InputError:
     if field.key in "xy" and any(re.fullmatch(r"lat|latitude|纬度", _word(header)) for header in sheet.headers):
         return InputError(f"{sheet.name} is in degrees of longitude and latitude: give x and y in metres.")
     present = ", ".join(header[:30] for header in sheet.headers[:20] if header) or "none"
@@ -222,21 +222,21 @@ _LEVELS = (
     r"|(measured|observed|hydraulic|total)?(level|head)|watertable|g?wl|(实测|地下|稳定)?水位(高程|标高)?"
 )
 _SOME_LEVEL = rf"observed|reading|(grondwater|water)?stand|({_LEVELS})[a-z]{{0,9}}\d+"
-_NAME = Field("name", "Borehole name", _NAMES, _IDS, required=True)
+_NAME = TableField("name", "Borehole name", _NAMES, _IDS, required=True)
 _X = r"easting|east|x(coord|coordinate)|utm(x|e|easting)|x坐标|坐标x|东坐标|横坐标y?|oost"
 _Y = r"northing|north|y(coord|coordinate)|utm(y|n|northing)|y坐标|坐标y|北坐标|纵坐标x?|noord"
-_EAST, _NORTH = Field("x", "Easting", _X, "e", required=True), Field("y", "Northing", _Y, "n", required=True)
-_DEPTH = Field("depth to water", "Depth to water", r"dtw|dip|埋深")
-_COLLAR = Field(
+_EAST, _NORTH = TableField("x", "Easting", _X, "e", required=True), TableField("y", "Northing", _Y, "n", required=True)
+_DEPTH = TableField("depth to water", "Depth to water", r"dtw|dip|埋深")
+_COLLAR = TableField(
     "collar",
     "Collar elevation",
     r"(collar|topofcasing|toc)(elevation|level|elev|rl|z)?|孔口(高程|标高)",
     r"(ground|surface|groundsurface)(elevation|level|elev)?|elevation|elev|gl|rl|(地面)?(高程|标高)",
 )
-_SD = Field("sd", "Standard deviation", r"std|stdev|stddev|standarddeviation|sigma|uncertainty|标准差")
+_SD = TableField("sd", "Standard deviation", r"std|stdev|stddev|standarddeviation|sigma|uncertainty|标准差")
 _MATERIALS = r"layer|stratum|lithology|formation|geology|rocktype|soiltype|岩性|地层|材料"
-_FROM = Field("from", "From depth", r"fromdepth|depthfrom|topdepth|depthtop|depthtotop|起始深度|层顶深度")
-_TO = Field("to", "To depth", r"todepth|depthto|(bottom|base)depth|depth(to)?(bottom|base)|终止深度|层底深度")
+_FROM = TableField("from", "From depth", r"fromdepth|depthfrom|topdepth|depthtop|depthtotop|起始深度|层顶深度")
+_TO = TableField("to", "To depth", r"todepth|depthto|(bottom|base)depth|depth(to)?(bottom|base)|终止深度|层底深度")
 
 BOREHOLES = Layout(
     "boreholes",
@@ -245,12 +245,12 @@ BOREHOLES = Layout(
         _NAME,
         _EAST,
         _NORTH,
-        Field("measured", "Water level, as an elevation", _LEVELS, _SOME_LEVEL),
+        TableField("measured", "Water level, as an elevation", _LEVELS, _SOME_LEVEL),
         _DEPTH,
         _COLLAR,
-        Field("z", "Piezometer tip elevation", r"(piezometer)?(tip|screen|sensor)(elevation|level|elev|z)?"),
-        Field("tip depth", "Piezometer tip depth", r"(piezometer|screen|sensor)depth|depthtotip"),
-        Field("bottom", "Hole bottom elevation", r"(hole)?(bottom|base)(elevation|level)|孔底(高程|标高)"),
+        TableField("z", "Piezometer tip elevation", r"(piezometer)?(tip|screen|sensor)(elevation|level|elev|z)?"),
+        TableField("tip depth", "Piezometer tip depth", r"(piezometer|screen|sensor)depth|depthtotip"),
+        TableField("bottom", "Hole bottom elevation", r"(hole)?(bottom|base)(elevation|level)|孔底(高程|标高)"),
         _SD,
     ),
     "name,x (m),y (m),measured (m),z (m)\nB1,500320,4100140,231.4,\n"
@@ -262,14 +262,14 @@ LOGS = Layout(
     "Borehole logs",
     (
         _NAME,
-        Field("x", "Easting", _X, "e"),
-        Field("y", "Northing", _Y, "n"),
-        Field("material", "Material", _MATERIALS, r"unit|soil|rock|description"),
+        TableField("x", "Easting", _X, "e"),
+        TableField("y", "Northing", _Y, "n"),
+        TableField("material", "Material", _MATERIALS, r"unit|soil|rock|description"),
         _FROM,
         _TO,
-        Field("thickness", "Thickness", r"thick|layerthickness|厚度|层厚"),
-        Field("top", "Top elevation", r"top(elevation|level|elev)|层顶(高程|标高)"),
-        Field("bottom", "Bottom elevation", r"base|(bottom|base)(elevation|level|elev)|层底(高程|标高)"),
+        TableField("thickness", "Thickness", r"thick|layerthickness|厚度|层厚"),
+        TableField("top", "Top elevation", r"top(elevation|level|elev)|层顶(高程|标高)"),
+        TableField("bottom", "Bottom elevation", r"base|(bottom|base)(elevation|level|elev)|层底(高程|标高)"),
     ),
     "name,x (m),y (m),material,from (m),to (m)\nB1,500320,4100140,Weathered rock,0,24\n"
     "B1,500320,4100140,Fresh rock,24,60\nB2,500510,4100420,Fresh rock,0,45\n",
@@ -280,17 +280,19 @@ READINGS = Layout(
     "readings",
     "Readings",
     (
-        Field("of", "Borehole or outlet", rf"name|{_NAMES}", rf"{_IDS}|outlet|source|fileorworksheet", required=True),
-        Field("level", "Water level, as an elevation", rf"measured|{_LEVELS}", _SOME_LEVEL),
+        TableField(
+            "of", "Borehole or outlet", rf"name|{_NAMES}", rf"{_IDS}|outlet|source|fileorworksheet", required=True
+        ),
+        TableField("level", "Water level, as an elevation", rf"measured|{_LEVELS}", _SOME_LEVEL),
         _DEPTH,
         _COLLAR,
-        Field("flow", "Flow", r"discharge|q|inflow|outflow|flowrate|流量|涌水量"),
+        TableField("flow", "Flow", r"discharge|q|inflow|outflow|flowrate|流量|涌水量"),
         _SD,
-        Field("flow sd", "Standard deviation of a flow", r"(discharge|q)sd|sdflow"),
-        Field("stage", "Stage", r"工况"),
-        Field("time", "Time since the start", r"t|elapsed|elapsedtime|时间"),
-        Field("date", "Date", r"datetime|timestamp|readingdate|日期|观测日期", r"dag|(peil)?datum"),
-        Field("face", "Tunnel face position", r"faceposition|掌子面"),
+        TableField("flow sd", "Standard deviation of a flow", r"(discharge|q)sd|sdflow"),
+        TableField("stage", "Stage", r"工况"),
+        TableField("time", "Time since the start", r"t|elapsed|elapsedtime|时间"),
+        TableField("date", "Date", r"datetime|timestamp|readingdate|日期|观测日期", r"dag|(peil)?datum"),
+        TableField("face", "Tunnel face position", r"faceposition|掌子面"),
     ),
     "of,level (m),flow (L/s),sd (m)\nB1,231.4,,0.1\nB2,238.9,,0.1\nRiver,,4.5,\n",
     identity=("of", "stage", "time", "date", "face"),
@@ -301,10 +303,10 @@ PACKER = Layout(
     "packer",
     "Packer tests",
     (
-        Field("lugeon", "Lugeon value", r"lu|lugeons|lugeonvalue|透水率|吕荣值?", r"q|value|result"),
-        Field("k", "Conductivity", r"(hydraulic)?conductivity|permeability|渗透系数"),
-        Field("material", "Material", _MATERIALS, r"unit|soil|rock"),
-        Field("name", "Borehole name", _NAMES, _IDS),
+        TableField("lugeon", "Lugeon value", r"lu|lugeons|lugeonvalue|透水率|吕荣值?", r"q|value|result"),
+        TableField("k", "Conductivity", r"(hydraulic)?conductivity|permeability|渗透系数"),
+        TableField("material", "Material", _MATERIALS, r"unit|soil|rock"),
+        TableField("name", "Borehole name", _NAMES, _IDS),
         _FROM,
         _TO,
     ),
@@ -315,7 +317,11 @@ PACKER = Layout(
 POINTS = Layout(
     "terrain",
     "Terrain",
-    (_EAST, _NORTH, Field("z", "Elevation", r"elevation|elev|height|level|rl|altitude|高程|标高", "h", required=True)),
+    (
+        _EAST,
+        _NORTH,
+        TableField("z", "Elevation", r"elevation|elev|height|level|rl|altitude|高程|标高", "h", required=True),
+    ),
     "x (m),y (m),z (m)\n500000,4100000,250\n500800,4100000,243\n500000,4100600,255\n500800,4100600,247\n",
     identity=("x", "y"),
 )

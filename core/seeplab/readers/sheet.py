@@ -91,7 +91,7 @@ def _written(cell: Cell) -> object:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     """One of the tables in a file, as it was found."""
 
     label: str
@@ -109,8 +109,8 @@ def find_tables(
     name: str,
     known: Recogniser = lambda header: False,
     most_rows: int = MAX_ROWS,
-    readers: dict[str, Callable[[str], list[Table]]] | None = None,
-) -> list[Table]:
+    readers: dict[str, Callable[[str], list[RawTable]]] | None = None,
+) -> list[RawTable]:
     """Every table that has rows: first the one with most `known` headers, or else the widest.
 
     `readers` find the tables in the text of other formats, by the formats' names.
@@ -129,18 +129,18 @@ def find_tables(
     return text_tables(content, name, known, most_rows)
 
 
-def text_tables(content: str, name: str, known: Recogniser, most_rows: int = MAX_ROWS) -> list[Table]:
+def text_tables(content: str, name: str, known: Recogniser, most_rows: int = MAX_ROWS) -> list[RawTable]:
     rows, delimiter = delimited_rows(content, name, most_rows)
     return _ranked([replace(table, delimiter=delimiter) for table in _tables(rows, "", known)], name, known)
 
 
-def _ranked(tables: list[Table], name: str, known: Recogniser) -> list[Table]:
+def _ranked(tables: list[RawTable], name: str, known: Recogniser) -> list[RawTable]:
     if not tables:
         raise InputError(f"{name} has no rows of data.")
     return sorted(tables, key=lambda table: _score(table.headers, known), reverse=True)
 
 
-def joined(tables: Sequence[Table], name: str) -> Sheet:
+def joined(tables: Sequence[RawTable], name: str) -> Sheet:
     """The rows of tables that have the same headers, one table after another."""
     first = tables[0]
     for other in (other for other in tables if not same_headers(first, other)):
@@ -159,11 +159,11 @@ def joined(tables: Sequence[Table], name: str) -> Sheet:
     return sheet
 
 
-def same_headers(one: Table, other: Table) -> bool:
+def same_headers(one: RawTable, other: RawTable) -> bool:
     return list(map(str.casefold, one.headers)) == list(map(str.casefold, other.headers))
 
 
-def _tables(rows: list[Row], worksheet: str, known: Recogniser) -> list[Table]:
+def _tables(rows: list[Row], worksheet: str, known: Recogniser) -> list[RawTable]:
     tables = [table for block in _blocks(rows, known) if (table := _table(block, worksheet, known)).body]
     if len(tables) == 1 and worksheet:
         return [replace(tables[0], label=f"sheet '{worksheet}'")]
@@ -217,7 +217,7 @@ def _header(rows: list[Row], known: Recogniser) -> int | None:
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _table(rows: list[Row], worksheet: str, known: Recogniser) -> Table:
+def _table(rows: list[Row], worksheet: str, known: Recogniser) -> RawTable:
     at = _header(rows, known)
     header = [] if at is None else rows[at][1]
     body = [row for row in rows[0 if at is None else at + 1 :] if row[1] != header]
@@ -228,7 +228,7 @@ def _table(rows: list[Row], worksheet: str, known: Recogniser) -> Table:
             headers[i] += f" ({unit})" if unit and not headers[i].endswith((")", "]")) else ""
     body = [row for row in body if not _is_note(row[1], len(headers))]
     label = f"the table at row {rows[at or 0][0] if rows else 1}" + (f" of sheet '{worksheet}'" if worksheet else "")
-    return Table(label, worksheet, tuple(headers), body)
+    return RawTable(label, worksheet, tuple(headers), body)
 
 
 def _units(cells: list[Cell], header: list[Cell]) -> list[str] | None:

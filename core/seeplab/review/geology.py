@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats
 from seeplab.geometry import TOUCH
@@ -64,7 +63,7 @@ def _ground_over(site: Site, solid: Solid) -> tuple[Floats, Floats, Floats]:
     return ground_in(site, *map(tuple, solid.bounds.T[:2]))
 
 
-def _within(piece: Convex, x: Floats, y: Floats, low: Floats, high: Floats, slack: ArrayLike = 0.0) -> Floats:
+def _within(piece: Convex, x: Floats, y: Floats, low: Floats, high: Floats, slack: Floats | float = 0.0) -> Floats:
     """The elevations (2, n) between which upright lines lie in a piece, once its faces are moved out by `slack`."""
     first, last = (piece.depths(np.column_stack([x, y, z])) + slack for z in (low, high))
     return low + np.array(inner_part(first, last)) * np.maximum(high - low, 0)

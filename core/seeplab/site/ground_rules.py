@@ -68,7 +68,8 @@ def greatest_depth(site: Site, material: str) -> float:
     """The metres below the ground to which a material reaches, or zero if nothing is made of it."""
     domain = site.domain
     x, y = np.meshgrid(np.linspace(*domain.x, 41), np.linspace(*domain.y, 41))
-    ground, feet = layout.ground(domain, x, y), []
+    ground = layout.ground(domain, x, y)
+    feet: list[Floats | float] = []
     for field, part in site.material_users():
         kind, _, index = field.partition(".")
         if part.material != material:

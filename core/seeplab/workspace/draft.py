@@ -18,8 +18,8 @@ from seeplab.site.project import Project
 from seeplab.workspace import names, readiness
 from seeplab.workspace.changes import changes
 from seeplab.workspace.entries import LISTED, Keyed, keyed, merged_projects, rekeyed, written
-from seeplab.workspace.schema import Key, keys
-from seeplab.workspace.shapes import ALTERNATIVES, Alternatives, Shape
+from seeplab.workspace.schema import SchemaKey, keys
+from seeplab.workspace.shapes import ALTERNATIVES, Alternatives, Variant
 from seeplab.workspace.typed import comma_question
 
 Address = tuple[str, ...]
@@ -84,7 +84,7 @@ class Draft:
             node[address[-1]] = deepcopy(value)
         self._check()
 
-    def reshape(self, address: Address, choice: Alternatives, shape: Shape, values: Data | None = None) -> None:
+    def reshape(self, address: Address, choice: Alternatives, shape: Variant, values: Data | None = None) -> None:
         """Give the entry at `address` another of its shapes: with these `values`, or else near to its present one."""
         if not isinstance(entry := self.get(address), dict):
             raise InputError(_REMOVED)
@@ -244,7 +244,7 @@ def _taken_base(layer: Data) -> Data:
     return {key: layer.pop(key) for key in list(layer) if key in _BASE_KEYS}
 
 
-def key_at(address: Address) -> Key:
+def key_at(address: Address) -> SchemaKey:
     """What the schema says of the value at an address. For a member of a table, what it says of the table."""
     key, steps = keys(Project)[address[0]], iter(address[1:])
     for step in steps:

@@ -21,7 +21,7 @@ _UNKNOWN = ("range", "levels", "storage_range")
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedSite:
     data: Data
     """For `files.save_data`, once a Terrain in it is replaced by the name of its file."""
     project: Project
@@ -49,7 +49,7 @@ def from_template(template: Template, name: str) -> Data:
     return head | {"domain": domain} | {key: part for key, part in (template.geology | laid).items() if key != "domain"}
 
 
-def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, window: Window | None = None) -> Fit:
+def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, window: Window | None = None) -> FittedSite:
     """The `project` stored at `path` with its template's features placed on `terrain`. Nothing is written."""
     written, folder = files.read_data(path), files.project_file(path).parent
     land = relief(terrain, rotation, window)
@@ -66,13 +66,13 @@ def fitted(path: Path, project: Project, terrain: Terrain, rotation: float, wind
             trial["layers"] = [laid if "base" in layer else layer for layer, laid in both]
         if own and _is_valid(trial, folder):
             data = trial
-    return Fit(data, files.validate(data, folder))
+    return FittedSite(data, files.validate(data, folder))
 
 
-def resurveyed(path: Path, terrain: Terrain) -> Fit:
+def resurveyed(path: Path, terrain: Terrain) -> FittedSite:
     """The project stored at `path` with only its ground replaced, as after a new survey of the same site."""
     data = with_fields(files.read_data(path), {GROUND: terrain})
-    return Fit(data, files.validate(data, files.project_file(path).parent))
+    return FittedSite(data, files.validate(data, files.project_file(path).parent))
 
 
 def is_new_survey(path: Path, project: Project, terrain: Terrain) -> bool:

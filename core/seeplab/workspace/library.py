@@ -23,7 +23,7 @@ _EXAMPLES = ("reservoir", "tunnel", "embankment", "arch-dam")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedProject:
     """A project as a list shows it, without the cost of loading it."""
 
     file: Path
@@ -61,7 +61,7 @@ def is_example(path: str | Path) -> bool:
     return files.project_file(path).resolve().parent in examples().values()
 
 
-def entry(path: Path) -> Entry:
+def entry(path: Path) -> ListedProject:
     file = files.project_file(path)
     try:
         data = files.read_data(file)
@@ -70,10 +70,10 @@ def entry(path: Path) -> Entry:
     kinds = {"tunnel": "Tunnel", "dam": "Dam site", "dams": "Dam site", "domain": "Site", "results": "Imported runs"}
     kind = next((kind for key, kind in kinds.items() if key in data), UNREADABLE)
     changed = datetime.fromtimestamp(file.stat().st_mtime) if data else datetime.min
-    return Entry(file, str(data.get("name", file.parent.name)), kind, changed)
+    return ListedProject(file, str(data.get("name", file.parent.name)), kind, changed)
 
 
-def projects() -> list[Entry]:
+def projects() -> list[ListedProject]:
     """The user's projects, the latest changed first."""
     found = [entry(file) for file in home().glob(f"[!.]*/{PROJECT_FILE}")]
     return sorted(found, key=lambda each: each.changed, reverse=True)

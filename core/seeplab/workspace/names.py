@@ -9,7 +9,7 @@ from seeplab.site.plan import NATURAL
 from seeplab.site.project import STAGED, Project
 from seeplab.site.site import FLOWING
 from seeplab.workspace.entries import LISTED, Keyed, written
-from seeplab.workspace.schema import Key, keys
+from seeplab.workspace.schema import SchemaKey, keys
 
 _REFERS = {
     "material": ("materials",),
@@ -26,7 +26,7 @@ _REFERS = {
 }
 
 
-def _parts_named_by(key: Key) -> tuple[str, ...]:
+def _parts_named_by(key: SchemaKey) -> tuple[str, ...]:
     return _REFERS.get(f"{key.owner}.{key.name}") or _REFERS.get(key.name, ())
 
 
@@ -49,7 +49,7 @@ def addresses(data: Keyed, part: str) -> dict[str, str]:
     return {key: entry.get("name", str(place)) for place, (key, entry) in enumerate(data.get(part, {}).items())}
 
 
-def options(data: Keyed, key: Key) -> list[str] | None:
+def options(data: Keyed, key: SchemaKey) -> list[str] | None:
     """What the key may name, or None if it is not such a key."""
     if key.name == "target":
         parts = written(data).items()

@@ -49,7 +49,7 @@ def replace(path: Path, faulty: str, name: str, raw: bytes) -> None:
         files.replace_file(path, faulty, stored)
 
 
-def refitted(path: Path, faulty: str, name: str, raw: bytes) -> fitting.Fit | None:
+def refitted(path: Path, faulty: str, name: str, raw: bytes) -> fitting.FittedSite | None:
     """The site laid out afresh on the uploaded terrain, as one in other coordinates needs. None if it cannot be."""
     data = files.read_data(path)
     with suppress(InputError, ValidationError):
@@ -62,7 +62,7 @@ def refitted(path: Path, faulty: str, name: str, raw: bytes) -> fitting.Fit | No
     return None
 
 
-def new_project(path: Path, fit: fitting.Fit, name: str, raw: bytes) -> Path:
+def new_project(path: Path, fit: fitting.FittedSite, name: str, raw: bytes) -> Path:
     """What `refitted` made of the project at `path`, as a new project of the user's."""
     data, source = fit.data, files.project_file(path).parent
     with library.draft() as folder:

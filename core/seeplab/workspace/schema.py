@@ -14,7 +14,7 @@ Kind = Literal["text", "lines", "flag", "choice", "numbers", "group", "groups", 
 
 
 @dataclass(frozen=True)
-class Key:
+class SchemaKey:
     owner: str
     name: str
     kind: Kind
@@ -72,7 +72,7 @@ def _meaning(forms: list[Any]) -> dict[str, Any]:
 
 
 @cache
-def keys(model: type[BaseModel]) -> dict[str, Key]:
+def keys(model: type[BaseModel]) -> dict[str, SchemaKey]:
     found = {}
     attitude = ("dip", "strike", "dip_direction")  # They are inherited, and would come before a fault's own point.
     order = sorted(model.model_fields, key=lambda name: attitude.index(name) if name in attitude else -1)
@@ -81,11 +81,11 @@ def keys(model: type[BaseModel]) -> dict[str, Key]:
         default = None if field.is_required() or field.default_factory else field.default
         meaning = _meaning(list(_forms(field.annotation)))
         meaning |= {"required": field.is_required(), "default": default, "optional": field.default is None}
-        found[name] = Key(model.__name__, name, **meaning)
+        found[name] = SchemaKey(model.__name__, name, **meaning)
     return found
 
 
-def in_form(base: Key, form: str) -> Key:
+def in_form(base: SchemaKey, form: str) -> SchemaKey:
     """The key of a layer's base, narrowed to one of the forms that `seeplab.site.geology.base_form` tells apart."""
     if form == "plane":
         return replace(base, form=form, kind="group", model=Plane)

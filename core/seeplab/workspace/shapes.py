@@ -21,7 +21,7 @@ from seeplab.site.structures import Curtain, Dam, DrainRow
 
 
 @dataclass(frozen=True)
-class Shape:
+class Variant:
     title: str
     keys: tuple[str, ...]
     """Those that it is given by. An entry that has the first has this shape."""
@@ -39,16 +39,16 @@ class Alternatives:
     """Shapes of which an entry has one. An entry that has no other has the first."""
 
     label: str
-    shapes: tuple[Shape, ...]
+    shapes: tuple[Variant, ...]
 
     @property
     def keys(self) -> set[str]:
         return {key for shape in self.shapes for key in shape.keys}
 
-    def shape_of(self, entry: Data) -> Shape:
+    def shape_of(self, entry: Data) -> Variant:
         return next((shape for shape in self.shapes[1:] if shape.describes(entry)), self.shapes[0])
 
-    def switched(self, entry: Data, shape: Shape, values: Data) -> Data:
+    def switched(self, entry: Data, shape: Variant, values: Data) -> Data:
         """The entry with `values` in place of its present shape. A key that both shapes have keeps its value."""
         kept = set(shape.keys[1:]) & set(self.shape_of(entry).keys)
         return {key: value for key, value in entry.items() if key in kept or key not in self.keys} | values
@@ -161,18 +161,18 @@ def _outline(domain: Domain, project: Project) -> Data:
 
 _DIRECTION = Alternatives(
     "Direction given as",
-    (Shape("Strike", ("strike",), _strike), Shape("Dip direction from north", ("dip_direction",), _dip_direction)),
+    (Variant("Strike", ("strike",), _strike), Variant("Dip direction from north", ("dip_direction",), _dip_direction)),
 )
 _COURSE = Alternatives(
-    "In plan", (Shape("Straight, across x", ("x", "y"), _across), Shape("Along a line", ("line",), _line))
+    "In plan", (Variant("Straight, across x", ("x", "y"), _across), Variant("Along a line", ("line",), _line))
 )
 ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
     "Domain": (
         Alternatives(
             "In plan",
             (
-                Shape("A rectangle", ("x", "y"), lambda domain, _: _spans(domain.boundary, "xy")),
-                Shape("A polygon", ("outline",), _outline),
+                Variant("A rectangle", ("x", "y"), lambda domain, _: _spans(domain.boundary, "xy")),
+                Variant("A polygon", ("outline",), _outline),
             ),
         ),
     ),
@@ -183,18 +183,18 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
         Alternatives(
             "Base given by",
             (
-                Shape("The borehole logs", ("follows",), lambda *_: {}),
-                Shape("A thickness", ("thickness",), _thickness),
-                Shape("A level", ("base",), lambda *own: {"base": _middle(*own)[2]}, "level"),
-                Shape(
+                Variant("The borehole logs", ("follows",), lambda *_: {}),
+                Variant("A thickness", ("thickness",), _thickness),
+                Variant("A level", ("base",), lambda *own: {"base": _middle(*own)[2]}, "level"),
+                Variant(
                     "A dipping plane",
                     ("base",),
                     lambda *own: {"base": {"point": _middle(*own), "dip": 0.0, "dip_direction": 90.0}},
                     "plane",
                 ),
-                Shape("A profile along x", ("base",), _profile, "profile"),
-                Shape("Points", ("base",), _points, "points"),
-                Shape("A file of a grid or points", ("base", "offset"), None, "file"),
+                Variant("A profile along x", ("base",), _profile, "profile"),
+                Variant("Points", ("base",), _points, "points"),
+                Variant("A file of a grid or points", ("base", "offset"), None, "file"),
             ),
         ),
     ),
@@ -202,9 +202,9 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
         Alternatives(
             "Shape",
             (
-                Shape("A box", ("x", "y", "z"), _zone_box),
-                Shape("A polygon in plan", ("outline", "z"), _zone_prism("outline", "xy", "z")),
-                Shape("A polygon in section", ("section", "y"), _zone_prism("section", "xz", "y")),
+                Variant("A box", ("x", "y", "z"), _zone_box),
+                Variant("A polygon in plan", ("outline", "z"), _zone_prism("outline", "xy", "z")),
+                Variant("A polygon in section", ("section", "y"), _zone_prism("section", "xz", "y")),
             ),
         ),
     ),
@@ -212,8 +212,8 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
         Alternatives(
             "In plan",
             (
-                Shape("Straight, across x", ("x",), lambda dam, site: {"x": _typed(layout.middle_of(site, dam)[0])}),
-                Shape(
+                Variant("Straight, across x", ("x",), lambda dam, site: {"x": _typed(layout.middle_of(site, dam)[0])}),
+                Variant(
                     "Along an axis", ("axis",), lambda dam, site: {"axis": layout.dam_sweep(site, dam).axis.tolist()}
                 ),
             ),
@@ -221,15 +221,15 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
         Alternatives(
             "Cross-section",
             (
-                Shape("A gravity dam", ("base", "crest", "base_width", "crest_width"), _gravity_section),
-                Shape("A polygon", ("section",), lambda dam, _: {"section": _typed(dam.corners)}),
+                Variant("A gravity dam", ("base", "crest", "base_width", "crest_width"), _gravity_section),
+                Variant("A polygon", ("section",), lambda dam, _: {"section": _typed(dam.corners)}),
             ),
         ),
     ),
     "Curtain": (
         _COURSE,
         Alternatives(
-            "Foot given by", (Shape("A depth", ("depth",), _depth), Shape("Elevations", ("bottom",), _bottom))
+            "Foot given by", (Variant("A depth", ("depth",), _depth), Variant("Elevations", ("bottom",), _bottom))
         ),
     ),
     "DrainRow": (_COURSE,),

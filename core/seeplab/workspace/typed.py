@@ -16,7 +16,7 @@ def as_text(value: Any) -> str:
 def from_text(text: str, depths: frozenset[int]) -> Any:
     """The inverse of `as_text`. What is not a number stays text, for the schema to accept or to explain.
 
-    So does text whose commas may be decimal ones. `depths` is that of the box's `Key`.
+    So does text whose commas may be decimal ones. `depths` is that of the box's `SchemaKey`.
     """
     if comma_question(text, depths):
         return text.strip()

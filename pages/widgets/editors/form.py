@@ -18,11 +18,11 @@ from seeplab.workspace import names
 from seeplab.workspace.draft import Address, Draft
 from seeplab.workspace.new_entries import new_entry
 from seeplab.workspace.opened import OpenProject
-from seeplab.workspace.schema import Key, in_form, keys
+from seeplab.workspace.schema import SchemaKey, in_form, keys
 from seeplab.workspace.shapes import ALTERNATIVES, Alternatives
 from seeplab.workspace.typed import as_text, from_text
 
-Item = Key | Alternatives
+Item = SchemaKey | Alternatives
 
 _UNIT_OF_DEFAULT = {"recharge": "mm/year", "specific_storage": "1/m"}
 
@@ -57,12 +57,12 @@ class Form:
             st.error(plain(message), icon=":material/error:")
             self.explained = True
 
-    def show(self, address: Address, shown: Iterable[Key]) -> None:
+    def show(self, address: Address, shown: Iterable[SchemaKey]) -> None:
         """The keys of the entry at `address`: the usual ones, and the rest behind an expander."""
         items = list(self._items(address, list(shown)))
         self.grid(address, [item for item, expert in items if not expert])
         if rest := [item for item, expert in items if expert]:
-            own = [(*address, item.name) for item in rest if isinstance(item, Key)]
+            own = [(*address, item.name) for item in rest if isinstance(item, SchemaKey)]
             given = sum(self.draft.get(each) is not None for each in own)
             chosen, name = session.tab().choices, f"more {' '.join(address)}"
             if any(map(self.at_fault, own)):
@@ -70,7 +70,7 @@ class Form:
             with st.expander(f"More ({given} set)" if given else "More", name in chosen, key=name):
                 self.grid(address, rest)
 
-    def _items(self, address: Address, shown: list[Key]) -> Iterator[tuple[Item, bool]]:
+    def _items(self, address: Address, shown: list[SchemaKey]) -> Iterator[tuple[Item, bool]]:
         """What the form shows, and whether each is for experts. Of alternative keys, those of the chosen shape."""
         named = {key.name: key for key in shown}
         choices = {name: each for each in ALTERNATIVES.get(shown[0].owner, ()) for name in each.keys & named.keys()}
@@ -94,11 +94,11 @@ class Form:
                 places = st.columns(2, vertical_alignment="bottom") if len(row) == 2 else [st.container()]
                 for item, place in zip(row, places, strict=True):
                     with place:
-                        if isinstance(item, Key):
+                        if isinstance(item, SchemaKey):
                             self._field((*address, item.name), item)
                         else:
                             choose_shape(self.opened, address, item)
-                for key in (item for item in row if isinstance(item, Key)):
+                for key in (item for item in row if isinstance(item, SchemaKey)):
                     self.explain((*address, key.name))
 
     def box(
@@ -123,7 +123,7 @@ class Form:
 
         bound(widget, label, options, name=f"draft {address}", read=read, write=take, **settings)
 
-    def optional(self, address: Address, key: Key, label: str) -> None:
+    def optional(self, address: Address, key: SchemaKey, label: str) -> None:
         """A group that the site may have or not, such as a dam. Switched off and on again, it comes back as it was."""
         chosen, name = session.tab().choices, f"switched off {address}"
 
@@ -136,7 +136,7 @@ class Form:
         if self.draft.get(address) is not None and key.model:
             self.show(address, keys(key.model).values())
 
-    def _field(self, address: Address, key: Key) -> None:
+    def _field(self, address: Address, key: SchemaKey) -> None:
         value, options = self.draft.get(address), names.options(self.draft.data, key)
         label, explanation = wording.words(key)
 
@@ -171,7 +171,7 @@ class Form:
         else:
             box(st.text_input, shown=lambda held: held or key.default or "")
 
-    def _numbers(self, address: Address, key: Key, label: str) -> None:
+    def _numbers(self, address: Address, key: SchemaKey, label: str) -> None:
         settings: dict[str, Any] = {"help": wording.words(key)[1], "meant": lambda text: from_text(text, key.depths)}
         if 2 in key.depths:
             height = "content" if as_text(self.draft.get(address)).count("\n") < 8 else 200
@@ -183,7 +183,7 @@ class Form:
 
 
 def _is_short(item: Item) -> bool:
-    return isinstance(item, Key) and item.kind == "numbers" and item.depths == {0}
+    return isinstance(item, SchemaKey) and item.kind == "numbers" and item.depths == {0}
 
 
 def _lines(text: str) -> list[str]:

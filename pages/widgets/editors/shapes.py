@@ -11,10 +11,10 @@ from seeplab.site.named_files import surveys
 from seeplab.workspace import library, previews
 from seeplab.workspace.draft import Address
 from seeplab.workspace.opened import OpenProject
-from seeplab.workspace.shapes import Alternatives, Shape
+from seeplab.workspace.shapes import Alternatives, Variant
 
 
-def shown_shape(opened: OpenProject, address: Address, choice: Alternatives) -> Shape:
+def shown_shape(opened: OpenProject, address: Address, choice: Alternatives) -> Variant:
     """The entry's shape. The user's choice outlasts a mistyped value, and holds until a file is uploaded."""
     draft, chosen, name = opened.draft(), session.tab().choices, f"shape {address} {choice.label}"
     held = choice.shape_of(draft.get(address) or {})

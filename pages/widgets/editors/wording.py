@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from seeplab.workspace.schema import Key
+from seeplab.workspace.schema import SchemaKey
 
 
 @dataclass(frozen=True)
@@ -203,7 +203,7 @@ _CHOICES = {
 }
 
 
-def words(key: Key) -> tuple[str, str | None]:
+def words(key: SchemaKey) -> tuple[str, str | None]:
     """The key's label, and its help if it needs any."""
     own = f"{key.owner}.{key.name} {key.form}".strip()
     text = _WORDS.get(own) or _WORDS.get(key.name) or key.name.replace("_", " ").capitalize()
@@ -211,7 +211,7 @@ def words(key: Key) -> tuple[str, str | None]:
     return label, explanation or None
 
 
-def option_title(key: Key) -> Callable[[str | None], str]:
+def option_title(key: SchemaKey) -> Callable[[str | None], str]:
     """How the options of a list are shown."""
 
     def title(option: str | None) -> str:
@@ -224,5 +224,5 @@ def option_title(key: Key) -> Callable[[str | None], str]:
     return title
 
 
-def is_expert(key: Key) -> bool:
+def is_expert(key: SchemaKey) -> bool:
     return key.name in _EXPERT.get(key.owner, ())

@@ -21,7 +21,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class Columns:
+class MappedSheet:
     """A sheet seen through a mapping. A field that it lacks reads as empty cells."""
 
     sheet: Sheet

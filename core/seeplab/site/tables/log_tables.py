@@ -13,7 +13,7 @@ from seeplab.readers import cells
 from seeplab.readers.headers import split_header
 from seeplab.site.geology import Layer, Log
 from seeplab.site.project import Project
-from seeplab.site.tables.columns import Columns, bare, in_model
+from seeplab.site.tables.columns import MappedSheet, bare, in_model
 from seeplab.site.tables.succession import matched, succession
 
 _TOUCH = 1e-6
@@ -36,7 +36,7 @@ class Interval:
         return math.inf if self.base is None else self.base - self.top
 
 
-def with_logs(table: Columns, project: Project) -> Project:
+def with_logs(table: MappedSheet, project: Project) -> Project:
     """The project with the table's logs. Where they give every layer, it gains those that their order needs."""
     layers, rows = [layer.material for layer in project.layers], defaultdict(list)
     for row, name in enumerate(table.names("name")):
@@ -73,7 +73,9 @@ def added_layers(before: Project, after: Project) -> list[str]:
     ]
 
 
-def _logs(table: Columns, project: Project, rows: dict[str, list[int]], drilled: list[dict[str, Any]]) -> Iterable[Log]:
+def _logs(
+    table: MappedSheet, project: Project, rows: dict[str, list[int]], drilled: list[dict[str, Any]]
+) -> Iterable[Log]:
     east, north = table.numbers("x"), table.numbers("y")
     holes = {bare(hole.name): {"x": hole.x, "y": hole.y} for hole in project.boreholes}
     for (name, own), logged in zip(rows.items(), drilled, strict=True):
@@ -83,7 +85,7 @@ def _logs(table: Columns, project: Project, rows: dict[str, list[int]], drilled:
         yield table.entry(Log, own[0], name=name, **logged, **(placed or holes[bare(name)]))
 
 
-def _across(table: Columns, layers: list[str], rows: dict[str, list[int]]) -> list[dict[str, float]]:
+def _across(table: MappedSheet, layers: list[str], rows: dict[str, list[int]]) -> list[dict[str, float]]:
     """One row a log, with a column of thicknesses under each material's name."""
     headers = [re.sub(r"thickness(of)?", "", bare(split_header(header)[0])) for header in table.sheet.headers]
     found = {
@@ -99,7 +101,7 @@ def _across(table: Columns, layers: list[str], rows: dict[str, list[int]]) -> li
     return [{name: value for name, value in each.items() if value is not None} for each in chosen]
 
 
-def _intervals(table: Columns, layers: list[str], logs: list[list[int]]) -> Iterable[list[Interval]]:
+def _intervals(table: MappedSheet, layers: list[str], logs: list[list[int]]) -> Iterable[list[Interval]]:
     """One row an interval. Each log's come from the top down."""
     materials = table.among("material", table.filled("material", table.texts("material")), layers, "layer")
     key, tops, bases = _depths(table, logs)
@@ -118,7 +120,7 @@ def _intervals(table: Columns, layers: list[str], logs: list[list[int]]) -> Iter
         yield log
 
 
-def _depths(table: Columns, logs: list[list[int]]) -> tuple[str, list[Any], list[Any]]:
+def _depths(table: MappedSheet, logs: list[list[int]]) -> tuple[str, list[Any], list[Any]]:
     """The column that gives the intervals' ends, and the depths of each row's top and base."""
     if "to" in table:
         return "to", table.numbers("from"), table.numbers("to")
@@ -160,7 +162,7 @@ def _placed(logs: list[list[Interval]], layers: list[str]) -> Iterable[tuple[lis
 
 
 def _layered(
-    table: Columns, log: list[Interval], placed: list[int] | None, ends_whole: bool, layers: list[str]
+    table: MappedSheet, log: list[Interval], placed: list[int] | None, ends_whole: bool, layers: list[str]
 ) -> dict[str, Any]:
     """A log's `thickness` and `caveat`. A layer above the deepest one met, but not met itself, has pinched out."""
     beds = _beds(log)

@@ -10,7 +10,7 @@ from seeplab.readers.conventions import Positions
 from seeplab.readers.sheet import Sheet
 from seeplab.site import layout
 from seeplab.site.project import Project
-from seeplab.site.tables.columns import Columns
+from seeplab.site.tables.columns import MappedSheet
 from seeplab.site.targets import with_unchecked_values
 from seeplab.units import LUGEON
 
@@ -34,7 +34,7 @@ class Suggestion:
 
 
 def suggestions(sheet: Sheet, mapping: Positions, project: Project) -> list[Suggestion]:
-    table = Columns(sheet, mapping)
+    table = MappedSheet(sheet, mapping)
     if not (key := next((key for key in ("lugeon", "k") if key in table), None)):
         raise InputError(f"{sheet.name} has no column 'lugeon' or 'k'.")
     values, signs = _results(table, key)
@@ -49,7 +49,7 @@ def suggestions(sheet: Sheet, mapping: Positions, project: Project) -> list[Sugg
     return [_suggestion(material, tests[material]) for material in project.materials if material in tests]
 
 
-def _results(table: Columns, key: str) -> tuple[list[float | None], list[str]]:
+def _results(table: MappedSheet, key: str) -> tuple[list[float | None], list[str]]:
     """Each test's conductivity in m/s, and the sign before it if it is a limit. "<1" counts as half of 1."""
     at, sheet = table.mapping[key], table.sheet
     signs = [found[0] if (found := re.match(r"[<>≤≥＜＞]=?", cell)) else "" for cell in table.texts(key)]
@@ -62,7 +62,7 @@ def _results(table: Columns, key: str) -> tuple[list[float | None], list[str]]:
     return [value / 2 if value and less else value for value, less in zip(values, below, strict=True)], signs
 
 
-def _materials(table: Columns, project: Project) -> list[str]:
+def _materials(table: MappedSheet, project: Project) -> list[str]:
     """As the table names them, or else as the model has them in the middle of each tested length."""
     if "material" in table:
         return table.among("material", table.names("material"), project.materials, "material")

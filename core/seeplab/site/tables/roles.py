@@ -10,7 +10,7 @@ from seeplab.columns import Column
 from seeplab.errors import InputError
 from seeplab.readers import cells
 from seeplab.readers.headers import last_brackets
-from seeplab.readers.sheet import Sheet, Table, find_tables
+from seeplab.readers.sheet import RawTable, Sheet, find_tables
 from seeplab.site.imported import ImportedColumn
 from seeplab.site.tables.columns import bare
 from seeplab.site.tables.results import MAX_CATEGORIES, MAX_RECORDS, MIN_CASES, column_names, kind_of
@@ -26,13 +26,13 @@ _EXPLAINED = 0.6
 """The share of a column's variance, by rank, that the columns before it must explain for it to be their result."""
 
 
-def run_tables(raw: bytes, name: str) -> list[Table]:
+def run_tables(raw: bytes, name: str) -> list[RawTable]:
     """The file's tables that are large enough to hold runs, or failing that its widest."""
     tables = find_tables(raw, name, most_rows=2 * MAX_RECORDS)
     return [table for table in tables if len(table.body) >= MIN_CASES and len(table.headers) > 1] or tables[:1]
 
 
-def chosen_tables(tables: Sequence[Table], name: str, worksheets: Sequence[str] = ()) -> list[Table]:
+def chosen_tables(tables: Sequence[RawTable], name: str, worksheets: Sequence[str] = ()) -> list[RawTable]:
     """The tables on the named `worksheets`. A file with only one table needs none named."""
     titles = [table.worksheet for table in tables if table.worksheet]
     for title in (title for title in worksheets if title not in titles):

@@ -18,7 +18,7 @@ from seeplab.readers.sheet import Sheet
 from seeplab.readers.source import MAX_ENTRIES, MAX_TABLE_BYTES, inside, read_bytes
 from seeplab.site.plan import NATURAL, Reading
 from seeplab.site.project import Project
-from seeplab.site.tables.columns import Columns, bare, in_model
+from seeplab.site.tables.columns import MappedSheet, bare, in_model
 from seeplab.site.tables.log_tables import added_layers, with_logs
 from seeplab.site.tables.strays import stray_rows
 from seeplab.site.waters import Borehole
@@ -33,7 +33,7 @@ def with_table(project: Project, folder: Path, name: str, kind: str) -> tuple[Pr
     try:
         read = with_entries(project, kind, sheet, mapping)
     except InputError as error:
-        if 0 < len(strays := stray_rows(kind, Columns(sheet, mapping), project)) < len(sheet.rows):
+        if 0 < len(strays := stray_rows(kind, MappedSheet(sheet, mapping), project)) < len(sheet.rows):
             names = listed(list(dict.fromkeys(strays.values())))
             raise InputError(f"{error} An upload on the Projects screen can leave out the rows of {names}.") from None
         raise
@@ -49,20 +49,20 @@ def _sheet(raw: bytes, name: str, kind: str) -> tuple[Sheet, tuple[str, ...]]:
 
 def with_entries(project: Project, kind: str, sheet: Sheet, mapping: Positions) -> Project:
     """The project, not yet checked, with the table as its boreholes, logs or readings. Logs may add layers."""
-    table = Columns(sheet, mapping)
+    table = MappedSheet(sheet, mapping)
     if kind == "logs":
         return with_logs(table, project)
     reader = {"boreholes": _boreholes, "readings": _readings}[kind]
     return project.model_copy(update={kind: tuple(reader(table, project))})
 
 
-def _refuse_count(table: Columns, count: int, kind: str) -> None:
+def _refuse_count(table: MappedSheet, count: int, kind: str) -> None:
     """The project's own check would come only after every entry had been made."""
     if count > MAX_ENTRIES[kind]:
         raise InputError(f"{table.sheet.name} has {count:,} {kind}, over the limit of {MAX_ENTRIES[kind]:,}.")
 
 
-def _elevations(table: Columns, key: str, depth_key: str, words: frozenset[str] = cells.BLANK) -> list[Any]:
+def _elevations(table: MappedSheet, key: str, depth_key: str, words: frozenset[str] = cells.BLANK) -> list[Any]:
     """The column `key`, or where it is empty the collar's elevation less the depth. Never a depth itself."""
     levels = table.numbers(key, words=words)
     if all(level is not None for level in levels) or (key in table and "collar" not in table):
@@ -78,7 +78,7 @@ def _elevations(table: Columns, key: str, depth_key: str, words: frozenset[str] 
     return levels
 
 
-def _water_levels(table: Columns, key: str) -> list[Any]:
+def _water_levels(table: MappedSheet, key: str) -> list[Any]:
     for column, header in enumerate(table.sheet.headers):
         vague = bare(split_header(header)[0]) in ("depth", "深度") and column not in table.mapping.values()
         if vague and not {key, "depth to water", "flow"} & table.mapping.keys():
@@ -89,7 +89,7 @@ def _water_levels(table: Columns, key: str) -> list[Any]:
     return ["dry" if {one.casefold(), other.casefold()} & cells.DRY else level for one, other, level in written]
 
 
-def _boreholes(table: Columns, project: Project) -> Iterable[Borehole]:
+def _boreholes(table: MappedSheet, project: Project) -> Iterable[Borehole]:
     _refuse_count(table, len(table.sheet.rows), "boreholes")
     east, north = (table.filled(key, table.numbers(key)) for key in "xy")
     given = {
@@ -104,7 +104,7 @@ def _boreholes(table: Columns, project: Project) -> Iterable[Borehole]:
         yield table.entry(Borehole, row, **values, **in_model(project, east[row], north[row]))
 
 
-def _readings(table: Columns, project: Project) -> Iterable[Reading]:
+def _readings(table: MappedSheet, project: Project) -> Iterable[Reading]:
     levels, flows = _water_levels(table, "level"), table.numbers("flow", "m³/s")
     if not {"level", "depth to water", "flow"} & table.mapping.keys():
         raise InputError(f"{table.sheet.name} has no column 'level', 'depth to water' or 'flow'.")
@@ -126,7 +126,7 @@ def _readings(table: Columns, project: Project) -> Iterable[Reading]:
             yield table.entry(Reading, row, flow=f"{flow} m³/s", flow_sd=_quantity(flow_sd[row], "m³/s"), **shared)
 
 
-def _instruments(table: Columns, known: list[str]) -> list[str]:
+def _instruments(table: MappedSheet, known: list[str]) -> list[str]:
     names = table.names("of")
     if table.sheet.headers[table.mapping["of"]] == ORIGIN and (odd := {*map(bare, names)} - {*map(bare, known)}):
         raise InputError(
@@ -140,7 +140,9 @@ def _quantity(value: float | None, unit: str) -> str | None:
     return None if value is None else f"{value} {unit}"
 
 
-def _moments(table: Columns, project: Project, stages: Sequence[str], read: Sequence[int]) -> dict[int, dict[str, Any]]:
+def _moments(
+    table: MappedSheet, project: Project, stages: Sequence[str], read: Sequence[int]
+) -> dict[int, dict[str, Any]]:
     """The `time` and `date` of each of the rows `read`. Only a transient stage has times, and needs one of the two."""
     written = table.texts("time")
     clock = table.mapping["time"] if "date" in table and any(":" in cell for cell in written) else None

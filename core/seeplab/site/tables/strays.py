@@ -4,10 +4,10 @@ import numpy as np
 
 from seeplab.site import layout
 from seeplab.site.project import Project
-from seeplab.site.tables.columns import Columns, bare
+from seeplab.site.tables.columns import MappedSheet, bare
 
 
-def stray_rows(kind: str, table: Columns, project: Project) -> dict[int, str]:
+def stray_rows(kind: str, table: MappedSheet, project: Project) -> dict[int, str]:
     """The name in each row whose borehole is outside the model or has no position, or is one that the project lacks.
 
     Raises InputError if the names or positions cannot be read.
