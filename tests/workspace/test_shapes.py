@@ -48,6 +48,8 @@ def draft(coarse):
 @pytest.mark.parametrize(("part", "choice"), CHOICES, ids=[f"{part}: {choice.label}" for part, choice in CHOICES])
 def test_each_shape_starts_valid_from_each_other_and_offers_factors_that_exist(draft, part, choice):
     address = address_in(draft, part)
+    if part == "waters":  # One on the ground can have no depth.
+        address = part, draft.add(part, new_entry(part, draft.valid, focus(draft.valid)))
     shapes = [each for each in choice.shapes if each.start and "logs" not in each.title]
     for shape in (each for pair in permutations(shapes, 2) for each in pair):
         if choice.shape_of(draft.get(address)) is not shape:

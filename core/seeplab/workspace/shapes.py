@@ -18,6 +18,7 @@ from seeplab.site.geology import Layer, Oriented, Zone, base_form
 from seeplab.site.named_files import Data
 from seeplab.site.project import Project
 from seeplab.site.structures import Curtain, Dam, DrainRow
+from seeplab.site.waters import Water, Window
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,39 @@ def _outline(domain: Domain, project: Project) -> Data:
     return {"outline": rectangle(domain.x, domain.y).tolist()}
 
 
+def _window_outline(window: Window, project: Project) -> Data:
+    """Its ranges, of which one that is only a line is widened."""
+    spans = (window.x or project.domain.x, window.y or project.domain.y)
+    return {
+        "outline": rectangle(*((low - 0.5, high + 0.5) if low == high else (low, high) for low, high in spans)).tolist()
+    }
+
+
+def _level_and_ground(water: Water, project: Project) -> tuple[float, float]:
+    """Both in the middle of the water's part of the plan, or of its side."""
+    domain = project.domain
+    spans = _spans(water.outline, "xy") if water.outline else {"x": water.x or domain.x, "y": water.y or domain.y}
+    sides = {"xmin": ("x", 0), "xmax": ("x", 1), "ymin": ("y", 0), "ymax": ("y", 1)}
+    if water.face in sides:
+        axis, end = sides[water.face]
+        spans[axis] = getattr(domain, axis)[end]
+    x, y = (np.mean(spans[axis]) for axis in "xy")
+    ground = layout.ground(domain, x, y)
+    return float(water.level_at(x, y, ground)), float(ground)
+
+
+def _water_depth(water: Water, project: Project) -> Data:
+    level, ground = _level_and_ground(water, project)
+    return {"depth": _typed(max(ground - level, 0))}
+
+
+_WINDOW = Alternatives(
+    "Limits in plan",
+    (
+        Variant("Ranges, or none", ("x", "y"), lambda window, _: _spans(window.outline, "xy")),
+        Variant("A polygon", ("outline",), _window_outline),
+    ),
+)
 _DIRECTION = Alternatives(
     "Direction given as",
     (Variant("Strike", ("strike",), _strike), Variant("Dip direction from north", ("dip_direction",), _dip_direction)),
@@ -208,6 +242,17 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
             ),
         ),
     ),
+    "Water": (
+        Alternatives(
+            "Level given as",
+            (
+                Variant("An elevation", ("level", "along"), lambda *own: {"level": _typed(_level_and_ground(*own)[0])}),
+                Variant("A depth below the ground", ("depth",), _water_depth),
+            ),
+        ),
+        _WINDOW,
+    ),
+    "Flux": (_WINDOW,),
     "Dam": (
         Alternatives(
             "In plan",
