@@ -1,0 +1,54 @@
+"""Leaky boundaries and given fluxes."""
+
+import numpy as np
+
+from seeplab.results.solution import Solution
+from seeplab.units import DAY
+from seeplab.verification.problem import Check, Problem, block, water, worst
+
+
+def leaky_end(length: float = 80.0, k: float = 2e-5, leakance: float = 3e-7, fall: float = 6.0) -> Problem:
+    def checks(solution: Solution) -> list[Check]:
+        flux = fall / (length / k + 1 / leakance)
+        return [
+            Check("discharge", "m³/s", solution.flows["River"], 10 * flux, 0.005),
+            worst("head at the leaky end", solution.head_at([0, 0.5, 5]), 20 - flux / leakance, 0.005 * fall),
+        ]
+
+    waters = [water("River", "xmin", 20, leakance=f"{leakance} 1/s"), water("Drain", "xmax", 20 - fall)]
+    statement = "A confined strip is fed through a bed of leakance λ at one end: q = ΔH / (L/k + 1/λ)."
+    return Problem("Leaky end", statement, block([0, length], 10, k, confined=True) | {"waters": waters}, checks)
+
+
+def perched_river(leakance: float = 2e-7, depth: float = 1.5, width: float = 12.0) -> Problem:
+    def checks(solution: Solution) -> list[Check]:
+        banks = np.hypot(depth, 2 * depth)  # each is this long, and half as deep as the bed on average
+        return [Check("leakage", "m³/s", solution.flows["River"], leakance * depth * (width + banks), 0.005)]
+
+    river = water("River", "ground", 30 + depth, leakance=f"{leakance} 1/s")
+    ground = [[0, 33], [14, 33], [20, 30], [20 + width, 30], [26 + width, 33], [100, 33]]
+    statement = "A river on a bed of leakance λ lies far above the water table: each m² of bed loses λ × its depth."
+    data = block([0, 100], ground, 1e-4) | {"waters": [river, water("Drain", "xmax", 8)]}
+    return Problem("Perched river", statement, data, checks)
+
+
+def irrigated_strip(length: float = 200.0, k: float = 1e-4, rate: float = 0.02 / DAY, end: float = 73.0) -> Problem:
+    def checks(solution: Solution) -> list[Check]:
+        x = np.array([0.0, 40, 100, 150])
+        squares = np.where(x < end, 2 * end * length - end**2 - x**2, 2 * end * (length - x)) * rate / k
+        rise = np.sqrt(25 + squares) - 5
+        return [
+            Check("inflow", "m³/s", solution.flows["Irrigation"], rate * end, 1e-9),
+            worst("rise of the water table", solution.water_table(x, 0.5) - 5, rise, 0.01 * rise.max()),
+        ]
+
+    data = block([0, length], 12, k) | {"waters": [water("Ditch", "xmax", 5)]}
+    data["fluxes"] = [{"name": "Irrigation", "face": "ground", "x": [0, end], "rate": f"{rate} m/s"}]
+    statement = (
+        "A flux w enters the first b metres of a strip that drains to a ditch. By Dupuit, h² - h₀² is "
+        "w (2bL - b² - x²) / k under the flux and 2wb (L - x) / k beyond it."
+    )
+    return Problem("Irrigated strip", statement, data, checks)
+
+
+PROBLEMS = (leaky_end(), perched_river(), irrigated_strip())
