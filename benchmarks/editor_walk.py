@@ -241,9 +241,9 @@ class Walker:
     def _see_it_pending(self) -> None:
         """Until all that was typed has reached the server."""
         self.page.get_by_role("heading", level=1).click()
-        other = "Plan" if self.page.get_by_role("radio", name="Along x").count() else "Section"
+        other = "Plan" if self.page.get_by_role("button", name="Move the section").count() else "Section"
         self.page.get_by_role("radio", name=other).click()
-        expect(self.page.get_by_role("radio", name="Along x")).to_have_count(int(other == "Section"))
+        expect(self.page.get_by_role("button", name="Move the section")).to_have_count(int(other == "Section"))
         expect(self.bar.get_by_text("Not saved")).to_have_count(int(self.site != self.saved))
 
     def _look_at_plan(self) -> None:

@@ -67,7 +67,7 @@ else:
         "and Design differ: they also allow for the errors of the mesh and of the calibration."
     )
 results.show_figures(findings.key_figures(units)[:IN_A_ROW])
-show_warnings([findings.suction()])
+show_warnings(findings.warnings)
 
 show_field(solution, "seepage", view="Section" if run else None, span=run.head_span if run else None)
 
@@ -77,9 +77,7 @@ darcy = None if run else solving.darcy(context, stage, project)
 three_meshes = mesh_check.mesh_check(replace(context, project=project), stage)
 topics: list[tuple[str, object, Callable[[], None]]] = [
     ("In time", run, lambda: results.course(run, whole_run, now) if run else None),
-    ("Tunnel", site.tunnel, partial(results.tunnel, findings, about)),
-    ("Leakage", findings.leakage, partial(results.leakage, findings, about)),
-    ("Uplift", findings.uplift, partial(results.uplift, findings, about)),
+    *((each.title, True, partial(results.topic, each, about)) for each in findings.topics),
     ("Budget and levels", True, partial(results.budget, findings, about, measured=stage == NATURAL and not run)),
     ("Karst and fast flow", site.conduits or not findings.is_darcian, partial(results.karst, findings, about, darcy)),
     ("Mesh check", True, partial(results.mesh, three_meshes, whole_run)),

@@ -13,7 +13,7 @@ from pages.widgets.results import show_figures
 from pages.widgets.steps import offer
 from pages.widgets.tables import show_table
 from seeplab.figures import verification as figures
-from seeplab.figures.field import default_cut
+from seeplab.figures.framing import cut_series
 from seeplab.figures.section import section
 from seeplab.rounded import as_text
 from seeplab.verification.run import PROBLEMS, Solved, solving
@@ -24,7 +24,7 @@ ATTEMPT = "verification attempt"
 def show_problem(name: str, solved: Solved | None) -> None:
     st.caption(f"{PROBLEMS[name].statement} Reference: {PROBLEMS[name].source.lower()}.")
     site = PROBLEMS[name].site()
-    cut = default_cut(site, "y" if site.tunnel else None)
+    cut = next((each.cut for each in cut_series(site) if each.name == "Across the tunnel"), None)
     if solved is None:
         show_drawing(section(site, cut, size=(820, 300)))
         return

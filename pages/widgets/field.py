@@ -7,15 +7,22 @@ import streamlit as st
 
 from pages.widgets.choices import choose
 from pages.widgets.scene import fingerprint, show_scene
+from pages.widgets.text import plain
+from seeplab.errors import InputError
 from seeplab.figures import field as fields
+from seeplab.figures import framing
+from seeplab.figures.cut import Cut
 from seeplab.figures.drawing.chart import Spec
-from seeplab.figures.field import Cut, Field
+from seeplab.figures.field import Field
+from seeplab.figures.mesh_plan import mesh_plan
 from seeplab.figures.plan import plan
 from seeplab.figures.section import section
+from seeplab.results.solution import Solution
 from seeplab.site.base import Span
 from seeplab.site.site import Site
 
 VIEWS = ("3-D", "Plan", "Section")
+_ANY_LINE = "Along any line"
 _SOLVED = {"head": "Heads", "geology": "Geology"}
 
 
@@ -31,10 +38,11 @@ def show_field(
     """A solution's water, or a site's geology. `view` is the one of VIEWS to open with, and `span` fixes the heads'
     colours. `size` is roughly the room that it has, in pixels."""
     site, field = fields.parts_of(subject)
-    opening = view or ("Section" if fields.slab_direction(site) else "3-D")
+    opening = view or ("Section" if framing.is_slab(site) else "3-D")
     controls = st.container(horizontal=True, vertical_alignment="center")
     with controls:
-        view = _choice("View", dict(zip(VIEWS, VIEWS, strict=True)), f"{key} view", opening)
+        views = (*VIEWS, "Mesh") if isinstance(subject, Solution) else VIEWS
+        view = _choice("View", dict(zip(views, views, strict=True)), f"{key} view", opening)
     flat = (size[0] - 80, size[1] - 80)  # axes and legend take the rest
     if view == "Plan":
         show_drawing(plan(subject, span=span, size=flat))
@@ -42,12 +50,17 @@ def show_field(
         with controls:
             show: Any = _choice("Show", {**_SOLVED, "pressure": "Pressures"}, f"{key} show") if field else "geology"
             cut, options = _section_controls(subject, key)
-        show_drawing(section(subject, cut, show, span=span if show == "head" else None, size=flat, **options))
+        if cut:
+            show_drawing(section(subject, cut, show, span=span if show == "head" else None, size=flat, **options))
+        else:
+            st.info("The section's line is faulty. Correct it under “Move the section”.")
+    elif view == "Mesh" and isinstance(subject, Solution):
+        show_drawing(mesh_plan(subject, flat))
     else:
         looks = {**_SOLVED, "inside": "Flow paths"} if field else {"geology": "Cut away", "inside": "See through"}
         with controls:
             look = _choice("Show", looks, f"{key} look")
-            corner = None if look == "inside" or fields.slab_direction(site) else _corner(site, key)
+            corner = None if look == "inside" or framing.is_slab(site) else _corner(site, key)
         show_scene(subject, key, look, corner, span, size[1])
 
 
@@ -81,20 +94,35 @@ def _position(label: str, span: Span, start: float, key: str) -> float:
 
 
 def _corner(site: Site, key: str) -> tuple[float, float]:
-    x, y = fields.default_corner(site) or fields.focus(site)
+    corner, axes = framing.default_corner(site), framing.main_axes(site)
+    assert corner
+    along, left = ((float(own.min()), float(own.max())) for own in axes @ site.domain.boundary.T)
+    labels = ("Cut away beyond x", "and before y") if axes[0, 0] == 1 else ("Cut away beyond", "and to the right of")
+    frame = f"{key} corner {axes[0].round(3)}"
     with st.popover("Move the cut", icon=":material/content_cut:"):
-        return (
-            _position("Cut away beyond x", site.domain.x, x, f"{key} corner x"),
-            _position("and before y", site.domain.y, y, f"{key} corner y"),
-        )
+        return _position(labels[0], along, corner[0], f"{frame} u"), _position(labels[1], left, corner[1], f"{frame} v")
 
 
-def _section_controls(subject: Site | Field, key: str) -> tuple[Cut, dict[str, Any]]:
+def _own_line(site: Site, key: str) -> Cut | None:
+    usual = "\n".join(f"{x:.10g}, {y:.10g}" for x, y in framing.default_cut(site).line.round(1))
+    text = choose(st.text_area, "Points x, y (m), one to a line", key=f"{key} line", default=usual)
+    try:
+        return Cut.typed(site.domain, text)
+    except InputError as error:
+        st.error(plain(str(error)))
+        return None
+
+
+def _section_controls(subject: Site | Field, key: str) -> tuple[Cut | None, dict[str, Any]]:
     site = fields.parts_of(subject)[0]
-    along = _choice("Direction", {"x": "Along x", "y": "Along y"}, f"{key} along", fields.default_cut(site).along)
-    cut = fields.default_cut(site, along)
+    offered = {series.name: series for series in framing.cut_series(site)}
+    look = {"width": 200, "label_visibility": "collapsed"}
+    series = offered.get(choose(st.selectbox, "Line of the section", [*offered, _ANY_LINE], key=f"{key} cut", **look))
     with st.popover("Move the section", icon=":material/content_cut:"):
-        at = _position(f"At {cut.other}", getattr(site.domain, cut.other), cut.at, f"{key} at {along}")
+        if series is None:
+            cut = _own_line(site, key)
+        else:
+            cut = series.at(_position(series.position, series.span, series.usual, f"{key} at {series.name}"))
         stretch = choose(
             st.select_slider, "Vertical exaggeration", ["Automatic", 1, 2, 5, 10], key=f"{key} exaggeration"
         )
@@ -102,7 +130,7 @@ def _section_controls(subject: Site | Field, key: str) -> tuple[Cut, dict[str, A
             st.toggle, "Flow paths, projected", key=f"{key} paths", default=False
         )
     paths = _paths(fingerprint(subject), subject) if traced else ()
-    return Cut(along, at), {"exaggeration": stretch if isinstance(stretch, int) else None, "paths": paths}
+    return cut, {"exaggeration": stretch if isinstance(stretch, int) else None, "paths": paths}
 
 
 @st.cache_data(max_entries=16, show_spinner=False)

@@ -14,7 +14,7 @@ from pages.widgets.project_list import refusals
 from pages.widgets.text import plain
 from pages.widgets.warnings import show_warnings
 from seeplab.arrays import Floats
-from seeplab.figures.field import slab_direction
+from seeplab.figures.framing import is_slab
 from seeplab.figures.plan import plan
 from seeplab.figures.section import section
 from seeplab.geometry.surfaces import Terrain
@@ -58,7 +58,7 @@ def show_own_files(project: AnyProject | None) -> None:
         shown = _terrain(project) if kind == "terrain" else show_table_upload(project, kind, preview)
     with picture:
         drawn = shown.site(shown.design_stage) if kind == "terrain" else shown.site()
-        layered = kind in ("logs", "packer") or slab_direction(drawn) or (drawn.tunnel and kind == "terrain")
+        layered = kind in ("logs", "packer") or is_slab(drawn) or (drawn.tunnel and kind == "terrain")
         show_drawing(section(drawn, size=_PICTURE) if layered else plan(drawn, size=_PICTURE))
         st.caption("The site as it is saved." if shown is project else "The site with this file, not yet saved.")
 

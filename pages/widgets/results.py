@@ -14,7 +14,7 @@ from pages.widgets.units import display_units
 from seeplab.execution.step import Step
 from seeplab.figures.findings import Course, Findings
 from seeplab.figures.story import KeyFigure
-from seeplab.figures.theme import number
+from seeplab.figures.topics import Part, ResultChart, Topic
 
 _LONG_VALUE = 10
 """The characters of a value that fit one of five cards in a window 1280 pixels wide."""
@@ -40,7 +40,7 @@ def _width(text: str) -> float:
 
 def _table(frame: pd.DataFrame | None, name: str, about: About | None, note: str = "", **options: Any) -> None:
     if frame is not None:
-        st.markdown(f"**{name}**")
+        st.markdown(f"**{plain(name)}**")
         if note:
             st.caption(note)
         show_table(frame, name, about=about, **options)
@@ -66,43 +66,23 @@ def show_topics(topics: Mapping[str, Callable[[], None]], key: str | None = None
                 show()
 
 
-def leakage(findings: Findings, about: About) -> None:
-    parts = findings.leakage_parts()
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        note = "Across the dam's axis. Left and right are as seen looking downstream."
-        _table(parts, "Leakage by bank and path", about, note, height="content", formats={"Share (%)": "%.1f"})
-    with right:
-        st.altair_chart(_charts().leakage_chart(parts, display_units()))
-    left, right = st.columns(2, gap="large")
-    with left:
-        note = "What enters upstream must cross the axis."
-        _table(findings.leakage_sources(), "The same total, from the budget", about, note)
-    with right:
-        _table(findings.drains(), "Drains and galleries", about, "What they take, from either side of the axis.")
-        if (exit := findings.exit) and exit.value > 0:
-            x, y, z = (number(value, digits=2) for value in exit.point)
-            st.markdown(
-                f"The **exit gradient** is steepest at x = {x}, y = {y}, z = {z} m: {number(exit.value)}, "
-                f"as a mean over {number(exit.length, 'm', 2)}."
-            )
+def topic(found: Topic, about: About) -> None:
+    """What a kind of structure has to tell."""
+    for row in found.rows(display_units()):
+        for column, (_, parts) in zip(st.columns([share for share, _ in row], gap="large"), row, strict=True):
+            with column:
+                for part in parts:
+                    _part(part, about)
 
 
-def uplift(findings: Findings, about: About) -> None:
-    left, right = st.columns([5, 2], gap="large")
-    left.altair_chart(_charts().uplift_chart(findings))
-    with right:
-        _table(findings.under_dam(), "Pressure under the dam", about, height=250)
-
-
-def tunnel(findings: Findings, about: About) -> None:
-    for column, chart in zip(st.columns(2, gap="large"), _charts().tunnel_charts(findings), strict=True):
-        column.altair_chart(chart)
-    if findings.suction() is None:
-        st.caption("There is no zone of suction: the pressure is nowhere below zero.")
-    note = "The formula takes each metre as part of an endless tunnel in the ground at its axis, without a face."
-    _table(findings.closed_form(), "Beside the closed form", about, note)
-    _table(findings.along_tunnel(), "Along the tunnel", about, height=250)
+def _part(part: Part, about: About) -> None:
+    if isinstance(part, str):
+        st.markdown(plain(part))
+    elif isinstance(part, ResultChart):
+        st.altair_chart(part.chart)
+    else:
+        height = 250 if part.profile else "content"
+        _table(part.frame, part.title, about, part.note, height=height, formats=part.formats)
 
 
 def karst(findings: Findings, about: About, darcy: Step[Any] | None) -> None:
@@ -128,7 +108,7 @@ def budget(findings: Findings, about: About, measured: bool) -> None:
 
 
 def course(run: Course, about: About, now: float) -> None:
-    tables = {"Borehole levels": run.hydrographs(), "Leakage": run.leakage, "Flows into the ground": run.flows()}
+    tables = {"Borehole levels": run.hydrographs(), **run.structure_flows, "Flows into the ground": run.flows()}
     tables = {title: table for title, table in tables.items() if table is not None}
     columns = st.columns(2, gap="large")
     for index, (title, table) in enumerate(tables.items()):

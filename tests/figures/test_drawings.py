@@ -3,18 +3,23 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import shapely
 import vl_convert
 from matplotlib.path import Path as Outline
 
+from seeplab.errors import InputError
+from seeplab.figures.cut import Cut
+from seeplab.figures.dimensions import dimensioned_section, sketches
 from seeplab.figures.drawing.contours import CHANGE, Bands
-from seeplab.figures.field import Cut
+from seeplab.figures.framing import default_cut
 from seeplab.figures.paths import flow_paths
-from seeplab.figures.plan import Map, plan
+from seeplab.figures.plan import plan
 from seeplab.figures.section import section
 from seeplab.figures.theme import for_print, material_colours
+from seeplab.figures.top import Map
 from seeplab.site import layout
 from seeplab.site.waters import Borehole
-from tests.figures.sketches import Slope, slab, tunnel, valley
+from tests.figures.sketches import Slope, cofferdam, riverside, slab, tunnel, valley, weir, zoned_embankment
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -29,6 +34,10 @@ def on_top(spec, u, v):
     return [row for row in areas if Outline(np.transpose([row["u"], row["v"]])).contains_point((u, v))][-1]
 
 
+def along_x(y, east=0):
+    return Cut(np.array([(east, y), (east + 450.0, y)]), start=east)
+
+
 def named(spec):
     return spec["layer"][-1]["encoding"]["color"]["scale"]["domain"]
 
@@ -37,14 +46,24 @@ def rendered(spec):
     return ElementTree.fromstring(vl_convert.vegalite_to_svg(for_print(spec)))
 
 
-@pytest.mark.parametrize("cut", [Cut("x", 150), Cut("x", 420), Cut("y", 230), Cut("y", 340)])
-def test_a_section_shows_the_material_that_the_mesher_finds(cut):
-    site = valley().model_copy(update={"curtains": ()})
+@pytest.mark.parametrize(
+    ("make", "line"),
+    [
+        (valley, [(0, 420), (450, 420)]),
+        (valley, [(340, 0), (340, 820)]),
+        (valley, [(20, 100), (230, 400), (440, 380)]),
+        (weir, [(-90, -30), (-40, 10), (110, -5)]),
+        (zoned_embankment, [(0, 0), (120, 1)]),
+    ],
+)
+def test_a_section_shows_the_material_that_the_mesher_finds(make, line):
+    site, cut = make().model_copy(update={"curtains": ()}), Cut(np.array(line, float))
     spec, colours = section(site, cut), list(material_colours(site).values())
     rng = np.random.default_rng(1)
-    s = rng.uniform(*getattr(site.domain, cut.along), 150)
+    s = rng.uniform(*cut.span, 150)
     x, y = cut.plan(s)
-    z = layout.surface(site, x, y) - rng.uniform(0.5, 120, 150)
+    top = layout.surface(site, x, y)
+    z = top - rng.uniform(0.01, 0.6, 150) * (top - site.domain.bottom)
     expected = layout.material_at(site, np.column_stack([x, y, z]))
     agreeing = [on_top(spec, *point)["fill"] == colours[index] for *point, index in zip(s, z, expected, strict=True)]
     assert np.mean(agreeing) > 0.98
@@ -79,14 +98,14 @@ def test_a_very_flat_drawing_is_exaggerated_and_says_so():
 
 
 def test_the_legend_lists_what_the_cut_meets_and_nothing_else():
-    through, beside = (named(section(valley(), Cut("x", y))) for y in (420, 30))
+    through, beside = (named(section(valley(), along_x(y))) for y in (420, 30))
     assert {"Dam", "Grout", "Drain holes", "Open water"} <= set(through)
     assert set(beside) == {"Weathered", "Weak", "Fresh", "Gouge"}
     assert "fill" not in named(section(slab(zones=[{"material": "core"}])))
 
 
 def test_survey_coordinates_lose_nothing():
-    near, far = (rows(section(valley(*at), Cut("x", at[1] + 420))) for at in ((0, 0), (5e5, 4e6)))
+    near, far = (rows(section(valley(*at), along_x(at[1] + 420, at[0]))) for at in ((0, 0), (5e5, 4e6)))
     assert len(near) == len(far)
     for here, there in zip(near, far, strict=True):
         assert np.array([min(there["u"]), max(there["u"])]) - 5e5 == pytest.approx(
@@ -98,7 +117,7 @@ def test_nothing_is_drawn_where_the_terrain_has_no_data():
     site = valley(gaps=True)
     for spec, gap, ground in (
         (plan(Slope(site, 950, 875)), (700, 400), (700, 100)),
-        (section(Slope(site, 950, 875), Cut("x", 100)), (80, 800), (300, 800)),
+        (section(Slope(site, 950, 875), along_x(100)), (80, 800), (300, 800)),
     ):
         assert on_top(spec, *gap)["id"] == 0
         assert on_top(spec, *ground)["id"] > 0
@@ -129,7 +148,7 @@ def test_names_stay_text_and_many_boreholes_stay_bounded():
     assert len(json.dumps(spec)) < 250_000
     assert "datum.x" not in "".join(rendered(spec).itertext())
     assert [row["tip"] for row in spec["layer"][1]["data"]["values"]] == [hole.name for hole in holes]
-    drawn = {row["tip"] for row in rows(section(many, Cut("x", 400)))} & {hole.name for hole in holes}
+    drawn = {row["tip"] for row in rows(section(many, along_x(400)))} & {hole.name for hole in holes}
     assert drawn == {hole.name for hole in sorted(holes, key=lambda hole: abs(hole.y - 400))[:8]}
 
 
@@ -141,3 +160,85 @@ def test_flow_paths_follow_the_flux_from_side_to_side():
         assert path[0, 0] < 0.1 and path[-1, 0] > 9.9
         assert np.ptp(path[:, 1:], axis=0).max() < 1e-9
     assert flow_paths(Slope(slab(), 5, 5)) == []
+
+
+def outlines(spec, tip):
+    return [np.transpose([row["u"], row["v"]]) for row in rows(spec) if row["tip"] == tip]
+
+
+def written(spec):
+    return {row["text"] for row in spec["layer"][2]["data"]["values"]}
+
+
+def test_the_sections_that_suit_a_site_are_the_same_pictures_when_it_is_turned():
+    first, second = ([dimensioned_section(site, cut) for cut, _ in sketches(site)] for site in (weir(25), weir(140)))
+    assert [spec["title"]["text"] for spec in first] == ["Section across the dam", "Section along the dam, unrolled"]
+    for here, there in zip(first, second, strict=True):
+        assert written(here) == written(there) and named(here) == named(there)
+        for tip in ("Dam", "Cutoff", "Sand", "Fans"):
+            own, other = (np.concatenate(outlines(spec, tip)) for spec in (here, there))
+            assert np.array([own.min(0), own.max(0)]) == pytest.approx(np.array([other.min(0), other.max(0)]), abs=0.02)
+
+
+def test_a_thin_inclined_curtain_and_a_fan_are_drawn_to_their_true_feet():
+    spec = dimensioned_section(weir(25))
+    (curtain,), fan = outlines(spec, "Cutoff"), outlines(spec, "Fans")
+    foot = curtain[curtain[:, 1] == -40, 0]
+    assert foot.mean() == pytest.approx(2 - 40 * np.tan(np.radians(15)), abs=0.1)
+    assert np.ptp(foot) == pytest.approx(0.1 / np.cos(np.radians(15)), abs=0.01)
+    leans = {round(float(np.degrees(np.arctan2(*(hole[1] - hole[0]))))) for hole in fan}
+    assert leans == {-30, -10, 10}
+    assert {"Foot −40 m, 0.1 m thick", "15° from upright", "Height 24 m", "18 m"} <= written(spec)
+
+
+def test_the_section_along_a_dam_shows_its_curtains_varying_bottom():
+    site = weir()
+    (sheet,) = outlines(section(site, sketches(site)[1].cut), "Cutoff")
+    assert sheet[sheet[:, 1] == -40, 0][[0, -1]].round().tolist() in ([70, 120], [120, 70])
+
+
+def test_a_closed_wall_is_cut_through_its_middle_and_stands_above_the_ground():
+    walls = outlines(section(cofferdam()), "Piles")
+    assert [(wall[:, 1].min(), wall[:, 1].max()) for wall in walls] == [(-12, 6)] * 2
+    assert abs(walls[0][:, 0].mean() - walls[1][:, 0].mean()) == pytest.approx(36, abs=0.7)
+    assert default_cut(cofferdam()).locate(0, 0)[1] < 0.1
+
+
+def test_a_plan_shows_the_beds_and_the_length_of_fault_that_crop_out_within_the_outline():
+    spec = plan(weir().model_copy(update={"waters": ()}))
+    assert [on_top(spec, *point)["tip"] for point in ((-85, 0), (-30, 0), (60, 70))] == [
+        "Shale",
+        "Sand",
+        "Outside the model",
+    ]
+    (trace,) = outlines(spec, "F1, at the surface")
+    assert shapely.Polygon(trace).area == pytest.approx(70 * 1.5 / np.sin(np.radians(65)), rel=0.01)
+    assert "Clay, below ground" in named(spec)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0, 0", "from 2"),
+        ("0, 0\n0, 0", "from 2"),
+        ("0\n1, 2", "line of its own"),
+        ("nan, 0\n1, 1", "from 2"),
+        ("900, 0\n950, 0", "outside"),
+    ],
+)
+def test_a_faulty_line_for_a_section_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        Cut.typed(weir().domain, text)
+
+
+def test_waters_by_outline_windows_leaky_beds_and_fluxes_are_drawn_where_they_are():
+    site = riverside()
+    above, cut = plan(site), section(site)
+    assert {"Open water", "Leaky bed", "Given flux", "Water level held at a side"} <= set(named(above)) & set(
+        named(cut)
+    )
+    assert shapely.Polygon(outlines(above, "Pond")[0]).area == pytest.approx(2250, rel=0.005)
+    assert sorted(outlines(above, "Aquifer")[0][:, 1]) == pytest.approx([30, 90])
+    assert np.unique(outlines(cut, "Aquifer: −5.00 m")[0][:, 1]).tolist() == [-35, -20]
+    assert outlines(cut, "Hillside: 0.00200 m/d")[0].tolist() == [[0, -30], [0, -10]]
+    assert outlines(cut, "Basin: 0.0100 m/d")[0] == pytest.approx(np.array([[130, 0], [160, 0]]), abs=0.01)

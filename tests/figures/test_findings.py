@@ -7,11 +7,13 @@ from seeplab.figures import results
 from seeplab.figures.findings import FLOW, Course, Findings
 from seeplab.figures.story import BestEstimate
 from seeplab.figures.theme import DisplayUnits, for_print
+from seeplab.figures.topics import ResultChart, ResultTable
 from seeplab.figures.vtu import to_vtu
 from seeplab.results.steady import solve
 from seeplab.results.transient import simulate
 from seeplab.site.site import Site
 from seeplab.units import DAY
+from tests.figures.sketches import cofferdam
 
 
 def strip(low=5, **changes):
@@ -26,6 +28,10 @@ def strip(low=5, **changes):
         "sections": [{"name": "Middle", "line": ((45, 0), (45, 10))}],
     }
     return Site.model_validate(data | changes)
+
+
+def parts_of(found):
+    return [part for topic in found.topics for row in topic.rows(DisplayUnits()) for _, own in row for part in own]
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +50,7 @@ def test_tables_give_darcys_flow_in_cubic_metres_a_day():
     assert found.sections[FLOW].tolist() == pytest.approx([flow])
     assert found.levels(measured=True)["Difference (m)"].tolist() == pytest.approx([0.5])
     assert found.summary(DisplayUnits(flow="L/s")).startswith("0.0200 L/s moves")
-    assert found.leakage_parts() is found.closed_form() is found.conduits() is None
+    assert found.topics == [] and found.conduits() is None
 
 
 def test_a_site_at_rest_is_called_so():
@@ -63,11 +69,31 @@ def test_the_summary_names_what_drains_and_says_that_it_is_not_corrected():
 
 
 def test_the_leakage_table_adds_up_to_the_budget(dam):
-    parts = dam.leakage_parts()
+    parts = dam.structures[0].parts()
     assert set(parts["Part"]) == {"Left bank", "Riverbed", "Right bank", "Total"}
-    assert parts[FLOW].iloc[:-1].sum() == pytest.approx(dam.leakage_sources().iloc[-1, 1], rel=1e-4)
+    assert parts[FLOW].iloc[:-1].sum() == pytest.approx(dam.structures[0].sources().iloc[-1, 1], rel=1e-4)
     assert parts["Share (%)"].iloc[:-1].sum() == pytest.approx(100)
     assert (parts["Curtain gradient"].notna() == (parts["Through"] == "Curtain")).all()
+
+
+def test_a_pit_has_no_banks_and_no_upstream():
+    found = Findings(solve(cofferdam()))
+    assert found.summary().endswith("enters the ground enclosed by the wall.")
+    paths, sources = (part for part in parts_of(found) if isinstance(part, ResultTable))
+    assert (paths.title, paths.frame["Through"].iloc[-1]) == ("Leakage by path", "Total")
+    assert sources.frame.columns[0] == "Outside the wall" and "Left" not in paths.note
+
+
+def test_each_of_two_dams_has_its_own_uplift():
+    dams = [
+        {"name": name, "material": "sand", "x": x, "base": 2, "crest": 20, "base_width": 10, "crest_width": 2}
+        for name, x in (("Upper", 20), ("Lower", 70))
+    ]
+    found = Findings(solve(strip(dams=dams)))
+    titles = [part.chart.title for part in parts_of(found) if isinstance(part, ResultChart)][1:]
+    assert sorted(title.partition(" at ")[0] for title in titles) == ["Uplift under Lower", "Uplift under Upper"]
+    uplift = next(figure.value for figure in found.key_figures() if figure.label == "Uplift")
+    assert [title.endswith(uplift) for title in sorted(titles)] == [False, True]
 
 
 def test_an_open_pipe_is_shown_to_carry_less_than_darcy_says():
@@ -90,14 +116,14 @@ def test_a_run_in_time_gives_its_series_in_a_fitting_unit():
     assert levels.columns.tolist() == ["Elapsed time (h)", "B (m)"]
     assert levels.iloc[[0, -1]].to_numpy() == pytest.approx(np.array([[0, 10], [10, 15]]), abs=0.01)
     assert run.head_span == pytest.approx((5, 15), abs=0.05)
-    assert run.leakage is None
+    assert run.structure_flows == {}
     assert "Flow (L/s)" in vl_convert.vegalite_to_svg(
         for_print(results.series_chart(run.flows(), "Flows", 2, DisplayUnits(flow="L/s")))
     )
 
 
 def test_charts_render_with_their_landmarks(dam, bore):
-    charts = [results.leakage_chart(dam.leakage_parts()), results.uplift_chart(dam), *results.tunnel_charts(bore)]
+    charts = [part.chart for found in (dam, bore) for part in parts_of(found) if isinstance(part, ResultChart)]
     landmarks = ["Left bank", dam.solution.site.drains[0].name, "Grouted reach", "On the ring"]
     for chart, landmark in zip(charts, landmarks, strict=True):
         assert landmark in vl_convert.vegalite_to_svg(for_print(chart))

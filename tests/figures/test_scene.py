@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import pyvista as pv
+import shapely
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
@@ -13,15 +14,16 @@ from seeplab.figures.drawing.shapes import Label
 from seeplab.figures.paths import flow_paths
 from seeplab.figures.scene.block import Painted
 from seeplab.figures.scene.export import open_plotter, to_html
-from seeplab.figures.scene.solids import Solid
+from seeplab.figures.scene.meshing import Tinted
 from seeplab.figures.scene.view import scene, scene_html
 from seeplab.figures.theme import material_colours
+from seeplab.site import layout
 from seeplab.site.waters import Borehole
-from tests.figures.sketches import Slope, slab, tunnel, valley
+from tests.figures.sketches import Slope, slab, tunnel, valley, weir
 
 
 def solid(picture, name):
-    return next(part.mesh for part in picture.parts if isinstance(part, Solid) and part.style.name == name)
+    return next(part.mesh for part in picture.parts if isinstance(part, Tinted) and part.style.name == name)
 
 
 def legend(picture):
@@ -42,6 +44,21 @@ def test_the_corner_is_cut_away_and_gaps_in_the_terrain_stay_open():
     assert not ((x > 300.01) & (y < 199.99)).any()
     assert not ((x > 310) & (y > 610)).any()
     assert ((x > 310) & (y > 210)).any()
+
+
+def test_the_block_follows_an_outline_and_holds_a_bent_dam_and_an_inclined_curtain():
+    site = weir(25)
+    outline, whole = shapely.Polygon(site.domain.boundary), scene(site, "inside")
+    assert solid(whole, "Ground").area == pytest.approx(outline.area, rel=1e-4)
+    for part in scene(site).parts:
+        if not isinstance(part, Label) and part.mesh.n_points:
+            assert shapely.dwithin(outline, shapely.points(part.mesh.points[:, :2]), 0.05).all()
+    curtain = solid(whole, "Grout")
+    pieces = layout.curtain_wall(site, site.curtains[0]).solid.pieces
+    assert np.max([piece.depths(curtain.points).min(1) for piece in pieces], 0).min() > -1e-3
+    assert (curtain.bounds.z_min, curtain.bounds.z_max) == pytest.approx((-40, 0), abs=0.3)
+    assert solid(whole, "Dam").bounds.z_max == pytest.approx(24)
+    assert {"Clay", "Gouge", "Drain holes"} <= legend(whole)
 
 
 def test_many_boreholes_neither_cover_the_ground_with_names_nor_stand_in_the_cut():

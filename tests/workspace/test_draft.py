@@ -4,7 +4,7 @@ import pytest
 
 from pages.widgets.editors.wording import PARTS
 from seeplab.errors import InputError
-from seeplab.figures.field import focus
+from seeplab.figures.framing import focus
 from seeplab.site import files
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at, with_value

@@ -1,28 +1,39 @@
-"""A section with its levels and dimensions written on, as on an engineer's drawing."""
+"""Sections with their levels and dimensions written on, as on an engineer's drawing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from seeplab.figures import field as fields
+from seeplab.figures import framing
+from seeplab.figures.cut import Cut
+from seeplab.figures.drawing.annotations import in_metres, level_mark, shortened, upright_dimension
 from seeplab.figures.drawing.chart import Spec
-from seeplab.figures.drawing.contours import tick_text
-from seeplab.figures.drawing.shapes import INK, Item, Label, Style, polyline, stretches
-from seeplab.figures.field import SHALLOWEST, Cut
-from seeplab.figures.section import Face, drawn
+from seeplab.figures.drawing.shapes import Item, Label, Shape, Style, stretches
+from seeplab.figures.face import Face
+from seeplab.figures.field import SHALLOWEST
+from seeplab.figures.kinds import depictions
+from seeplab.figures.section import drawn
+from seeplab.figures.waters import held_at_ends
 from seeplab.site import flooding, layout
 from seeplab.site.base import Span
 from seeplab.site.site import Site
 
-_LINE = Style(stroke=INK, width=0.8)
-_END = Style(fill=INK, symbol="circle", area=14)
-_LEVEL = Style(fill="#ffffff", stroke=INK, symbol="M0,0L-1,-1.5L1,-1.5Z", area=110)
-"""A triangle whose tip is on the level."""
-_GAP = 0.025
-"""From a part to its dimension line, as a share of the section's length."""
-_LONGEST_NAME = 24
-_Part = Callable[[Face], Iterator[Item]]
+_MOST_SKETCHES = 6
+
+
+class Sketch(NamedTuple):
+    cut: Cut
+    caption: str
+
+
+def sketches(site: Site) -> list[Sketch]:
+    """The sections to dimension, of which the first is the site's main one. A slab needs no other."""
+    found = {(main := framing.default_cut(site)).title: Sketch(main, "")}
+    for each in () if framing.is_slab(site) else depictions(site):
+        found |= {cut.title: Sketch(cut, caption) for cut, caption in each.sketches() if cut.title not in found}
+    return list(found.values())[:_MOST_SKETCHES]
 
 
 def dimensioned_section(site: Site, cut: Cut | None = None, size: tuple[int, int] = (860, 440)) -> Spec:
@@ -30,153 +41,81 @@ def dimensioned_section(site: Site, cut: Cut | None = None, size: tuple[int, int
 
     Structures that are too small to write on here have their dimensions in `detail_section`.
     """
-    cut = cut or fields.default_cut(site)
-    structures = () if _small_works(site) else (_dam, _curtains, _drains)
-    return _written_on(site, cut, _window(site, cut), (*structures, _tunnel, _waters, _faults, _layers), size)
+    face = _face(site, cut or framing.default_cut(site))
+    small = _small_works(face) is not None
+    works = [item for each in face.structures if not (small and each.enlarged) for item in each.dimensions(face)]
+    return _written_on(face, [*works, *_crest(face), *_waters(face), *_faults(face), *_layers(face)], size)
 
 
-def detail_section(site: Site, size: tuple[int, int] = (860, 440)) -> Spec | None:
-    """The dam, its curtains and its drains enlarged, or None if they are large enough in the whole section."""
-    if (works := _small_works(site)) is None:
+def detail_section(site: Site, cut: Cut | None = None, size: tuple[int, int] = (860, 440)) -> Spec | None:
+    """The structures enlarged, or None if they are large enough in the whole section."""
+    cut = cut or framing.default_cut(site)
+    if (works := _small_works(_face(site, cut))) is None:
         return None
     span, foot = works
     shallow = site.domain.model_copy(update={"bottom": max(foot, site.domain.bottom)})
-    cut, parts = fields.default_cut(site, "x"), (_dam, _curtains, _drains, _waters)
-    return _written_on(site.model_copy(update={"domain": shallow}), cut, span, parts, size)
+    face = _face(site.model_copy(update={"domain": shallow}), cut.part(span))
+    return _written_on(
+        face, [*(item for each in face.structures for item in each.dimensions(face)), *_waters(face)], size
+    )
 
 
-def _written_on(site: Site, cut: Cut, span: Span, parts: Sequence[_Part], size: tuple[int, int]) -> Spec:
-    face = Face(site.model_copy(update={"boreholes": ()}), None, cut, span)
-    return drawn(face, "geology", None, [item for part in parts for item in part(face)], size, headroom=0.2)
+def _face(site: Site, cut: Cut) -> Face:
+    return Face(site.model_copy(update={"boreholes": ()}), None, cut)
 
 
-def _small_works(site: Site) -> tuple[Span, float] | None:
-    """The range of x and the lowest elevation of a frame round a dam's works, if it is much shorter than the model."""
-    if (dam := site.dam) is None:
+def _written_on(face: Face, items: Iterable[Item], size: tuple[int, int]) -> Spec:
+    return drawn(face, "geology", None, list(items), size, headroom=0.2)
+
+
+def _small_works(face: Face) -> tuple[Span, float] | None:
+    """The range of s and the lowest elevation of a frame round the works, if it is much shorter than the section."""
+    works = [each for each in face.structures if each.enlarged]
+    items = [item for each in works for item in (*each.in_section(face), *each.beside_section(face))]
+    if not (points := [item.points for item in items if isinstance(item, Shape)]):
         return None
-    x = [*layout.dam_edges(site, dam), *(layout.middle_of(site, part)[0] for part in site.curtains + site.drains)]
-    feet = [layout.curtain_box(site, curtain)[2][0] for curtain in site.curtains]
-    foot = max(min([dam.base_level, *feet, *(row.bottom for row in site.drains)]), site.domain.bottom)
-    room = max(max(x) - min(x), dam.crest_level - foot)
-    span = max(min(x) - room, site.domain.x[0]), min(max(x) + room, site.domain.x[1])
-    return (span, foot - room / 4) if fields.length(span) < fields.length(site.domain.x) / 2 else None
+    low, high = np.concatenate(points).min(0), np.concatenate(points).max(0)
+    room = float((high - low).max())
+    span = max(low[0] - room, face.cut.span[0]), min(high[0] + room, face.cut.span[1])
+    return (span, float(low[1] - room / 4)) if span[1] - span[0] < face.cut.length / 2 else None
 
 
-def _window(site: Site, cut: Cut) -> Span:
-    """Across a tunnel the model is far wider than anything in it."""
-    if site.tunnel and cut.along == "y":
-        half = 0.75 * (layout.lowest_ground(site, cut.at)[1] - fields.floor(site))
-        return max(site.tunnel.y - half, site.domain.y[0]), min(site.tunnel.y + half, site.domain.y[1])
-    return getattr(site.domain, cut.along)
-
-
-def _metres(value: float) -> str:
-    return f"{tick_text(round(value, 2))} m"
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1].rstrip()}…"
-
-
-def _level(name: str, at: float, z: float, side: int = 0) -> Iterator[Item]:
-    yield polyline(at, z, _LEVEL)
-    yield Label(f"{_short(name)} {_metres(z)}", (at, z), side=side, lift=6)
-
-
-def _upright(at: float, ends: Span, name: str = "", side: int = 1) -> Iterator[Item]:
-    yield from (polyline([at, at], ends, style) for style in (_LINE, _END))
-    yield Label(f"{name} {_metres(ends[1] - ends[0])}".strip(), (at, float(np.mean(ends))), side=side)
-
-
-def _level_line(ends: Span, z: float, name: str = "") -> Iterator[Item]:
-    yield from (polyline(ends, z, style) for style in (_LINE, _END))
-    yield Label(f"{name} {_metres(ends[1] - ends[0])}".strip(), (float(np.mean(ends)), z))
-
-
-def _gap(face: Face) -> float:
-    return _GAP * fields.length(face.span)
-
-
-def _dam(face: Face) -> Iterator[Item]:
-    """A concrete dam, or else the crest of an embankment: the level top of a profile."""
-    dam, ground = face.site.dam, face.site.domain.ground
-    if dam and face.cut.along == "x":
-        heel, edge, toe = layout.dam_edges(face.site, dam)
-        yield from _level("Crest", (heel + edge) / 2, dam.crest_level, side=1)
-        yield from _upright(toe + _gap(face), (dam.base_level, dam.crest_level), "Height")
-        yield from _level_line((heel, toe), dam.base_level)
-        yield from _level("Base", toe + 2 * _gap(face), dam.base_level, side=1)
-    elif isinstance(ground, tuple) and face.cut.along == "x" and not face.site.tunnel:
-        x, z = np.transpose(ground)
-        if z.max() > max(z[0], z[-1]):
-            yield from _level("Crest", float(x[z == z.max()].mean()), z.max(), side=1)
-
-
-def _curtains(face: Face) -> Iterator[Item]:
-    for curtain in face.site.curtains if face.cut.along == "x" else ():
-        along, _, (foot, _) = layout.curtain_box(face.site, curtain)
-        if foot >= face.bottom:
-            yield from _upright(
-                along[0] - _gap(face) / 2, (foot, layout.curtain_wall(face.site, curtain).datum), "Depth", side=-1
-            )
-            yield Label(
-                f"Foot {_metres(foot)}, {_metres(curtain.thickness)} thick", (sum(along) / 2, foot), side=1, lift=-6
-            )
-
-
-def _drains(face: Face) -> Iterator[Item]:
-    for row in face.site.drains if face.cut.along == "x" else ():
-        yield Label(
-            f"Drains to {_metres(row.bottom)}, {_metres(row.spacing)} apart",
-            (layout.middle_of(face.site, row)[0], row.bottom),
-            side=1,
-        )
+def _crest(face: Face) -> Iterator[Item]:
+    """Of an embankment: the level top of a profile."""
+    ground, z = face.site.domain.ground, face.rock[np.isfinite(face.rock)]
+    if isinstance(ground, tuple) and len(z) and not any(each.main_dimension for each in face.structures):
+        crest = max(level for _, level in ground)
+        if (on_it := abs(face.rock - crest) < 1e-3).any() and crest > max(z[0], z[-1]):
+            yield from level_mark("Crest", float(face.s[on_it][[0, -1]].mean()), crest, side=1)
 
 
 def _waters(face: Face) -> Iterator[Item]:
     """Each water's level, in the middle of its longest stretch or at the side that it is held on."""
     owner, level = flooding.waters_at(face.site, *face.xy)
     for index, water in enumerate(face.site.waters):
-        covers = (owner == index) & (face.depth > (-SHALLOWEST if face.site.saturated else SHALLOWEST))
+        deep = (owner == index) & (face.depth > SHALLOWEST)
+        covers = deep if deep.any() else (owner == index) & (face.depth > -SHALLOWEST)
         if runs := stretches(covers):
-            middle = max((face.s[run] for run in runs), key=np.ptp)[[0, -1]].mean()
-            yield from _level(water.name, middle, float(np.interp(middle, face.s[covers], level[covers])))
-        elif water.face[0] == face.cut.along and face.span == getattr(face.site.domain, face.cut.along):
-            end, inward = (face.span[0], 1) if water.face.endswith("min") else (face.span[1], -1)
-            if (held := float(layout.water_level(face.site, water, *face.cut.plan(np.array(end))))) > face.bottom:
-                yield from _level(water.name, end, held, side=inward)
-
-
-def _tunnel(face: Face) -> Iterator[Item]:
-    if (tunnel := face.site.tunnel) is None:
-        return
-    site, ring = face.site, tunnel.grout.thickness if tunnel.grout else 0.0
-    outer = tunnel.radius + ring
-    if face.cut.along == "y":
-        yield Label(f"Radius {_metres(tunnel.radius)}", (tunnel.y - outer, tunnel.z), side=-1)
-        if ring:
-            yield Label(f"Ring {_metres(ring)} thick", (tunnel.y + outer, tunnel.z), side=1)
-        return
-    at = face.span[0] + _gap(face)
-    yield from _upright(at, (tunnel.z, float(layout.ground(site.domain, at, tunnel.y))), "To the axis")
-    yield from _upright(face.span[1] - _gap(face), (tunnel.z - tunnel.radius, tunnel.z + tunnel.radius), "Bore", -1)
-    yield from _level_line((site.domain.x[0], tunnel.face), tunnel.z - outer - 3 * _gap(face), "Dug")
-    if reach := layout.grouted_reach(site):
-        yield from _level_line(reach, tunnel.z + outer + _gap(face), f"Ring {_metres(ring)} thick over")
+            middle = max((face.s[run] for run in runs), key=lambda s: np.ptp(s).round(3))[[0, -1]].mean()
+            yield from level_mark(water.name, middle, float(np.interp(middle, face.s[covers], level[covers])))
+    for water, end, outward, held in held_at_ends(face):
+        yield from level_mark(water.name, end, held, side=-outward)
 
 
 def _faults(face: Face) -> Iterator[Item]:
-    z = face.bottom + 0.08 * (float(np.nanmax(face.rock)) - face.bottom)
+    """Each near its lower end."""
     for fault in face.site.faults:
-        offset = layout.fault_offset(face.site, fault, face.points(np.full(face.s.shape, z)))
-        if offset.min() < 0 < offset.max():
-            yield Label(f"{_short(fault.name)}, {_metres(fault.width)} wide", (face.s[abs(offset).argmin()], z))
+        for shape in list(face.through(fault.solid(face.site.domain), Style()))[:1]:
+            low, high = (shape.points[shape.points[:, 1] == pick(shape.points[:, 1])].mean(0) for pick in (min, max))
+            yield Label(f"{shortened(fault.name)}, {in_metres(fault.width)} wide", tuple(low + 0.08 * (high - low)))
 
 
 def _layers(face: Face) -> Iterator[Item]:
     """The layers' thickness near the section's far end, where there are seldom structures."""
-    station = abs(face.s - (face.span[1] - 4 * _gap(face))).argmin()
+    station = abs(face.s - (face.cut.span[1] - 4 * face.gap)).argmin()
     limits = np.minimum.accumulate(np.r_[face.rock[station], layout.contacts(face.site, *face.xy)[station]])
     for top, base in pairwise(limits):
         if top > base >= face.bottom:
-            yield from _upright(face.s[station], (base, top), side=-1)
+            yield from upright_dimension(
+                face.s[station], (top - round(top - base, 1 if top - base > 5 else 2), top), side=-1
+            )

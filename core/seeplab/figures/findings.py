@@ -1,5 +1,6 @@
 """What a solved stage says to an engineer: one sentence, a few figures, and tables. Screens and report share them."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,25 +9,16 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
-from seeplab.figures.field import plan_grid
+from seeplab.figures.framing import plan_grid
+from seeplab.figures.kinds import depictions
+from seeplab.figures.kinds.base import StructureFindings
 from seeplab.figures.story import BestEstimate, KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number, time_unit
-from seeplab.results import conduits, dams, sections, tunnels
-from seeplab.results.outputs import declared
+from seeplab.figures.topics import FLOW, MainResult, Topic, budget_name
+from seeplab.results import conduits, sections
 from seeplab.results.solution import Solution
 from seeplab.results.transient import History
 from seeplab.units import DAY, SIZE
-
-FLOW = "Flow (m³/d)"
-_BUDGET_NAMES = {
-    "recharge": "Recharge",
-    "seepage": "Seepage at the surface",
-    "tunnel": "Tunnel",
-    "storage": "Storage",
-}
-_LABELS = {"grouted_inflow": "In the grouted reach", "worst_inflow": "In the worst reach"}
-_Output = tuple[str, float, str, str | None]
-"""An output's id, value and unit, and what it means."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,24 +33,22 @@ class Findings:
     """
 
     @cached_property
-    def leakage(self) -> dams.Leakage | None:
-        return dams.leakage(self.solution)
+    def structures(self) -> list[StructureFindings]:
+        """What the site's kinds of structure make of it, the most important first."""
+        kinds = dict.fromkeys(kind for each in depictions(self.solution.site) for kind in each.findings)
+        return [kind(self.solution) for kind in kinds]
 
     @cached_property
-    def gradients(self) -> dict[str, float]:
-        return dams.curtain_gradients(self.solution)
+    def _main_results(self) -> dict[str, MainResult]:
+        return {result.id: result for each in self.structures for result in each.main_results()}
 
-    @cached_property
-    def exit(self) -> dams.ExitGradient | None:
-        return dams.exit_gradient(self.solution)
+    @property
+    def topics(self) -> list[Topic]:
+        return [topic for each in self.structures for topic in each.topics()]
 
-    @cached_property
-    def uplift(self) -> dams.Uplift | None:
-        return dams.uplift(self.solution)
-
-    @cached_property
-    def inflow(self) -> tunnels.TunnelInflow | None:
-        return tunnels.inflow(self.solution) if self.solution.site.tunnel else None
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for each in self.structures for warning in each.warnings()]
 
     @cached_property
     def flows(self) -> dict[str, float]:
@@ -75,18 +65,10 @@ class Findings:
         return _percent(self.solution.balance_error)
 
     def summary(self, units: DisplayUnits = DEFAULT_UNITS) -> str:
-        stated = {figure.label: figure.value for figure in self.key_figures(units)}
-        if self.inflow:
-            return f"The tunnel takes in {stated['Inflow']}, or {stated['Inflow per metre dug']} over the length dug."
-        if leakage := self.leakage:
-            passing = f"{stated['Leakage']} passes the line of the dam"
-            if not leakage.drains:
-                return f"{passing}."
-            site, drained = self.solution.site, units.text(sum(leakage.drains.values()), "m³/s")
-            outlets = " and ".join(kind for kind in ("drains", "galleries") if getattr(site, kind))
-            if self.estimates:
-                return f"{passing}, as a best estimate. The {outlets} take {drained} on this mesh."
-            return f"{passing}, and the {outlets} take {drained}."
+        stated = {result.id: self._figure(result, units).value for result in self._main_results.values()}
+        for each in self.structures:
+            if sentence := each.summary(stated, bool(self.estimates), units):
+                return sentence
         if not (flows := self.flows):
             return "The water is at rest, and nothing enters or leaves the ground."
         source, outlet = (budget_name(pick(flows, key=flows.__getitem__)) for pick in (max, min))
@@ -95,53 +77,26 @@ class Findings:
 
     def key_figures(self, units: DisplayUnits = DEFAULT_UNITS) -> list[KeyFigure]:
         """The most telling first. One that has an estimate shows that, with its interval."""
-        figures, names = [], {output.id: output.name for output in declared(self.solution.site)} | _LABELS
-        for output, computed, unit, about in (*self._tunnel_outputs(), *self._dam_outputs()):
-            value, note = computed, None if self.estimates is None else "on this mesh"
-            if estimate := self._estimate(output):
-                # A check is of the magnitude, whichever way the water runs.
-                sign = -1 if computed * estimate.value < 0 and min(estimate.interval) >= 0 else 1
-                low, high = sorted(units.convert(sign * end, unit) for end in estimate.interval)
-                value, note = sign * estimate.value, f"95%: {number(low)} to {number(high)}"
-            figures.append(KeyFigure(names[output], units.text(value, unit), about, note))
-        return [*figures, *self._general_figures(units)]
+        return [*(self._figure(result, units) for result in self._main_results.values()), *self._general_figures(units)]
 
-    def _estimate(self, output: str) -> BestEstimate | None:
+    def _figure(self, result: MainResult, units: DisplayUnits) -> KeyFigure:
+        value, note = result.value, None if self.estimates is None else "on this mesh"
+        if estimate := self._estimate(result):
+            # A check is of the magnitude, whichever way the water runs.
+            sign = -1 if value * estimate.value < 0 and min(estimate.interval) >= 0 else 1
+            low, high = sorted(units.convert(sign * end, result.unit) for end in estimate.interval)
+            value, note = sign * estimate.value, f"95%: {number(low)} to {number(high)}"
+        return KeyFigure(result.label, units.text(value, result.unit), result.about, note)
+
+    def _estimate(self, result: MainResult) -> BestEstimate | None:
         known = self.estimates or {}
-        if output == "inflow_per_metre" and self.inflow and (total := known.get("outflow:tunnel")):
-            share = self.inflow.per_metre / self.inflow.total if self.inflow.total else 0.0
+        if result.follows and (total := known.get(result.follows)):
+            share = result.value / whole if (whole := self._main_results[result.follows].value) else 0.0
             return BestEstimate(share * total.value, (share * total.interval[0], share * total.interval[1]))
-        return known.get(output)
-
-    def _tunnel_outputs(self) -> Iterator[_Output]:
-        if (inflow := self.inflow) is None:
-            return
-        yield "outflow:tunnel", inflow.total * DAY, "m³/d", "Through the wall and the face."
-        yield "inflow_per_metre", inflow.per_metre * DAY, "m³/(m·d)", None
-        if inflow.grouted is not None:
-            yield "grouted_inflow", inflow.grouted * DAY, "m³/(m·d)", "The inflow for each metre of it dug."
-        if worst := inflow.worst_reach:
-            about = f"The inflow for each metre from x = {worst.start:g} to {worst.end:g} m, where it is highest."
-            yield "worst_inflow", worst.per_metre * DAY, "m³/(m·d)", about
-        yield "inflow_near_face", inflow.near_face * DAY, "m³/d", "The face and the last 10 m of wall."
-        if inflow.ring_pressure is not None:
-            about = "The highest pressure head on its outer face, along the length dug."
-            yield "ring_pressure", inflow.ring_pressure, "m", about
-
-    def _dam_outputs(self) -> Iterator[_Output]:
-        if self.leakage:
-            yield "leakage", self.leakage.total * DAY, "m³/d", "All that passes the line of the dam."
-        if self.gradients:
-            about = "The mean through the curtain's thickness, where that is steepest."
-            yield "curtain_gradient", max(self.gradients.values()), "", about
-        if self.exit:
-            about = f"Where water leaves the ground, averaged over {number(self.exit.length, 'm', 2)}."
-            yield "exit_gradient", self.exit.value, "", about
-        if self.uplift:
-            yield "uplift", self.uplift.force, "kN/m", "On the dam's base, per metre of dam."
+        return known.get(result.id)
 
     def _general_figures(self, units: DisplayUnits) -> Iterator[KeyFigure]:
-        if not self.leakage:  # a sum of net flows can be less than the leakage, and would seem to contradict it
+        if not self.structures:  # a sum of net flows can be less than a leakage, and would seem to contradict it
             yield KeyFigure("Flow through the site", units.text(self.throughflow, "m³/s"), "The budget's net inflows.")
         about = "What inflow and outflow differ by, as a share of the inflow."
         yield KeyFigure("Budget error", self.closure.replace("under ", "<"), about)
@@ -167,33 +122,10 @@ class Findings:
             ]
         return frame if holes else None
 
-    def leakage_parts(self) -> pd.DataFrame | None:
-        """Through and past the curtain in each bank and the riverbed, with the total."""
-        if (leakage := self.leakage) is None:
-            return None
-        rows = [
-            (bank, path, flow * DAY, self.gradients.get(bank, np.nan) if path == dams.PATHS[0] else np.nan)
-            for (bank, path), flow in leakage.parts.items()
-        ]
-        rows.append(("Total", "", leakage.total * DAY, np.nan))
-        frame = pd.DataFrame(rows, columns=["Part", "Through", FLOW, "Curtain gradient"])
-        frame.insert(3, "Share (%)", 100 * frame[FLOW] / (leakage.total * DAY) if leakage.total else np.nan)
-        return frame.dropna(axis="columns", how="all")
-
-    def leakage_sources(self) -> pd.DataFrame | None:
-        """The budget of the ground upstream of the dam's line, whose sum is the leakage."""
-        if (leakage := self.leakage) is None:
-            return None
-        rows = [(budget_name(name), flow * DAY) for name, flow in leakage.upstream.items() if flow]
-        total = ("Total", sum(leakage.upstream.values()) * DAY)
-        return pd.DataFrame([*rows, total], columns=["Upstream of the dam", "Net inflow (m³/d)"])
-
-    def drains(self) -> pd.DataFrame | None:
-        return _flows("Drain", self.leakage.drains if self.leakage else {})
-
     @cached_property
     def sections(self) -> pd.DataFrame | None:
-        return _flows("Section", sections.section_flows(self.solution))
+        flows = sections.section_flows(self.solution)
+        return pd.DataFrame({"Section": list(flows), FLOW: np.array(list(flows.values())) * DAY}) if flows else None
 
     def conduits(self, darcy: Solution | None = None) -> pd.DataFrame | None:
         """With `darcy`, the same stage under laminar flow only, also how far each conduit is from that."""
@@ -224,47 +156,9 @@ class Findings:
         shift = level(float(abs(self.solution.head - darcy.head).max()))
         return f"By Darcy's law alone {laminar} would pass instead of {real}, and heads would differ by up to {shift}."
 
-    def closed_form(self) -> pd.DataFrame | None:
-        if (inflow := self.inflow) is None:
-            return None
-        totals = np.array([inflow.total, inflow.closed_form], float) * DAY
-        frame = {"Method": ["Finite elements", "Closed form, summed along the axis"], "Inflow (m³/d)": totals}
-        return pd.DataFrame(
-            frame | {"Difference (%)": [np.nan, 100 * (totals[1] / totals[0] - 1) if totals[0] else np.nan]}
-        )
-
-    def along_tunnel(self) -> pd.DataFrame | None:
-        if (inflow := self.inflow) is None:
-            return None
-        profile = {"x (m)": inflow.x, "Inflow (m³/(m·d))": inflow.profile * DAY}
-        pressures = {"Pressure head above the crown (m)": inflow.crown, "Pressure head on the ring (m)": inflow.ring}
-        return pd.DataFrame(profile | pressures).dropna(axis="columns", how="all")
-
-    def suction(self) -> str | None:
-        """A warning, where the assumption of saturated ground fails."""
-        if self.inflow is None or self.inflow.suction == 0:
-            return None
-        return (
-            f"The pressure head falls to {level(self.inflow.suction)}. Real ground would drain there, whereas the "
-            "model keeps it saturated, so the inflow is overstated. Sections show the zone of suction in orange."
-        )
-
-    def under_dam(self) -> pd.DataFrame | None:
-        if (uplift := self.uplift) is None:
-            return None
-        return pd.DataFrame({"x (m)": uplift.x, "Pressure head (m)": uplift.pressure})
-
 
 def _percent(error: float) -> str:
     return "under 0.001%" if error < 1e-5 else f"{number(100 * error, digits=2)}%"
-
-
-def budget_name(name: str) -> str:
-    return _BUDGET_NAMES.get(name, name)
-
-
-def _flows(subject: str, flows: dict[str, float]) -> pd.DataFrame | None:
-    return pd.DataFrame({subject: list(flows), FLOW: np.array(list(flows.values())) * DAY}) if flows else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -297,10 +191,11 @@ class Course:
         return self._table(flows, "m³/d")
 
     @cached_property
-    def leakage(self) -> pd.DataFrame | None:
-        found = [dams.leakage(self.history.solution(step)) for step in range(len(self.times))]
-        totals = np.array([np.nan if each is None else each.total * DAY for each in found])
-        return self._table({"Leakage": totals} if np.isfinite(totals).any() else {}, "m³/d")
+    def structure_flows(self) -> dict[str, pd.DataFrame | None]:
+        """By title, such as the leakage."""
+        moments = (Findings(self.history.solution(step)).structures for step in range(len(self.times)))
+        series = pd.DataFrame([dict(ChainMap(*(dict(each.in_time()) for each in moment))) for moment in moments])
+        return {title: self._table({title: series[title].to_numpy()}, "m³/d") for title in series.columns}
 
     @cached_property
     def head_span(self) -> tuple[float, float]:

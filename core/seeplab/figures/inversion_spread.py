@@ -11,8 +11,9 @@ from seeplab.arrays import Floats
 from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.inversion import PLAIN
 from seeplab.figures.inversion_tables import digits
-from seeplab.figures.plan import Map, plan
+from seeplab.figures.plan import plan
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, ORANGE, DisplayUnits
+from seeplab.figures.top import Map
 from seeplab.inversion.findings import Consequence, DataWorth, ParameterEstimate
 from seeplab.inversion.result import Inversion
 from seeplab.inversion.sensitivity import Sensitivity

@@ -6,7 +6,9 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.figures import field as fields
-from seeplab.figures.field import Cut, Field
+from seeplab.figures import framing
+from seeplab.figures.field import Field
+from seeplab.figures.kinds import depictions
 from seeplab.site import layout
 
 _STEPS = 220
@@ -32,30 +34,23 @@ def flow_paths(flow: Flow) -> list[Floats]:
 
 
 def _seeds(flow: Flow) -> Floats:
-    """Round the tunnel, across the dam's line, or else spread under the water table."""
-    site = flow.site
-    x: Floats
-    y: Floats
-    if tunnel := site.tunnel:
-        x, angle = np.meshgrid(np.linspace(site.domain.x[0], tunnel.face, 9)[1:], np.arange(0.5, 6) * np.pi / 3)
-        radius = 1.6 * tunnel.radius
-        return np.stack([x, tunnel.y + radius * np.sin(angle), tunnel.z + radius * np.cos(angle)], -1).reshape(-1, 3)
-    inner = (np.arange(12) + 0.5) / 12
-    if slab := fields.slab_direction(site):
+    """Down one line of a slab, round the main structure, or else spread under the water table."""
+    site, inner = flow.site, (np.arange(12) + 0.5) / 12
+
+    def top(x: Floats, y: Floats) -> Floats:
+        return np.minimum(fields.wet_top(flow, x, y), layout.foundation(site, x, y))
+
+    if framing.is_slab(site):
         # A little upstream of a cutoff, in which the paths would be too crowded to start from.
-        upstream = fields.focus(site)[slab == "y"] - 0.06 * fields.length(getattr(site.domain, slab))
-        x, y = fields.default_cut(site, slab).plan(np.array([upstream]))
-        shares = inner
-    elif site.dam or site.curtains:
-        x, y = Cut("y", fields.focus(site)[0]).plan(np.interp(inner, (0, 1), fields.dam_span(site)))
-        shares = np.array([0.25, 0.5, 0.7, 0.88])
+        cut = framing.default_cut(site)
+        (x, y), shares = cut.plan([cut.locate(*framing.focus(site))[0] - 0.06 * cut.length]), inner
     else:
-        x, y = (
-            np.ravel(a) for a in np.meshgrid(*(np.quantile(s, inner[1::2]) for s in (site.domain.x, site.domain.y)))
-        )
+        for each in depictions(site):
+            if (own := each.seeds(top)) is not None:
+                return own
+        x, y = map(np.ravel, np.meshgrid(*(np.quantile(s, inner[1::2]) for s in (site.domain.x, site.domain.y))))
         shares = np.array([0.9])
-    top = np.minimum(fields.wet_top(flow, x, y), layout.foundation(site, x, y))
-    z = site.domain.bottom + np.outer(shares, top - site.domain.bottom)
+    z = site.domain.bottom + np.outer(shares, top(x, y) - site.domain.bottom)
     return np.stack(np.broadcast_arrays(x, y, z), -1).reshape(-1, 3)
 
 

@@ -1,13 +1,16 @@
 """A site in words and tables."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from seeplab.figures.field import length
+from seeplab.figures.kinds import depictions
 from seeplab.figures.theme import number
+from seeplab.geometry.polygons import signed_area
 from seeplab.inversion.fit import metres
 from seeplab.site.files import AnyProject
 from seeplab.site.imported import Records
@@ -33,11 +36,6 @@ _COUNTED = {
     "zones": ("zone", "zones"),
     "faults": ("fault", "faults"),
     "conduits": ("karst conduit", "karst conduits"),
-    "curtains": ("curtain", "curtains"),
-    "drains": ("row of drains", "rows of drains"),
-    "galleries": ("gallery", "galleries"),
-    "wells": ("well", "wells"),
-    "boreholes": ("borehole", "boreholes"),
 }
 
 
@@ -64,14 +62,20 @@ def as_built(project: Project) -> Site:
 
 def description(site: Site) -> str:
     """One sentence on what the model holds."""
-    parts = [f"{n} {nouns[n > 1]}" for kind, nouns in _COUNTED.items() if (n := len(getattr(site, kind)))]
-    if site.dam:
-        parts.insert(0, f"a concrete dam {site.dam.crest_level - site.dam.base_level:.4g} m high")
-    if site.tunnel:
-        ring = " with a grout ring" if site.tunnel.grout else ""
-        parts.insert(0, f"a tunnel {2 * site.tunnel.radius:.4g} m across{ring}")
+    named, counted = [], [(len(getattr(site, key)), nouns) for key, nouns in _COUNTED.items()]
+    for nouns, group in groupby(depictions(site), lambda each: each.nouns):
+        first, *others = group
+        if first.phrase and not others:
+            named.append(first.phrase)
+        else:
+            counted.append((1 + len(others), nouns))
+    counted.append((len(site.boreholes), ("borehole", "boreholes")))
+    parts = [*named, *(f"{count} {nouns[count > 1]}" for count, nouns in counted if count)]
     x, y = (number(length(span), digits=2) for span in (site.domain.x, site.domain.y))
-    return f"The model covers {x} × {y} m and holds {listed(parts, len(parts))}."
+    extent = f"{x} × {y} m"
+    if site.domain.outline:
+        extent = f"{number(signed_area(site.domain.boundary), 'm²', 2)} within an outline of {extent},"
+    return f"The model covers {extent} and holds {listed(parts, len(parts))}."
 
 
 def materials(site: Site) -> pd.DataFrame:
@@ -87,7 +91,9 @@ def materials(site: Site) -> pd.DataFrame:
                 "Second axis (m/s)": second,
                 "Third axis (m/s)": third,
                 "Strike (°)": material.strike or None,
+                "Dip direction (°)": material.dip_direction,
                 "Dip (°)": material.dip or None,
+                "Decay with depth (1/m)": material.decay or None,
                 "Unknown, from (m/s)": min(extent, default=None),
                 "Unknown, to (m/s)": max(extent, default=None),
                 "Specific storage (1/m)": material.specific_storage or None,
@@ -107,13 +113,8 @@ def site_figures(project: AnyProject, unknowns: int, readings: int) -> list[KeyF
     if not isinstance(project, Project):
         outputs = sum(column.role == "output" for column in project.records.columns)
         return [KeyFigure("Records", f"{len(project.records.values):,}"), KeyFigure("Outputs", str(outputs)), *counts]
-    figures = (
-        [KeyFigure("Dam height", number(project.dam.crest_level - project.dam.base_level, "m", 2))]
-        if project.dam
-        else []
-    )
-    if tunnel := project.tunnel:
-        figures.append(KeyFigure("Length dug", number(tunnel.face - project.domain.x[0], "m", 2)))
+    sizes = dict(size for each in depictions(project)[::-1] if (size := each.main_dimension))
+    figures = [KeyFigure(label, number(size, "m", 2)) for label, size in sizes.items()]
     return [
         *figures,
         KeyFigure("Materials", str(len(project.materials))),

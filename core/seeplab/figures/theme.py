@@ -62,15 +62,11 @@ def colour_scale(names: Iterable[str], fixed: Mapping[str, str] | None = None) -
 
 def material_colours(site: "Site") -> dict[str, str]:
     """Earth tones down to a grey bedrock, and one family of colours each for faults, karst, grout and concrete."""
-    ring = [site.tunnel.grout] if site.tunnel and site.tunnel.grout else []
-    families: list[tuple[Iterable[Any], tuple[str, ...]]] = [
-        (site.layers, (*_LAYERS[: len(site.layers) - 1], _LAYERS[2]) if len(site.layers) < 3 else _LAYERS),
-        (site.zones, _ZONES),
-        (site.faults, _FAULTS),
-        (site.conduits, _CONDUITS),
-        ([site.dam] if site.dam else [], (CONCRETE,)),
-        ([*site.curtains, *ring], _GROUTS),
-    ]
+    own = {"layers": (*_LAYERS[: len(site.layers) - 1], _LAYERS[2]) if len(site.layers) < 3 else _LAYERS}
+    own |= {"zones": _ZONES, "faults": _FAULTS, "conduits": _CONDUITS, "dam": (CONCRETE,), "dams": (CONCRETE,)}
+    users = [(path.partition(".")[0], part) for path, part in site.material_users()]
+    families = [([part for key, part in users if key == name], family) for name, family in own.items()]
+    families.append(([part for _, part in users], _GROUTS))
     chosen: dict[str, str] = {}
     for parts, family in families:
         new = dict.fromkeys(part.material for part in parts if part.material and part.material not in chosen)

@@ -11,7 +11,6 @@ from seeplab.assessment.preview import TOLERATED, Accuracy, rms
 from seeplab.assessment.scenarios import Answer, Scenarios
 from seeplab.assessment.verdicts import CheckStatus, overall
 from seeplab.columns import Column
-from seeplab.figures import field as fields
 from seeplab.figures.design import (
     LABELS,
     Card,
@@ -23,9 +22,12 @@ from seeplab.figures.design import (
     verdict_clause,
 )
 from seeplab.figures.drawing.chart import Spec
-from seeplab.figures.plan import Map, plan
-from seeplab.figures.section import Face, section
+from seeplab.figures.face import Face
+from seeplab.figures.framing import default_cut
+from seeplab.figures.plan import plan
+from seeplab.figures.section import section
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level
+from seeplab.figures.top import Map
 from seeplab.results.outputs import declared
 from seeplab.rounded import Rounded
 from seeplab.site.base import Span
@@ -213,7 +215,7 @@ def picture(
 def shared_span(baseline: Baseline, answers: Sequence[Answer]) -> Span:
     """One colour scale for the sections of several cases."""
     site = baseline.site({})
-    cut = fields.default_cut(site)
+    cut = default_cut(site)
     shown = [baseline.field(each.changes, each.outcome) for each in answers]
-    heads = np.concatenate([Face(f.site, f, cut, getattr(site.domain, cut.along)).heads.ravel() for f in shown])
+    heads = np.concatenate([Face(f.site, f, cut).heads.ravel() for f in shown])
     return float(np.nanmin(heads)), float(np.nanmax(heads))

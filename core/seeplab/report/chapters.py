@@ -1,20 +1,21 @@
 """The report's chapters, from the figures and tables of the screens. One that does not apply yields nothing."""
 
 from collections.abc import Callable
+from string import ascii_uppercase
 
 from seeplab.figures import inversion as inversion_charts
 from seeplab.figures import inversion_tables, story
 from seeplab.figures import results as charts
-from seeplab.figures.dimensions import detail_section, dimensioned_section
-from seeplab.figures.field import Cut, slab_direction
+from seeplab.figures.dimensions import detail_section, dimensioned_section, sketches
+from seeplab.figures.framing import is_slab
 from seeplab.figures.plan import plan
 from seeplab.figures.section import section
-from seeplab.figures.theme import level, material_colours
+from seeplab.figures.theme import DisplayUnits, material_colours
+from seeplab.figures.topics import ResultChart, Topic
 from seeplab.report import design, inputs
 from seeplab.report.blocks import SIZE, Blocks, Bullets, Cards, Heading, Picture, Text, listing
 from seeplab.report.results import Results
 from seeplab.review import project_warnings
-from seeplab.site import layout
 from seeplab.site.imported import NOT_CHECKED
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
@@ -37,7 +38,7 @@ def findings(found: Results) -> Blocks:
     yield Bullets(conclusions(found))
     warnings: list[str | None] = [NOT_CHECKED]
     if found.seepage:
-        warnings = [*project_warnings(found.study.context.modelled), found.seepage.suction()]
+        warnings = [*project_warnings(found.study.context.modelled), *found.seepage.warnings]
     warnings += [found.no_mesh and f"The mesh's error could not be estimated. {found.no_mesh}"]
     warnings += found.inversion.warnings if found.inversion else []
     yield from (Text(warning, "warning") for warning in warnings if warning)
@@ -70,6 +71,16 @@ def inversion(found: Results) -> Blocks:
         yield from listing(found.units, "Consequences", inversion_tables.consequence_table(result, units))
 
 
+def _parts(topic: Topic, units: DisplayUnits) -> Blocks:
+    for part in (part for row in topic.rows(units) for _, column in row for part in column):
+        if isinstance(part, str):
+            yield Text(part)
+        elif isinstance(part, ResultChart):
+            yield Picture(part.chart, part.caption)
+        elif not part.profile:
+            yield from listing(units, part.title, part.frame, part.note)
+
+
 def seepage(found: Results) -> Blocks:
     if (solved := found.seepage) is None:
         return
@@ -77,20 +88,15 @@ def seepage(found: Results) -> Blocks:
     yield Text(f"{stage} stage: {solved.summary(found.units)}", "lead")
     if solved.estimates:
         yield Text("The tables and figures below are as solved, without the findings' correction for the mesh.")
-    if not slab_direction(solved.solution.site):
+    if not is_slab(solved.solution.site):
         yield Picture(plan(solved.solution, size=SIZE), "The groundwater in plan.")
     note = f"Net flows. The budget's error is {solved.closure}."
     yield from listing(found.units, "Water budget", solved.budget(), note, digits=3)
     yield from listing(found.units, "Borehole levels", solved.levels(measured=stage == NATURAL))
-    note = "" if slab_direction(solved.solution.site) else "Left and right are as seen looking downstream."
-    yield from listing(found.units, "Leakage by bank and path", solved.leakage_parts(), note)
+    for topic in solved.topics:
+        yield from _parts(topic, found.units)
     yield from listing(found.units, "Conduits", solved.conduits())
     yield from listing(found.units, "Flow through sections", solved.sections)
-    if solved.uplift:
-        levels = " to ".join(dict.fromkeys(map(level, (solved.uplift.z.min(), solved.uplift.z.max()))))
-        yield Picture(charts.uplift_chart(solved), f"The water pressure on the dam's underside, at {levels}.")
-    yield from (Picture(chart, f"{chart.title}.") for chart in charts.tunnel_charts(solved))
-    yield from listing(found.units, "Inflow beside the closed form", solved.closed_form())
     for name, course in found.courses.items():
         yield Heading(f"{name}, in time")
         for title, table in {"Borehole levels": course.hydrographs(), "Flows into the ground": course.flows()}.items():
@@ -118,18 +124,18 @@ def model(found: Results) -> Blocks:
 def _drawings(project: Project) -> Blocks:
     built, stage = story.as_built(project), project.design_stage
     built = built.model_copy(update={"waters": project.site(stage).waters})
-    if not slab_direction(built):
-        yield Picture(plan(built, size=SIZE), "The site from above.")
-    caption = (
-        f"The structures of all stages, with the waters of the stage “{stage}”." if project.stages else "The site."
-    )
-    yield Picture(dimensioned_section(built, size=(SIZE[0], 440)), caption)
-    if detail := detail_section(built, (SIZE[0], 380)):
-        yield Picture(detail, "The dam and its works.")
-    if built.tunnel:
-        start, end = layout.grouted_reach(built) or (built.domain.x[0], built.tunnel.face)
-        cut = Cut("y", min(start + (end - start) / 8, built.tunnel.face))
-        yield Picture(dimensioned_section(built, cut, SIZE), "The ground round the tunnel.")
+    drawn = dict(zip(ascii_uppercase, sketches(built), strict=False))
+    if not is_slab(built):
+        lines = {letter: each.cut for letter, each in drawn.items()}
+        yield Picture(plan(built, cuts=lines, size=SIZE), "The site from above. Each section starts at its letter.")
+    whole = f"The structures of all stages, with the waters of the stage “{stage}”." if project.stages else "The site."
+    for letter, (cut, caption) in drawn.items():
+        name = "" if is_slab(built) else f"Section {letter}. "
+        yield Picture(
+            dimensioned_section(built, cut, (SIZE[0], 440 if letter == "A" else 340)), name + (caption or whole)
+        )
+        if detail := detail_section(built, cut, (SIZE[0], 380)):
+            yield Picture(detail, f"{name}The structures enlarged.")
 
 
 CHAPTERS: dict[str, Callable[[Results], Blocks]] = {

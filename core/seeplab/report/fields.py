@@ -8,6 +8,7 @@ from seeplab.report.stated import Key
 NAME, MATERIAL, RADIUS = Key("Name"), Key("Material"), Key("Radius", "m")
 X, Y = Key("x", "m"), Key("y", "m")
 POINTS, OUTLINE = Key("Points x, y, z", "m"), Key("Outline x, y", "m")
+LINE = Key("Line x, y", "m")
 
 
 def _range(axis: str) -> Key:
@@ -87,6 +88,7 @@ DRAINS = {
     "name": NAME,
     "x": X,
     "y": Key("y", "m", span=True),
+    "line": LINE,
     "spacing": Key("Spacing", "m"),
     "holes": Key("Holes"),
     "radius": RADIUS,
@@ -108,6 +110,8 @@ DAM = {
     "name": NAME,
     "material": MATERIAL,
     "x": Key("Upstream face at x", "m"),
+    "axis": Key("Axis x, y", "m"),
+    "section": Key("Section, as offset downstream and z", "m"),
     "base": Key("Base", "m"),
     "crest": Key("Crest", "m"),
     "base_width": Key("Width of the base", "m"),
@@ -118,12 +122,13 @@ CURTAINS = {
     "name": NAME,
     "material": MATERIAL,
     "x": X,
+    "line": LINE,
     "thickness": Key("Thickness", "m"),
     "depth": Key("Depth", "m"),
-    "foot": Key("Foot", "m"),
+    "bottom": Key("Foot", "m"),
     "top": Key("Top", "m", absent="Surface"),
     "y": Key("Span in y", "m", span=True),
-    "reach": Key("Reach beyond it", "m"),
+    "reach": Key("Reach beyond it", "m", optional=True),
     "riverbed": Key("Riverbed", "m", span=True),
 }
 TUNNEL = {

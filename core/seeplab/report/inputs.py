@@ -25,6 +25,7 @@ from seeplab.site.named_files import surveys
 from seeplab.site.plan import Reading
 from seeplab.site.project import STAGED, Project
 from seeplab.site.site import Transient
+from seeplab.site.structures import Curtain
 from seeplab.site.targets import value_at
 from seeplab.units import DAY, SIZE
 
@@ -129,20 +130,39 @@ def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     yield from _listed("Wells", map(entry, project.wells), fields.WELLS, units)
 
 
+def _curtain(project: Project, curtain: Curtain) -> Entry:
+    """With the span and the foot that it leaves to be worked out."""
+    y = curtain.y or (None if curtain.line else tuple(layout.drawn_line(project, curtain)[:, 1].round(2).tolist()))
+    foot = round(float(layout.curtain_wall(project, curtain).bottom[0]), 3) if curtain.depth else curtain.bottom
+    return entry(curtain, y=y, bottom=foot)
+
+
+def _curtain_notes(project: Project) -> Iterator[str]:
+    curtains = project.curtains
+    datum = "its dam's base" if project.all_dams else "its top, or else the lowest ground on its line"
+    yield f"A curtain is centred on its x or its line, and its depth is below {datum}."
+    if any(isinstance(curtain.bottom, tuple) for curtain in curtains):
+        yield "The points of a foot are a chainage from the start of the line and an elevation."
+    if any(curtain.inclination for curtain in curtains):
+        yield "An inclined one passes through its line at that level, and its foot lies upstream of its top, or outside"
+        yield "a closed line, if its inclination is positive."
+    if any(isinstance(curtain.reach, tuple) for curtain in curtains):
+        yield "Two reaches are past its start and its end."
+
+
 def _structures(project: Project, units: DisplayUnits) -> Iterator[Listing]:
-    if project.dam:
-        yield Listing("Dam", particulars(entry(project.dam), fields.DAM, units))
-    curtains = []
-    for curtain in project.curtains:
-        span = curtain.y or tuple(round(end, 2) for end in layout.crest_span(project))
-        curtains.append(entry(curtain, y=span, foot=round(layout.curtain_box(project, curtain)[2][0], 3)))
-    datum = "the dam's base" if project.dam else "the top, or else below the lowest ground on its line"
-    note = f"A curtain is centred on its x, and its depth is below {datum}."
-    if any(isinstance(curtain.reach, tuple) for curtain in project.curtains):
-        note += " Two reaches are towards lower and higher y."
-    yield from _listed("Curtains", curtains, fields.CURTAINS, units, note)
-    rows = [entry(row, holes=len(layout.hole_positions(row))) for row in project.drains]
-    note = "The holes are upright, and stand in the middles of equal parts of the range of y."
+    for dam in project.all_dams:
+        title = "Dam" if len(project.all_dams) == 1 else f"The dam “{dam.name}”"
+        note = "Looking along the axis, the reservoir is on the left." * bool(dam.axis)
+        yield Listing(title, particulars(entry(dam), fields.DAM, units), note)
+    curtains = [_curtain(project, curtain) for curtain in project.curtains]
+    yield from _listed("Curtains", curtains, fields.CURTAINS, units, " ".join(_curtain_notes(project)))
+    rows = [
+        entry(row, holes=sum(len(each.feet) for each in layout.drain_holes(project, row))) for row in project.drains
+    ]
+    note = "The holes stand in the middles of equal parts of the row"
+    inclined = ". An inclined one passes through the row's line at its overflow, and its foot lies upstream if its "
+    note += f"{inclined}inclination is positive." if any(any(row.angles) for row in project.drains) else ", upright."
     yield from _listed("Drain rows", rows, fields.DRAINS, units, note)
     yield from _listed(
         "Galleries", map(entry, project.galleries), fields.GALLERIES, units, "They are at zero pressure."

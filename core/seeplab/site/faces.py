@@ -48,7 +48,7 @@ def on_side(domain: Domain, face: str, x: ArrayLike, y: ArrayLike, reach: float 
     return np.asarray(shapely.contains_xy(lines.buffer(reach, quad_segs=2), x, y))
 
 
-def _in_plan(domain: Domain, window: Window) -> Any:
+def in_plan(domain: Domain, window: Window) -> Any:
     """The window's part of the plan, as a Shapely geometry. A range that is one value has a hair's width."""
     import shapely
 
@@ -63,7 +63,7 @@ def side_parts(domain: Domain, window: Window) -> list[Floats]:
     """The straight stretches (2, 2) of the model's edge that lie in a window on a side, whatever its range `z`."""
     import shapely
 
-    inside = shapely.intersection(shapely.linestrings(side_segments(domain, window.face)), _in_plan(domain, window))
+    inside = shapely.intersection(shapely.linestrings(side_segments(domain, window.face)), in_plan(domain, window))
     return [shapely.get_coordinates(part)[[0, -1]] for part in shapely.get_parts(inside) if part.length > 10 * ON_SIDE]
 
 
@@ -73,7 +73,7 @@ def extent(site: Site, window: Window) -> tuple[float, Floats]:
     if not window.on_a_side:
         import shapely
 
-        part = _in_plan(domain, window) & shapely.Polygon(domain.boundary)
+        part = in_plan(domain, window) & shapely.Polygon(domain.boundary)
         if part.area <= 10 * _HAIR * part.length:
             return 0.0, np.full(3, np.nan)
         x, y = shapely.get_coordinates(part.representative_point())[0]

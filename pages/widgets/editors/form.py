@@ -12,7 +12,7 @@ from pages.widgets.controls import Widget, bound
 from pages.widgets.editors import wording
 from pages.widgets.editors.shapes import choose_shape, shown_shape, upload_base
 from pages.widgets.text import plain
-from seeplab.figures.field import focus
+from seeplab.figures.framing import focus
 from seeplab.units import write
 from seeplab.workspace import names
 from seeplab.workspace.draft import Address, Draft

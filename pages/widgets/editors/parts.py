@@ -12,7 +12,7 @@ from pages.widgets.controls import button
 from pages.widgets.editors.form import Form
 from pages.widgets.editors.wording import PARTS
 from pages.widgets.text import plain
-from seeplab.figures.field import focus
+from seeplab.figures.framing import focus
 from seeplab.site.project import Project
 from seeplab.workspace.draft import Address, Draft
 from seeplab.workspace.new_entries import new_entry

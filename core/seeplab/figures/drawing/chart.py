@@ -179,10 +179,14 @@ def _legible(frame: Frame, labels: list[Label]) -> Iterator[Spec]:
     """Labels that stay inside the frame and clear of each other. Names come first, and try below their point too."""
     room = np.multiply(frame.extent, frame.scale)
     taken = np.empty((0, 4))
+    written: list[tuple[str, float, float]] = []
     for label in sorted(labels, key=lambda label: label.minor):
         text = label.text if len(label.text) <= 36 else label.text[:35] + "…"
         at = frame.placed(np.array(label.at, float))
         x, y = frame.pixels(at)
+        if any(text == other and abs(x - u) + abs(y - v) < 40 for other, u, v in written):
+            continue
+        written.append((text, x, y))
         y, half = y if frame.turned else room[1] - y, 3.4 * len(text) + 3
         dx = float(np.clip(x + label.side * (half + 4), half, max(room[0] - half, half)) - x)
         for dy in (each - label.lift for each in ((0,) if label.minor else _BESIDE if label.side else _ABOVE)):

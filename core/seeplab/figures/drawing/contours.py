@@ -1,18 +1,20 @@
 """Values on a grid as bands of colour and lines."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+import shapely
 from contourpy import contour_generator
 from numpy.typing import ArrayLike
+from shapely import Geometry
 
-from seeplab.arrays import Floats
-from seeplab.figures.drawing.shapes import Item, Label, Shape, Style
+from seeplab.arrays import Floats, Mask
+from seeplab.figures.drawing.shapes import Item, Label, Shape, Style, with_holes
 
 # Lightness changes steadily along each ramp, or each half of it, so none depends on telling hues apart.
 Ramp = tuple[str, ...]
@@ -62,6 +64,28 @@ class Bands:
         return ["#" + row.round().astype(np.uint8).tobytes().hex() for row in rgb]
 
 
+def _area(outlines: Iterable[Floats], offsets: Iterable[Any]) -> Geometry:
+    rings = (np.split(points, ends[1:-1]) for points, ends in zip(outlines, offsets, strict=True))
+    return shapely.union_all([shapely.Polygon(outer, holes).buffer(0) for outer, *holes in rings])
+
+
+def traced(holds: Callable[[Floats, Floats], Mask], u: Floats, v: Floats) -> Geometry:
+    """The area in which a condition holds, on a grid of the stations `u` and `v`. Its edge is found by bisection."""
+    inside = holds(*np.meshgrid(u, v))
+    generator: Any = contour_generator(z=inside.astype(float), fill_type="OuterOffset")
+    outlines, offsets = generator.filled(0.5, 2)
+    if not outlines:
+        return shapely.Polygon()
+    places = np.concatenate(outlines).round(3)
+    low, high = np.floor(places).astype(int), np.ceil(places).astype(int)
+    first, last = (np.column_stack([u[ends[:, 0]], v[ends[:, 1]]]) for ends in (low, high))
+    for _ in range(6):
+        middle = (first + last) / 2
+        same = (holds(*middle.T) == inside[low[:, 1], low[:, 0]])[:, None]
+        first, last = np.where(same, middle, first), np.where(same, last, middle)
+    return _area(np.split((first + last) / 2, np.cumsum([len(each) for each in outlines])[:-1]), offsets)
+
+
 class Contours:
     """The contours of `values` at the points (`u`, `v`) of a grid. NaN leaves a gap."""
 
@@ -72,9 +96,11 @@ class Contours:
     def region(self, low: float, high: float, style: Style, tip: str = "") -> Iterator[Shape]:
         """Where the values lie above `low` and up to `high`."""
         for points, offsets in zip(*self._generator.filled(low, high), strict=True):
-            # A chart's line has no holes, so each ring is reached from the first point and left the same way.
-            rings = np.split(points, offsets[1:-1])
-            yield Shape(np.concatenate([part for ring in rings for part in (ring, points[:1])]), style, tip)
+            yield with_holes(np.split(points, offsets[1:-1]), style, tip)
+
+    def area(self, low: float, high: float = np.inf) -> Geometry:
+        """The same as `region`, to be cut or joined before it is drawn."""
+        return _area(*self._generator.filled(low, high))
 
     def lines(self, level: float, style: Style) -> list[Shape]:
         return [Shape(points, style) for points in self._generator.lines(level)]

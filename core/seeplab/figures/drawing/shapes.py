@@ -1,12 +1,15 @@
 """What a drawing is made of. Coordinates are the model's, in metres."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
+from shapely import Geometry
 
 from seeplab.arrays import Floats, Mask
+from seeplab.geometry.cuts import polygons_of
 from seeplab.site.base import Span
 
 
@@ -55,15 +58,9 @@ Item = Shape | Label
 INK, PAPER = "#22303c", "#f4f7fa"
 WATER = Style("Open water", "#b3d9f7", "#3f8fd0", 0.8)
 WATER_TABLE = Style("Water table", stroke="#0a46c8", width=2.2)
-SIDE_WATER = Style("Water level held at a side", stroke="#3f8fd0", width=4)
 OUTLINE = Style(stroke=INK, width=1.2)
 CONTACT = Style(stroke="#4a4034", width=0.8, dashed=True, opacity=0.7)
 BOREHOLE = Style("Borehole", stroke=INK, width=1.8)
-DRAIN = Style("Drain holes", stroke="#f08a00", width=2)
-GALLERY = Style("Gallery", stroke="#a85400", width=3.5)
-WELL = Style("Well", stroke="#00795a", width=3)
-TUNNEL = Style("Tunnel", "#ffffff", INK, 1.4)
-UNDUG = Style("Still to dig", stroke=INK, dashed=True)
 OPEN_CONDUIT = "#a3124d"
 FLOW_PATH = Style("Flow path", stroke="#16324f", width=1, opacity=0.8)
 FLOW_SECTION = Style("Flow section", stroke="#8a5a00", width=1.5, dashed=True)
@@ -77,9 +74,26 @@ def rectangle(u: Span, v: Span, style: Style, tip: str = "") -> Shape:
     return polyline(np.take(u, [0, 1, 1, 0, 0]), np.take(v, [0, 0, 1, 1, 0]), style, tip)
 
 
-def circle(centre: tuple[float, float], radius: float, style: Style, tip: str = "") -> Shape:
-    angle = np.linspace(0, 2 * np.pi, 49)
-    return polyline(centre[0] + radius * np.cos(angle), centre[1] + radius * np.sin(angle), style, tip)
+def with_holes(rings: Sequence[Floats], style: Style, tip: str = "") -> Shape:
+    """A chart's line has no holes, so each ring is reached from the first point and left the same way."""
+    return Shape(np.concatenate([part for ring in rings for part in (ring, rings[0][:1])]), style, tip)
+
+
+def areas(area: Geometry, style: Style, tip: str = "") -> Iterator[Shape]:
+    """Each part of an area. The edges of one with holes are drawn apart, so that no line joins them."""
+    for part in polygons_of(area):
+        rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.orient_polygons(part))]
+        if len(rings) > 1 and style.fill:
+            yield with_holes(rings, replace(style, stroke=None), tip)
+            yield from (Shape(ring, replace(style, name="", fill=None), tip) for ring in rings if style.stroke)
+        else:
+            yield from (Shape(ring, style, tip) for ring in rings)
+
+
+def strokes(lines: Geometry, style: Style, tip: str = "") -> Iterator[Shape]:
+    """Each of some lines, such as a part of an area's edge."""
+    merged = shapely.get_parts(shapely.line_merge(lines))
+    return (Shape(shapely.get_coordinates(line), style, tip) for line in merged if line.length)
 
 
 def stretches(keep: Mask) -> list[slice]:

@@ -3,21 +3,31 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyvista as pv
+import shapely
 from PIL import Image, ImageChops
+from shapely import Geometry
 
 from seeplab.arrays import Floats
 from seeplab.figures import field as fields
+from seeplab.figures import framing
+from seeplab.figures.cut import Cut, segments_of
 from seeplab.figures.drawing.contours import TERRAIN, Bands
 from seeplab.figures.drawing.raster import picture
 from seeplab.figures.drawing.shapes import Item
-from seeplab.figures.field import Cut, Field
-from seeplab.figures.plan import Top
-from seeplab.figures.section import Face
-from seeplab.geometry.surfaces import Terrain
+from seeplab.figures.face import Face
+from seeplab.figures.field import Field
+from seeplab.figures.framing import Corner
+from seeplab.figures.kinds.base import Height
+from seeplab.figures.top import Top
+from seeplab.figures.waters import windows_in_plane
+from seeplab.geometry.cuts import polygons_of, tiled
+from seeplab.geometry.polygons import rectangle
+from seeplab.geometry.polylines import headings, polyline
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.site import Site
@@ -25,26 +35,38 @@ from seeplab.site.site import Site
 _PIXELS = 900
 """Along the block's longest edge."""
 _CELLS = 64
+_MOST_WALLS = 10
 
 
-def _quadrilaterals(points: Any, corners: Any) -> pv.PolyData:
-    return pv.PolyData.from_regular_faces(points, corners.reshape(-1, 4))
-
-
-def sheet(x: Floats, y: Floats, z: Floats, **arrays: Floats) -> pv.PolyData:
-    """The surface through a grid of points, without the cells that touch a NaN."""
-    points = np.stack(np.broadcast_arrays(x, y, z), -1)
-    index = np.arange(points[..., 0].size).reshape(points.shape[:2])
-    quads = np.stack([index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]], -1).reshape(-1, 4)
-    points = points.reshape(-1, 3)
-    quads = quads[np.isfinite(points[quads]).all(axis=(1, 2))]
-    if not len(quads):
+def surface_of(*polygons: Floats) -> pv.PolyData:
+    """Arrays of polygons (n, corners, 3) as one mesh, without those that have a NaN."""
+    kept = [each[np.isfinite(each).all(axis=(1, 2))] for each in polygons]
+    if not sum(map(len, kept)):
         return pv.PolyData()
-    used, corners = np.unique(quads, return_inverse=True)
-    mesh = _quadrilaterals(points[used], corners)
-    for name, values in arrays.items():
-        mesh.point_data[name] = np.ravel(values)[used]
-    return mesh
+    points, index = np.unique(np.concatenate([each.reshape(-1, 3) for each in kept]), axis=0, return_inverse=True)
+    sizes = np.concatenate([np.full(len(each), each.shape[1]) for each in kept])
+    return pv.PolyData(points, np.insert(index.ravel(), np.cumsum(sizes) - sizes, sizes))
+
+
+def draped(area: Geometry, stations: tuple[Floats, Floats], height: Height) -> pv.PolyData:
+    """The surface at a `height` over an area in plan, on a grid of x and y."""
+    return surface_of(*(np.dstack([each, height(*np.moveaxis(each, -1, 0))]) for each in tiled(area, *stations)))
+
+
+def _upright(segments: Floats, low: float, high: Floats) -> pv.PolyData:
+    """Walls on segments (n, 2, 2) in plan, up to the elevations (n, 2) of their ends."""
+    feet = np.dstack([segments, np.full(high.shape, low)])
+    return surface_of(np.concatenate([feet, np.dstack([segments, high])[:, ::-1]], 1))
+
+
+def _sides(ring: Floats) -> list[Floats]:
+    """A closed line in stretches, between its sharpest corners."""
+    along = headings(ring)
+    straightness = (along * np.roll(along, 1, 0)).sum(1)
+    sharpest = np.argsort(straightness, kind="stable")[:_MOST_WALLS]
+    corners = np.sort(sharpest[straightness[sharpest] < 0.95]).tolist() or [0]
+    twice = np.vstack([ring[:-1], ring])
+    return [twice[first : last + 1] for first, last in pairwise([*corners, corners[0] + len(along)])]
 
 
 @dataclass(frozen=True)
@@ -57,69 +79,78 @@ class Painted:
 @dataclass(frozen=True)
 class Block:
     site: Site
-    corner: tuple[float, float] | None
-    """The ground beyond this x and before this y is cut away."""
+    corner: Corner | None
+    """The ground beyond it and to its right, along the main section, is cut away."""
 
     @cached_property
-    def size(self) -> float:
-        domain = self.site.domain
-        return max(fields.length(domain.x), fields.length(domain.y), self.highest - fields.floor(self.site))
+    def axes(self) -> Floats:
+        return framing.main_axes(self.site)
+
+    @cached_property
+    def floor(self) -> float:
+        return framing.floor(self.site)
 
     @cached_property
     def highest(self) -> float:
-        return float(layout.surface(self.site, *fields.plan_grid(self.site, 24)).max())
+        return float(layout.surface(self.site, *framing.plan_grid(self.site, 24)).max())
 
-    @property
-    def removed(self) -> tuple[Span, Span] | None:
-        x, y = self.site.domain.x, self.site.domain.y
-        if self.corner is None or self.corner[0] >= x[1] or self.corner[1] <= y[0]:
-            return None
-        part = (max(self.corner[0], x[0]), x[1]), (y[0], min(self.corner[1], y[1]))
-        return None if part == (x, y) else part
+    @cached_property
+    def size(self) -> float:
+        return float(max(*np.ptp(self.site.domain.boundary @ self.axes.T, axis=0), self.highest - self.floor))
 
-    @property
-    def kept(self) -> list[tuple[Span, Span]]:
-        x, y = self.site.domain.x, self.site.domain.y
-        if self.removed is None:
-            return [(x, y)]
-        (cut_x, _), (_, cut_y) = self.removed
-        parts = [(x, (cut_y, y[1])), ((x[0], cut_x), (y[0], cut_y))]
-        return [(u, v) for u, v in parts if fields.length(u) > 0 and fields.length(v) > 0]
+    @cached_property
+    def stations(self) -> tuple[Floats, Floats]:
+        return framing.plan_stations(self.site, _CELLS)
 
-    def grids(self) -> list[tuple[Floats, Floats]]:
-        return [fields.plan_grid(self.site, _CELLS, x, y) for x, y in self.kept]
+    def beyond_corner(self, width: float | None = None) -> Geometry:
+        """The part of the plan that is cut away, or only the `width` of it along the main section."""
+        outline = shapely.Polygon(self.site.domain.boundary)
+        if self.corner is None:
+            return shapely.Polygon()
+        (u, v), far = self.corner, 3 * self.size
+        part = shapely.Polygon(rectangle((u, u + far), (v - (width or far), v)) @ self.axes)
+        return part if (outline - part).area > 1e-9 * outline.area else shapely.Polygon()
+
+    @cached_property
+    def _outline(self) -> Geometry:
+        return shapely.Polygon(self.site.domain.boundary) - self.beyond_corner()
+
+    @cached_property
+    def kept(self) -> Geometry:
+        """What is left of the model in plan."""
+        return fields.modelled_area(self.site.domain) - self.beyond_corner()
 
     def faces(self, field: Field | None) -> list[Face]:
         """The walls round what is left."""
-        (x0, x1), (y0, y1) = self.site.domain.x, self.site.domain.y
-        (cut_x, _), (_, cut_y) = self.removed or ((x1, x1), (y0, y0))
-        walls = [
-            (Cut("x", y0), (x0, cut_x)),
-            (Cut("x", cut_y), (cut_x, x1)),
-            (Cut("x", y1), (x0, x1 if cut_y < y1 else cut_x)),
-            (Cut("y", x0), (y0 if cut_x > x0 else cut_y, y1)),
-            (Cut("y", cut_x), (y0, cut_y if cut_x > x0 else y0)),
-            (Cut("y", x1), (cut_y, y1)),
-        ]
-        return [Face(self.site, field, cut, span) for cut, span in walls if fields.length(span) > 0]
+        rings = [polyline(shapely.get_coordinates(part.exterior)) for part in polygons_of(self._outline)]
+        return [Face(self.site, field, Cut(side), is_wall=True) for ring in rings for side in _sides(ring)]
 
     def _pixels(self, *spans: Span) -> tuple[int, int]:
-        wide, high = (max(round(_PIXELS * fields.length(span) / self.size / 4) * 4, 64) for span in spans)
+        wide, high = (max(round(_PIXELS * min(fields.length(span) / self.size, 2) / 4) * 4, 64) for span in spans)
         return wide, high
 
     def wall(self, face: Face, bands: Bands | None) -> Iterator[Painted]:
         top = np.where(face.depth > 0, face.surface + face.depth, face.rock)
-        mesh = sheet(*face.xy, np.stack([np.full(top.shape, face.bottom), top]))
+        mesh = _upright(segments_of(np.column_stack([face.s, 0 * face.s])), face.bottom, segments_of(top))
         if mesh.n_points and (highest := float(np.nanmax(top))) > face.bottom:
-            items, up = list(face.ground("head", bands)), (face.bottom, highest)
-            mesh.active_texture_coordinates = _spread(mesh.points[:, [int(face.cut.along == "y"), 2]], face.span, up)
-            yield Painted(mesh, picture(items, face.span, up, self._pixels(face.span, up), "#8f9aa3"), items)
+            items, span, up = (
+                [*face.ground("head", bands), *windows_in_plane(face)],
+                face.cut.span,
+                (face.bottom, highest),
+            )
+            s, _, z = np.asarray(mesh.points).T
+            mesh.active_texture_coordinates = _spread(np.column_stack([s, z]), span, up)
+            mesh.points = np.column_stack([*face.cut.plan(s), z])
+            yield Painted(mesh, picture(items, span, up, self._pixels(span, up), "#8f9aa3"), items)
+
+    def ground(self) -> pv.PolyData:
+        """The natural ground, which runs on through a dam."""
+        return draped(self.kept, self.stations, lambda x, y: layout.ground(self.site.domain, x, y))
 
     def top(self, top: Top, bands: Bands | None) -> Iterator[Painted]:
         x, y = self.site.domain.x, self.site.domain.y
-        items = list(top.ground(bands))
+        items, mesh = list(top.ground(bands)), self.ground()
         image = picture(items, x, y, self._pixels(x, y), TERRAIN[1])
-        mesh = pv.merge([sheet(*grid, fields.rock_top(self.site, *grid)) for grid in self.grids()], merge_points=False)
         if mesh.n_points:
             mesh.active_texture_coordinates = _spread(mesh.points[:, :2], x, y)
             yield Painted(
@@ -135,21 +166,10 @@ class Block:
 
     def rim(self) -> pv.PolyData:
         """Walls where terrain without data ends the model."""
-        terrain = self.site.domain.ground
-        if not isinstance(terrain, Terrain) or not np.isnan(terrain.z).any():
-            return pv.PolyData()
-        walls = [pv.PolyData()]
-        for x, y in self.grids():
-            ground = sheet(x, y, fields.rock_top(self.site, x, y))
-            edges = ground.extract_feature_edges(feature_edges=False, manifold_edges=False, non_manifold_edges=False)
-            ends = np.asarray(edges.points)[np.asarray(edges.lines, np.int64).reshape(-1, 3)[:, 1:]]
-            sides = [(ends[..., i] == limit).all(axis=1) for i, a in enumerate((x, y)) for limit in (a.min(), a.max())]
-            ends = ends[~np.any(sides, axis=0)]
-            feet = np.concatenate([ends[:, ::-1, :2], np.full((len(ends), 2, 1), fields.floor(self.site))], -1)
-            corners = np.concatenate([ends, feet], 1).reshape(-1, 3)
-            if len(corners):
-                walls.append(_quadrilaterals(corners, np.arange(len(corners))))
-        return pv.merge(walls, merge_points=False)
+        edges = self.kept.boundary - self._outline.boundary.buffer(1e-6 * self.size)
+        lines = [shapely.get_coordinates(line) for line in shapely.get_parts(edges) if line.length]
+        segments = np.concatenate([np.empty((0, 2, 2)), *map(segments_of, lines)])
+        return _upright(segments, self.floor, layout.ground(self.site.domain, segments[..., 0], segments[..., 1]))
 
 
 def _spread(points: Floats, across: Span, up: Span) -> Any:

@@ -8,18 +8,24 @@ from typing import Literal
 import jinja2
 import numpy as np
 import pyvista as pv
+import shapely
 
 from seeplab.arrays import Floats
 from seeplab.figures import field as fields
+from seeplab.figures import framing
+from seeplab.figures.cut import segments_of
 from seeplab.figures.drawing.contours import TERRAIN, Bands, tick_text
 from seeplab.figures.drawing.shapes import INK, PAPER, Label, Style, legend
-from seeplab.figures.field import Corner, Field
-from seeplab.figures.plan import Map, Top
-from seeplab.figures.scene import solids
+from seeplab.figures.field import Field
+from seeplab.figures.framing import Corner
+from seeplab.figures.kinds import depictions
+from seeplab.figures.kinds.base import Depiction
+from seeplab.figures.scene import meshing
 from seeplab.figures.scene.block import Block, Painted
 from seeplab.figures.scene.export import open_plotter, to_html
-from seeplab.figures.scene.solids import Solid
+from seeplab.figures.scene.meshing import Tinted
 from seeplab.figures.section import TITLES
+from seeplab.figures.top import Map, Top
 from seeplab.site.base import Span
 from seeplab.site.site import Site
 
@@ -30,14 +36,14 @@ Look = Literal["geology", "head", "inside"]
 @dataclass(frozen=True)
 class Scene:
     block: Block
-    parts: list[Painted | Solid | Label]
+    parts: list[Painted | Tinted | Label]
     bands: Bands | None
 
     @property
     def legend(self) -> list[Style]:
         """One entry for each kind of thing in the picture."""
         painted = [style for part in self.parts if isinstance(part, Painted) for style in legend(part.items)]
-        standing = [part.style for part in self.parts if isinstance(part, Solid) and part.mesh.n_points]
+        standing = [part.style for part in self.parts if isinstance(part, Tinted) and part.mesh.n_points]
         return list({style.name: style for style in painted + standing if style.name}.values())
 
 
@@ -49,23 +55,22 @@ def scene(
     paths: Sequence[Floats] = (),
     span: Span | None = None,
 ) -> Scene:
-    """A site's geology, or a field's water in it. The ground beyond the `corner`'s x and before its y is cut away."""
+    """A site's geology, or a field's water in it. The ground beyond the `corner` and to its right is cut away."""
     site, field = fields.parts_of(subject)
-    block = Block(site, None if look == "inside" else corner or fields.default_corner(site))
+    block = Block(site, None if look == "inside" else corner or framing.default_corner(site))
     ground, bands = (list(_glass(block)), None) if look == "inside" else _ground(block, field, look, span)
-    parts = [*ground, *solids.waters(block), *solids.lines(block), *solids.structures(block)]
+    parts = [*ground, *meshing.waters(block), *meshing.meshed(block, meshing.works(block))]
     if look == "inside":
-        parts += solids.faults(block, site.domain.x, site.domain.y)
-        parts += solids.water_table(field) if field else ()
-    elif site.tunnel and block.removed and bands is None:
-        x, (start, end) = block.removed
-        parts += solids.faults(block, x, (max(start, end - 12 * site.tunnel.radius), end))
-    return Scene(block, [*parts, *solids.paths(block, paths), *_corners(block)], bands)
+        parts += [*meshing.faults(block, block.kept), *meshing.zones(block)]
+        parts += meshing.water_table(block, field) if field else ()
+    elif bands is None and (width := max((each.surroundings for each in depictions(site)), default=0)):
+        parts += meshing.faults(block, block.beyond_corner(width) & fields.modelled_area(site.domain))
+    return Scene(block, [*parts, *meshing.paths(block, paths), *_corners(block)], bands)
 
 
 def _ground(
     block: Block, field: Field | None, look: Look, span: Span | None
-) -> tuple[list[Painted | Solid], Bands | None]:
+) -> tuple[list[Painted | Tinted], Bands | None]:
     faces, heads = block.faces(field), field is not None and look == "head"
     values = Map.of_water(field) if field and heads and not block.site.saturated else None
     top, bands = Top(block.site, values), None
@@ -73,27 +78,39 @@ def _ground(
         sampled = [face.heads.ravel() for face in faces] + ([top.sampled.ravel()] if values else [])
         bands = Bands.over(TITLES["head"], span or np.concatenate(sampled))
     walls = [wall for face in faces for wall in block.wall(face, bands)]
-    return [*walls, *block.top(top, bands if values else top.bands()), Solid(block.rim(), Style(fill="#9c9484"))], bands
+    return [
+        *walls,
+        *block.top(top, bands if values else top.bands()),
+        Tinted(block.rim(), Style(fill="#9c9484")),
+    ], bands
 
 
-def _glass(block: Block) -> Iterator[Painted | Solid]:
-    for x, y in block.grids():
-        yield Solid(solids.sheet(x, y, fields.rock_top(block.site, x, y)), Style("Ground", TERRAIN[0], opacity=0.3))
-    (x0, x1), (y0, y1), z = block.site.domain.x, block.site.domain.y, fields.floor(block.site)
-    base = [(x0, y0, z), (x1, y0, z), (x1, y1, z), (x0, y1, z), (x0, y0, z)]
-    yield Solid(solids.tubes([base[i : i + 2] for i in range(4)], 0.0007 * block.size, 4), Style(stroke="#8a93a0"))
+def _glass(block: Block) -> Iterator[Painted | Tinted]:
+    yield Tinted(block.ground(), Style("Ground", TERRAIN[0], opacity=0.3))
+    base = segments_of(np.insert(block.site.domain.boundary, 2, block.floor, 1))
+    yield Tinted(meshing.tubes(list(base), 0.0007 * block.size, 4), Style(stroke="#8a93a0"))
+
+
+def _camera(block: Block) -> Floats:
+    """Unit vectors (3, 3): to the picture's right, up it, and back to the viewer, who looks into the cut."""
+    first = next(iter(depictions(block.site)), Depiction)
+    turn, rise = np.radians((-72, 14) if framing.is_slab(block.site) else first.camera)
+    turn += np.arctan2(block.axes[0, 1], block.axes[0, 0])
+    back = np.array([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
+    right = np.array([-np.sin(turn), np.cos(turn), 0])
+    return np.array([right, np.cross(back, right), back])
 
 
 def _corners(block: Block) -> Iterator[Label]:
     """The coordinates of the two corners at the sides of the picture, to find one's way by."""
-    (x0, x1), (y0, y1) = block.site.domain.x, block.site.domain.y
-    near = block.removed[1][1] if block.removed and block.removed[0][0] == x0 else y0
-    for x, y in ((x0, near), (x1, y1)):
-        yield Label(f"x {tick_text(x)} m, y {tick_text(round(y, 1))} m", (x, y, fields.floor(block.site)), minor=True)
+    corners = shapely.get_coordinates(block.kept)
+    across = corners @ _camera(block)[0, :2]
+    for x, y in corners[[across.argmin(), across.argmax()]].round(1) if len(corners) else ():
+        yield Label(f"x {tick_text(x)} m, y {tick_text(y)} m", (x, y, block.floor), minor=True)
 
 
 def _note(site: Site) -> str:
-    floor, bottom = (f"{tick_text(z)}\N{NO-BREAK SPACE}m" for z in (fields.floor(site), site.domain.bottom))
+    floor, bottom = (f"{tick_text(z)}\N{NO-BREAK SPACE}m" for z in (framing.floor(site), site.domain.bottom))
     base = f"Base at {bottom}." if floor == bottom else f"Drawn down to {floor}; the model goes on to {bottom}."
     return f"True proportions. {base}"
 
@@ -102,13 +119,13 @@ def scene_html(scene: Scene, dark: bool = False) -> str:
     """A page that stands alone and fills its frame, with the scene, its names and its legend."""
     block, domain = scene.block, scene.block.site.domain
     # The browser computes in single precision, in which survey coordinates would lose their metres.
-    centre = np.array([np.mean(domain.x), np.mean(domain.y), (fields.floor(block.site) + block.highest) / 2])
+    centre = np.array([np.mean(domain.x), np.mean(domain.y), (block.floor + block.highest) / 2])
     background, ink = ("#1b252f", "#e4eaf0") if dark else (PAPER, INK)
     with open_plotter() as plotter:
         plotter.set_background(background)
         plotter.add_light(pv.Light(position=(0.35, 0.7, 0.9), light_type="camera light"))
         points = [_add(plotter, p, centre) for p in scene.parts if not isinstance(p, Label) and p.mesh.n_points]
-        wide, high = _aim(plotter, block.site, np.concatenate(points))
+        wide, high = _aim(plotter, _camera(block), np.concatenate(points))
         template = jinja2.Template(files(__package__).joinpath("overlay.html").read_text("utf-8"), autoescape=True)
         labels = [part for part in scene.parts if isinstance(part, Label)][:300]
         overlay = template.render(
@@ -125,7 +142,7 @@ def scene_html(scene: Scene, dark: bool = False) -> str:
         return to_html(plotter, overlay)
 
 
-def _add(plotter: pv.Plotter, part: Painted | Solid, centre: Floats) -> Floats:
+def _add(plotter: pv.Plotter, part: Painted | Tinted, centre: Floats) -> Floats:
     """Adds the part, moved to the origin, and gives its points."""
     mesh = part.mesh.copy()
     mesh.points = (mesh.points - centre).astype(np.float32)
@@ -140,21 +157,14 @@ def _add(plotter: pv.Plotter, part: Painted | Solid, centre: Floats) -> Floats:
     return np.asarray(mesh.points)
 
 
-def _aim(plotter: pv.Plotter, site: Site, points: Floats) -> tuple[float, float]:
-    """Looks into the cut. Gives the tangents of the half-angles, across and up, that hold the site with a margin."""
-    slab = fields.slab_direction(site)
-    turn, rise = np.radians(
-        (-72, 14) if slab == "x" else (-18, 14) if slab else (-68, 20) if site.tunnel else (-36, 24)
-    )
-    back = np.array([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
-    right = np.array([-np.sin(turn), np.cos(turn), 0])
-    axes = np.array([right, np.cross(back, right), back])
+def _aim(plotter: pv.Plotter, axes: Floats, points: Floats) -> tuple[float, float]:
+    """Gives the tangents of the half-angles, across and up, that hold the site with a margin."""
     seen = points @ axes.T
     distance, target = 2 * np.ptp(seen, axis=0).max(), np.zeros(3)
     depth = distance - seen[:, 2:]
     for _ in range(3):  # perspective draws the near side larger, which moves the picture's middle
         drawn = (seen - target)[:, :2] / depth
         target[:2] += distance * (drawn.min(0) + drawn.max(0)) / 2
-    plotter.camera_position = [target @ axes + distance * back, target @ axes, (0, 0, 1)]
+    plotter.camera_position = [target @ axes + distance * axes[2], target @ axes, np.array([0, 0, 1.0])]
     wide, high = abs((seen - target)[:, :2] / depth).max(0) * 1.1
     return float(wide), float(high)

@@ -1,0 +1,156 @@
+"""How the pictures of a site are framed: where they cut it, how deep they go, and the grids on which they sample it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+import shapely
+
+from seeplab.arrays import Floats
+from seeplab.figures.cut import Cut, CutSeries, segments_of, series_along
+from seeplab.figures.field import length, water_edges
+from seeplab.figures.kinds import depictions
+from seeplab.geometry import TOUCH
+from seeplab.geometry.polygons import rectangle, ring
+from seeplab.site import layout
+from seeplab.site.base import Span
+from seeplab.site.site import Site
+
+Corner = tuple[float, float]
+"""A point in plan, along the main section's heading and to its left: x and y, if that runs along x."""
+_MOST_CREASES = 80
+_AROUND = np.outer([-1, 1], [0, 0.4, 0.7, 0.9, 1.02, 1.2, 1.45, 1.75, 2.1, 2.6, 3.3, 4.2]).ravel()
+
+
+def floor(site: Site) -> float:
+    """How far down the pictures go."""
+    return min((z for each in depictions(site) if (z := each.floor) is not None), default=site.domain.bottom)
+
+
+def slab_heading(site: Site) -> Floats | None:
+    """The long axis (2,) of a thin slab, which stands for a two-dimensional problem."""
+    if any(each.surroundings for each in depictions(site)):
+        return None
+    corners = shapely.get_coordinates(shapely.oriented_envelope(shapely.Polygon(site.domain.boundary)))
+    short, long = sorted(np.diff(corners[:3], axis=0), key=np.linalg.norm)
+    if np.linalg.norm(short) > (1 + 1e-9) * np.linalg.norm(long) / 4:
+        return None
+    # From the outline's first corner, which turns with the site.
+    onward = long @ (corners[:4].mean(0) - (site.domain.outline or site.domain.boundary)[0])
+    heading = (long * np.sign(onward) / np.linalg.norm(long)).round(12)
+    return abs(heading) if abs(heading).max() == 1 else heading
+
+
+def is_slab(site: Site) -> bool:
+    return slab_heading(site) is not None
+
+
+def focus(site: Site) -> tuple[float, float]:
+    """The point in plan through which cuts show the most: on the main structure, or else in the valley's floor."""
+    domain = site.domain
+    point = next((found for each in depictions(site) if (found := each.focus) is not None), None)
+    if point is None:
+        outline = shapely.Polygon(domain.boundary)
+        centre = outline.centroid if outline.contains(outline.centroid) else outline.point_on_surface()
+        x, y = (round(each, 9) for each in (centre.x, centre.y))
+        valley = round(layout.lowest_ground(site, x)[0], 2 - int(np.log10(length(domain.y)))) + 0.0
+        point = np.array([x, valley if not domain.outline and abs(valley - y) < 0.4 * length(domain.y) else y])
+    return float(np.clip(point[0], *domain.x)), float(np.clip(point[1], *domain.y))
+
+
+def _along_slab(site: Site, heading: Floats) -> CutSeries:
+    point, left = np.array(focus(site)), heading @ [[0, 1], [-1, 0]]
+    across = (site.domain.boundary - point) @ left
+
+    def at(offset: float) -> Cut:
+        return Cut.through(site.domain, point + offset * left, heading, "Section along the model", "Distance (m)")
+
+    return CutSeries("Along the model", at, "Moved away by", (float(across.min()), float(across.max())), 0.0)
+
+
+def _along_axis(site: Site, axis: Literal["x", "y"]) -> CutSeries:
+    other, span, at = ("y", site.domain.y, focus(site)[1]) if axis == "x" else ("x", site.domain.x, focus(site)[0])
+    return CutSeries(f"Along {axis}", lambda at: Cut.along_axis(site.domain, axis, at), f"At {other}", span, at)
+
+
+def cut_series(site: Site) -> Iterator[CutSeries]:
+    """The sections that suit the site, the best first."""
+    axes = [_along_axis(site, "x"), _along_axis(site, "y")]
+    if (heading := slab_heading(site)) is not None:
+        yield axes.pop(int(heading[1])) if heading.max() == 1 else _along_slab(site, heading)
+    for each in depictions(site):
+        yield from each.cuts()
+    yield from axes
+    for section in site.sections:
+        yield series_along(site.domain, np.array(section.line, float), section.name)
+
+
+def default_cut(site: Site) -> Cut:
+    return next(cut_series(site)).cut
+
+
+def main_axes(site: Site) -> Floats:
+    """Unit vectors (2, 2) in plan: the main section's heading, and its left."""
+    cut = default_cut(site)
+    cos, sin = cut.heading(cut.start)
+    return np.array([[cos, sin], [-sin, cos]])
+
+
+def default_corner(site: Site) -> Corner | None:
+    """A cut that lays open one half of the structures. A slab is already a section."""
+    if is_slab(site):
+        return None
+    axes = main_axes(site)
+    along, left = (axes @ focus(site))[0], (axes @ default_cut(site).line[0])[1]
+    lines = [line @ axes.T for each in depictions(site) for line in each.creases()]
+    for u, v in (np.linspace(line[:-1], line[1:], 9).reshape(-1, 2).T for line in lines):
+        along = min(along, u[v <= left + 1e-6].min(initial=np.inf))
+    return float(along - 0.004 * np.ptp(site.domain.boundary @ axes[0])), float(left)
+
+
+def _creases(site: Site) -> Floats:
+    """Segments (n, 2, 2) in plan at which something starts or ends, the most important first."""
+    domain = site.domain
+    lines = [domain.boundary, *(line for each in depictions(site) for line in each.creases()), *water_edges(site)]
+    across = [x for x, _ in domain.ground] if isinstance(domain.ground, tuple) else []
+    for zone in site.zones:
+        across += [x for x, _ in zone.section or ()]
+        lines.append(ring(zone.outline or rectangle(zone.x or domain.x, zone.y or domain.y)))
+    return np.concatenate([*map(segments_of, lines), *(segments_of([(x, y) for y in domain.y]) for x in across)])
+
+
+def _stations(span: Span, count: int, edges: Floats, bores: list[tuple[float, float]]) -> Floats:
+    """Even positions, a close pair astride each edge so that it stays sharp, and a crowd towards each bore."""
+    hair = max(1e-6 * length(span), 10 * TOUCH)
+    edges = edges[np.sort(np.unique(edges.round(6), return_index=True)[1])][:_MOST_CREASES]
+    crowds = [centre + max(radius, length(span) / count / 2) * _AROUND for centre, radius in bores[:3]]
+    found = np.concatenate([np.linspace(*span, count), np.add.outer(edges, [-hair, hair]).ravel(), *crowds])
+    return np.unique(found[(found >= span[0]) & (found <= span[1])])
+
+
+def stations_along(site: Site, cut: Cut, count: int) -> Floats:
+    """About `count` values of s."""
+    bores = [(float(cut.locate(*point[:2])[0]), radius) for each in depictions(site) for point, radius in each.bores()]
+    return np.union1d(_stations(cut.span, count, cut.meets(_creases(site))[0], bores), cut.vertices)
+
+
+def levels(site: Site, span: Span, count: int) -> Floats:
+    """About `count` elevations."""
+    bores = [(point[2], radius) for each in depictions(site) for point, radius in each.bores() if np.isfinite(point[2])]
+    return _stations(span, count, np.empty(0), bores)
+
+
+def plan_stations(site: Site, cells: int) -> tuple[Floats, Floats]:
+    """The x and the y of a grid of about `cells` by `cells` roughly square cells over the domain."""
+    spans, creases = (site.domain.x, site.domain.y), _creases(site)
+    ratio, found = float(np.clip(np.sqrt(length(spans[0]) / length(spans[1])), 1 / 3, 3)), []
+    for axis, count in enumerate((round(cells * ratio), round(cells / ratio))):
+        edges = creases[np.ptp(creases[..., axis], axis=1) < TOUCH, 0, axis]
+        bores = [(point[axis], radius) for each in depictions(site) for point, radius in each.bores()]
+        found.append(_stations(spans[axis], count, edges, bores))
+    return found[0], found[1]
+
+
+def plan_grid(site: Site, cells: int) -> tuple[Floats, Floats]:
+    x, y = np.meshgrid(*plan_stations(site, cells))
+    return x, y

@@ -1,0 +1,20 @@
+"""How each kind of structure is shown, one to a file. The shared figures ask them, and never which kinds a site has.
+
+To show a new kind, subclass `Depiction` in a new file of this folder. The file is found without being listed anywhere.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from seeplab.figures.kinds.base import DEPICTIONS, Depiction
+from seeplab.site.site import Site
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+
+def depictions(site: Site) -> list[Depiction[Any]]:
+    """One for each structure of the site, the most important first, whatever the order of the site's lists."""
+    found = [DEPICTIONS.get(type(each.part), Depiction)(site, each.part, each.name) for each in site.structures]
+    return sorted(found, key=lambda each: (each.order, -each.size, each.name))

@@ -1,0 +1,162 @@
+"""The surface of the ground from above: a map of some quantity, or else its heights and what crops out."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import shapely
+from shapely import Geometry
+
+from seeplab.arrays import Floats
+from seeplab.figures import field as fields
+from seeplab.figures import framing
+from seeplab.figures.drawing import shapes
+from seeplab.figures.drawing.contours import CHANGE, HEADS, HEAT, TERRAIN, Bands, Contours, Ramp, tick_text, ticks
+from seeplab.figures.drawing.shapes import Item, Style
+from seeplab.figures.field import Field
+from seeplab.figures.kinds import depictions
+from seeplab.geometry.cuts import UPRIGHT, joined, plan_of
+from seeplab.geometry.solids import Solid
+from seeplab.site import layout
+from seeplab.site.base import Span
+from seeplab.site.site import Site
+
+_RELIEF = Style("Ground contour", stroke="#7a6a4c", width=0.6, opacity=0.55)
+_ISOLINE = Style(stroke="#1d4f73", width=0.8, opacity=0.7)
+_CELLS = 72
+_TOPSOIL = 1e-4
+"""What crops out is read this far under the ground, in metres, so that a zone that ends at the ground counts."""
+
+
+@dataclass(frozen=True)
+class Map:
+    """A quantity in plan: `at(x, y)` gives it on arrays, and NaN where it has no value. The title names its unit."""
+
+    title: str
+    at: Callable[[Floats, Floats], Floats]
+    ramp: Ramp = HEAT
+
+    @classmethod
+    def of_water(cls, field: Field) -> Self:
+        """The water table; in saturated ground, which has none, the head at a structure's level or at mid-depth."""
+        site = field.site
+        if not site.saturated:
+            return cls("Water table (m)", field.water_table, HEADS)
+        middle = (site.domain.bottom + layout.lowest_ground(site, framing.focus(site)[0])[1]) / 2
+        z = round(next((own for each in depictions(site) if (own := each.map_level) is not None), middle), 2)
+        title = f"Total head (m) at elevation {tick_text(z)} m"
+        return cls(title, lambda x, y: field.head_at(np.stack([x, y, np.full(x.shape, z)], -1)), HEADS)
+
+    @classmethod
+    def of_change(cls, before: Field, after: Field) -> Self:
+        old, new = cls.of_water(before), cls.of_water(after)
+        return cls(f"Change in {new.title.lower()}", lambda x, y: new.at(x, y) - old.at(x, y), CHANGE)
+
+    @classmethod
+    def of_grid(cls, title: str, x: Floats, y: Floats, values: Floats, ramp: Ramp = HEAT) -> Self:
+        """From `values[j, i]` at the ascending `x[i]`, `y[j]`, held constant from the grid's edge to the domain's."""
+        from scipy.interpolate import RegularGridInterpolator
+
+        spread = RegularGridInterpolator((y, x), values)
+        return cls(title, lambda u, v: spread((np.clip(v, y[0], y[-1]), np.clip(u, x[0], x[-1]))), ramp)
+
+
+@dataclass(frozen=True)
+class Top:
+    """A plan, or the top of the 3-D block. It is coloured by `values`, by the beds that crop out, or by its height."""
+
+    site: Site
+    values: Map | None
+
+    @cached_property
+    def xy(self) -> tuple[Floats, Floats]:
+        return framing.plan_grid(self.site, _CELLS)
+
+    @cached_property
+    def _probes(self) -> tuple[Floats, Floats]:
+        """The grid, with each point just outside an outline moved onto it, so that the colours reach the edge."""
+        points, domain = np.stack(self.xy, -1), self.site.domain
+        if domain.outline:
+            outside = ~shapely.contains_xy(shapely.Polygon(domain.boundary), *self.xy)
+            links = shapely.shortest_line(shapely.LineString(domain.boundary), shapely.points(points[outside]))
+            near = shapely.length(links) < 1.1 * np.hypot(np.diff(self.xy[0]).max(), np.diff(self.xy[1].T).max())
+            points[outside] = np.where(near[:, None], shapely.get_coordinates(links)[::2], points[outside])
+        return points[..., 0], points[..., 1]
+
+    @cached_property
+    def z(self) -> Floats:
+        return fields.known(self.site, *self._probes, layout.ground(self.site.domain, *self._probes))
+
+    @cached_property
+    def sampled(self) -> Floats:
+        return fields.known(self.site, *self._probes, self.values.at(*self._probes)) if self.values else self.z
+
+    @cached_property
+    def _eroded(self) -> Floats:
+        """How far the base of each layer but the last lies above the ground, in a new first axis."""
+        return np.moveaxis(layout.contacts(self.site, *self._probes), -1, 0) - self.z + _TOPSOIL
+
+    @property
+    def _shows_beds(self) -> bool:
+        return not self.values and any((each > 0).any() and (each < 0).any() for each in self._eroded)
+
+    def bands(self, span: Span | None = None) -> Bands | None:
+        if self.values:
+            return Bands.over(self.values.title, span or self.sampled, self.values.ramp)
+        heights = np.unique(self.z[np.isfinite(self.z)])
+        title = f"Level ground at {tick_text(heights[0])} m" if len(heights) == 1 else "Ground level (m)"
+        return None if self._shows_beds else Bands.over(title, self.z, TERRAIN)
+
+    def contours(self, values: Floats) -> Contours:
+        return Contours(*self.xy, values)
+
+    def ground(self, bands: Bands | None) -> Iterator[Item]:
+        """It may run a little past an outline."""
+        relief, styles = self.contours(self.z), fields.material_styles(self.site)
+        z = self.z[np.isfinite(self.z)]
+        heights = ticks(z.min(), z.max(), 8)[1:-1] if z.size else z
+        if self.values:
+            yield from relief.region(-np.inf, np.inf, Style(fill="#e4dfd3"), "No value here")
+        if bands:
+            contours = self.contours(self.sampled)
+            yield from contours.filled(bands)
+            yield from contours.labelled(bands.edges[1:-1], _ISOLINE if self.values else _RELIEF)
+        if self.values:
+            yield from (line for height in heights for line in relief.lines(height, replace(_RELIEF, dashed=True)))
+        elif self._shows_beds:
+            left = relief.area(-np.inf)
+            for layer, eroded in zip(self.site.layers, [*self._eroded, None], strict=True):
+                beneath = shapely.Polygon() if eroded is None else self.contours(eroded).area(0)
+                yield from shapes.areas((left - beneath).buffer(-1e-6), styles[layer.material])
+                left &= beneath
+            yield from relief.labelled(heights, _RELIEF)
+        yield from self._outcrops(styles)
+
+    def outcrop(self, solid: Solid) -> Geometry:
+        """Where the ground lies in a solid. A plane's distance from the ground is smooth, however thin the solid is."""
+        points, found = np.stack([*self.xy, self.z - _TOPSOIL], -1), []
+        behind: dict[tuple[float, ...], Geometry] = {}
+        for piece in solid.pieces:
+            area = plan_of(Solid((piece,)), self.limits)
+            for normal, offset in zip(piece.normals, piece.offsets, strict=True):
+                if abs(normal[2]) > UPRIGHT and area.area:
+                    if (plane := (*normal, offset)) not in behind:
+                        behind[plane] = self.contours(points @ normal - offset).area(0)
+                    area &= behind[plane]
+            found.append(area)
+        return joined(found) & fields.modelled_area(self.site.domain)
+
+    @cached_property
+    def limits(self) -> Floats:
+        return fields.limits(self.site)
+
+    def _outcrops(self, styles: dict[str, Style]) -> Iterator[Item]:
+        """Faults and zones where they reach the surface. Over a map a fault is only a tint."""
+        for fault in self.site.faults:
+            style = replace(fields.edged(styles[fault.material]), opacity=0.25 if self.values else 0.9)
+            area = self.outcrop(fault.solid(self.site.domain))
+            yield from shapes.areas(area, style, f"{fault.name}, at the surface")
+        for zone in () if self.values else self.site.zones:
+            yield from shapes.areas(self.outcrop(zone.solid), fields.edged(styles[zone.material], 0.8))

@@ -1,0 +1,62 @@
+"""The parts of a stage's results, which a screen sets side by side and the report one under another."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from seeplab.figures.theme import DisplayUnits
+
+FLOW = "Flow (m³/d)"
+_BUDGET_NAMES = {
+    "recharge": "Recharge",
+    "seepage": "Seepage at the surface",
+    "tunnel": "Tunnel",
+    "storage": "Storage",
+}
+
+
+def budget_name(name: str) -> str:
+    return _BUDGET_NAMES.get(name, name)
+
+
+class MainResult(NamedTuple):
+    """One of the few numbers at the head of a screen."""
+
+    id: str
+    """Of the output, by which a best estimate takes its place."""
+    label: str
+    value: float
+    unit: str
+    about: str | None = None
+    follows: str | None = None
+    """The id of another main result to which it is proportional, and whose estimate it then shares."""
+
+
+@dataclass(frozen=True, eq=False)
+class ResultTable:
+    title: str
+    frame: pd.DataFrame | None
+    note: str = ""
+    formats: Mapping[str, str] = field(default_factory=dict)
+    profile: bool = False
+    """Whether it only holds the many points of a chart. It then scrolls on a screen, and the report leaves it out."""
+
+
+@dataclass(frozen=True, eq=False)
+class ResultChart:
+    chart: Any
+    caption: str
+
+
+Part = ResultTable | ResultChart | str
+Row = Sequence[tuple[int, Sequence[Part]]]
+"""Columns, each with its share of the width and its parts."""
+
+
+class Topic(NamedTuple):
+    """One tab. Its rows are worked out only when it is shown."""
+
+    title: str
+    rows: Callable[[DisplayUnits], Iterable[Row]]
