@@ -138,7 +138,7 @@ def test_a_pasted_polygon_and_an_uploaded_base_are_saved(serve, page, small_site
 
     page.goto(f"{serve(small_site)}/geology")
     pick("Part of the site", "Zones")
-    page.get_by_role("button", name=re.compile("^add Add")).click()
+    page.get_by_role("button", name="Add").click()
     pick("Shape", "A polygon in plan")
     corners = page.get_by_role("textbox", name="Corners: x, y")
     corners.fill("10\t0\n60\t20\n60\t0\n10\t20")
@@ -150,7 +150,7 @@ def test_a_pasted_polygon_and_an_uploaded_base_are_saved(serve, page, small_site
 
     pick("Part of the site", "Layers")
     expect(page.get_by_text("Layer (1 in all)")).to_be_visible()
-    page.get_by_role("button", name=re.compile("^add Add")).click()
+    page.get_by_role("button", name="Add").click()
     pick("Base given by", "A file of a grid or points")
     picks = {"name": "picks.csv", "mimeType": "text/csv", "buffer": b"x,y,z\n0,0,15\n100,0,5\n0,20,15\n"}
     page.get_by_test_id("stFileUploader").locator("input").set_input_files(picks)
