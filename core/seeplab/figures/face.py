@@ -220,7 +220,7 @@ class Face:
         for layer, top, base in zip(site.layers, limits, limits[1:], strict=False):
             # A layer that zones hide altogether stays out of the legend.
             inner = self.points(np.linspace(np.fmax(base, above), top, 12)[1:-1])[:, top > np.fmax(base, above)]
-            seen = (layout.zone_at(site, inner) < 0).any()
+            seen = inner.size and (not site.zones or (layout.zone_at(site, inner) < 0).any())
             style = styles[layer.material]
             yield from between(self.s, base, top, style if seen else replace(style, name=""), layer.material)
         for fault in site.faults:

@@ -1,8 +1,10 @@
 """What the pictures need to know of a site and its water."""
 
+from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import Protocol
+from functools import lru_cache, partial, wraps
+from typing import Protocol, TypeVar
 
 import numpy as np
 import shapely
@@ -22,6 +24,7 @@ from seeplab.site.geology import Conduit
 from seeplab.site.site import Site
 from seeplab.site.waters import Borehole
 
+T = TypeVar("T")
 SHALLOWEST = 0.01
 """A water that is no deeper than this, in metres, only keeps the ground saturated, and is not drawn."""
 _MOST_NAMED = 30
@@ -40,6 +43,21 @@ class Field(Protocol):
 
 def parts_of(subject: Site | Field) -> tuple[Site, Field | None]:
     return (subject, None) if isinstance(subject, Site) else (subject.site, subject)
+
+
+def once_a_site(work: Callable[[Site], T]) -> Callable[[Site], T]:
+    """Keeps the results for the last few sites, which one picture asks for many times. They must not be changed."""
+    recent: deque[tuple[Site, T]] = deque(maxlen=3)
+
+    @wraps(work)
+    def recalled(site: Site) -> T:
+        for known_site, result in tuple(recent):
+            if known_site is site:
+                return result
+        recent.append((site, result := work(site)))
+        return result
+
+    return recalled
 
 
 def length(span: Span) -> float:
@@ -90,9 +108,10 @@ def flooded(site: Site, x: Floats, y: Floats) -> dict[int, Geometry]:
         return np.where(level - layout.surface(site, x, y) > SHALLOWEST, index, -1)
 
     def area(index: int) -> Geometry:
-        return traced(lambda x, y: owner(x, y) == index, x, y) & modelled_area(site.domain)
+        return traced(lambda x, y: owner(x, y) == index, x, y, owners == index) & modelled_area(site.domain)
 
-    return {index: area(index) for index in np.unique(owner(*np.meshgrid(x, y))).tolist() if index >= 0}
+    owners = owner(*np.meshgrid(x, y))
+    return {index: area(index) for index in np.unique(owners).tolist() if index >= 0}
 
 
 def water_edges(site: Site) -> list[Floats]:
@@ -117,6 +136,7 @@ def post_of(hole: Borehole) -> Post:
     return Post(hole.name, hole.x, hole.y, hole.bottom if hole.z is None else hole.z, BOREHOLE)
 
 
+@once_a_site
 def material_styles(site: Site) -> dict[str, Style]:
     return {name: Style(name, colour) for name, colour in material_colours(site).items()}
 

@@ -8,7 +8,7 @@ import shapely
 
 from seeplab.arrays import Floats
 from seeplab.figures.cut import Cut, CutSeries, segments_of, series_along
-from seeplab.figures.field import length, water_edges
+from seeplab.figures.field import length, once_a_site, water_edges
 from seeplab.figures.kinds import depictions
 from seeplab.geometry import TOUCH
 from seeplab.geometry.polygons import rectangle, ring
@@ -27,6 +27,7 @@ def floor(site: Site) -> float:
     return min((z for each in depictions(site) if (z := each.floor) is not None), default=site.domain.bottom)
 
 
+@once_a_site
 def slab_heading(site: Site) -> Floats | None:
     """The long axis (2,) of a thin slab, which stands for a two-dimensional problem."""
     if any(each.surroundings for each in depictions(site)):
@@ -45,6 +46,7 @@ def is_slab(site: Site) -> bool:
     return slab_heading(site) is not None
 
 
+@once_a_site
 def focus(site: Site) -> tuple[float, float]:
     """The point in plan through which cuts show the most: on the main structure, or else in the valley's floor."""
     domain = site.domain
@@ -75,16 +77,17 @@ def _along_axis(site: Site, axis: Literal["x", "y"]) -> CutSeries:
 
 def cut_series(site: Site) -> Iterator[CutSeries]:
     """The sections that suit the site, the best first."""
-    axes = [_along_axis(site, "x"), _along_axis(site, "y")]
+    axes: list[Literal["x", "y"]] = ["x", "y"]
     if (heading := slab_heading(site)) is not None:
-        yield axes.pop(int(heading[1])) if heading.max() == 1 else _along_slab(site, heading)
+        yield _along_axis(site, axes.pop(int(heading[1]))) if heading.max() == 1 else _along_slab(site, heading)
     for each in depictions(site):
         yield from each.cuts()
-    yield from axes
+    yield from (_along_axis(site, axis) for axis in axes)
     for section in site.sections:
         yield series_along(site.domain, np.array(section.line, float), section.name)
 
 
+@once_a_site
 def default_cut(site: Site) -> Cut:
     return next(cut_series(site)).cut
 
@@ -108,6 +111,7 @@ def default_corner(site: Site) -> Corner | None:
     return float(along - 0.004 * np.ptp(site.domain.boundary @ axes[0])), float(left)
 
 
+@once_a_site
 def _creases(site: Site) -> Floats:
     """Segments (n, 2, 2) in plan at which something starts or ends, the most important first."""
     domain = site.domain

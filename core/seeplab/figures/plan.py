@@ -19,6 +19,7 @@ from seeplab.figures.top import Map, Top
 from seeplab.figures.waters import waters_in_plan
 from seeplab.geometry.cuts import plan_of
 from seeplab.site.base import Span
+from seeplab.site.geology import Zone
 from seeplab.site.site import Site
 
 _BOREHOLE = Style("Borehole", "#ffffff", INK, symbol="circle")
@@ -93,12 +94,16 @@ def _edge(site: Site) -> Iterator[Item]:
 def _buried(top: Top) -> Iterator[Item]:
     """The dashed outline of each zone and each fault that ends inside the model."""
     site, styles, area = top.site, fields.material_styles(top.site), fields.modelled_area(top.site.domain)
-    solids = [(each.solid(site.domain), each.material, each.name) for each in site.faults if each.length or each.height]
-    solids += [(zone.solid, zone.material, zone.material) for zone in site.zones]
     inner = area.buffer(-1e-3)
-    for solid, material, name in solids:
-        style = Style(f"{material}, below ground", stroke=styles[material].fill, width=1.4, dashed=True)
-        if (whole := plan_of(solid, top.limits) & area).area > 1.05 * top.outcrop(solid).area:
+    for part, outcrop in top.outcrops.items():
+        if isinstance(part, Zone):
+            solid, name = part.solid, part.material
+        elif part.length or part.height:
+            solid, name = part.solid(site.domain), part.name
+        else:
+            continue
+        style = Style(f"{part.material}, below ground", stroke=styles[part.material].fill, width=1.4, dashed=True)
+        if (whole := plan_of(solid, top.limits) & area).area > 1.05 * outcrop.area:
             yield from shapes.strokes(whole.boundary & inner, style, name)
 
 

@@ -21,6 +21,7 @@ from seeplab.geometry.cuts import UPRIGHT, joined, plan_of
 from seeplab.geometry.solids import Solid
 from seeplab.site import layout
 from seeplab.site.base import Span
+from seeplab.site.geology import Fault, Zone
 from seeplab.site.site import Site
 
 _RELIEF = Style("Ground contour", stroke="#7a6a4c", width=0.6, opacity=0.55)
@@ -132,13 +133,14 @@ class Top:
                 yield from shapes.areas((left - beneath).buffer(-1e-6), styles[layer.material])
                 left &= beneath
             yield from relief.labelled(heights, _RELIEF)
-        yield from self._outcrops(styles)
+        yield from self._cropping_out(styles)
 
-    def outcrop(self, solid: Solid) -> Geometry:
+    def _outcrop(self, solid: Solid) -> Geometry:
         """Where the ground lies in a solid. A plane's distance from the ground is smooth, however thin the solid is."""
         points, found = np.stack([*self.xy, self.z - _TOPSOIL], -1), []
         behind: dict[tuple[float, ...], Geometry] = {}
-        for piece in solid.pieces:
+        lowest, highest = np.fmin.reduce(points[..., 2], None), np.fmax.reduce(points[..., 2], None)
+        for piece in (each for each in solid.pieces if each.bounds[0, 2] <= highest and each.bounds[1, 2] >= lowest):
             area = plan_of(Solid((piece,)), self.limits)
             for normal, offset in zip(piece.normals, piece.offsets, strict=True):
                 if abs(normal[2]) > UPRIGHT and area.area:
@@ -149,14 +151,19 @@ class Top:
         return joined(found) & fields.modelled_area(self.site.domain)
 
     @cached_property
+    def outcrops(self) -> dict[Fault | Zone, Geometry]:
+        solids: dict[Fault | Zone, Solid] = {fault: fault.solid(self.site.domain) for fault in self.site.faults}
+        solids |= {zone: zone.solid for zone in self.site.zones}
+        return {part: self._outcrop(solid) for part, solid in solids.items()}
+
+    @cached_property
     def limits(self) -> Floats:
         return fields.limits(self.site)
 
-    def _outcrops(self, styles: dict[str, Style]) -> Iterator[Item]:
+    def _cropping_out(self, styles: dict[str, Style]) -> Iterator[Item]:
         """Faults and zones where they reach the surface. Over a map a fault is only a tint."""
         for fault in self.site.faults:
             style = replace(fields.edged(styles[fault.material]), opacity=0.25 if self.values else 0.9)
-            area = self.outcrop(fault.solid(self.site.domain))
-            yield from shapes.areas(area, style, f"{fault.name}, at the surface")
+            yield from shapes.areas(self.outcrops[fault], style, f"{fault.name}, at the surface")
         for zone in () if self.values else self.site.zones:
-            yield from shapes.areas(self.outcrop(zone.solid), fields.edged(styles[zone.material], 0.8))
+            yield from shapes.areas(self.outcrops[zone], fields.edged(styles[zone.material], 0.8))

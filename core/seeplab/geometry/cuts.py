@@ -81,8 +81,9 @@ def _faces(piece: Convex, limits: Floats, upper_only: bool = False) -> Iterator[
     normals = np.vstack([piece.normals, np.eye(3), -np.eye(3)])
     offsets = np.r_[piece.offsets, low, -high] - normals @ centre
     for i, (normal, offset) in enumerate(zip(normals, offsets, strict=True)):
-        repeats = ((normals[:i] @ normal > 1 - 1e-12) & (abs(offsets[:i] - offset) < TOUCH)).any()
-        if not repeats and (not upper_only or normal[2] < -UPRIGHT):
+        if upper_only and normal[2] >= -UPRIGHT:
+            continue
+        if not ((normals[:i] @ normal > 1 - 1e-12) & (abs(offsets[:i] - offset) < TOUCH)).any():  # or it is a repeat
             square = offset * normal + rectangle((-reach, reach), (-reach, reach)) @ axes_in(normal)
             if len(corners := _clipped(square, normals, offsets)) > 2:
                 yield corners + centre, normal

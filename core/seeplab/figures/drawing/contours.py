@@ -69,9 +69,12 @@ def _area(outlines: Iterable[Floats], offsets: Iterable[Any]) -> Geometry:
     return shapely.union_all([shapely.Polygon(outer, holes).buffer(0) for outer, *holes in rings])
 
 
-def traced(holds: Callable[[Floats, Floats], Mask], u: Floats, v: Floats) -> Geometry:
-    """The area in which a condition holds, on a grid of the stations `u` and `v`. Its edge is found by bisection."""
-    inside = holds(*np.meshgrid(u, v))
+def traced(holds: Callable[[Floats, Floats], Mask], u: Floats, v: Floats, inside: Mask | None = None) -> Geometry:
+    """The area in which a condition holds, to a hundredth of a cell of the grid of the stations `u` and `v`.
+
+    `inside` is the condition on that grid, if it is known already.
+    """
+    inside = holds(*np.meshgrid(u, v)) if inside is None else inside
     generator: Any = contour_generator(z=inside.astype(float), fill_type="OuterOffset")
     outlines, offsets = generator.filled(0.5, 2)
     if not outlines:
@@ -79,10 +82,12 @@ def traced(holds: Callable[[Floats, Floats], Mask], u: Floats, v: Floats) -> Geo
     places = np.concatenate(outlines).round(3)
     low, high = np.floor(places).astype(int), np.ceil(places).astype(int)
     first, last = (np.column_stack([u[ends[:, 0]], v[ends[:, 1]]]) for ends in (low, high))
-    for _ in range(6):
-        middle = (first + last) / 2
-        same = (holds(*middle.T) == inside[low[:, 1], low[:, 0]])[:, None]
-        first, last = np.where(same, middle, first), np.where(same, last, middle)
+    for _ in range(2):
+        step = (last - first) / 8
+        between = first + np.arange(1, 8)[:, None, None] * step
+        unchanged = holds(between[..., 0], between[..., 1]) == inside[low[:, 1], low[:, 0]]
+        first = first + unchanged.cumprod(0).sum(0)[:, None] * step
+        last = first + step
     return _area(np.split((first + last) / 2, np.cumsum([len(each) for each in outlines])[:-1]), offsets)
 
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
+from seeplab.figures.field import once_a_site
 from seeplab.figures.kinds.base import DEPICTIONS, Depiction
 from seeplab.site.site import Site
 
@@ -14,6 +15,7 @@ for _module in iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
 
 
+@once_a_site
 def depictions(site: Site) -> list[Depiction[Any]]:
     """One for each structure of the site, the most important first, whatever the order of the site's lists."""
     found = [DEPICTIONS.get(type(each.part), Depiction)(site, each.part, each.name) for each in site.structures]

@@ -17,7 +17,7 @@ from seeplab.figures.drawing.shapes import INK, PAPER, Item, Label, Style, overl
 from seeplab.figures.kinds.base import Depiction, Height, StructureFindings
 from seeplab.figures.theme import DisplayUnits, level, material_colours
 from seeplab.figures.topics import MainResult, ResultChart, ResultTable, Row, Topic
-from seeplab.geometry.solids import prism
+from seeplab.geometry.solids import Solid, prism
 from seeplab.results import tunnels
 from seeplab.site import layout
 from seeplab.site.base import Span
@@ -198,17 +198,17 @@ class TunnelDepiction(Depiction[Tunnel]):
             yield rectangle(ahead, (y - radius, y + radius), _UNDUG)
         yield rectangle(self._dug, (y - radius, y + radius), _DUG)
 
-    def in_section(self, face: "Face") -> Iterator[Item]:
-        def cylinder(x: Span, radius: float, style: Style) -> Iterator[Item]:
-            angle = np.arange(32) * np.pi / 16
-            corners = np.column_stack([self.part.y + radius * np.cos(angle), self.part.z + radius * np.sin(angle)])
-            return face.through(prism(corners, 0, x), style) if x[0] < x[1] else iter(())
+    @cached_property
+    def _cylinders(self) -> list[tuple[Solid, Style]]:
+        """From back to front."""
+        tunnel, ring, angle = self.part, self._ring, np.arange(32) * np.pi / 16
+        parts = [(ring[0], ring[1], fields.edged(ring[2], 0.8)), (ring[0], tunnel.radius, _INSIDE_RING)] if ring else []
+        parts += [((tunnel.face, self.site.domain.x[1]), tunnel.radius, _UNDUG), (self._dug, tunnel.radius, _DUG)]
+        circle = np.column_stack([np.cos(angle), np.sin(angle)])
+        return [(prism((tunnel.y, tunnel.z) + r * circle, 0, x), style) for x, r, style in parts if x[0] < x[1]]
 
-        if ring := self._ring:
-            yield from cylinder(ring[0], ring[1], fields.edged(ring[2], 0.8))
-            yield from cylinder(ring[0], self.part.radius, _INSIDE_RING)
-        yield from cylinder((self.part.face, self.site.domain.x[1]), self.part.radius, _UNDUG)
-        yield from cylinder(self._dug, self.part.radius, _DUG)
+    def in_section(self, face: "Face") -> Iterator[Item]:
+        return (shape for solid, style in self._cylinders for shape in face.through(solid, style))
 
     def dimensions(self, face: "Face") -> Iterator[Item]:
         tunnel, ring = self.part, self.part.grout.thickness if self.part.grout else 0.0

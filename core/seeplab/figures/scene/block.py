@@ -43,9 +43,12 @@ def surface_of(*polygons: Floats) -> pv.PolyData:
     kept = [each[np.isfinite(each).all(axis=(1, 2))] for each in polygons]
     if not sum(map(len, kept)):
         return pv.PolyData()
-    points, index = np.unique(np.concatenate([each.reshape(-1, 3) for each in kept]), axis=0, return_inverse=True)
+    corners = np.concatenate([each.reshape(-1, 3) for each in kept])
+    order = np.lexsort(corners.T)  # many times faster than np.unique by rows
+    new = np.r_[True, np.diff(corners[order], axis=0).any(1)]
+    points, index = corners[order[new]], (new.cumsum() - 1)[order.argsort()]
     sizes = np.concatenate([np.full(len(each), each.shape[1]) for each in kept])
-    return pv.PolyData(points, np.insert(index.ravel(), np.cumsum(sizes) - sizes, sizes))
+    return pv.PolyData(points, np.insert(index, np.cumsum(sizes) - sizes, sizes))
 
 
 def draped(area: Geometry, stations: tuple[Floats, Floats], height: Height) -> pv.PolyData:
