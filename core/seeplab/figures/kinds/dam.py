@@ -214,6 +214,10 @@ class DamDepiction(Depiction[Dam]):
         underside = np.where(built, layout.dam_underside(self.site, self.part, *face.xy), np.nan)
         return shapes.between(face.s, underside, top, self.style, self.name)
 
+    def beside_section(self, face: "Face") -> Iterator[Item]:
+        """Along the dam it covers the water table, which falls so steeply through concrete that it would only waver."""
+        return self.in_section(face) if face.field and face.runs_along(self.crest) else iter(())
+
     def dimensions(self, face: "Face") -> Iterator[Item]:
         dam, crossings = self.part, face.cut.crossings(self.crest)
         for s, _, sine in crossings[:1]:
