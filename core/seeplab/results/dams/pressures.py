@@ -27,19 +27,6 @@ class Uplift:
     tailwater: float
 
     @property
-    def x(self) -> Floats:
-        return self.points[:, 0]
-
-    @property
-    def y(self) -> float:
-        """At the middle of the base."""
-        return float(self.points[:, 1].mean())
-
-    @property
-    def z(self) -> Floats:
-        return self.points[:, 2]
-
-    @property
     def force(self) -> float:
         """kN for each metre of dam."""
         return GRAVITY * float(np.trapezoid(self.pressure, self.offset))
