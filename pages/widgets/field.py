@@ -55,7 +55,7 @@ def show_field(
         else:
             st.info("The section's line is faulty. Correct it under “Move the section”.")
     elif view == "Mesh" and isinstance(subject, Solution):
-        show_drawing(mesh_plan(subject, flat))
+        show_drawing(mesh_plan(subject, (flat[0], round(1.5 * flat[1]))))
     else:
         looks = {**_SOLVED, "inside": "Flow paths"} if field else {"geology": "Cut away", "inside": "See through"}
         with controls:

@@ -71,6 +71,17 @@ def test_seepage_shows_each_topic_of_a_dam(screen, settle, coarse):
     assert "Leakage" not in figures(at)
 
 
+def test_seepage_cuts_along_a_typed_line_and_shows_the_mesh(screen, settle, small_site):
+    at = screen("seepage", small_site)
+    settle(by_label(at.button_group, "View").set_value("Section").run())
+    settle(by_label(at.selectbox, "Line of the section").set_value("Along any line").run())
+    assert "Section along the given line" in at.get("vega_lite_chart")[0].proto.spec
+    settle(at.text_area[0].set_value("here, there").run())
+    assert "on a line of its own" in at.error[0].value
+    settle(by_label(at.button_group, "View").set_value("Mesh").run())
+    assert "The mesh in plan" in at.get("vega_lite_chart")[0].proto.spec
+
+
 def test_a_finer_mesh_sends_the_browser_no_more(screen, settle, small_site):
     def sent(edge):
         files.save_data(files.read_data(small_site) | {"mesh": {"size": edge}}, small_site, files.load(small_site))

@@ -149,7 +149,7 @@ class DamDepiction(Depiction[Dam]):
     def _barrier(self) -> tuple[Floats, float]:
         """The line of a curtain that lies under the whole crest, or else of the crest, and on along the wings.
 
-        The second value is the chainage at which it starts, so that the curtain's or the crest's starts at zero.
+        The second value is the chainage at which it starts, such that the highest section has that of the axis.
         """
         own = [each for each in self.site.curtains if layout.dam_of(self.site, each) == self.part]
         lines = [layout.curtain_wall(self.site, each).line for each in sorted(own, key=lambda each: each.name)]
@@ -160,9 +160,9 @@ class DamDepiction(Depiction[Dam]):
         line = next((each for each in lines if shapely.dwithin(shapely.LineString(each), points, room).all()), middle)
         if is_closed(line):
             return line, 0.0
-        reach, length = 0.1 * chainages(middle)[-1], chainages(line)[-1]
-        line = _carried_on(line[::-1], lines, reach)[::-1]
-        return _carried_on(line, lines, reach), length - chainages(line)[-1]
+        reach = 0.1 * chainages(middle)[-1]
+        line = _carried_on(_carried_on(line[::-1], lines, reach)[::-1], lines, reach)
+        return line, self._highest - float(locate_on(line, *self.focus)[0])
 
     def follows(self, line: Floats) -> bool:
         """Whether the section along the dam runs along a line too."""
