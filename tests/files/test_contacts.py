@@ -175,6 +175,12 @@ def test_noisy_logs_tell_a_soil_from_the_dipping_beds_below_it_which_go_on_beyon
     assert "the terrain, as the logs support" in log_readings(project)[0] and "dipping 3." in log_readings(project)[1]
 
 
+def test_a_row_of_logs_and_one_beside_it_give_the_plane_of_a_dipping_bed():
+    places = [(200, 100), (400, 100), (500, 100), (300, 300)]
+    project = site_of({}, logs=[(x, y, ground(x) - dipping(x, y)) for x, y in places])
+    assert layout.contacts(project, X, Y)[..., 0] == pytest.approx(dipping(X, Y))
+
+
 def test_a_bed_that_a_valley_has_cut_through_stays_level():
     project = site_of({}, {}, logs=[(100, 0, 60, 10), (300, 0, 10, 10), (400, 0, 0, 0), (700, 0, 60, 10)])
     assert layout.contacts(project, X, Y) == pytest.approx(np.broadcast_to([100, 90], (*X.shape, 2)))

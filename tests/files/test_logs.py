@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from seeplab.discretize.fingerprint import fingerprint
+from seeplab.readers.layouts import LOGS
 from seeplab.review import project_warnings
 from seeplab.site import files, layout
+from seeplab.workspace import uploads
 
 REPEATING = "B1,soil,0,2\nB1,grout,2,7\nB1,soil,7,18\nB1,rock,18,30\n"
 
@@ -79,6 +81,24 @@ def test_added_layers_are_written_with_the_next_edit(stored):
     base = files.save_data(files.read_data(stored) | {"layers": layers, "logs": "many.csv"}, stored, files.load(stored))
     saved = files.save(base.model_copy(update={"logs": (base.logs[0].model_copy(update={"x": 31.0}),)}), stored, base)
     assert len(files.read_data(stored)["layers"]) == len(saved.layers) == 4
+
+
+@pytest.mark.parametrize("name", ["logs.csv", "site.ags"])
+def test_an_upload_proposes_the_layers_that_its_logs_repeat(stored, name):
+    layers = [{"material": "soil", "thickness": 5}, {"material": "grout", "thickness": 1}, {"material": "rock"}]
+    base = files.save_data(files.read_data(stored) | {"layers": layers, "logs": []}, stored, files.load(stored))
+    rows = [row.split(",") for row in REPEATING.split()]
+    groups = [
+        ("GROUP", "GEOL"),
+        ("HEADING", "LOCA_ID", "GEOL_GEOL", "GEOL_TOP", "GEOL_BASE"),
+        ("UNIT", "", "", "m", "m"),
+    ]
+    ags = "\n".join(",".join(f'"{cell}"' for cell in row) for row in [*groups, *(("DATA", *row) for row in rows)])
+    raw = (ags if name.endswith("ags") else f"name,material,from,to\n{REPEATING}").encode()
+    sheet = LOGS.sheet(raw, name)
+    uploads.apply(uploads.table_change(stored, base, "logs", raw, sheet, LOGS.mapping(sheet)), stored, base)
+    assert [each["material"] for each in files.read_data(stored)["layers"]] == ["soil", "grout", "soil", "rock"]
+    assert depths(project := files.load(stored)) == [2, 7, 18] and not project.caveats
 
 
 def test_a_log_out_of_order_beside_a_given_thickness_is_pointed_out(logged):

@@ -87,7 +87,8 @@ def _layers(project: Project) -> Mistakes:
             if isinstance(thickness, tuple) and len(thickness) > layered.count(material):
                 yield (
                     f"logs.{i}.thickness",
-                    f"Log '{log.name}' has more thicknesses of '{material}' than it has layers.",
+                    f"Log '{log.name}' has more thicknesses of '{material}' than it has layers: list '{material}' "
+                    "among the layers once for each, from the top down.",
                 )
     for i, layer in enumerate(project.layers[:-1]):
         if layer.from_logs and not logged(project, i):

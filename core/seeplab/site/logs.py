@@ -93,8 +93,8 @@ def interpolation(holes: Holes, datum: Datum, level: Floats, follows: Follows, t
         if not (wrong := ~known & (predicted > TOUCH)).any():
             break
         depth[wrong], known = (cover - np.minimum(predicted, nearest))[wrong], known | wrong
-    predicted[known] -= kriging.errors()
-    error = np.sqrt(np.mean((np.fmax(predicted, 0) - holes.thickness) ** 2))
+    predicted[known] -= np.nan_to_num(kriging.errors())  # A log that the others cannot predict is not among the spare.
+    error = np.sqrt(np.mean((np.maximum(predicted, 0) - holes.thickness) ** 2))
     deepest = (cover + holes.thickness)[present].max()
     return Interpolation(datum, follows, kriging, float(deepest), float(error), int(present.sum()) - kriging.terms)
 

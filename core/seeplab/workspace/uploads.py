@@ -59,13 +59,8 @@ def table_change(path: Path, project: Project, kind: str, raw: bytes, sheet: She
     The file is stored as it is if it would be read the same way again, and otherwise as a CSV of what was chosen.
     """
     data, folder = files.read_data(path), files.project_file(path).parent
-    read = with_entries(project, kind, sheet, mapping)
+    read = _with_logs(project, sheet, mapping) if kind == "logs" else with_entries(project, kind, sheet, mapping)
     if kind == "logs":
-        layers = [
-            layer.model_copy(update={"thickness": None}) if logged(read, i) else layer
-            for i, layer in enumerate(read.layers)
-        ]
-        read = with_entries(project.model_copy(update={"layers": tuple(layers)}), kind, sheet, mapping)
         data["layers"] = files.as_data(read)["layers"]
     listed = [entry.model_dump(mode="json", exclude_defaults=True) for entry in getattr(read, kind)]
     changed = files.validate(data | {kind: listed}, folder)
@@ -73,6 +68,15 @@ def table_change(path: Path, project: Project, kind: str, raw: bytes, sheet: She
         return Change(data, changed, kind, sheet.name, raw)
     by_material = kind == "logs" and "material" not in mapping
     return Change(data, changed, kind, f"{Path(sheet.name).stem}.csv", relabelled(sheet, mapping, by_material))
+
+
+def _with_logs(project: Project, sheet: Sheet, mapping: Positions) -> Project:
+    """With the layers that the logs' order needs. A layer keeps its thickness only if no log goes through it."""
+    bare = [layer.model_copy(update={"thickness": None}) for layer in project.layers]
+    read = with_entries(project.model_copy(update={"layers": tuple(bare)}), "logs", sheet, mapping)
+    own = {id(each): layer for each, layer in zip(bare, project.layers, strict=True)}  # Two layers may be equal.
+    layers = (layer if logged(read, i) else own.get(id(layer), layer) for i, layer in enumerate(read.layers))
+    return read.model_copy(update={"layers": tuple(layers)})
 
 
 def _read_unaided(project: Project, kind: str, raw: bytes, sheet: Sheet, mapping: Positions) -> bool:
