@@ -73,6 +73,14 @@ def test_shapes_are_stated_and_a_long_polygon_is_listed_under_its_table():
     assert tables["Materials"][1]["Decay with depth (1/m)"] == "0.02"
 
 
+def test_an_orientation_is_stated_as_it_was_given():
+    plane = {"point": [0, 0, 5], "dip": 14, "strike": 0}
+    fault = {"name": "F", "material": "Sand", "point": [120, 20, 0], "width": 1, "dip": 70, "dip_direction": 10}
+    tables = rows(layers=[{"material": "Sand", "base": plane}, {"material": "Shale"}], faults=[fault])
+    assert tables["Layers"][0]["Elevation of the base (m)"].endswith("a dip of 14° and a strike of 0° from x")
+    assert tables["Faults"][0]["Dip direction (°)"] == "10" and "Strike (°)" not in tables["Faults"][0]
+
+
 def test_levels_depths_and_spacings_are_stated_in_full():
     tables = rows()
     assert [(row["Name"], row["Level (m)"]) for row in tables["Waters"]] == [("Pool", "37.25"), ("River", "21.5")]

@@ -20,6 +20,8 @@ from seeplab.site.imported import NOT_CHECKED
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 
+_TALL = (SIZE[0], 400)
+
 
 def conclusions(found: Results) -> list[str]:
     """One sentence for each step, the most important first."""
@@ -89,7 +91,7 @@ def seepage(found: Results) -> Blocks:
     if solved.estimates:
         yield Text("The tables and figures below are as solved, without the findings' correction for the mesh.")
     if not is_slab(solved.solution.site):
-        yield Picture(plan(solved.solution, size=SIZE), "The groundwater in plan.")
+        yield Picture(plan(solved.solution, size=_TALL), "The groundwater in plan.")
     note = f"Net flows. The budget's error is {solved.closure}."
     yield from listing(found.units, "Water budget", solved.budget(), note, digits=3)
     yield from listing(found.units, "Borehole levels", solved.levels(measured=stage == NATURAL))
@@ -127,14 +129,12 @@ def _drawings(project: Project) -> Blocks:
     drawn = dict(zip(ascii_uppercase, sketches(built), strict=False))
     if not is_slab(built):
         lines = {letter: each.cut for letter, each in drawn.items()}
-        yield Picture(plan(built, cuts=lines, size=SIZE), "The site from above. Each section starts at its letter.")
+        yield Picture(plan(built, cuts=lines, size=_TALL), "The site from above. Each section starts at its letter.")
     whole = f"The structures of all stages, with the waters of the stage “{stage}”." if project.stages else "The site."
     for letter, (cut, caption) in drawn.items():
         name = "" if is_slab(built) else f"Section {letter}. "
-        yield Picture(
-            dimensioned_section(built, cut, (SIZE[0], 440 if letter == "A" else 340)), name + (caption or whole)
-        )
-        if detail := detail_section(built, cut, (SIZE[0], 380)):
+        yield Picture(dimensioned_section(built, cut, _TALL), name + (caption or whole))
+        if detail := detail_section(built, cut, _TALL):
             yield Picture(detail, f"{name}The structures enlarged.")
 
 

@@ -32,6 +32,7 @@ MATERIALS = {
     "name": MATERIAL,
     "k": Key("k", "m/s"),
     "strike": Key("Strike", "°", optional=True),
+    "dip_direction": Key("Dip direction", "°"),
     "dip": Key("Dip", "°", optional=True),
     "range": Key("Range of k", "m/s", span=True),
     "levels": Key("Levels of k", "m/s"),
@@ -65,6 +66,7 @@ FAULTS = {
     "point": Key("Through x, y, z", "m"),
     "width": Key("Width", "m"),
     "strike": Key("Strike", "°"),
+    "dip_direction": Key("Dip direction", "°"),
     "dip": Key("Dip", "°"),
 }
 CONDUITS = {

@@ -13,14 +13,14 @@ from seeplab.figures.theme import DisplayUnits
 from seeplab.geometry.surfaces import SpotLevels, Terrain
 from seeplab.report import fields
 from seeplab.report.blocks import Block, Heading, Listing
-from seeplab.report.stated import Entry, Key, by_row, entry, format_number, particulars
+from seeplab.report.stated import Entry, Key, by_row, entry, format_number, format_value, particulars
 from seeplab.rounded import Rounded
 from seeplab.site import layout
 from seeplab.site.contacts import log_readings
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
 from seeplab.site.flooding import reservoirs
-from seeplab.site.geology import Zone
+from seeplab.site.geology import Plane, Zone
 from seeplab.site.named_files import surveys
 from seeplab.site.plan import Reading
 from seeplab.site.project import STAGED, Project
@@ -78,11 +78,19 @@ def _bounded(zone: Zone) -> dict[str, str]:
     return dict.fromkeys("xy" if zone.outline else "xz" if zone.section else "", "Its polygon")
 
 
+def _plane(plane: Plane) -> str:
+    way = f"a strike of {format_number(plane.strike)}° from x"
+    if plane.dip_direction is not None:
+        way = f"a dip direction of {format_number(plane.dip_direction)}° from north"
+    return f"A plane through {format_value((plane.point,))}, with a dip of {format_number(plane.dip)}° and {way}"
+
+
 def _layers(project: Project) -> Iterator[Entry]:
     for number, layer in enumerate(project.layers, 1):
         implied = "To the bottom" if number == len(project.layers) else "From the logs"
         thickness = implied if layer.from_logs else layer.thickness
         base = _surveyed(layer.base) if isinstance(layer.base, Terrain | SpotLevels) else layer.base
+        base = _plane(base) if isinstance(base, Plane) else base
         yield entry(layer, number=str(number), thickness=thickness, base=base)
 
 
@@ -100,8 +108,9 @@ def _ground(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     note = "A zone overrides the layers and faults, and a later zone wins."
     zones = [entry(zone, number=str(number), **_bounded(zone)) for number, zone in enumerate(project.zones, 1)]
     yield from _listed("Zones", zones, fields.ZONES, units, note)
-    note = "Strike is anticlockwise from x, and the dip is to its right."
-    yield from _listed("Faults", map(entry, project.faults), fields.FAULTS, units, note)
+    faults = [entry(fault, strike=fault.strike if fault.dip_direction is None else None) for fault in project.faults]
+    note = "Strike is anticlockwise from x, and the dip is to its right. A dip direction is clockwise from north."
+    yield from _listed("Faults", faults, fields.FAULTS, units, note)
     yield from _listed("Karst conduits", map(entry, project.conduits), fields.CONDUITS, units)
 
 
@@ -131,10 +140,11 @@ def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
 
 
 def _curtain(project: Project, curtain: Curtain) -> Entry:
-    """With the span and the foot that it leaves to be worked out."""
+    """With the span, the foot and the top that it leaves to be worked out."""
     y = curtain.y or (None if curtain.line else tuple(layout.drawn_line(project, curtain)[:, 1].round(2).tolist()))
     foot = round(float(layout.curtain_wall(project, curtain).bottom[0]), 3) if curtain.depth else curtain.bottom
-    return entry(curtain, y=y, bottom=foot)
+    dam = layout.dam_of(project, curtain)
+    return entry(curtain, y=y, bottom=foot, top=dam.crest_level if dam and curtain.top is None else curtain.top)
 
 
 def _curtain_notes(project: Project) -> Iterator[str]:
@@ -157,9 +167,10 @@ def _structures(project: Project, units: DisplayUnits) -> Iterator[Listing]:
         yield Listing(title, particulars(entry(dam), fields.DAM, units), note)
     curtains = [_curtain(project, curtain) for curtain in project.curtains]
     yield from _listed("Curtains", curtains, fields.CURTAINS, units, " ".join(_curtain_notes(project)))
-    rows = [
-        entry(row, holes=sum(len(each.feet) for each in layout.drain_holes(project, row))) for row in project.drains
-    ]
+    rows = []
+    for row in project.drains:
+        top = row.level if row.top is None and len(row.angles) > 1 else row.top
+        rows.append(entry(row, top=top, holes=sum(len(each.feet) for each in layout.drain_holes(project, row))))
     note = "The holes stand in the middles of equal parts of the row"
     inclined = ". An inclined one passes through the row's line at its overflow, and its foot lies upstream if its "
     note += f"{inclined}inclination is positive." if any(any(row.angles) for row in project.drains) else ", upright."

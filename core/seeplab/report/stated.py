@@ -19,6 +19,8 @@ MOST_POINTS = 300
 """A longer profile or series is cut short, and says so."""
 POINTS_IN_A_CELL = 3
 """More would make a column too wide or a row too high, and are listed under the table."""
+_ANGLES = ("dip", "dip_direction", "inclination")
+"""Their types have ranges of their own, and do not show that they are in degrees."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ def schema_keys(model: type[BaseModel]) -> dict[str, Key]:
         parts = list(_parts(hints[name]))
         heading = name if len(name) == 1 else name.replace("_", " ").capitalize()
         span = any(hints[name] in (each, each | None) for each in (Span, Reach))
-        keys[name] = Key(heading, _unit(parts), span, optional=field.default == 0)
+        unit = "°" if name in _ANGLES else _unit(parts)
+        keys[name] = Key(heading, unit, span, optional=field.default == 0)
     keys.pop("natural", None)  # the table of stages says what each one lacks
     return keys
 
