@@ -29,7 +29,7 @@ class Kriging:
     """Exact at each of the distinct points `at` (n, 2), straight between two of them, and level far from all.
 
     With a `trend` it is universal kriging with a linear drift, so that points on a plane give that plane, beyond them
-    too. See Chilès and Delfiner (2012), Geostatistics, chapter 3.
+    too.
     """
 
     def __init__(self, at: Floats, values: Floats, trend: bool = False) -> None:

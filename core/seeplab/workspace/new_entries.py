@@ -33,7 +33,9 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
         "waters": {"face": "xmax", "level": deep},
         "fluxes": {"face": "ground", "rate": "1 mm/d", "x": [x - dx, x + dx]},
         "boreholes": {"x": x, "y": y},
-        "readings": {"of": hole.name, "level": deep} if hole else {"flow": "10 m³/d"},
+        "readings": {"of": hole.name, "level": deep}
+        if hole
+        else {"of": (project.outlets or [""])[-1], "flow": "10 m³/d"},
         "dam": {**material, "x": x, "base": top, "crest": top + 3 * dz, "base_width": dx, "crest_width": dx / 5},
         "curtains": {**material, "x": x, "thickness": min(2.0, dx / 5), "depth": 3 * dz},
         "drains": {
@@ -76,7 +78,7 @@ def _behind_the_curtains(project: Project, x: float, scale: float) -> float:
     faces = [near[each] + each.thickness / 2 for each in project.curtains if each in near]
     if not faces:
         return x
-    gap = (project.dam.base_offsets[1] - project.dam.base_offsets[0]) / 10 if project.dam else scale / 5
+    gap = float(np.ptp(project.all_dams[0].base_offsets)) / 10 if project.all_dams else scale / 5
     last = max([*faces, *near.values()])
     return round(min(last + gap, (last + project.domain.x[1]) / 2), 2)
 
