@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from valley import MATERIALS, edit, open_project, write_valley
 
+from seeplab.discretize.meshing import new_mesh
 from seeplab.figures.scene.view import scene, scene_html
-from seeplab.mesh.build import new_mesh
 from seeplab.results.steady import solve
 from seeplab.study import Study
 from seeplab.surrogates.protocol import Protocol

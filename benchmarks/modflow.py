@@ -11,7 +11,8 @@ import numpy as np
 from scipy.interpolate import RegularGridInterpolator
 
 from seeplab.arrays import Floats
-from seeplab.mesh.planes import column_planes
+from seeplab.discretize.shapes import shapes_of
+from seeplab.mesh.planes import lattice_of
 from seeplab.site import layout
 from seeplab.site.site import Site
 
@@ -41,7 +42,7 @@ class Model:
 
     def __init__(self, site: Site, program: str) -> None:
         self.program = program
-        self.x, self.y, z = column_planes(site)
+        self.x, self.y, z = lattice_of(shapes_of(site)).planes
         self.centres = (self.y[1:] + self.y[:-1]) / 2, (self.x[1:] + self.x[:-1]) / 2
         self.plan = np.meshgrid(*self.centres[::-1])
         self.ground = layout.surface(site, *self.plan)

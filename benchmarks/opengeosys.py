@@ -6,7 +6,7 @@ import numpy as np
 import pyvista as pv
 
 from seeplab.arrays import Floats
-from seeplab.discretize.conductance import slot_conductivities
+from seeplab.discretize.mixing import slot_conductivities
 from seeplab.results.solution import Solution
 
 SETTINGS = {

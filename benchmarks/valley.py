@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import tomlkit
 
-from seeplab.mesh.build import new_mesh
+from seeplab.discretize.meshing import new_mesh
 from seeplab.site.files import load
 from seeplab.site.project import Project
 

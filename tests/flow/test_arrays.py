@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
+from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.problem import flow_problem
 from seeplab.flow import nonlinear
 from seeplab.flow.boundary import Boundary, Source
@@ -14,7 +15,6 @@ from seeplab.flow.numerics import multigrid, newton
 from seeplab.flow.problem import Conductance, FlowProblem, Storage
 from seeplab.flow.sensitivity import Sensitivity
 from seeplab.flow.solution import FlowSolution
-from seeplab.mesh.build import build_mesh
 from seeplab.verification.problem import block, ends
 
 KINDS = ["plain", "tilted", "confined and tilted", "leaky, in a time step"]

@@ -180,6 +180,6 @@ def test_a_dam_on_a_terrain_has_the_same_uplift_on_coarse_and_fine_meshes():
     }
     data["materials"]["Concrete"] = material(1e-8)
     solutions = [solved(data | {"mesh": {"size": 20, "refine": refine}}) for refine in (1, 2.2)]
-    assert all(50.7 in solution.columns.planes[2] for solution in solutions)
+    assert all(50.7 in solution.columns.planes for solution in solutions)
     coarse, fine = (dams.uplift(solution).force for solution in solutions)
     assert coarse == pytest.approx(fine, rel=0.03)

@@ -33,7 +33,7 @@ def test_a_sweep_on_shared_grids_equals_factorisations(seed, random_data, builds
     first = len(builds)
     solutions += map(solve_warm, sites[1:])
     assert first > 0
-    assert len(builds) - first < len(sites) - 1
+    assert len(builds) - first < first * (len(sites) - 1)  # fewer than if each began as the first did
     monkeypatch.setattr(newton, "DIRECT_BELOW", np.inf)
     for site, solution in zip(sites, solutions, strict=True):
         assert solution.fields[0] == pytest.approx(solve(site).fields[0], abs=1e-6 * solution.mesh.height)

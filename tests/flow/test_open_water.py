@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from seeplab.discretize.boundary import boundary
+from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.timing import site_at
 from seeplab.figures.field import water_depth
-from seeplab.mesh.build import build_mesh
 from seeplab.results import dams
 from seeplab.results.steady import solve
 from seeplab.site import layout

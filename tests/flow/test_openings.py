@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from seeplab.mesh import build, planes
+from seeplab.discretize import meshing
+from seeplab.mesh.grading import Axis
 from seeplab.results.dams import curtain_gradients
 from seeplab.results.steady import solve
 from seeplab.site.project import Project
@@ -33,9 +34,9 @@ def per_metre(depth, radius, height=HEIGHT, share=None):
 @pytest.fixture
 def unaligned(monkeypatch):
     """No plane of the mesh is put on a gallery."""
-    monkeypatch.setattr(planes, "_mark_waters", lambda site, axes: None)
+    monkeypatch.setattr(Axis, "mark", lambda *positions, edge: None)
     yield
-    build._build.cache_clear()
+    meshing._build.cache_clear()
 
 
 @pytest.mark.parametrize("radius", [0.02, 0.3, 1, 2.5, 6])

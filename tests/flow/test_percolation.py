@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.problem import flow_problem
 from seeplab.flow import nonlinear
 from seeplab.flow.numerics import newton
 from seeplab.flow.problem import Conductance, Storage
-from seeplab.mesh.build import build_mesh
 
 
 def with_sloping_edges(problem):

@@ -6,10 +6,10 @@ Shearing x by z Kxz / Kzz keeps level planes, volumes and gravity, and turns the
 import numpy as np
 import pytest
 
+from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.problem import flow_problem
 from seeplab.flow import nonlinear
 from seeplab.flow.numerics.tangent import tangent
-from seeplab.mesh.build import build_mesh
 from seeplab.results.steady import solve
 from seeplab.results.transient import simulate
 from seeplab.site.project import Project

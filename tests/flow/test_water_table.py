@@ -31,9 +31,9 @@ def hillside(refine, anisotropy=1):
 @pytest.mark.parametrize("anisotropy", [1, 3])
 def test_a_sloping_table_does_not_cling_to_the_planes(anisotropy):
     coarse, fine = hillside(1, anisotropy), hillside(4, anisotropy)
-    x = coarse.columns.planes[0][5:-5]
+    x = np.unique(coarse.columns.plan.points[:, 0])[5:-5]
     truth = fine.water_table(x, 0.5)
-    errors, crossing = coarse.water_table(x, 0.5) - truth, coarse._crossings[5:-5, 0] - truth
+    errors, crossing = coarse.water_table(x, 0.5) - truth, coarse._crossings[::2][5:-5] - truth
     assert np.ptp(truth) > 10 * 7
     assert errors.std() < 0.85 * crossing.std()
 

@@ -1,4 +1,4 @@
-"""The flows between the edges at a corner, which tilted tensors and cells that are not boxes add."""
+"""The flows between the edges at a corner, which tilted tensors and cells that are not prisms add."""
 
 from itertools import permutations
 
@@ -6,45 +6,95 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.discretize.mixing import along_slots, tensors_of
+from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import CORNER_SLOTS, Mesh
 from seeplab.site.site import Site
 
 LEDGE = 30
+SLIGHT = 1e-3
+"""A cross term that is no larger than this part of the direct ones is left out: typed angles are not exact."""
 
 
 def _on_ledges(mesh: Mesh, k: Floats) -> Mask:
     """The edges at nodes under which the ground is far tighter than over them. Water perched there runs level."""
-    count, size = len(mesh.stretch), len(mesh.points)
-    upright = mesh.gather(mesh.weights * k) * mesh.rise[:count] * mesh.stretch
+    count, size = len(mesh.cut_factor), len(mesh.points)
+    upright = mesh.gather(mesh.weights * k) * mesh.rise[:count] * mesh.cut_factor
     over, under = (np.bincount(ends[:count], upright, size) for ends in (mesh.tail, mesh.head))
     ledge = (over > LEDGE * under) & (under > 0)
     return ledge[mesh.tail] | ledge[mesh.head]
 
 
-def tensor_terms(site: Site, mesh: Mesh, k: Floats, material: Ints) -> tuple[Floats, sp.csr_array]:
-    """The cell's tensor, scaled along each slot to that slot's own k."""
-    tensors = np.array([each.tensor(site.domain) for each in site.materials.values()])
-    scale = np.sqrt(k / tensors.diagonal(axis1=1, axis2=2)[material[:, None], mesh.slot_axes])
-    by_cell, by_slot, terms = tensors[material], np.zeros(k.shape), []
+def _skewed(tensors: Floats, axes: Floats) -> Mask:
+    """Whether each tensor has principal axes other than the upright and the two `axes` in plan."""
+    frame = np.eye(3)
+    frame[:2, :2] = axes
+    turned = frame @ tensors @ frame.T
+    own = np.sqrt(turned.diagonal(axis1=1, axis2=2))
+    return (abs(np.triu(turned, 1)) > SLIGHT * own[:, :, None] * own[:, None]).sum((1, 2)) > 0
+
+
+def _in_triangles(mesh: Mesh, grid: Columns, tensors: Floats, material: Ints, k: Floats) -> Floats:
+    """What each edge's conductance lacks of that by linear elements, where triangles are anisotropic in plan."""
+    lacking, plan = np.zeros(k.shape), grid.plan
+    uneven = abs(tensors[:, 0, 0] - tensors[:, 1, 1]) + abs(tensors[:, 0, 1]) > 1e-12 * tensors[:, 0, 0]
+    cells = np.flatnonzero(uneven[material] & (mesh.corners[:, 2] == mesh.corners[:, 6]))
+    if len(cells):
+        stack, plane = grid.cell_places(cells)
+        own = along_slots(mesh, tensors, material[cells, None], cells)[:, :8, 0]
+        exact, plain = (
+            np.repeat(plan.triangle_weights(stack, each), 2, 1)
+            for each in (tensors[material[cells], :2, :2], np.eye(2))
+        )
+        scale = (k[cells, :8] / own).reshape(-1, 4, 2).min(1)
+        lacking[cells, :8] = (exact - plain * own) * np.tile(scale, 4) * np.diff(grid.planes)[plane, None] / 2
+    return mesh.gather(lacking)
+
+
+def _at_corners(site: Site, mesh: Mesh, k: Floats, material: Ints, cells: Ints) -> tuple[Floats, sp.csr_array]:
+    """The direct terms (cells, 12) and the cross terms of some cells' tensors, scaled to each slot's own k."""
+    tensors, terms = tensors_of(site), []
+    scale = k[cells] / along_slots(mesh, tensors, material[cells, None], cells)[..., 0]
+    by_cell, by_slot = tensors[material[cells]], np.zeros(scale.shape)
     on_ledge = np.zeros(len(mesh.tail), bool) if site.saturated else _on_ledges(mesh, k)
+    triangles = mesh.corners[cells, 2] == mesh.corners[cells, 6]
     for corner, slots in enumerate(CORNER_SLOTS):
-        frames = mesh.frames(corner) * scale[:, None, slots]
-        stiffness = frames.transpose(0, 2, 1) @ by_cell @ frames
-        direct = stiffness.diagonal(axis1=1, axis2=2)
-        by_slot[:, slots] += direct
-        edges = mesh.slots[:, slots]
+        gradients, volumes = mesh.gradients(corner, cells)
+        stiffness = volumes[:, None, None] * gradients.transpose(0, 2, 1) @ by_cell @ gradients
+        direct, edges, own = stiffness.diagonal(axis1=1, axis2=2), mesh.slots[cells][:, slots], scale[:, slots]
+        by_slot[:, slots] += direct * own
         perches = on_ledge[edges[:, :2]].any(1)
         if not site.saturated:  # a ledge inside the cell
-            perches |= scale[:, slots[:2]].max(1) ** 2 > LEDGE * scale[:, slots[2]] ** 2
+            perches |= own[:, :2].max(1) > LEDGE * own[:, 2]
         for a, b in permutations(range(3), 2):
             kept = (stiffness[:, a, b] ** 2 > 1e-20 * direct[:, a] * direct[:, b]) & (edges[:, [a, b]] >= 0).all(1)
-            kept &= ~perches | (2 not in (a, b))
-            terms.append((stiffness[kept, a, b] * mesh.stretch[edges[kept, b]], edges[kept, a], edges[kept, b]))
+            kept &= ~perches if 2 in (a, b) else ~triangles
+            # With the lesser of the two scales, the drop across a tight sheet drives no flow beside it.
+            values = stiffness[kept, a, b] * own[kept][:, [a, b]].min(1) * mesh.cut_factor[edges[kept, b]]
+            terms.append((values, edges[kept, a], edges[kept, b]))
     values, rows, columns = map(np.concatenate, zip(*terms, strict=True))
-    indices = (rows.astype(np.int32), columns.astype(np.int32))
-    return by_slot, sp.csr_array((values, indices), shape=(len(mesh.tail), len(mesh.tail)))
+    return by_slot, sp.csr_array((values, (rows.astype(np.int32), columns.astype(np.int32))), (len(mesh.tail),) * 2)
+
+
+def tensor_terms(site: Site, mesh: Mesh, k: Floats, material: Ints) -> tuple[Floats, sp.csr_array | None]:
+    """The conductance of each edge of the cells at its full length, and the cross terms if there are any, in m²/s."""
+    if not isinstance(grid := mesh.grid, Columns):
+        by_slot, skewed = _at_corners(site, mesh, k, material, np.arange(len(k)))
+        return mesh.gather(by_slot), skewed
+    tensors, direct, cross = tensors_of(site), mesh.gather(mesh.weights * k), None
+    if len(cells := np.flatnonzero(_skewed(tensors, grid.plan.axes)[material])):
+        cross = _at_corners(site, mesh, k, material, cells)[1]
+    if grid.plan.triangles.any():
+        # A conductance stays positive, as the solver needs. What would take it lower is a cross term on itself.
+        exact = direct + _in_triangles(mesh, grid, tensors, material, k)
+        direct = np.maximum(exact, SLIGHT * direct)
+        if (rest := (exact - direct) * mesh.cut_factor).any():
+            own = sp.diags_array(np.pad(rest, (0, len(mesh.tail) - len(rest))), format="csr")
+            cross = own if cross is None else cross + own
+    return direct, cross
 
 
 def is_tilted(site: Site) -> bool:
-    tensors = [site.materials[name].tensor(site.domain) for name in site.used_materials]
-    return any(abs(np.triu(k, 1)).max() > 1e-12 * k.max() for k in tensors)
+    """Whether any of the site's materials has principal axes other than x, y and z."""
+    used = [list(site.materials).index(name) for name in site.used_materials]
+    return bool(_skewed(tensors_of(site)[used], np.eye(2)).any())

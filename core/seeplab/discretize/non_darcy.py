@@ -6,7 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.discretize.conductance import along_line, assemble, slot_conductivities
+from seeplab.discretize.conductance import along_line, assemble
+from seeplab.discretize.mixing import slot_conductivities
 from seeplab.flow import pipes
 from seeplab.flow.problem import Conductance
 from seeplab.mesh.elements import CORNER_SLOTS, Mesh
@@ -27,12 +28,13 @@ def is_darcy(site: Site) -> bool:
 def _in_cells(site: Site, mesh: Mesh, drops: Floats) -> Floats:
     k, material = slot_conductivities(site, mesh)
     b = np.array([each.forchheimer for each in site.materials.values()])[material]
-    by_slot = np.r_[drops[: len(mesh.stretch)] * mesh.stretch, 0][mesh.slots]
-    volume = sum(np.linalg.det(mesh.frames(corner)) ** 2 * 64 for corner in range(8))  # det B = √(volume / 8³)
-    squares = sum(
-        (np.einsum("cij,cj->ci", mesh.frames(corner), by_slot[:, slots]) ** 2).sum(1)
-        for corner, slots in enumerate(CORNER_SLOTS)
-    )
+    by_slot = np.r_[drops[: len(mesh.cut_factor)] * mesh.cut_factor, 0][mesh.slots]
+    squares, volume = np.zeros((2, len(k)))
+    cells = np.arange(len(k))
+    for corner, slots in enumerate(CORNER_SLOTS):
+        gradients, volumes = mesh.gradients(corner, cells)
+        squares += volumes * np.square(np.einsum("cij,cj->ci", gradients, by_slot[:, slots])).sum(1)
+        volume += volumes
     return pipes.forchheimer_share(k.mean(1), b, np.sqrt(squares / volume))
 
 
@@ -50,7 +52,7 @@ def conductance_at(site: Site, mesh: Mesh, earlier: Conductance, drops: Floats) 
             equivalent = pipes.open_pipe(conduit.diameter, conduit.roughness or 0.0, gradient)
             in_lines[line.edges] = equivalent / pipes.laminar(conduit.diameter)
     if _has_forchheimer(site):
-        return assemble(site, mesh, np.r_[_in_cells(site, mesh, drops), in_lines[len(mesh.stretch) :]])
+        return assemble(site, mesh, np.r_[_in_cells(site, mesh, drops), in_lines[len(mesh.cut_factor) :]])
     direct = earlier.direct.copy()
     for line in mesh.lines:
         direct[line.edges] = along_line(site, line, direct[line.exchange.edges], in_lines[line.edges])

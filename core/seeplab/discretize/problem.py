@@ -22,7 +22,7 @@ def network_of(mesh: Mesh) -> Network:
     """The mesh as the solver sees it. It is kept, with its operators and coarse grids, for as long as the mesh is."""
     if mesh not in _networks:
         openings = np.arange(len(mesh.points)) >= mesh.ground_nodes
-        cut = np.pad(mesh.stretch > 1 + TOUCH, (0, len(mesh.tail) - len(mesh.stretch)))
+        cut = np.pad(mesh.cut_factor > 1 + TOUCH, (0, len(mesh.tail) - len(mesh.cut_factor)))
         _networks[mesh] = Network(mesh.points[:, 2].copy(), mesh.tail, mesh.head, openings, cut, mesh.grid.flat)
     return _networks[mesh]
 
@@ -40,10 +40,10 @@ def capacities(site: Site, mesh: Mesh) -> tuple[Floats, Floats]:
     They are Ss V and Sy V', where V is the node's share of the ground and V' the ground between it and the node below.
     """
     materials = site.materials.values()
-    edges = np.flatnonzero(mesh.rise[: len(mesh.stretch)] > 0)
+    edges = np.flatnonzero(mesh.rise[: len(mesh.cut_factor)] > 0)
 
     def held_by(ends: Ints, values: list[float]) -> Floats:
-        volumes = mesh.volumes(np.array(values)[mesh.fill.material])[edges]
+        volumes = mesh.volumes(mesh.fractions.mean(np.array(values, float)))[edges]
         return np.bincount(ends[edges], volumes, len(mesh.points)).astype(float)
 
     storage = [material.specific_storage / 2 for material in materials]

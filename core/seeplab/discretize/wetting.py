@@ -6,7 +6,6 @@ import scipy.sparse as sp
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.errors import InputError
 from seeplab.geometry import TOUCH
-from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.patches import Patches, patches
 from seeplab.site import faces, layout
@@ -99,7 +98,7 @@ def unreached(site: Site, mesh: Mesh, fixed: Mask, exposed: Mask, inflow: Floats
     argument and the result have one value a node.
     """
     filled = site.transient and site.transient.initial is not None
-    if filled or not isinstance(mesh.grid, Columns) or mesh.grid.plan.all():
+    if filled or not site.domain.has_gaps:
         return np.zeros(len(fixed), bool)
     from scipy.sparse.csgraph import connected_components
 

@@ -37,7 +37,7 @@ def _strokes(points: Floats, edges: Ints) -> Iterator[Floats]:
 def mesh_plan(solution: Solution, size: tuple[int, int] = (860, 420)) -> Spec:
     """The cells' sides on the model's bottom, under the structures."""
     mesh = solution.mesh
-    tail, head = (ends[: len(mesh.stretch)] for ends in (mesh.tail, mesh.head))
+    tail, head = (ends[: len(mesh.cut_factor)] for ends in (mesh.tail, mesh.head))
     lowest = mesh.points[:, 2] <= mesh.points[:, 2].min() + 1e-6
     apart = (mesh.points[tail, :2] != mesh.points[head, :2]).any(1)
     lines = list(_strokes(mesh.points[:, :2], np.column_stack([tail, head])[lowest[tail] & lowest[head] & apart]))

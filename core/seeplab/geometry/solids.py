@@ -73,18 +73,18 @@ class Solid:
             inside[near] |= (piece.depths(points[near]) >= -margin).all(-1)
         return inside
 
-    def spans(self, starts: Floats, ends: Floats) -> tuple[Floats, Floats]:
+    def spans(self, starts: Floats, ends: Floats, margin: float = 0.0) -> tuple[Floats, Floats]:
         """Where lines (n, 3) enter and leave each piece, as shares (pieces, n) of their length."""
         enter, leave = np.zeros((2, len(self.pieces), len(starts)))
         low, high = np.minimum(starts, ends), np.maximum(starts, ends)
         for i, piece in enumerate(self.pieces):
             near = piece.near(low, high)
-            enter[i, near], leave[i, near] = inner_part(piece.depths(starts[near]), piece.depths(ends[near]))
+            enter[i, near], leave[i, near] = inner_part(*(piece.depths(each[near]) + margin for each in (starts, ends)))
         return enter, leave
 
-    def share_of(self, starts: Floats, ends: Floats) -> Floats:
-        """The part of each line (n, 3) that lies in it."""
-        enter, leave = self.spans(starts, ends)
+    def share_of(self, starts: Floats, ends: Floats, margin: float = 0.0) -> Floats:
+        """The part of each line (n, 3) that lies in it, with its faces moved out by `margin`."""
+        enter, leave = self.spans(starts, ends, margin)
         return np.minimum((leave - enter).sum(0), 1)
 
 

@@ -67,6 +67,7 @@ class Wall:
                 ),
                 ([*self.line[i], low[0]], [*(along * (low[0] - low[1]) / lengths[i]), 1], np.inf),
                 ([0, 0, self.top], [0, 0, -1], np.inf),
+                ([0, 0, low.min() if low[0] != low[1] else -np.inf], [0, 0, 1], np.inf),  # a mitre goes no deeper
             ]
             offsets = np.add.outer(self.offset_at([low.min(), self.top]), [-self.half_width, self.half_width])
             pieces.append(

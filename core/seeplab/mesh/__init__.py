@@ -1,1 +1,1 @@
-"""Site to mesh: hexahedra on level planes, or in rings round a tunnel."""
+"""Shapes to a mesh: its nodes, its edges, and what each edge passes through. Nothing here knows of a site."""

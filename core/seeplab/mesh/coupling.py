@@ -1,6 +1,6 @@
 """How a straight reach of an opening is joined to the ground's nodes, by one rule for every radius.
 
-The conductances are those for which the lattice's radial potential φ (see `radial`) solves every node's equation:
+The conductances are those for which the mesh's radial potential φ (see `radial`) solves every node's equation:
 
 - Each corner of a cell that the axis passes through gives the opening its share q of the flow, through q / φ.
 - A node with φ ≤ 0 lies inside the wall, and is tied to the opening.
@@ -9,14 +9,18 @@ The conductances are those for which the lattice's radial potential φ (see `rad
 All of these are positive, so no head overshoots. A thin opening has only the first kind, and a wide one the other two.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
+from seeplab.geometry import TOUCH
+from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
-from seeplab.mesh.elements import CORNER_SLOTS, CORNERS, Mesh
-from seeplab.mesh.radial import Cylinder, lattice_potential
+from seeplab.mesh.elements import CORNER_SLOTS, Mesh
+from seeplab.mesh.plan import cross
+from seeplab.mesh.radial import ROUND, Cylinder, mesh_potential
 
 ON_WALL = 1e-3
 """A node with a smaller φ counts as inside. Its tie is the conductance of its edges over this."""
@@ -24,7 +28,7 @@ ON_WALL = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class NearField:
-    """The lattice's φ at the ground's nodes round a reach."""
+    """The mesh's φ at the ground's nodes round a reach."""
 
     cylinder: Cylinder
     nodes: Ints
@@ -33,10 +37,9 @@ class NearField:
 
     @classmethod
     def of(cls, grid: Columns, cylinder: Cylinder, holes: int) -> "NearField":
-        places, potentials = lattice_potential(grid.planes, cylinder, holes)
-        i, j, k = places.T
-        real = k <= grid.count[i, j]
-        return cls(cylinder, (grid.base[i, j] + k)[real], potentials[real])
+        columns, planes, potentials = mesh_potential(grid.plan, grid.planes, cylinder, holes)
+        real = planes <= grid.count[columns]
+        return cls(cylinder, (grid.base[columns] + planes)[real], potentials[real])
 
     def at(self, nodes: Ints) -> Floats:
         """NaN at a node that is not near."""
@@ -51,7 +54,7 @@ class Draws:
     hosts: Ints
     stations: Ints
     slots: Ints
-    """Flat indices (n, 3) into the cells' slots: along x, y and z at the host's corner of the cell that is crossed."""
+    """Flat indices (n, 3) into the cells' slots: the three at the host's corner of the cell that is crossed."""
     weights: Floats
 
 
@@ -64,33 +67,41 @@ class Cuts:
     factors: Floats
 
 
-def draws(grid: Columns, near: NearField, stations: Floats, steps: Ints) -> Draws:
-    """`steps` (n, 2) pair the `stations` (m, 3) between which the axis crosses one cell. Each end draws for half."""
+def draws(mesh: Mesh, grid: Columns, near: NearField, stations: Floats, steps: Ints, walls: Sequence[Solid]) -> Draws:
+    """`steps` (n, 2) pair the `stations` (m, 3) between which the axis crosses one cell. Each end draws for half.
+
+    No step draws water through one of the `walls` that lie within cells, and one that is inside such a wall draws none.
+    """
     first, last = stations[steps[:, 0]], stations[steps[:, 1]]
-    # A step that lies in a plane is shared by the cells on both sides, and one on the model's side has only half.
-    sides = (first + last)[:, None] / 2 + 1e-7 * (2 * CORNERS - 1) * (abs(last - first) < 1e-7)[:, None]
-    cells = grid.cell_at(sides.reshape(-1, 3))
+    middles = (first + last) / 2
+    # A step that lies in a face is shared by the cells on both sides, and one on the model's side has only half.
+    sides = np.c_[np.repeat(ROUND @ grid.plan.axes, 2, 0), np.tile([-TOUCH, TOUCH], 4)]
+    cells = grid.cell_at((middles[:, None] + sides).reshape(-1, 3)).reshape(-1, 8)
+    for wall in walls:
+        cells[wall.contains(middles, margin=-10 * TOUCH)] = -1
     pairs, counts = np.unique(
-        np.column_stack([np.arange(len(cells)) // 8, cells])[cells >= 0], axis=0, return_counts=True
+        np.column_stack([np.nonzero(cells >= 0)[0], cells[cells >= 0]]), axis=0, return_counts=True
     )
     step, cell, share = np.repeat(pairs[:, 0], 2), np.repeat(pairs[:, 1], 2), np.repeat(counts / 16, 2)
     station = steps[pairs[:, 0]].ravel()
-    hosts, weights = grid.stencil(stations[station])
+    hosts, weights = grid.stencil(stations[station], walls)
     row, _ = kept = np.nonzero((weights > 1e-6) & (near.at(hosts) > ON_WALL))
     hosts, cell = hosts[kept], cell[row]
     shape = 2 * np.pi * share[row] * weights[kept] / near.at(hosts)
-    corner = np.clip(grid.places(hosts) - grid.cell_places(cell), 0, 1) @ [4, 2, 1]
-    squares = np.square(shape[:, None] * (last - first)[step[row]])
-    return Draws(hosts, station[row], 12 * cell[:, None] + CORNER_SLOTS[corner], squares)
+    corner = np.square(mesh.points[mesh.corners[cell]] - mesh.points[hosts, None]).sum(2).argmin(1)
+    # The step's parts along the cell's own axes. In a triangle the second is only roughly that of a side.
+    stack, span = grid.cell_places(cell)[0], (last - first)[step[row]]
+    along = grid.plan.vectors[grid.plan.sides[stack, 0]] / grid.plan.lengths[grid.plan.sides[stack, 0], None]
+    parts = np.column_stack([(span[:, :2] * along).sum(1), cross(span, along), span[:, 2]])
+    return Draws(hosts, station[row], 12 * cell[:, None] + CORNER_SLOTS[corner], np.square(shape[:, None] * parts))
 
 
 def cuts(mesh: Mesh, near: NearField, spans: Floats) -> Cuts:
     """`spans` (holes, 2) are the scaled distances along the axis between which each hole of the row is open."""
     cylinder, inner = near.cylinder, near.nodes[near.potentials <= ON_WALL]
-    along, _ = cylinder.coordinates(mesh.points[inner])
-    rows = (mesh.points[inner, 1] - cylinder.start[1]) / (cylinder.spacing or np.inf)
-    hole = np.clip(np.rint(rows).astype(int), 0, len(spans) - 1)
-    inner = inner[(abs(rows - hole) <= 0.5) & (along >= spans[hole, 0] - 1e-6) & (along <= spans[hole, 1] + 1e-6)]
+    along, _, nearest = cylinder.coordinates(mesh.points[inner])
+    hole = np.clip(nearest, 0, len(spans) - 1)
+    inner = inner[(nearest == hole) & (along >= spans[hole, 0] - 1e-6) & (along <= spans[hole, 1] + 1e-6)]
     if not len(inner):
         return Cuts(inner, inner, np.empty(0))
     inside = np.zeros(len(mesh.points), bool)

@@ -8,9 +8,11 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.errors import InputError
 from seeplab.geometry import TOUCH
-from seeplab.site.base import Span
+from seeplab.geometry.solids import Span
 
 MAX_NODES = 5_000_000
+GROWTH = 0.3
+"""How much an edge lengthens for each metre from a feature."""
 _SAMPLES = (1 - np.cos(np.pi * (1 - np.cos(np.linspace(0, np.pi, 129))) / 2)) / 2  # crowded at both ends
 
 
@@ -28,8 +30,7 @@ class Axis:
     size: float
     refine: float = 1.0
     focus: Span | None = None
-    growth: float = 0.3
-    """How much an edge lengthens for each metre from a feature."""
+    growth: float = GROWTH
     marks: dict[float, float] = field(default_factory=dict)
     """Where there must be a plane, and the edge wanted there."""
 

@@ -11,17 +11,18 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints
-from seeplab.errors import InputError
+from seeplab.geometry import TOUCH
+from seeplab.geometry.polylines import locate_on
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.coupling import NearField, cuts, draws
 from seeplab.mesh.elements import Mesh
-from seeplab.mesh.openings import KINDS, Kind, Opening, openings
 from seeplab.mesh.radial import Cylinder, crossings
-from seeplab.site import layout
-from seeplab.site.site import Site
+from seeplab.mesh.shapes import Kind, Opening, Shapes
 
 _CLEAR = 0.1
 """The φ under which a node is so close to the wall that it belongs to the opening, and to no water."""
+_AT_SIDE = 0.01
+"""A conduit that ends this near a side of the model, in metres, opens onto it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,17 +67,20 @@ class Line:
     """The ground's nodes that lie in or on the wall."""
 
 
-def anisotropies(site: Site) -> Floats:
-    """For each material, the factors (materials, 3) on x, y and z that make it isotropic, to three decimals."""
-    logs = np.log([material.tensor(site.domain).diagonal() for material in site.materials.values()])
-    return np.exp(np.round((logs.mean(1, keepdims=True) - logs) / 2, 3) + 0.0)
+def _isotropic_scale(tensor: Floats, axes: Floats) -> Floats:
+    """The matrix of `Cylinder.scale`. It counts the conductivities along the lattice's `axes`, as the edges do."""
+    frame = np.eye(3)
+    frame[:2, :2] = axes
+    logs = np.log((frame @ tensor @ frame.T).diagonal())
+    return frame.T * np.exp((logs.mean() - logs) / 2)
 
 
 class _Builder:
     """Gathers the nodes and edges that the openings add to a mesh."""
 
-    def __init__(self, site: Site, mesh: Mesh, grid: Columns) -> None:
-        self.site, self.mesh, self.grid = site, mesh, grid
+    def __init__(self, shapes: Shapes, mesh: Mesh, grid: Columns) -> None:
+        self.shapes, self.mesh, self.grid = shapes, mesh, grid
+        self.walls = [body.solid for body in shapes.grout if body in mesh.fractions.sheets]
         self.points, self.ends = [mesh.points], [np.column_stack([mesh.tail, mesh.head])]
         self.joints: dict[bytes, int] = {}
 
@@ -101,24 +105,30 @@ class _Builder:
 
     def cylinders(self, opening: Opening) -> list[tuple[Cylinder, int]]:
         """The straight reaches, each with its number of holes. A row is one reach, as tall as its tallest hole."""
-        reaches, holes = list(pairwise(opening.axes[0])), 1
-        if opening.spacing:
-            start, ends = opening.axes[0][0], np.array([axis[1] for axis in opening.axes])
-            reaches, holes = (
-                [(start, np.r_[start[:2], ends[:, 2].max()])],
-                round(np.ptp(ends[:, 1]) / opening.spacing) + 1,
-            )
-        scales = anisotropies(self.site)[layout.material_at(self.site, np.mean(reaches, 1))]
-        return [
-            (Cylinder(start, end, opening.radius, opening.spacing, scale), holes)
-            for (start, end), scale in zip(reaches, scales, strict=True)
+        reaches = list(pairwise(opening.axes[0]))
+        if opening.pitch is not None:
+            (start, end), heights = opening.axes[0], np.array(opening.axes)[..., 2]
+            reaches = [
+                tuple(
+                    start + (z - start[2]) / (end[2] - start[2]) * (end - start) for z in (heights.min(), heights.max())
+                )
+            ]
+        scales = [_isotropic_scale(each, self.grid.plan.axes) for each in opening.tensor_at(np.mean(reaches, 1))]
+        found = [
+            Cylinder(*reach, opening.radius, scale, opening.pitch) for reach, scale in zip(reaches, scales, strict=True)
         ]
+        return [(each, len(_spans(each, opening))) for each in found]
+
+    def crossings(self, start: Floats, end: Floats) -> Floats:
+        """The shares of a straight reach at which it enters another cell, or enters or leaves grout."""
+        faces = [np.ravel(body.solid.spans(start[None], end[None])) for body in self.shapes.grout]
+        return crossings(self.grid.plan, self.grid.planes, start, end, np.concatenate([np.empty(0), *faces]))
 
     def stations(self, opening: Opening) -> tuple[Floats, Ints, Ints]:
         """The stations (n, 3), the pairs of them that a step joins, and the straight reach of each step."""
         stations, steps, reaches, first = [], [], [], 0
         for axis in opening.axes:
-            parts = [a + crossings(self.grid.planes, a, b)[:-1, None] * (b - a) for a, b in pairwise(axis)]
+            parts = [a + self.crossings(a, b)[:-1, None] * (b - a) for a, b in pairwise(axis)]
             stations += [*parts, axis[-1:]]
             reaches.append(np.repeat(np.arange(len(parts)), list(map(len, parts))))
             steps.append(first + np.arange(len(reaches[-1]))[:, None] + [0, 1])
@@ -127,21 +137,38 @@ class _Builder:
 
     def mouth(self, end: Floats, before: Floats, radius: float) -> int | None:
         """The node of the ground that an end of a conduit opens at, on the surface or on a side of the model."""
-        domain, points = self.site.domain, self.mesh.points
+        shapes, points, plan = self.shapes, self.mesh.points, self.grid.plan
         x, y, z = np.transpose([end, end + 1e-3 * (end - before) / np.linalg.norm(end - before)])
-        if (layout.surface(self.site, x, y) - z).min() <= radius:
-            outer = np.flatnonzero(self.mesh.on_ground)
+        if (shapes.surface(x, y) - z).min() <= radius:
+            outer: Ints = np.flatnonzero(self.mesh.on_ground)
+        elif end[2] < shapes.bottom + _AT_SIDE:
+            outer = self.grid.base
+        elif abs(locate_on(shapes.boundary, *end[:2])[1]) < _AT_SIDE:
+            columns = np.unique(plan.edges[plan.rim[0]])
+            column = columns[np.square(plan.points[columns] - end[:2]).sum(1).argmin()]
+            outer = np.arange(self.grid.base[column], self.grid.top[column] + 1)
         else:
-            sides = [(0, domain.x[0]), (0, domain.x[1]), (1, domain.y[0]), (1, domain.y[1]), (2, domain.bottom)]
-            on = [abs(points[:, axis] - side) < 1e-6 for axis, side in sides if abs(end[axis] - side) < 1e-4]
-            outer = np.flatnonzero(np.any(on, 0))
-        return int(outer[np.square(points[outer] - end).sum(1).argmin()]) if len(outer) else None
+            return None
+        return int(outer[np.square(points[outer] - end).sum(1).argmin()])
 
     def plugs(self, middles: Floats) -> Ints:
         plugs = np.full(len(middles), -1)
-        for index, curtain in enumerate(self.site.curtains):
-            plugs[layout.in_box(middles, layout.curtain_box(self.site, curtain))] = index
+        for index, body in enumerate(self.shapes.grout):
+            plugs[body.solid.contains(middles)] = index
         return plugs
+
+    def abreast(self, stations: Floats, points: Floats) -> Ints:
+        """The station beside each point: of the nearest, that which the least grout parts from it."""
+        if not len(points):
+            return np.empty(0, int)
+        from scipy.spatial import KDTree
+
+        distances, nearest = KDTree(stations).query(points, range(1, min(len(stations), 12) + 1))
+        starts, ends = np.repeat(points, nearest.shape[1], 0), stations[nearest.ravel()]
+        grouted = sum(body.solid.share_of(starts, ends, -10 * TOUCH) for body in self.shapes.grout) + np.zeros(
+            len(ends)
+        )
+        return nearest[np.arange(len(points)), (distances * (1 + 1e3 * grouted.reshape(nearest.shape))).argmin(1)]
 
     def line(self, opening: Opening) -> Line:
         stations, steps, reaches = self.stations(opening)
@@ -149,20 +176,20 @@ class _Builder:
         links, drawn, cut = [], [], []
         for reach, field in enumerate(near):
             own = steps[reaches == reach]
-            drawn.append(draws(self.grid, field, stations, own))
+            drawn.append(draws(self.mesh, self.grid, field, stations, own, self.walls))
             links.append(np.column_stack([drawn[-1].hosts, drawn[-1].stations]))
             cut.append(cuts(self.mesh, field, _spans(field.cylinder, opening)))
-        for reach, (field, each) in enumerate(zip(near, cut, strict=True)):
+        for reach, each in enumerate(cut):
             own = np.unique(steps[reaches == reach])
-            abreast = own[_abreast(field.cylinder, stations[own], self.mesh.points[each.hosts])]
+            abreast = own[self.abreast(stations[own], self.mesh.points[each.hosts])]
             links.append(np.column_stack([each.hosts, abreast]))
         pairs, rows = np.unique(np.concatenate(links), axis=0, return_inverse=True)
         hosts, at = pairs.T
 
         mouths, tops = [], np.r_[steps[:-1][np.diff(steps[:, 0]) > 1, 1], len(stations) - 1]
         if opening.kind == "galleries":
-            ends = nodes = self.add_nodes(_on_wall(near, self.mesh.points[hosts], hosts, stations[at]))
-            steps, tops = steps[:0], tops[:0]
+            nodes = self.add_nodes(_on_wall(near, self.mesh.points[hosts], hosts, stations[at]))
+            ends, steps, tops = nodes, steps[:0], tops[:0]
         else:
             nodes = self.add_stations(stations, shared=opening.kind == "conduits")
             ends = nodes[at]
@@ -173,7 +200,7 @@ class _Builder:
 
         slots, weights = (np.concatenate([getattr(each, name) for each in drawn]) for name in ("slots", "weights"))
         factors, edges = (np.concatenate([getattr(each, name) for each in cut]) for name in ("factors", "edges"))
-        by_edge = sp.csr_array((factors, (rows[len(slots) :], edges)), (len(pairs), len(self.mesh.stretch)))
+        by_edge = sp.csr_array((factors, (rows[len(slots) :], edges)), (len(pairs), len(self.mesh.cut_factor)))
         along = self.add_edges(nodes[steps])
         exchange = Exchange(self.add_edges(np.column_stack([hosts, ends])), rows[: len(slots)], slots, weights, by_edge)
         lengths = np.linalg.norm(stations[steps[:, 1]] - stations[steps[:, 0]], axis=1)
@@ -198,24 +225,12 @@ class _Builder:
 
 def _spans(cylinder: Cylinder, opening: Opening) -> Floats:
     """Between which scaled distances along the axis each hole of a reach is open."""
-    if not cylinder.spacing:
+    if cylinder.pitch is None:
         return np.array([[0, cylinder.length]])
-    ends = np.array([axis[1] for axis in opening.axes])
-    holes = np.rint((ends[:, 1] - cylinder.start[1]) / cylinder.spacing).astype(int)
+    along, _, holes = cylinder.coordinates(np.concatenate(opening.axes))
     spans = np.tile([0.0, -1.0], (holes.max() + 1, 1))
-    spans[holes, 1] = cylinder.coordinates(ends)[0]
+    spans[holes[::2]] = along.reshape(-1, 2)
     return spans
-
-
-def _abreast(cylinder: Cylinder, stations: Floats, points: Floats) -> Ints:
-    """The station beside each point. Curtains lie across x, so a line that crosses x keeps to the point's own x."""
-    if not len(points):
-        return np.empty(0, int)
-    from scipy.spatial import KDTree
-
-    heading = abs(cylinder.heading)
-    weights = np.where(np.arange(3) == (0 if heading[0] > 0.3 else heading.argmax()), 1e4, 1)
-    return KDTree(stations * weights).query(points * weights)[1]
 
 
 def _on_wall(near: tuple[NearField, ...], points: Floats, hosts: Ints, stations: Floats) -> Floats:
@@ -227,14 +242,10 @@ def _on_wall(near: tuple[NearField, ...], points: Floats, hosts: Ints, stations:
     return stations + (points - stations) * np.exp(-2 * np.maximum(potential, 0))[:, None]
 
 
-def add_lines(site: Site, mesh: Mesh, grid: Columns) -> Mesh:
+def add_lines(shapes: Shapes, mesh: Mesh, grid: Columns) -> Mesh:
     """The mesh with the nodes and edges of every opening after its own."""
-    builder = _Builder(site, mesh, grid)
-    lines = tuple(map(builder.line, openings(site)))
-    for kind in KINDS:
-        for index, feature in enumerate(getattr(site, kind)):
-            if not any((line.kind, line.index) == (kind, index) and len(line.exchange.edges) for line in lines):
-                raise InputError(f"'{feature.name}' lies outside the ground: check its coordinates.", f"{kind}.{index}")
+    builder = _Builder(shapes, mesh, grid)
+    lines = tuple(map(builder.line, shapes.openings))
     if not lines:
         return mesh
     points, added = np.concatenate(builder.points), np.concatenate(builder.ends[1:])

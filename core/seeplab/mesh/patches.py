@@ -10,6 +10,7 @@ from seeplab.arrays import Floats, Ints
 from seeplab.mesh.bore import Extrusion
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
+from seeplab.mesh.plan import cross
 
 Surface = Literal["ground", "bottom", "side"]
 _FACES = np.array([[0, 3, 2, 1], [4, 5, 6, 7], [0, 1, 5, 4], [1, 2, 6, 5], [2, 3, 7, 6], [3, 0, 4, 7]])
@@ -47,20 +48,41 @@ def _outer_faces(mesh: Mesh) -> Ints:
     return quads[first[counts == 1]]
 
 
-def _tiled(mesh: Mesh, face: Surface) -> Patches:
-    points, grid = mesh.points, mesh.grid
-    if face == "ground" and isinstance(grid, Columns):
-        i, j = np.nonzero(grid.plan)
-        return _quarters(points, grid.top[np.c_[i, i + 1, i + 1, i], np.c_[j, j, j + 1, j + 1]])
-    quads = _outer_faces(mesh)
+def _level_faces(mesh: Mesh, grid: Columns, face: Surface) -> Patches:
+    """The ground or the bottom, shared out as the columns share the plan."""
+    nodes, areas = (grid.top if face == "ground" else grid.base)[grid.plan.cells], grid.plan.corner_areas
+    corners = mesh.points[nodes]
+    normals = np.cross(corners[:, 3] - corners[:, 0], corners[:, 1] - corners[:, 2])
+    normals *= (1 if face == "ground" else -1) / np.linalg.norm(normals, axis=1, keepdims=True)
+    centres, cell = (corners + corners.mean(1, keepdims=True)) / 2, np.repeat(np.arange(len(nodes)), 4)
+    return Patches(nodes.ravel(), centres.reshape(-1, 3), (areas / abs(normals[:, 2:])).ravel(), normals[cell])
+
+
+def _sides(mesh: Mesh, grid: Columns) -> Patches:
+    edges, normals = grid.plan.rim
+    ends = grid.plan.edges[edges]
+    ends = np.where(cross(normals, grid.plan.vectors[edges])[:, None] > 0, ends, ends[:, ::-1])  # anticlockwise
+    edge, plane = np.nonzero(np.arange(len(grid.planes)) < grid.count[ends].max(1, keepdims=True))
+    columns = ends[edge][:, [0, 1, 1, 0]]
+    return _quarters(mesh.points, grid.base[columns] + np.minimum(plane[:, None] + [0, 0, 1, 1], grid.count[columns]))
+
+
+def _round_a_tunnel(mesh: Mesh, grid: Extrusion, face: Surface) -> Patches:
+    points, quads = mesh.points, _outer_faces(mesh)
     corners = points[quads]
-    on_top, on_bottom = mesh.on_ground[quads].all(1), (corners[..., 2] == points[: mesh.ground_nodes, 2].min()).all(1)
+    on_top, on_bottom = mesh.on_ground[quads].all(1), (corners[..., 2] == points[:, 2].min()).all(1)
     upright = (np.ptp(corners[..., :2], axis=1) == 0).any(1)
-    if isinstance(grid, Extrusion):  # the pinhole along the tunnel's axis is no side
-        upright &= (grid.radius[quads % len(grid.section)] > 1.001 * grid.radius.min()).any(1)
+    upright &= (grid.radius[quads % len(grid.section)] > 1.001 * grid.radius.min()).any(1)  # the pinhole is no side
     return _quarters(
         points, quads[upright if face == "side" else ~upright & (on_top if face == "ground" else on_bottom)]
     )
+
+
+def _tiled(mesh: Mesh, face: Surface) -> Patches:
+    if isinstance(mesh.grid, Extrusion):
+        return _round_a_tunnel(mesh, mesh.grid, face)
+    assert isinstance(mesh.grid, Columns)
+    return _sides(mesh, mesh.grid) if face == "side" else _level_faces(mesh, mesh.grid, face)
 
 
 _kept: WeakKeyDictionary[Mesh, dict[Surface, Patches]] = WeakKeyDictionary()

@@ -1,162 +1,195 @@
-"""Where the planes of a column mesh go."""
+"""The lattice of a column mesh: which way it is turned, where its planes go, and what is left for local refinement.
 
-from itertools import pairwise
+A feature that runs along the lattice gets planes, which refine across it and not along it. Any other is left to
+`refinement`, as are zones and wells when planes for them all would cost too many nodes.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seeplab.arrays import Floats
-from seeplab.geometry.surfaces import Terrain
+from seeplab.arrays import Floats, Mask
+from seeplab.geometry.polygons import signed_area
+from seeplab.geometry.solids import Span
 from seeplab.mesh.grading import Axis, check_size
-from seeplab.mesh.polylines import buried_parts
-from seeplab.site import layout
-from seeplab.site.domain import Focus
-from seeplab.site.geology import base_form
-from seeplab.site.site import Site
+from seeplab.mesh.shapes import Feature, Grade, Level, Shapes, Trace
 
-Axes = tuple[Axis, Axis, Axis]
-CORNER = 4
-"""How much finer the mesh is where the flow turns a corner."""
-EXIT_LENGTH = 2.0
-"""In metres: the depth over which an exit gradient is the mean, and so the longest edge at a dam's toe."""
-
-
-def mirrors_in_y(site: Site) -> bool:
-    """Whether terrain, layers, faults, tensors and water levels would be unchanged by any reflection in y."""
-    tensors = [site.materials[name].tensor(site.domain) for name in site.used_materials]
-    return (
-        not isinstance(site.domain.ground, Terrain)
-        and not any(layer.from_logs or base_form(layer.base) not in ("level", "profile") for layer in site.layers[:-1])
-        and all(abs(fault.normal(site.domain)[1]) < 1e-9 for fault in site.faults)
-        and all(abs(k[1, 0]) + abs(k[1, 2]) < 1e-9 * k[1, 1] for k in tensors)
-        and not any(water.face in ("ymin", "ymax") or water.along == "y" for water in site.waters)
-    )
+SKEW = 2e-4
+"""In radians: a line that is no further from an axis of the lattice runs along it, as typed coordinates do."""
+MOST_SEGMENTS = 12
+"""A line with more is refined locally, whichever way they run."""
+FEW, CROWDED = 4, 2.7
+"""Up to so few zones and wells always get planes. More of them may multiply the nodes by no more than the second."""
+LARGE = 0.02
+"""Where they are too many even for planes on their faces alone, those that fill this part of the model come first."""
 
 
-def level_contacts(site: Site, ground: float) -> Floats:
-    """Under level ground, the undersides of the layers down to the first whose thickness comes from logs."""
-    thicknesses = np.array([layer.thickness for layer in site.layers[:-1]], float)
-    contacts = ground - np.cumsum(thicknesses)
-    return contacts[np.isfinite(contacts)]
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    axes: Floats
+    """Its first two axes in plan, as the rows (2, 2). Coordinates along them are `points @ axes.T`."""
+    planes: tuple[Floats, Floats, Floats]
+    refine: float
+    followed: tuple[tuple[Floats, float], ...]
+    """The traces that have no planes, in the lattice's coordinates, each with the edge that it wants at `refine` 1."""
+    crowded: tuple[tuple[Floats, float], ...]
+    """The same for the zones and wells that were too many."""
+    allowance: float
+    """How many times the columns may multiply for those."""
+    nodes_per_column: float
 
 
-def _is_section(site: Site) -> bool:
-    """Whether nothing varies along y, so that one cell across is exact."""
-    spans = [zone.y for zone in site.zones] + [water.y for water in site.waters] + [c.y for c in site.curtains]
-    return (
-        mirrors_in_y(site)
-        and all(span is None or (span[0] <= site.domain.y[0] and span[1] >= site.domain.y[1]) for span in spans)
-        and not (site.conduits or site.drains or site.galleries or site.wells)
-    )
+def runs_along(lines: Floats) -> Mask:
+    """Whether each segment of lines (..., n, 2) keeps its first coordinate, and its second: (..., n - 1, 2)."""
+    spans = abs(np.diff(lines, axis=-2))
+    return spans <= SKEW * spans[..., ::-1]
 
 
-def given_size(site: Site) -> tuple[float, float, float] | None:
-    size = site.mesh.size
-    return size if size is None or isinstance(size, tuple) else (size, size, size)
+def _is_square(lines: Floats) -> bool:
+    return lines.shape[1] <= MOST_SEGMENTS + 1 and bool(runs_along(lines).any(-1).all())
 
 
-def _default_size(site: Site, height: float) -> tuple[float, float, float]:
-    length, width = np.ptp(site.domain.x), np.ptp(site.domain.y)
-    if _is_section(site):
-        return max(length / 200, min(height, length) / 60), width * max(site.mesh.refine, 1), height / 60
-    plan = max(np.sqrt(length * width) / 40, max(length, width) / 200)
+def _lengths(lines: Floats) -> Floats:
+    return np.linalg.norm(np.diff(lines, axis=-2), axis=-1)
+
+
+def _turned_by(angle: float) -> Floats:
+    return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+
+def _best_axes(shapes: Shapes, traces: Sequence[Trace]) -> Floats:
+    """The axes along which the most of the site runs, within 45° of x and y. The mesh thus turns with the site."""
+    weights = {Grade.CORNER: 10, Grade.EDGE: 1, Grade.HALF: 1}
+    lines = [
+        (trace.lines, weights.get(trace.grade, 0.1))
+        for trace in traces
+        if 1 < trace.lines.shape[1] <= MOST_SEGMENTS + 1
+    ]
+    sides = np.stack([shapes.boundary[:-1], shapes.boundary[1:]], 1)
+    lines += [(side[None], 0.5) for side in sides[np.argsort(-_lengths(sides)[:, 0])[:MOST_SEGMENTS]]]
+    angles, scores = np.zeros((2, len(lines)))
+    for i, (own, weight) in enumerate(lines):
+        dx, dy = np.diff(own[0], axis=0)[_lengths(own[0]).argmax()]
+        angles[i] = (np.arctan2(dy, dx) + np.pi / 4) % (np.pi / 2) - np.pi / 4
+        scores[i] = weight * _lengths(own[0]).sum() * _is_square(own @ _turned_by(angles[i]).T)
+    alike = abs(np.sin(2 * (angles[:, None] - angles))) <= 2 * SKEW
+    angle = angles[(alike @ scores + 1e-6 * scores).argmax()]
+    return np.eye(2) if abs(angle) <= SKEW else _turned_by(angle)
+
+
+class _Marks:
+    """The three axes of a lattice, and the planes that features ask for on them."""
+
+    def __init__(self, axes: Floats, grading: Sequence[Axis], lengthwise: int) -> None:
+        self.axes, self.lengthwise = axes, lengthwise
+        """The second is the axis along which most walls run."""
+        self.grading = [replace(axis, marks=dict(axis.marks)) for axis in grading]
+        self.followed: list[Trace] = []
+
+    def edge(self, wish: Trace | Level, axis: int | None) -> float:
+        """The edge wanted along an axis, or in every direction in plan."""
+        x, y, z = (each.size for each in self.grading)
+        size = min(x, y) if axis is None else self.grading[axis].size
+        corner = min(self.grading[1 - self.lengthwise].size if axis == 2 else size, z) / 4
+        edges = {
+            Grade.PLAIN: np.inf,
+            Grade.HALF: size / 2,
+            Grade.EDGE: 2 * corner if axis is None else size / 2 if axis == self.lengthwise else corner,
+            Grade.CORNER: corner,
+            Grade.SINK: min(x, y) / 8,
+        }
+        return float(np.clip(edges[wish.grade], *wish.limits))
+
+    def with_features(self, features: Iterable[Feature], graded: bool = True) -> "_Marks":
+        marks = _Marks(self.axes, self.grading, self.lengthwise)
+        marks.followed = list(self.followed)
+        for feature in features:
+            for level in feature.levels:
+                marks.grading[2].mark(level.z, edge=self.edge(level, 2) if graded else np.inf)
+            for trace in feature.traces:
+                marks._add(trace if graded else Trace(trace.lines))
+        return marks
+
+    def _add(self, trace: Trace) -> None:
+        lines = trace.lines @ self.axes.T
+        if not _is_square(lines):
+            self.followed += [trace] * (trace.grade != Grade.PLAIN)
+            return
+        for axis in range(2):
+            middles = (lines[:, 1:, axis] + lines[:, :-1, axis]) / 2
+            kept = lines[:, 0, axis] if lines.shape[1] == 1 else middles[runs_along(lines)[..., axis]]
+            self.grading[axis].mark(*kept, edge=self.edge(trace, axis))
+
+    def count(self) -> float:
+        return float(np.prod([float(axis.count()) for axis in self.grading]))
+
+    def local(self, traces: Iterable[Trace]) -> tuple[tuple[Floats, float], ...]:
+        return tuple((trace.lines @ self.axes.T, self.edge(trace, None)) for trace in traces)
+
+
+def _default_size(shapes: Shapes, spans: Sequence[Span]) -> tuple[float, float, float]:
+    length, width, height = np.ptp(spans, axis=1)
+    if shapes.is_section:
+        return max(length / 200, min(height, length) / 60), width * max(shapes.sizing.refine, 1), height / 60
+    plan = max(np.sqrt(signed_area(shapes.boundary)) / 40, max(length, width) / 200)
     return plan, plan, height / 24
 
 
-def _mark_geology(site: Site, axes: Axes) -> None:
-    x, y, z = axes
-    ground = site.domain.ground
-    if isinstance(ground, tuple):
-        if len(ground) <= 30:  # a longer profile is a survey, whose points are no features
-            x.mark(*(point[0] for point in ground))
-        z.mark(*(a[1] for a, b in pairwise(ground) if a[1] == b[1]))
-    elif not isinstance(ground, Terrain):
-        z.mark(ground, *level_contacts(site, ground))
-    for zone in site.zones:
-        spans = [span or axis.span for span, axis in zip((zone.x, zone.y, zone.z), axes, strict=True)]
-        bounded = [span[0] > axis.span[0] or span[1] < axis.span[1] for span, axis in zip(spans, axes, strict=True)]
-        for span, axis in zip(spans, axes, strict=True):
-            axis.mark(*span, edge=_fine(axes, axis) if sum(bounded) > 1 else (span[1] - span[0]) / 2)
-    for fault in site.faults:
-        for axis, normal, middle in zip(axes, fault.normal(site.domain), fault.point, strict=True):
-            if abs(normal) > 1 - 1e-12:
-                axis.mark(middle - fault.width / 2, middle + fault.width / 2)
-    for conduit in site.conduits:
-        # A column stands on each mouth, since the height of the ground there sets the head in the conduit.
-        for part in buried_parts(site, np.array(conduit.points, float)):
-            x.mark(*part[[0, -1], 0])
-            y.mark(*part[[0, -1], 1])
+def _extents(points: Floats) -> list[Span]:
+    return list(zip(points.min(0).tolist(), points.max(0).tolist(), strict=True))
 
 
-def _fine(axes: Axes, axis: Axis) -> float:
-    """The edge at a corner of the flow. Most such corners run along y, which therefore gets less."""
-    return axis.size / 2 if axis is axes[1] else min(axes[0].size, axes[2].size) / CORNER
+def _with_details(marks: _Marks, details: list[Feature]) -> tuple[_Marks, list[Trace]]:
+    """The marks with planes for as many zones and wells as can be afforded, and the traces that are left to refine."""
+    graded, most = marks.with_features(details), CROWDED * marks.count()
+    if len(details) <= FEW:
+        return graded, []
+    left = [trace for detail in details for trace in detail.traces]
+    if graded.count() <= most:
+        chosen, left = graded, graded.followed[len(marks.followed) :]
+    elif (chosen := marks.with_features(details, graded=False)).count() > most:
+        chosen, large = marks, LARGE * np.prod([np.ptp(axis.span) for axis in marks.grading])
+        for volume in sorted({each.volume or 0 for each in details if (each.volume or 0) > large}, reverse=True):
+            more = chosen.with_features([each for each in details if each.volume == volume], graded=False)
+            chosen = more if more.count() <= most else chosen
+    chosen.followed = marks.followed
+    return chosen, left
 
 
-def _mark_waters(site: Site, axes: Axes) -> None:
-    x, y, z = axes
-    for water in site.waters:
-        if not isinstance(water.level, tuple):
-            z.mark(water.level)
-        x.mark(*(water.x or ()), edge=_fine(axes, x))
-        y.mark(*(water.y or ()), edge=_fine(axes, y))
-    for row in site.drains:
-        x.mark(layout.middle_of(site, row)[0], edge=x.size / 2)
-        y.mark(
-            *(layout.hole_positions(row) if row.spacing >= y.size / y.refine else layout.drawn_line(site, row)[:, 1])
-        )
-        z.mark(row.bottom, row.level, *(() if row.top is None else (row.top,)))
-    for gallery in site.galleries:
-        for point in gallery.points:
-            for axis, position in zip(axes, point, strict=True):
-                axis.mark(position)
-    for well in site.wells:
-        edge = max(min(x.size, y.size) / 8, 10 * well.radius)
-        x.mark(well.x, edge=edge)
-        y.mark(well.y, edge=edge)
-        z.mark(*(well.z or ()), *(() if well.level is None else (well.level,)))
+def lattice_of(shapes: Shapes) -> Lattice:
+    """Raises InputError if the mesh would be too large. The last plane of z may lie a little below a peak."""
+    sizing, traces = shapes.sizing, [trace for feature in shapes.features for trace in feature.traces]
+    axes = np.eye(2) if shapes.is_section else _best_axes(shapes, traces)
+    boundary = shapes.boundary @ axes.T
+    spans = _extents(boundary)
+    x, y = (np.stack(np.meshgrid(*(np.linspace(*span, 65) for span in spans)), -1).reshape(-1, 2) @ axes).T
+    heights = shapes.surface(x, y)[shapes.covered(x, y)] - shapes.bottom
+    spans.append((shapes.bottom, max(shapes.bottom + heights.max(initial=0), shapes.peak)))
+    size = sizing.size or _default_size(shapes, spans)
+    focus = [*([None, None] if sizing.focus is None else _extents(sizing.focus @ axes.T)), sizing.focus_z]
+    grading = [Axis(spans[i], size[i], sizing.refine, focus[i]) for i in range(3)]
 
+    walls = [trace.lines[0] @ axes.T for trace in traces if trace.grade == Grade.CORNER]
+    along_x, along_y = sum((abs(np.diff(wall, axis=0)).sum(0) for wall in walls), np.zeros(2))
+    sides = np.stack([shapes.boundary[:-1], shapes.boundary[1:]], 1)
+    long = [
+        Trace(side[None]) for side in sides if _is_square(side[None] @ axes.T) and _lengths(side) > 2 * min(size[:2])
+    ]
+    marks = _Marks(axes, grading, int(along_y >= along_x))
+    marks = marks.with_features([Feature(tuple(long)), *(each for each in shapes.features if each.volume is None)])
+    without = marks.count()
+    marks, left = _with_details(marks, [each for each in shapes.features if each.volume is not None])
 
-def _mark_structures(site: Site, axes: Axes) -> None:
-    x, _, z = axes
-    for dam in site.all_dams:
-        # Left inside a cell, the dam's underside and the ground at its toe can stay there on all of three meshes,
-        # which then agree on a wrong uplift and exit gradient.
-        heel, edge, toe = layout.dam_edges(site, dam)
-        middle = (heel + toe) / 2
-        underside = float(layout.foundation(site, middle, layout.lowest_ground(site, middle)[0]))
-        x.mark(heel, edge=_fine(axes, x))
-        x.mark(toe, edge=min(_fine(axes, x), EXIT_LENGTH))
-        x.mark(edge)
-        z.mark(underside, edge=_fine(axes, z))
-        z.mark(layout.lowest_ground(site, toe)[1], edge=min(_fine(axes, z), EXIT_LENGTH))
-        z.mark(dam.crest_level)
-    for curtain in site.curtains:
-        box = layout.curtain_box(site, curtain)
-        for axis, span in zip(axes, (box[0], box[1], box[2][:1]), strict=True):
-            axis.mark(*span, edge=_fine(axes, axis))
-        z.mark(box[2][1])
-
-
-def column_planes(site: Site) -> tuple[Floats, Floats, Floats]:
-    """The planes along x, y and z. The last plane of z may lie a little below a peak of the ground."""
-    domain, settings = site.domain, site.mesh
-    sample = np.meshgrid(np.linspace(*domain.x, 65), np.linspace(*domain.y, 65))
-    heights = layout.surface(site, *sample)
-    peaks = (
-        [z for x, z in domain.ground if layout.within(np.array(x), domain.x)]
-        if isinstance(domain.ground, tuple)
-        else []
+    filled = max(heights.sum() / len(x) / np.ptp(spans[2]), 0.25)
+    check_size(marks.count() * filled)
+    planes = [axis.planes() for axis in marks.grading]
+    return Lattice(
+        axes,
+        (planes[0], planes[1], planes[2]),
+        sizing.refine,
+        marks.local(marks.followed),
+        () if shapes.is_section else marks.local(left),
+        CROWDED * without / marks.count(),
+        len(planes[2]) * filled,
     )
-    top = max(heights.max(), *peaks, *(dam.crest_level for dam in site.all_dams), domain.bottom)
-    size = given_size(site) or _default_size(site, top - domain.bottom)
-    focus = settings.focus or Focus.model_construct()
-    axes = (
-        Axis(domain.x, size[0], settings.refine, focus.x),
-        Axis(domain.y, size[1], settings.refine, focus.y),
-        Axis((domain.bottom, top), size[2], settings.refine, focus.z),
-    )
-    for mark in (_mark_geology, _mark_waters, _mark_structures):
-        mark(site, axes)
-    filled = max((heights.mean() - domain.bottom) / (top - domain.bottom), 0.25)
-    check_size(np.prod([float(axis.count()) for axis in axes]) * filled)
-    return axes[0].planes(), axes[1].planes(), axes[2].planes()

@@ -7,9 +7,9 @@ difference in any result is then its exact derivative, with the wet set held.
 from collections.abc import Callable, Sequence
 
 from seeplab.discretize import non_darcy
+from seeplab.discretize.meshing import shape_of
 from seeplab.discretize.problem import flow_problem
 from seeplab.flow.sensitivity import Sensitivity
-from seeplab.mesh.build import shape_of
 from seeplab.results import tunnel_faces
 from seeplab.results.solution import Solution
 from seeplab.site.site import Site

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Mask
 from seeplab.flow.solution import FlowSolution
+from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.results.near_openings import radial_heads
@@ -63,7 +64,7 @@ class Solution(FlowSolution):
 
     @property
     def columns(self) -> Columns:
-        """The mesh's lattice. Only a tunnel's site has none."""
+        """The mesh's columns. Only a tunnel's site has none."""
         assert isinstance(self.mesh.grid, Columns)
         return self.mesh.grid
 
@@ -79,7 +80,7 @@ class Solution(FlowSolution):
             return p
         nearly_wet = self.state / np.maximum(10 * chi - 9, 1e-9)  # meets p = 0 where perched water is about to form
         grid, depth = self.columns, self.state.copy()  # side nodes and openings are in no column
-        table = np.repeat(self._crossings[grid.present], grid.count[grid.present] + 1)
+        table = np.repeat(self._crossings, grid.count + 1)
         depth[: len(table)] = table - grid.z[: len(table)]
         return np.where(self.roles.dry, np.minimum(np.maximum(depth, nearly_wet), 0), p)
 
@@ -95,10 +96,17 @@ class Solution(FlowSolution):
             inside[inside.copy()] = self.mesh.grid.interpolate(unreached.astype(float), points[inside]) < 0.5
         return inside
 
+    @cached_property
+    def _barriers(self) -> list[Solid]:
+        """The sheets within cells that are far tighter than some layer. The head jumps across them."""
+        k = [min(material.principal) for material in self.site.materials.values()]
+        layers = [k[list(self.site.materials).index(layer.material)] for layer in self.site.layers]
+        return [body.solid for body in self.mesh.fractions.sheets if k[body.material] < max(layers) / 10]
+
     def _probe(self, values: Floats, points: ArrayLike) -> Floats:
         points = np.asarray(points, float)
         inside, found = self._reached(points), np.full(points.shape[:-1], np.nan)
-        found[inside] = self.mesh.grid.interpolate(values, points[inside])
+        found[inside] = self.mesh.grid.interpolate(values, points[inside], self._barriers)
         return found
 
     def head_at(self, points: ArrayLike) -> Floats:
@@ -112,7 +120,7 @@ class Solution(FlowSolution):
     @cached_property
     def nodal_flux(self) -> Floats:
         """At each node, from ∫ q dV = Σ flow × edge over the edges that meet there."""
-        mesh, count = self.mesh, len(self.mesh.stretch)
+        mesh, count = self.mesh, len(self.mesh.cut_factor)
         ends = abs(mesh.difference[:count]).T
         squares = mesh.vectors**2
         volumes = ends @ (mesh.volumes()[:, None] * squares / squares.sum(1, keepdims=True))
@@ -135,10 +143,10 @@ class Solution(FlowSolution):
         if self.site.saturated:
             return self.head_at(points)
         inside, levels = self._reached(points), np.full(top.shape, np.nan)
-        i, j, weights = self.columns.blend(points[inside])
+        columns, weights = self.columns.plan.blend(points[inside][:, :2])
         used = weights > 0
-        places, which = np.unique(np.array([i[used], j[used]]), axis=1, return_inverse=True)
-        weights[used] *= column_levels(self, self._crossings, *places)[which]
+        places, which = np.unique(columns[used], return_inverse=True)
+        weights[used] *= column_levels(self, self._crossings, places)[which]
         levels[inside] = weights.sum(1)
         return np.minimum(levels, np.fmax(top, layout.open_water(self.site, x, y)))
 
@@ -178,7 +186,7 @@ class Solution(FlowSolution):
         if in_table.any():
             readings[in_table] = self.water_table(*points[in_table].T[:2])
         if not in_table.all():
-            readings[~in_table] = radial_heads(self.mesh, self.columns, self.head, points[~in_table])
+            readings[~in_table] = radial_heads(self.mesh, self.columns, self.head, points[~in_table], self._barriers)
         for index, hole in enumerate(site.boreholes):
             if hole.name in self.unreached:
                 readings[index] = np.nan if site.saturated else dry_below(site, hole)

@@ -5,11 +5,11 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.discretize.boundary import check_heads_are_set
 from seeplab.discretize.cross_terms import is_tilted
+from seeplab.discretize.meshing import build_mesh, new_mesh
 from seeplab.discretize.problem import flow_problem
 from seeplab.errors import DryWellError, SeepLabError, SolveError
 from seeplab.flow.problem import FlowProblem
 from seeplab.flow.solution import FlowSolution
-from seeplab.mesh.build import build_mesh, new_mesh
 from seeplab.mesh.elements import Mesh
 from seeplab.results.solution import DAMP, Solution
 from seeplab.site.site import Site

@@ -8,12 +8,12 @@ import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.discretize.boundary import boundary
+from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.problem import capacities, flow_problem
 from seeplab.discretize.timing import site_at, time_steps
 from seeplab.errors import InputError
 from seeplab.flow.problem import FlowProblem, Storage
 from seeplab.flow.solution import STORAGE, FlowSolution
-from seeplab.mesh.build import build_mesh
 from seeplab.mesh.elements import Mesh, locate
 from seeplab.results.solution import Solution
 from seeplab.results.steady import solve, solve_problem

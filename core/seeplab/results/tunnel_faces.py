@@ -8,11 +8,11 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.discretize import non_darcy
 from seeplab.discretize.boundary import boundary
+from seeplab.discretize.meshing import build_mesh, shape_of
 from seeplab.discretize.problem import flow_problem
 from seeplab.errors import SolveError
 from seeplab.flow.problem import FlowProblem
 from seeplab.mesh.bore import Extrusion
-from seeplab.mesh.build import build_mesh, shape_of
 from seeplab.results.solution import Solution
 from seeplab.site.site import Site
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.mesh.build import shape_of
+from seeplab.discretize.meshing import shape_of
 from seeplab.results.solution import Solution
 from seeplab.results.steady import solve
 from seeplab.site.site import Site

@@ -19,6 +19,7 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints
 from seeplab.mesh.elements import locate
+from seeplab.mesh.plan import Plan
 from seeplab.site import layout
 
 if TYPE_CHECKING:
@@ -31,13 +32,13 @@ _PARTS = 8
 
 
 def zero_crossings(solution: "Solution") -> Floats:
-    """The first estimate, in metres, for each column [x, y]. NaN where there is no column.
+    """The first estimate, in metres, for each column.
 
     Water perched above the table counts only once the dry gap between the two is less than a cell, and then more and
     more, so that the level does not jump when they merge.
     """
     grid = solution.columns
-    base, top = grid.base[grid.present], grid.top[grid.present]
+    base, top = grid.base, grid.top
     ground = top.max() + 1
     u = np.where(solution.roles.dry, solution.state, np.maximum(solution.fields[0], 0))[:ground]
     lower, drop = np.roll(u, 1), solution.mesh.drop[:ground]
@@ -49,17 +50,21 @@ def zero_crossings(solution: "Solution") -> Floats:
     column = np.cumsum(drop == 0) - 1
     gaps = np.cumsum((1 - wet) * (drop > 0))
     gap_below = gaps - gaps[base][column] - (1 - wet) * (u < 0)
-    levels = np.full(grid.base.shape, np.nan)
-    levels[grid.present] = grid.z[base] + np.bincount(column, wet * drop * np.clip(1 - gap_below, 0, 1))
-    levels[grid.present] += np.maximum(u[top], 0)
-    return levels
+    return grid.z[base] + np.bincount(column, wet * drop * np.clip(1 - gap_below, 0, 1)) + np.maximum(u[top], 0)
 
 
-def _slopes(planes: Floats, levels: Floats) -> Floats:
-    """Along the first axis, with van Leer's limiter: the step at a curtain and the pit of a well have no slope."""
-    steps = np.pad(np.nan_to_num(np.diff(levels, axis=0)) / np.diff(planes)[:, None], ((1, 1), (0, 0)), "edge")
-    before, after = steps[:-1], steps[1:]
-    return np.divide(2 * before * after, before + after, out=np.zeros(levels.shape), where=before * after > 0)
+def _slopes(plan: Plan, levels: Floats, columns: Ints) -> Floats:
+    """(columns, 2), with van Leer's limiter: the step at a curtain and the pit of a well have no slope."""
+    steps = plan.steps[columns] * [-1, 1]
+    steps = np.where(steps == 0, steps[..., ::-1], steps)  # on the model's side, that which is inside counts twice
+    round_each, weights = plan.blend(
+        (plan.points[columns, None, None] + steps[..., None] * plan.axes[:, None]).reshape(-1, 2)
+    )
+    rises = np.nan_to_num((weights * levels[round_each]).sum(1).reshape(steps.shape) - levels[columns, None, None])
+    before, after = np.moveaxis(np.divide(rises, steps, out=np.zeros(steps.shape), where=steps != 0), 2, 0)
+    return (
+        np.divide(2 * before * after, before + after, out=np.zeros(before.shape), where=before * after > 0) @ plan.axes
+    )
 
 
 def _accretion(solution: "Solution", first: Ints, last: Ints) -> Floats:
@@ -87,7 +92,7 @@ def _tensors(solution: "Solution", upper: Ints, heights: Floats, areas: Floats) 
 def _rise(solution: "Solution", nodes: Ints, level: Floats, normal: Floats, accretion: Floats, areas: Floats) -> Floats:
     """How far above `level` the pressure of each of the `nodes` puts the table. It lies less than two edges up."""
     mesh, (p, saturation) = solution.mesh, solution.fields
-    upper = np.minimum(nodes[:, None] + np.arange(3), solution.columns.top_of(nodes)[:, None])
+    upper = np.minimum(nodes[:, None] + np.arange(3), solution.columns.top[solution.columns.column_of(nodes), None])
     lengths = np.repeat(mesh.drop[upper, None] / _PARTS, _PARTS, -1)
     feet = mesh.points[upper, 2, None] - lengths * np.arange(_PARTS, 0, -1)
     tensors = _tensors(solution, upper, feet + lengths / 2, areas)
@@ -108,20 +113,18 @@ def _rise(solution: "Solution", nodes: Ints, level: Floats, normal: Floats, accr
     return trust * np.clip((p[nodes] - spent) * tilt, -mesh.drop[nodes] / 2, mesh.drop[nodes] / 2)
 
 
-def column_levels(solution: "Solution", crossings: Floats, i: Ints, j: Ints) -> Floats:
-    """The water table in metres over the columns (`i`, `j`), from the `zero_crossings` of all columns."""
-    grid, levels = solution.columns, crossings[i, j]
-    x, y, z = grid.planes
-    plane, phase = locate(z, levels)
+def column_levels(solution: "Solution", crossings: Floats, columns: Ints) -> Floats:
+    """The water table in metres over some `columns`, from the `zero_crossings` of all columns."""
+    grid, levels = solution.columns, crossings[columns]
+    plane, phase = locate(grid.planes, levels)
     # The second estimate needs a node under each wet one, and fades out in the last cell under the ground.
-    depth = np.clip((grid.z[grid.top[i, j]] - levels) / np.diff(z)[plane] - 1, 0, 1)
-    normals = np.column_stack([-_slopes(x, crossings)[i, j], -_slopes(y, crossings.T)[j, i], np.ones(len(i))])
-    rises = np.zeros(len(i))
+    depth = np.clip((grid.z[grid.top[columns]] - levels) / np.diff(grid.planes)[plane] - 1, 0, 1)
+    normals = np.column_stack([-_slopes(grid.plan, crossings, columns), np.ones(len(columns))])
+    rises = np.zeros(len(columns))
     for back, weight in enumerate((phase, 1 - phase)):
         if not len(own := np.flatnonzero((plane > back) & (depth > 0))):
             continue
-        columns = i[own], j[own]
-        base, top, areas = grid.base[columns], grid.top[columns], grid.areas[columns]
+        base, top, areas = grid.base[columns[own]], grid.top[columns[own]], grid.plan.areas[columns[own]]
         low, high = (_accretion(solution, base, np.minimum(base + plane[own] + up, top)) for up in (2, 3))
         accretion = (low + phase[own] * (high - low)) / areas
         rises[own] += weight[own] * _rise(

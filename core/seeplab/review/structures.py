@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seeplab.mesh.polylines import arc_lengths, buried_parts
+from seeplab.discretize.structures import buried_parts
+from seeplab.geometry.polylines import chainages
 from seeplab.site import layout
 from seeplab.site.placement import in_metres, noun
 from seeplab.site.site import Site
@@ -43,7 +44,7 @@ def _polylines(site: Site) -> Iterator[str]:
     for kind in ("conduits", "galleries"):
         for part in getattr(site, kind):
             points = np.array(part.points, float)
-            whole, buried = arc_lengths(points)[-1], sum(arc_lengths(each)[-1] for each in buried_parts(site, points))
+            whole, buried = chainages(points)[-1], sum(chainages(each)[-1] for each in buried_parts(site, points))
             if buried < whole / 2:
                 yield (
                     f"The {noun(kind)} '{part.name}' lies in the ground for {in_metres(round(buried, 1))} of its "

@@ -7,10 +7,12 @@ import numpy as np
 
 from seeplab.arrays import Floats, Mask
 from seeplab.discretize.boundary import boundary
+from seeplab.discretize.meshing import build_mesh
+from seeplab.discretize.shapes import shapes_of
 from seeplab.errors import InputError
 from seeplab.geometry import TOUCH
-from seeplab.mesh.build import build_mesh
-from seeplab.mesh.planes import column_planes
+from seeplab.mesh.columns import plan_of
+from seeplab.mesh.planes import lattice_of
 from seeplab.site import faces, layout
 from seeplab.site.flooding import flood, waters_at
 from seeplab.site.placement import in_metres
@@ -140,23 +142,20 @@ def _recharge(site: Site) -> Iterator[str]:
 
 
 def _on_the_mesh(site: Site) -> Iterator[str]:
-    """What depends on where the mesh's planes fall. The mesh itself is only built if the ground is in pieces."""
+    """What depends on where the mesh's columns stand. The mesh itself is only built if the ground is in pieces."""
     if site.tunnel:
         return
     with suppress(InputError):  # a site that cannot be meshed is refused when it is solved
-        x, y, _ = column_planes(site)
-        owner, level = waters_at(site, x[:, None], y)
-        seen = owner[level >= layout.surface(site, x[:, None], y) - TOUCH]
+        plan = plan_of(shapes := shapes_of(site), lattice_of(shapes))
+        owner, level = waters_at(site, *plan.points.T)
+        seen = owner[level >= layout.surface(site, *plan.points.T) - TOUCH]
         for index in np.setdiff1d(flood(site).owner, np.r_[-1, seen]):
             yield (
                 f"The water '{site.waters[index].name}' has no effect, because it is so narrow that it lies between "
                 "the nodes of the mesh: raise its level, or choose a smaller mesh size."
             )
-        plan = layout.covered(site.domain, (x[1:, None] + x[:-1, None]) / 2, (y[1:] + y[:-1]) / 2)
-        if not plan.all():
-            from scipy.ndimage import label
-
-            yield from _cut_off(site) if label(plan, np.ones((3, 3)))[1] > 1 else ()
+        if site.domain.has_gaps and plan.pieces > 1:
+            yield from _cut_off(site)
 
 
 def _cut_off(site: Site) -> Iterator[str]:

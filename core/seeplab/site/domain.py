@@ -99,6 +99,14 @@ class Focus(Frozen):
     x: Span | None = None
     y: Span | None = None
     z: Span | None = None
+    outline: Polygon | None = None
+    """In place of `x` and `y`, for a site that does not run along them."""
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if self.outline and (self.x or self.y):
+            raise ValueError("give the focus either ranges x and y or an outline")
+        return self
 
 
 class MeshSettings(Frozen):

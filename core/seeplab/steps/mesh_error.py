@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats, Mask
+from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.timing import time_steps
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
-from seeplab.mesh.build import build_mesh
 from seeplab.observation import Probe
 from seeplab.results.output import level_id
 from seeplab.sampling.sweep import Case, run_cases

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from seeplab.geometry.surfaces import Terrain
-from seeplab.mesh.planes import column_planes
 from seeplab.results.sections import section_flows
 from seeplab.results.solution import Solution
 from seeplab.verification.problem import (
@@ -36,7 +35,7 @@ def rectangular_dam(length: float, high: float, low: float, surface: Sequence[fl
         found = [_discharge(solution, K * (high**2 - low**2) / (2 * length), 0.005)]
         if surface:
             table = solution.water_table(length * np.array([0.25, 0.5, 0.75, 1]), 0.5)
-            element = float(np.diff(column_planes(solution.site)[2]).max())
+            element = float(np.diff(solution.columns.planes).max())
             found += [
                 worst("free surface", table[:3], surface[:3], 0.01 * high),
                 worst("exit point", table[3], surface[3], element),

@@ -16,7 +16,7 @@ def check_sample(project: Project, saved: Project) -> None:
 def check_stages(project: Project, saved: Project) -> None:
     """Raise InputError if a stage that differs from the `saved` one cannot be meshed or bounded. Nothing is solved."""
     from seeplab.discretize.boundary import boundary, check_heads_are_set
-    from seeplab.mesh.build import build_mesh
+    from seeplab.discretize.meshing import build_mesh
     from seeplab.results.transient import step_count
 
     harmless = {"materials": saved.materials, "boreholes": saved.boreholes}  # They are not worth a mesh's wait.

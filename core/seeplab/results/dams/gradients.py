@@ -7,10 +7,10 @@ from operator import itemgetter
 import numpy as np
 
 from seeplab.arrays import Floats, Mask
+from seeplab.discretize.structures import EXIT_LENGTH
 from seeplab.geometry import TOUCH
 from seeplab.geometry.polygons import ON_SIDE
 from seeplab.geometry.polylines import chainages, locate_on, rightwards
-from seeplab.mesh.planes import EXIT_LENGTH
 from seeplab.results.dams.sides import sides
 from seeplab.results.solution import Solution
 from seeplab.site import layout

@@ -3,14 +3,18 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from seeplab.discretize.shapes import mirrors_in_y, shapes_of
+from seeplab.discretize.structures import anisotropies
+from seeplab.discretize.tubes import tube_of
+from seeplab.errors import InputError
 from seeplab.mesh.bore import bore_mesh
 from seeplab.mesh.columns import Columns, column_mesh
 from seeplab.mesh.elements import Mesh
-from seeplab.mesh.lines import add_lines, anisotropies
-from seeplab.mesh.openings import KINDS
-from seeplab.mesh.planes import mirrors_in_y
+from seeplab.mesh.lines import add_lines
 from seeplab.site.layout import face_steps
 from seeplab.site.site import Site
+
+_OPENINGS = ("wells", "conduits", "drains", "galleries")
 
 
 @dataclass(frozen=True)
@@ -24,23 +28,32 @@ def shape_of(site: Site) -> str:
     steps = face_steps(site)
     on_step = site.tunnel and site.tunnel.face in steps
     unmeshed = {
-        "domain": site.domain.model_copy(update={"recharge": 0.0, "recharge_range": None}),
+        "domain": site.domain.shape_only,
         "materials": list(site.materials),
         "tunnel": site.tunnel.model_copy(update={"face": steps[0]}) if site.tunnel and on_step else site.tunnel,
         "wells": [well.model_copy(update={"rate": None}) for well in site.wells],
+        "waters": [water.model_copy(update={"leakance": None}) for water in site.waters],
+        "fluxes": [flux.model_copy(update={"rate": 0.0}) for flux in site.fluxes],
         **dict.fromkeys(("transient", "boreholes", "sections")),
     }
-    scales = anisotropies(site).tolist() if any(getattr(site, kind) for kind in KINDS) else None
+    scales = anisotropies(site).tolist() if any(getattr(site, kind) for kind in _OPENINGS) else None
     return repr(({name: getattr(site, name) for name in Site.model_fields} | unmeshed, mirrors_in_y(site), scales))
 
 
 def new_mesh(site: Site) -> Mesh:
     """For a mesh that is used once, and should not push another out of memory."""
+    shapes = shapes_of(site)
     if site.tunnel:
-        return bore_mesh(site, site.tunnel)
-    mesh = column_mesh(site)
+        return bore_mesh(shapes, tube_of(site, site.tunnel))
+    mesh = column_mesh(shapes)
     assert isinstance(mesh.grid, Columns)
-    return add_lines(site, mesh, mesh.grid)
+    mesh = add_lines(shapes, mesh, mesh.grid)
+    joined = {(line.kind, line.index) for line in mesh.lines if len(line.exchange.edges)}
+    for kind in _OPENINGS:
+        for index, part in enumerate(getattr(site, kind)):
+            if (kind, index) not in joined:
+                raise InputError(f"'{part.name}' lies outside the ground: check its coordinates.", f"{kind}.{index}")
+    return mesh
 
 
 @lru_cache(maxsize=3)

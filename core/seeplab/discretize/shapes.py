@@ -1,0 +1,216 @@
+"""A site as the shapes that the mesher takes. Those of its structures come from `structures`."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise, product
+
+import numpy as np
+
+from seeplab.arrays import Floats, Mask
+from seeplab.discretize.conduits import conduit_geometry
+from seeplab.discretize.mixing import tensors_of
+from seeplab.discretize.structures import Geometry, geometry_of, material_index
+from seeplab.geometry import TOUCH
+from seeplab.geometry.polygons import rectangle, ring
+from seeplab.geometry.polylines import locate_on, parts_inside, with_vertices_at
+from seeplab.geometry.solids import Solid, Span
+from seeplab.geometry.surfaces import Terrain
+from seeplab.mesh.planes import MOST_SEGMENTS
+from seeplab.mesh.shapes import Body, Feature, Grade, Level, Shapes, Sizing, Trace
+from seeplab.site import faces, layout
+from seeplab.site.domain import Domain
+from seeplab.site.geology import Fault, Zone, base_form
+from seeplab.site.site import Site
+from seeplab.site.waters import Water, Window
+
+SURVEYED = 30
+"""A profile with more points than this is a survey, whose points are no features."""
+
+
+def _across(domain: Domain, axis: int, at: float, span: Span | None = None) -> Floats:
+    """The line (2, 2) on which x or y, as `axis` 0 or 1, is `at`: over `span` of the other, or the whole domain."""
+    return np.insert(np.array(span or (domain.y, domain.x)[axis], float)[:, None], axis, at, axis=1)
+
+
+def _sides(corners: Floats, grade: Grade) -> list[Trace]:
+    """Those of a polygon with few are taken one by one, so that any that run along the lattice get planes."""
+    closed = ring(corners)
+    return [
+        Trace.of(np.array(side), grade=grade)
+        for side in (pairwise(closed) if len(closed) <= MOST_SEGMENTS + 1 else [closed])
+    ]
+
+
+def sampled_contacts(site: Site) -> Floats:
+    """The contacts (x, y, layers - 1) on an uneven grid over the domain."""
+    shares = np.array([0, 0.11, 0.26, 0.37, 0.5, 0.61, 0.76, 0.87, 1])
+    x, y = (low + shares * (high - low) for low, high in (site.domain.x, site.domain.y))
+    return layout.contacts(site, x[:, None], y)
+
+
+def level_contacts(site: Site) -> list[float]:
+    contacts = sampled_contacts(site)
+    return contacts[0, 0, np.ptp(contacts, axis=(0, 1)) < TOUCH].tolist()
+
+
+def _terrain(site: Site) -> Feature:
+    domain, traces, levels = site.domain, [], level_contacts(site)
+    if isinstance(domain.ground, tuple):
+        traces = [Trace.of(_across(domain, 0, x)) for x, _ in domain.ground if len(domain.ground) <= SURVEYED]
+        levels += [a[1] for a, b in pairwise(domain.ground) if a[1] == b[1]]
+    elif not isinstance(domain.ground, Terrain):
+        levels.append(domain.ground)
+    return Feature(tuple(traces), tuple(map(Level, levels)))
+
+
+def _zone(domain: Domain, zone: Zone, top: float) -> Feature:
+    """A zone that is bounded in one direction alone has no corner, and gets two cells across."""
+    whole = np.transpose([domain.x, domain.y, (domain.bottom, top)])
+    bounds = np.clip(zone.solid.bounds, *whole)
+    grade = Grade.EDGE if (bounds != whole).any(0).sum() > 1 else Grade.PLAIN
+    x, y, z = bounds.T.tolist()
+    limits = [(0.0, np.inf if grade == Grade.EDGE else max(size / 2, 1e-3)) for size in np.diff(bounds, axis=0)[0]]
+    if zone.outline:
+        traces = _sides(np.array(zone.outline), Grade.EDGE)
+    else:
+        traces = [Trace.of(_across(domain, 1, at, x), grade=grade, limits=limits[1]) for at in zone.y or ()]
+        traces += [Trace.of(_across(domain, 0, at, y), grade=grade, limits=limits[0]) for at in zone.x or ()]
+    levels = [Level(at, grade, limits[2]) for at in zone.z or ()]
+    if zone.section:
+        for a, b in pairwise(closed := ring(zone.section)):
+            if a[0] == b[0] or len(closed) <= SURVEYED:
+                traces.append(Trace.of(_across(domain, 0, a[0], y), grade=Grade.EDGE if a[0] == b[0] else Grade.PLAIN))
+            if a[1] == b[1] or len(closed) <= SURVEYED:
+                levels.append(Level(a[1], Grade.EDGE if a[1] == b[1] else Grade.PLAIN))
+    return Feature(tuple(traces), tuple(levels), float(np.ptp(x) * np.ptp(y) * np.ptp(z)))
+
+
+def _fault(domain: Domain, fault: Fault) -> Feature:
+    """Its walls get planes if they are level or run along the lattice. Otherwise it simply cuts the cells."""
+    along, _, normal = fault.axes(domain)
+    walls = np.array(fault.point) + np.outer([-0.5, 0.5], fault.width * normal)
+    if abs(normal[2]) > 1 - 1e-12:
+        return Feature(levels=tuple(map(Level, walls[:, 2].tolist())))
+    reach = np.outer([-0.5, 0.5], (fault.length or min(np.ptp(domain.x), np.ptp(domain.y))) * along)
+    return Feature((Trace((walls[:, None] + reach)[..., :2]),) if abs(normal[2]) < 1e-6 else ())
+
+
+def _window_ends(domain: Domain, window: Window) -> Floats:
+    """The points (n, 2) at which a window on a side ends, where ranges of x and y do not say so by themselves."""
+    shaped = window.on_a_side and window.bounded and (domain.outline or window.outline)
+    return np.reshape(faces.side_parts(domain, window) if shaped else (), (-1, 2))
+
+
+def _window(site: Site, window: Window) -> Feature:
+    domain, levels = site.domain, [Level(z, Grade.EDGE) for z in window.z or ()]
+    if isinstance(window, Water) and window.flat_level is not None:
+        levels.append(Level(window.flat_level))
+    if window.on_a_side and (domain.outline or window.outline):
+        ends = _window_ends(domain, window)
+        alone = (np.linalg.norm(ends[:, None] - ends, axis=2) < 1e-4).sum(1) == 1
+        return Feature(tuple(Trace.of(end[None], grade=Grade.HALF) for end in ends[alone]), tuple(levels))
+    spans = (window.x, window.y)
+    traces = [
+        Trace.of(_across(domain, axis, at, other if other and other[0] < other[1] else None), grade=Grade.EDGE)
+        for axis, other in enumerate(spans[::-1])
+        for at in spans[axis] or ()
+    ]
+
+    def matters(points: Floats) -> Mask:
+        """Whether the outline is in the model there, and for a water on the ground, not on dry land."""
+        inside = layout.covered(domain, *points.T) & ~faces.on_side(
+            domain, "side", points[:, 0], points[:, 1], reach=0.01
+        )
+        if not isinstance(window, Water) or window.face != "ground":
+            return inside
+        return inside & (layout.level_of(site, window, *points.T) >= layout.ground(domain, *points.T) - TOUCH)
+
+    for side in _sides(np.array(window.outline), Grade.EDGE) if window.outline else ():
+        traces += [Trace.of(part, grade=Grade.EDGE) for part in parts_inside(side.lines[0], matters)]
+    return Feature(tuple(traces), tuple(levels))
+
+
+def _geometries(site: Site, top: float) -> Iterator[Geometry]:
+    """In the order in which their bodies replace each other: faults, then zones, then structures."""
+    domain = site.domain
+    yield Geometry(features=(_terrain(site), *(_window(site, window) for window in site.windows)))
+    for fault in site.faults:
+        yield Geometry(
+            (Body(material_index(site, fault.material), fault.solid(domain)),), features=(_fault(domain, fault),)
+        )
+    for zone in site.zones:
+        yield Geometry((Body(material_index(site, zone.material), zone.solid),), features=(_zone(domain, zone, top),))
+    yield conduit_geometry(site)
+    tallest_last = {dam.name: -index for index, dam in enumerate(site.all_dams)}
+    for each in sorted(site.structures, key=lambda each: tallest_last.get(each.name, 1)):
+        yield geometry_of(each.part, site, int(each.field.partition(".")[2] or 0))
+
+
+def mirrors_in_y(site: Site) -> bool:
+    """Whether the terrain, the layers, the tensors and the waters' levels would be unchanged by any reflection in y."""
+    domain, tensors = site.domain, tensors_of(site)[[material_index(site, name) for name in site.used_materials]]
+    return (
+        not (isinstance(domain.ground, Terrain) or domain.outline)
+        and bool((abs(tensors[:, 1, 0]) + abs(tensors[:, 1, 2]) < 1e-9 * tensors[:, 1, 1]).all())
+        and not any(window.face in ("ymin", "ymax", "side") or window.outline for window in site.windows)
+        and not any(water.along == "y" or water.course is not None for water in site.waters)
+    )
+
+
+def is_prismatic(site: Site) -> bool:
+    """The same, with the contacts too. Those take a moment to work out, and depend on no material."""
+    smooth = not any(base_form(layer.base) in ("file", "points") for layer in site.layers[:-1])
+    return smooth and mirrors_in_y(site) and bool((np.ptp(sampled_contacts(site), axis=1) < TOUCH).all())
+
+
+def _spans_y(domain: Domain, solid: Solid, top: float) -> bool:
+    """Whether every face of the solid runs along y, or else lies clear of the model."""
+    corners = np.array(list(product(domain.x, domain.y, (domain.bottom, top))), float)
+    return all(
+        ((abs(piece.normals[:, 1]) < 1e-9) | (piece.depths(corners) > -TOUCH).all(0)).all() for piece in solid.pieces
+    )
+
+
+def _sizing(site: Site) -> Sizing:
+    settings, domain = site.mesh, site.domain
+    size = settings.size if settings.size is None or isinstance(settings.size, tuple) else (settings.size,) * 3
+    if (focus := settings.focus) is None:
+        return Sizing(size, settings.refine)
+    outline = np.array(focus.outline, float) if focus.outline else rectangle(focus.x or domain.x, focus.y or domain.y)
+    return Sizing(size, settings.refine, outline, focus.z)
+
+
+def shapes_of(site: Site) -> Shapes:
+    domain = site.domain
+    profile = (
+        [z for x, z in domain.ground if domain.x[0] <= x <= domain.x[1]] if isinstance(domain.ground, tuple) else []
+    )
+    peak = max([domain.bottom, *profile, *(dam.crest_level for dam in site.all_dams)])
+    top = max(peak, float(layout.ground(domain, np.linspace(*domain.x, 33)[:, None], np.linspace(*domain.y, 33)).max()))
+    parts = list(_geometries(site, top))
+    bodies, grout = (
+        tuple(body for each in parts for body in each.bodies),
+        tuple(body for each in parts for body in each.grout),
+    )
+    openings = tuple(opening for each in parts for opening in each.openings)
+    ends = np.concatenate([np.empty((0, 2)), *(_window_ends(domain, window) for window in site.windows)])
+    return Shapes(
+        boundary=with_vertices_at(domain.boundary, locate_on(domain.boundary, *ends.T)[0])
+        if len(ends)
+        else domain.boundary,
+        bottom=domain.bottom,
+        surface=partial(layout.surface, site),
+        covered=partial(layout.covered, domain),
+        peak=peak,
+        layers=tuple(material_index(site, layer.material) for layer in site.layers),
+        contacts=partial(layout.contacts, site),
+        bodies=bodies,
+        grout=grout,
+        features=tuple(feature for each in parts for feature in each.features),
+        openings=openings,
+        sizing=_sizing(site),
+        is_section=not openings
+        and all(not each.y or (each.y[0] <= domain.y[0] and each.y[1] >= domain.y[1]) for each in site.windows)
+        and all(_spans_y(domain, body.solid, top) for body in (*bodies, *grout))
+        and is_prismatic(site),
+    )

@@ -1,0 +1,168 @@
+"""What each kind of structure gives the mesher: its bodies, its openings, and where its flow needs detail.
+
+A new kind registers one function with `geometry_of`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, singledispatch
+
+import numpy as np
+
+from seeplab.arrays import Floats, Mask
+from seeplab.discretize.mixing import tensors_of
+from seeplab.geometry import TOUCH
+from seeplab.geometry.polylines import is_closed, locate_on, offset_line, parts_inside
+from seeplab.geometry.solids import box
+from seeplab.mesh.shapes import Body, Feature, Grade, Level, Opening, Trace
+from seeplab.site import layout
+from seeplab.site.site import Site
+from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
+from seeplab.site.waters import Gallery, Well
+
+EXIT_LENGTH = 2.0
+"""In metres: the depth over which an exit gradient is the mean, and so the longest edge at a dam's toe."""
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    bodies: tuple[Body, ...] = ()
+    grout: tuple[Body, ...] = ()
+    features: tuple[Feature, ...] = ()
+    openings: tuple[Opening, ...] = ()
+
+
+def material_index(site: Site, name: str) -> int:
+    return list(site.materials).index(name)
+
+
+def anisotropies(site: Site) -> Floats:
+    """Each material's tensor (materials, 3, 3) over its mean, to three digits, so that like cases share a mesh."""
+    tensors = tensors_of(site)
+    ratios = tensors / tensors.trace(axis1=1, axis2=2)[:, None, None]
+    return np.reshape([float(f"{each:.3g}") + 0 for each in ratios.round(14).ravel()], ratios.shape)
+
+
+def anisotropy_at(site: Site) -> Callable[[Floats], Floats]:
+    return lambda points: anisotropies(site)[layout.material_at(site, points)]
+
+
+def _is_buried(site: Site, points: Floats) -> Mask:
+    x, y, z = points.T
+    return (
+        layout.covered(site.domain, x, y)
+        & (z >= site.domain.bottom - TOUCH)
+        & (z <= layout.surface(site, x, y) + TOUCH)
+    )
+
+
+def buried_parts(site: Site, line: Floats) -> list[Floats]:
+    """The stretches of a polyline (n, 3) that lie in the ground."""
+    return parts_inside(line, partial(_is_buried, site))
+
+
+def _holes(site: Site, feet: Floats, heads: Floats) -> tuple[Floats, ...]:
+    """The lowest buried stretch (2, 3) of each straight hole that has one."""
+    if (feet[:, :2] != heads[:, :2]).any():
+        return tuple(part for ends in zip(feet, heads, strict=True) for part in buried_parts(site, np.array(ends))[:1])
+    x, y, _ = feet.T
+    low, high = np.maximum(feet[:, 2], site.domain.bottom), np.minimum(heads[:, 2], layout.surface(site, x, y))
+    axes = np.stack([np.column_stack([x, y, z]) for z in (low, high)], 1)
+    return tuple(axes[(high - low > 1e-3) & layout.covered(site.domain, x, y)])
+
+
+@singledispatch
+def geometry_of(part: object, site: Site, index: int) -> Geometry:
+    """Of the structure whose entry is `part`, which is at `index` in its list."""
+    return Geometry()
+
+
+@geometry_of.register
+def _dam(part: Dam, site: Site, index: int) -> Geometry:
+    sweep, crest = layout.dam_sweep(site, part), layout.crest_line(site, part)
+
+    def in_concrete(points: Floats) -> Floats:
+        """It lies over its underside, wherever its top stands above the ground."""
+        x, y, z = points.T
+        top = sweep.height(locate_on(sweep.axis, x, y)[1])
+        return np.column_stack([z - layout.dam_underside(site, part, x, y), top - layout.ground(site.domain, x, y)])
+
+    heel, toe = sweep.offsets
+    traces = (
+        Trace.of(offset_line(crest, heel), grade=Grade.CORNER),
+        Trace.of(offset_line(crest, toe), grade=Grade.CORNER, limits=(0, EXIT_LENGTH)),
+        *(Trace.of(offset_line(crest, offset)) for offset in part.crest_offsets),
+    )
+    # Left inside a cell, the dam's underside and the ground at its toe can stay there on all of three meshes, which
+    # then agree on a wrong uplift and exit gradient.
+    highest = layout.highest_section(site, part)
+    levels = (
+        Level(float(layout.dam_underside(site, part, *(highest.heel[:2] + highest.toe[:2]) / 2)), Grade.CORNER),
+        Level(float(layout.ground_along(site.domain, sweep.axis, toe)[1].min()), Grade.CORNER, (0, EXIT_LENGTH)),
+        Level(part.crest_level),
+    )
+    body = Body(material_index(site, part.material), sweep.footprint, in_concrete)
+    return Geometry(bodies=(body,), features=(Feature(traces, levels),))
+
+
+@geometry_of.register
+def _curtain(part: Curtain, site: Site, index: int) -> Geometry:
+    wall = layout.curtain_wall(site, part)
+    deepest = max(float(wall.bottom.min()), site.domain.bottom)
+    outcrop = min(float(layout.ground_along(site.domain, wall.line)[1].min()), wall.top)
+    traces = [
+        Trace.of(*wall.faces_at(z), grade=Grade.CORNER) for z in ((deepest, outcrop) if wall.lean else (deepest,))
+    ]
+    if not is_closed(wall.line):
+        traces += [Trace.of(traces[0].lines[:, end], grade=Grade.HALF) for end in (0, -1)]
+    steps = wall.bottom[1:][np.diff(wall.bottom) == 0]
+    levels = (Level(deepest, Grade.CORNER), *(Level(z, Grade.HALF) for z in steps.tolist()), Level(wall.top))
+    grout = Body(material_index(site, part.material), wall.solid)
+    return Geometry(grout=(grout,), features=(Feature(tuple(traces), levels),))
+
+
+@geometry_of.register
+def _drains(part: DrainRow, site: Site, index: int) -> Geometry:
+    line = layout.drawn_line(site, part)
+    rows = [(_holes(site, row.feet, row.heads), row.pitch) for row in layout.drain_holes(site, part)]
+    openings = [Opening("drains", index, axes, part.radius, anisotropy_at(site), pitch) for axes, pitch in rows if axes]
+    traces = (Trace.of(line, grade=Grade.HALF), Trace.of(line[:1]), Trace.of(line[-1:]))
+    levels = tuple(Level(z) for z in (part.bottom, part.level, part.top) if z is not None)
+    return Geometry(features=(Feature(traces, levels),), openings=tuple(openings))
+
+
+@geometry_of.register
+def _gallery(part: Gallery, site: Site, index: int) -> Geometry:
+    points = np.array(part.points, float)
+    openings = [
+        Opening("galleries", index, (axis,), part.radius, anisotropy_at(site)) for axis in buried_parts(site, points)
+    ]
+    marked = points if len(points) <= 4 else points[[0, -1]]
+    feature = Feature(tuple(Trace.of(point[None, :2]) for point in marked), tuple(map(Level, marked[:, 2].tolist())))
+    return Geometry(features=(feature,), openings=tuple(openings))
+
+
+@geometry_of.register
+def _well(part: Well, site: Site, index: int) -> Geometry:
+    foot, head = (np.array([[part.x, part.y, z]], float) for z in part.z or (-np.inf, np.inf))
+    openings = [Opening("wells", index, (axis,), part.radius, anisotropy_at(site)) for axis in _holes(site, foot, head)]
+    trace = Trace.of(foot[:, :2], grade=Grade.SINK, limits=(10 * part.radius, np.inf))
+    levels = tuple(Level(z) for z in (*(part.z or ()), part.level) if z is not None)
+    return Geometry(features=(Feature((trace,), levels, volume=0.0),), openings=tuple(openings))
+
+
+@geometry_of.register
+def _tunnel(part: Tunnel, site: Site, index: int) -> Geometry:
+    """Its bore is no opening, but has a mesh of its own: see `tubes`."""
+    if (grout := part.grout) is None:
+        return Geometry()
+
+    def in_ring(points: Floats) -> Floats:
+        radius = np.hypot(points[:, 1] - part.y, points[:, 2] - part.z)
+        return np.column_stack([radius - part.radius, part.radius + grout.thickness - radius])
+
+    y, z = (
+        (middle - (part.radius + grout.thickness), middle + part.radius + grout.thickness)
+        for middle in (part.y, part.z)
+    )
+    return Geometry(grout=(Body(material_index(site, grout.material), box(layout.grouted_reach(site), y, z), in_ring),))

@@ -1,0 +1,120 @@
+"""The layers and bodies that fill each cell of a mesh, and those that cut it.
+
+Every layer, and every convex piece of a body, is a region in which some distances are all positive. Those are taken at
+the nodes, and vary linearly between them. So a line through a cell is cut exactly, however thin the region is.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from seeplab.arrays import Floats, Ints, Mask
+from seeplab.geometry import TOUCH
+from seeplab.geometry.solids import Convex
+from seeplab.mesh.shapes import Body, Shapes
+
+THIN = 1.0
+"""A region is thin in a cell if it is no thicker than so many times the cell, measured across the region."""
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A layer with all below it, or a convex piece of a body or of grout."""
+
+    number: int
+    """Of its layer, or of its body counting on from the layers. For grout it is minus its material's bit in a mask."""
+    distances: Callable[[Ints], Floats]
+    """From nodes to the metres that they lie behind each of its faces, in a new last axis."""
+    cut: Ints
+    """The cells that a face of it passes through."""
+    body: Body | None = None
+    piece: Convex | None = None
+
+
+def _snapped(distances: Floats) -> Floats:
+    return np.where(abs(distances) < 10 * TOUCH, 0, distances)
+
+
+class Regions:
+    """`points` (n, 3) are the nodes, and `corners` (cells, 8) those of each cell."""
+
+    def __init__(self, shapes: Shapes, points: Floats, corners: Ints) -> None:
+        self.shapes, self.points, self.corners = shapes, points, corners
+        self.materials = [*shapes.layers, *(body.material for body in shapes.bodies)]
+        self.grouts = sorted({body.material for body in shapes.grout})
+        self.filled = np.zeros(len(corners), int)
+        """The number of the last region that fills each cell."""
+        self.grouted = np.zeros(len(corners), int)
+        """The mask of the grouts that do."""
+        new_place = np.r_[True, (points[1:, :2] != points[:-1, :2]).any(1)]
+        self._place, self._contacts = np.cumsum(new_place) - 1, shapes.contacts(*points[new_place, :2].T)
+        found = list(self._layers())
+        for index, body in enumerate(shapes.bodies):
+            found += self._pieces(len(shapes.layers) + index, body)
+        for body in shapes.grout:
+            found += self._pieces(-(1 << self.grouts.index(body.material)), body)
+        self.cutting = [(region, cells) for region in found if len(cells := self._showing(region))]
+        """In rising order: each region with the cells that it cuts, and in which no later one hides it."""
+
+    def _layers(self) -> Iterator[Region]:
+        for index, contact in enumerate(self._contacts.T):
+            below = _snapped(contact[self._place] - self.points[:, 2])
+            some, not_all = (_any_corner(each, self.corners) for each in (below > 0, below < 0))
+            self.filled[some & ~not_all] = index + 1
+            yield Region(index + 1, partial(np.take, below[:, None], axis=0), np.flatnonzero(some & not_all))
+
+    def _cells_near(self, body: Body) -> Ints:
+        """Those that are not wholly to one side of its bounds."""
+        low, high = body.solid.bounds
+        beyond = np.packbits(np.c_[self.points < low, self.points > high], axis=1)[:, 0]
+        return np.flatnonzero(np.bitwise_and.reduce(beyond[self.corners.T]) == 0)
+
+    def _pieces(self, number: int, body: Body) -> Iterator[Region]:
+        near = self._cells_near(body)
+        corners = self.points[self.corners[near].T]
+        low, high = corners.min(0), corners.max(0)
+        for piece in body.solid.pieces:
+            cells, distances = near[piece.near(low, high)], partial(self._distances, body, piece)
+            at_corners = distances(self.corners[cells].T)
+            some, not_all = at_corners.max(0, initial=0).min(1, initial=1) > 0, (at_corners < 0).any((0, 2))
+            if number < 0:
+                self.grouted[cells[some & ~not_all]] |= -number
+            else:
+                self.filled[cells[some & ~not_all]] = number
+            yield Region(number, distances, cells[some & not_all], body, piece)
+
+    def _distances(self, body: Body, piece: Convex, nodes: Ints) -> Floats:
+        if body.bounded_by is None:
+            return _snapped(piece.depths(self.points[nodes]))
+        distinct, number = np.unique(nodes, return_inverse=True)
+        points = self.points[distinct]
+        return _snapped(np.c_[piece.depths(points), body.bounded_by(points)])[number]
+
+    def _showing(self, region: Region) -> Ints:
+        if region.number > 0:
+            return region.cut[self.filled[region.cut] < region.number]
+        return region.cut[self.grouted[region.cut] & -region.number == 0]
+
+    def thin_in(self, region: Region, cells: Ints) -> Iterator[tuple[int, Mask]]:
+        """The number of each layer or body that the region's faces bound, and whether it is thin in each cell."""
+        nodes = self.corners[cells].T
+        distances = region.distances(nodes)
+        low, spread = distances.min(0), THIN * np.ptp(distances, axis=0)
+        if region.piece:
+            flat = len(region.piece.thicknesses)
+            yield region.number, ((low[:, :flat] < 0) & (region.piece.thicknesses < spread[:, :flat])).any(1)
+            return
+        for number in (region.number - 1, region.number):
+            yield number, self._thicknesses[self._place[nodes[::2]], number].mean(0) < spread[:, 0]
+
+    @cached_property
+    def _thicknesses(self) -> Floats:
+        """(places, layers)."""
+        x, y, _ = self.points[np.r_[True, np.diff(self._place) > 0]].T
+        return -np.diff(np.c_[self.shapes.surface(x, y), self._contacts, np.full(len(x), self.shapes.bottom)])
+
+
+def _any_corner(marked: Mask, corners: Ints) -> Mask:
+    return marked[corners].view(np.uint64)[:, 0] > 0  # eight bytes at once
