@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from seeplab.errors import InputError
-from seeplab.figures.field import focus
+from seeplab.figures.framing import focus
 from seeplab.site import files, layout
 from seeplab.site.factors import factors
 from seeplab.site.project import Project
