@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from seeplab.geometry.polygons import rectangle
 from seeplab.site import layout
 from seeplab.site.base import Span
-from seeplab.site.domain import Domain
+from seeplab.site.domain import Domain, Focus
 from seeplab.site.geology import Layer, Oriented, Zone, base_form
 from seeplab.site.named_files import Data
 from seeplab.site.project import Project
@@ -160,7 +160,7 @@ def _outline(domain: Domain, project: Project) -> Data:
     return {"outline": rectangle(domain.x, domain.y).tolist()}
 
 
-def _window_outline(window: Window, project: Project) -> Data:
+def _window_outline(window: Window | Focus, project: Project) -> Data:
     """Its ranges, of which one that is only a line is widened."""
     spans = (window.x or project.domain.x, window.y or project.domain.y)
     return {
@@ -253,6 +253,7 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
         _WINDOW,
     ),
     "Flux": (_WINDOW,),
+    "Focus": (_WINDOW,),
     "Dam": (
         Alternatives(
             "In plan",

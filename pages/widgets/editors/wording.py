@@ -70,6 +70,7 @@ _WORDS = {
     "Domain.rotation": "Rotation (°) | Of the model's x axis, anticlockwise from east.",
     "MeshSettings.size": "Typical edge (m) | One length, or three: along x, y and z. Empty leaves it to the mesher.",
     "MeshSettings.refine": "Refinement | Divides every edge: 2 halves them, 0.5 doubles them.",
+    **{f"Focus.{axis}": f"{axis}: from, to (m) | Empty spans the domain." for axis in "xyz"},
     "Material.k": "Conductivity | With its unit: m/s, cm/s, m/d, ft/d or Lu. Three values, separated by commas, lie "
     "along the strike, down the dip and across; with no strike and dip, along x, y and z.",
     "Material.range": "Range: lowest, highest | With units. It makes the conductivity an unknown.",
