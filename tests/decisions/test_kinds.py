@@ -209,3 +209,20 @@ def test_a_level_that_the_stage_sets_itself_is_changed_there(weir):
         what_if.solved({"waters.Pond.level": 2.0})
     full, low = (what_if.solved(changes).run().figures[0] for changes in ({}, {"stages.Flood.levels.Pond": 3.25}))
     assert low == pytest.approx(full / 2, rel=0.01)
+
+
+def test_waters_of_any_shape_have_sliders_and_a_given_flux_is_an_output(weir):
+    waters = [
+        {"name": "Pool", "face": "ground", "outline": [[-30, 10], [-10, 20], [-25, 45]], "level": 3},
+        {"name": "Brook", "face": "ground", "x": [20, 30], "level": [[25, 0, 0.8], [25, 60, 0.2]]},
+        {"name": "Hill", "face": "xmin", "depth": 2},
+    ]
+    fluxes = [{"name": "Leak", "face": "bottom", "x": [0, 10], "y": [0, 20], "rate": "0.01 m/d"}]
+    mesh = {"size": [10, 10, 5]}
+    study = edited(weir, domain=WIDE, mesh=mesh, dam=None, curtains=None, waters=waters, fluxes=fluxes)
+    what_if = study.what_if()
+    assert [each.name for each in what_if.baseline.levers if each.group == "Water"] == ["Pool level", "Brook level"]
+    ids = [column.id for column in what_if.baseline.columns]
+    start, raised = (what_if.solved(changes).run() for changes in ({}, {"waters.Pool.level": 4.0}))
+    assert list(outputs(study.solution().run(), ["outflow:Leak"]).values()) == pytest.approx([-0.01 * 10 * 20])
+    assert raised.figures[ids.index("outflow:Pool")] < start.figures[ids.index("outflow:Pool")] < 0

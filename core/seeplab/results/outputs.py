@@ -50,7 +50,7 @@ def _outflows(site: Site) -> Iterator[Output]:
         return conduit_flows(solution)[conduits[name]].discharge if name in conduits else -solution.flows[name]
 
     budget = [name for name in site.outlets if name not in conduits] + [SEEPAGE] * (not site.saturated)
-    for name in (*budget, *conduits):
+    for name in (*budget, *conduits, *(flux.name for flux in site.fluxes)):
         label = "Seepage" if name == SEEPAGE else name
         yield Output(outflow_id(name), f"{label} outflow", "m³/d", "flow", partial(read, name))
 

@@ -30,7 +30,7 @@ def state_key(site: Site) -> str:
 def view_key(project: Project) -> str:
     """What decides how a field is read, beside the field."""
     holes = [(hole.name, hole.x, hole.y, hole.z, hole.bottom) for hole in project.boreholes]
-    return key(OUTPUTS_VERSION, project.outlets, holes)
+    return key(OUTPUTS_VERSION, project.outlets, [part.name for _, part in project.features()], holes)
 
 
 @dataclass(frozen=True, eq=False)
