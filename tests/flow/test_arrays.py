@@ -13,7 +13,7 @@ from seeplab.flow.boundary import Boundary, Source
 from seeplab.flow.network import Network
 from seeplab.flow.numerics import multigrid, newton
 from seeplab.flow.problem import Conductance, FlowProblem, Storage
-from seeplab.flow.sensitivity import Sensitivity
+from seeplab.flow.sensitivity import TangentLinearModel
 from seeplab.flow.solution import FlowSolution
 from seeplab.verification.problem import block, ends
 
@@ -106,13 +106,13 @@ def nudged(solution, change, source, hair):
     boundary = replace(problem.boundary, sources=(*problem.boundary.sources, extra))
     problem = replace(problem, conductance=Conductance(base.direct + hair * change.direct, cross), boundary=boundary)
     near = nonlinear.solve(problem, solution.state)
-    return FlowSolution(problem, near.state - Sensitivity(near).state_change(near.residual))
+    return FlowSolution(problem, near.state - TangentLinearModel(near).state_change(near.residual))
 
 
 def test_the_tangent_linear_model_matches_finite_differences(problem, either_solver):
     solution, hair = nonlinear.solve(problem), 3e-5
     change, source = random_change(problem, np.random.default_rng(1))
-    response = Sensitivity(solution).Jvec(change, source)
+    response = TangentLinearModel(solution).Jvec(change, source)
     up, down = (nudged(solution, change, source, own) for own in (hair, -hair))
     for name in ("state", "edge_flows", "inflows"):
         difference = (getattr(up, name) - getattr(down, name)) / (2 * hair)
@@ -122,7 +122,7 @@ def test_the_tangent_linear_model_matches_finite_differences(problem, either_sol
 
 @pytest.mark.parametrize("name", ["state", "edge_flows", "inflows"])
 def test_the_adjoint_passes_the_dot_product_test(problem, either_solver, name):
-    random, sensitivity = np.random.default_rng(2), Sensitivity(nonlinear.solve(problem))
+    random, sensitivity = np.random.default_rng(2), TangentLinearModel(nonlinear.solve(problem))
     change, source = random_change(problem, random)
     response = getattr(sensitivity.Jvec(change, source), name)
     weights = random.normal(size=len(response))
@@ -134,4 +134,4 @@ def test_the_adjoint_passes_the_dot_product_test(problem, either_solver, name):
 
 def test_a_non_darcy_solution_has_no_jacobian_that_leaves_its_law_out(problem):
     with pytest.raises(ValueError, match="non-Darcy"):
-        Sensitivity(FlowSolution(replace(problem, law=lambda last, drops: last), np.zeros(problem.network.size)))
+        TangentLinearModel(FlowSolution(replace(problem, law=lambda last, drops: last), np.zeros(problem.network.size)))

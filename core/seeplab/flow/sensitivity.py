@@ -55,7 +55,7 @@ def _solved(solver: Callable[[bool], Jacobian | SchurSolver], rhs: Floats, reduc
     raise SolveError("The equations for the sensitivities did not converge: lower mesh.refine.")
 
 
-class Sensitivity:
+class TangentLinearModel:
     """The derivatives of one solution. Its matrices and coarse grids are made once, and serve every product.
 
     In a time step they are those with the water of the earlier steps held.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from seeplab.discretize import non_darcy
 from seeplab.discretize.meshing import shape_of
 from seeplab.discretize.problem import flow_problem
-from seeplab.flow.sensitivity import Sensitivity
+from seeplab.flow.sensitivity import TangentLinearModel
 from seeplab.results import tunnel_faces
 from seeplab.results.solution import Solution
 from seeplab.site.site import Site
@@ -23,14 +23,14 @@ def is_linear(site: Site, nudged: Site) -> bool:
 def tangent_linear(solutions: Sequence[Solution]) -> Callable[[Sequence[Site]], list[Solution]]:
     """A function from slightly changed sites to their solutions. Several solutions are the faces of one tunnel."""
     together = tunnel_faces.joint_inverse(solutions) if tunnel_faces.pays([each.site for each in solutions]) else None
-    alone = [Sensitivity(each) for each in solutions]
+    alone = [TangentLinearModel(each) for each in solutions]
 
     def solve_nudged(nudged: Sequence[Site]) -> list[Solution]:
         meshes = [each.mesh for each in solutions]
         problems = tunnel_faces.flow_problems(nudged) if together else map(flow_problem, nudged, meshes)
         pairs = list(zip(solutions, nudged, problems, strict=True))
         gains = [old.residual - new.residual(old.state, old.roles) for old, _, new in pairs]
-        steps = together(gains) if together else map(Sensitivity.state_change, alone, gains)
+        steps = together(gains) if together else map(TangentLinearModel.state_change, alone, gains)
         return [
             Solution(new, old.state + step, site, old.mesh) for (old, site, new), step in zip(pairs, steps, strict=True)
         ]
