@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from seeplab.errors import DryWellError, InputError
+from seeplab.results.sensitivity import is_linear, tangent_linear
 from seeplab.results.steady import solve
 from seeplab.results.transient import simulate
 from seeplab.review import project_warnings
 from seeplab.site import files
+from seeplab.site.factors import case, factors
 from seeplab.site.project import Project
 from seeplab.units import DAY
 from seeplab.verification.problem import block, ends, water
@@ -65,6 +67,31 @@ def test_only_a_perched_river_stops_following_the_head_below_it(confined, heads)
         assert flows["River"] == pytest.approx(1e-9 * head * 1440, rel=3e-3)
 
 
+def test_a_very_open_bed_is_a_fixed_head_and_a_still_lake_stays_still():
+    data = block([0, 60], [[0, 10], [20, 10], [44, 22], [60, 22]], K) | {"mesh": {"size": 0.5}}
+
+    def leakage(drain, **bed):
+        return solved(data | {"waters": [water("Lake", "ground", 16, **bed), water("D", "xmax", drain)]}).flows["Lake"]
+
+    assert leakage(6, leakance="1 1/s") == pytest.approx(leakage(6), rel=0.01)
+    assert abs(leakage(16, leakance="1e-6 1/s")) < 1e-6 * leakage(6)
+
+
+def test_the_upright_banks_of_a_perched_canal_leak_too():
+    ground = [[0, 33], [20, 33], [20, 30], [32, 30], [32, 33], [60, 33]]
+    waters = [water("Canal", "ground", 32.5, leakance="1e-8 1/s"), water("Drain", "xmax", 8)]
+    flows = solved(block([0, 60], ground, 1e-4) | {"waters": waters}).flows
+    assert flows["Canal"] == pytest.approx(1e-8 * (2.5 * 12 + 2.5**2), rel=0.01)
+
+
+def test_a_concrete_dams_face_adds_nothing_to_a_leaky_bed():
+    dam = {"material": "Concrete", "x": 30, "base": 20, "crest": 60, "base_width": 20, "crest_width": 4}
+    waters = [water("Pool", "ground", 55, x=[0, 30], leakance="1e-10 1/s"), water("Base", "bottom", 21)]
+    data = box() | {"dam": dam, "waters": waters}
+    data["materials"]["Concrete"] = {"k": "1e-15 m/s"}
+    assert solved(data).flows["Pool"] == pytest.approx(1e-10 * 34 * 30 * 24, rel=0.01)
+
+
 def test_a_leaky_side_lets_water_out_but_not_in_above_its_level():
     solution = solved(box() | {"waters": [water("High", "xmin", 19), water("Low", "xmax", 4, leakance="1e-6 1/s")]})
     x, _, z = solution.mesh.points.T
@@ -79,6 +106,64 @@ def test_a_later_leaky_water_takes_the_place_of_a_fixed_one_but_not_its_edge():
         solved(box(confined=True) | {"waters": own}) for own in (waters, [waters[0] | {"x": [0, 20]}, waters[2]])
     )
     assert both.flows["Held"] == pytest.approx(alone.flows["Held"], rel=1e-3)
+
+
+def test_a_window_on_a_side_holds_only_its_own_part():
+    solution = solved(box(confined=True) | {"waters": [water("Slot", "xmin", 30, z=[4, 8]), water("Far", "xmax", 25)]})
+    held = solution.mesh.points[solution.inflows > 0]
+    assert (held[:, 2].min(), held[:, 2].max()) == pytest.approx((4, 8))
+    assert solution.head_at([0, 12, 18]) < 29.5
+
+
+def test_an_outline_and_the_ranges_of_the_same_rectangle_agree():
+    def leakage(**window):
+        waters = [water("Pond", "ground", 30, **window), water("Base", "bottom", 25)]
+        return solved(box(confined=True) | {"waters": waters}).flows["Pond"]
+
+    assert leakage(outline=[[12, 4], [32, 4], [32, 16], [12, 16]]) == pytest.approx(
+        leakage(x=[12, 32], y=[4, 16]), rel=0.02
+    )
+
+
+def test_a_depth_follows_the_terrain_until_a_stage_gives_a_level():
+    data = block([0, 60], [[0, 30], [60, 24]], K, y=[0, 24], confined=True) | COARSE
+    data |= {
+        "waters": [{"name": "Edge", "face": "side", "depth": 5}],
+        "stages": [{"name": "Flat", "levels": {"Edge": 21}}],
+    }
+    points = np.array([[15.0, 12, 8], [45, 0, 8]])
+    assert solved(data).head_at(points) == pytest.approx(25 - 0.1 * points[:, 0], abs=0.05)
+    assert solved(data, "Flat").head_at(points) == pytest.approx([21, 21])
+
+
+@pytest.mark.parametrize("angle", [0, 30, 115])
+def test_a_site_turned_in_plan_keeps_its_flow(angle):
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+
+    def turned(*points):
+        return [[cos * x - sin * y, sin * x + cos * y, *rest] for x, y, *rest in points]
+
+    data = box(confined=True)
+    data["domain"] = {
+        "outline": turned([0, 0], [60, 0], [60, 24], [0, 24]),
+        "bottom": 0,
+        "ground": 20,
+        "confined": True,
+    }
+    inlet = turned([-1, -1], [0, -1], [0, 25], [-1, 25])
+    data["waters"] = [water("Edge", "side", turned([0, 12, 31], [60, 12, 25])), water("In", "side", 31, outline=inlet)]
+    solution = solved(data)
+    assert solution.head_at(turned([20, 7, 9])) == pytest.approx([29], abs=1e-3)
+    assert solution.flows["In"] == pytest.approx(K * 0.1 * 480, rel=1e-3)
+
+
+def test_a_named_face_of_a_polygon_is_the_sides_that_face_that_way():
+    data = box(confined=True) | ends(31, 25)
+    data["domain"] = {"outline": [[0, 0], [60, 0], [55, 24], [8, 24]], "bottom": 0, "ground": 20, "confined": True}
+    assert solved(data).head_at([[4, 12, 10], [57.5, 12, 10]]) == pytest.approx([31, 25], abs=1e-3)
+    data["domain"]["outline"], data["waters"][1]["face"] = [[0, 0], [60, 12], [0, 24]], "xmax"
+    with pytest.raises(InputError, match="no side of the domain's outline faces that way"):
+        checked(data)
 
 
 @pytest.mark.parametrize(
@@ -140,6 +225,23 @@ def test_fluxes_and_leaky_waters_follow_stages_and_series():
     assert history.volume(history.flows["Given"]) == pytest.approx(1e-6 * 480 * 3.5 * DAY, rel=1e-3)
     assert history.balance_error < 1e-4
     assert history.at(4 * DAY).head_at([0, 5, 5]) == pytest.approx(27 + 10 + 6, abs=0.01)
+
+
+def test_a_leakance_and_a_flux_are_factors_on_a_log_scale_with_exact_derivatives():
+    data = box(confined=True) | {"waters": [water("River", "xmax", 25, leakance="1e-7 1/s")], "fluxes": [flux("xmin")]}
+    data["factors"] = [
+        {"name": "Bed", "target": "waters.River.leakance", "range": [1e-8, 1e-6], "role": "unknown"},
+        {"name": "Inflow", "target": "fluxes.Given.rate", "range": [1e-3 / DAY, 0.1 / DAY]},
+    ]
+    project = checked(data)
+    assert [(each.column.unit, each.column.log, each.column.bounds) for each in factors(project)] == [
+        ("1/s", True, (1e-8, 1e-6)),
+        ("mm/d", True, (1, 100)),
+    ]
+    base, nudged = solve(project.site()), case(project, {"Bed": 1.0001e-7}).site()
+    assert is_linear(base.site, nudged)
+    moved = tangent_linear([base])([nudged])[0]
+    assert (moved.head_at([0, 5, 5]) - base.head_at([0, 5, 5])) / 1e-4 == pytest.approx(-1, rel=1e-3)
 
 
 def test_the_new_keys_are_saved_and_read_back():

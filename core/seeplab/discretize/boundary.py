@@ -51,7 +51,11 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
     if not site.saturated:
         owner[mesh.on_ground & (owner < 0)] = names.index(SEEPAGE)
     exposed = (owner >= 0) & ~fixed & ~leaky
-    sources = [recharge(site, mesh), *(given_flux(site, mesh, flux) for flux in site.fluxes), *leaky_waters(site, mesh)]
+    sources = [
+        recharge(site, mesh),
+        *(given_flux(site, mesh, flux) for flux in site.fluxes),
+        *leaky_waters(site, mesh, owner),
+    ]
     for line in mesh.lines:
         for station, host in line.mouths:
             owner[station], level[station] = owner[host], level[host]

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from seeplab.arrays import Ints
+from seeplab.discretize.beds import bed_areas
 from seeplab.discretize.wetting import face_patches, patch_waters
 from seeplab.errors import InputError
 from seeplab.flow.boundary import Source
@@ -42,11 +44,12 @@ def given_flux(site: Site, mesh: Mesh, flux: Flux) -> Source:
     return Source(flux.name, tiles.nodes[own], flux.rate * area * shares[own] / shares.sum())
 
 
-def leaky_waters(site: Site, mesh: Mesh) -> list[Source]:
+def leaky_waters(site: Site, mesh: Mesh, owner: Ints) -> list[Source]:
     """Each patch passes leakance × its true area × the difference in head across it.
 
     Where the ground can fall dry neither side has a pressure below zero. So a river perched over the water table leaks
     leakance × its depth and no more, and above its level a side lets water out but not in.
+    `owner` is the index of the water that each node belongs to.
     """
     sources = []
     for index, water in enumerate(site.waters):
@@ -57,7 +60,10 @@ def leaky_waters(site: Site, mesh: Mesh) -> list[Source]:
         if not own.any() and water.face != "ground" and not water.covers(*tiles.centres.T).any():
             remedy = "widen its ranges, or choose a smaller mesh size"
             raise InputError(f"The water '{water.name}' touches no part of the mesh: {remedy}.", f"waters.{index}")
-        nodes, conductance = tiles.nodes[own], water.leakance * tiles.areas[own]
+        nodes, areas = tiles.nodes[own], tiles.areas[own]
+        if water.face == "ground":
+            nodes, areas = bed_areas(site, mesh, tiles, own, owner == index)
+        conductance = water.leakance * areas
         x, y, z = mesh.points[nodes].T
         outside = layout.level_of(site, water, x, y) - z
         rate = conductance * (outside if site.saturated else np.maximum(outside, 0))

@@ -1,10 +1,14 @@
-"""Leaky boundaries and given fluxes."""
+"""Leaky boundaries and given fluxes, and wells in wide aquifers on the default mesh."""
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import exp1, k0
 
+from seeplab.arrays import Floats
 from seeplab.results.solution import Solution
+from seeplab.results.transient import History
 from seeplab.units import DAY
-from seeplab.verification.problem import Check, Problem, block, water, worst
+from seeplab.verification.problem import Check, Data, Problem, block, material, water, worst
 
 
 def leaky_end(length: float = 80.0, k: float = 2e-5, leakance: float = 3e-7, fall: float = 6.0) -> Problem:
@@ -51,4 +55,50 @@ def irrigated_strip(length: float = 200.0, k: float = 1e-4, rate: float = 0.02 /
     return Problem("Irrigated strip", statement, data, checks)
 
 
-PROBLEMS = (leaky_end(), perched_river(), irrigated_strip())
+def _aquifer(thickness: float, k: float, rate: float, radii: tuple[float, ...]) -> Data:
+    """Its piezometers lie along an axis and then along a diagonal, since a mesh need not be alike in both."""
+    places = [(r * cos, r * sin) for cos, sin in ((1, 0), (0.5**0.5, 0.5**0.5)) for r in radii]
+    return block([-2000, 2000], thickness, k, y=[-2000, 2000], confined=True) | {
+        "wells": [{"name": "Well", "x": 0, "y": 0, "radius": 0.15, "rate": f"{rate} m³/s"}],
+        "boreholes": [{"name": f"P{i}", "x": x, "y": y, "z": thickness / 2} for i, (x, y) in enumerate(places, 1)],
+    }
+
+
+def _worst_drawdown(levels: ArrayLike, exact: Floats) -> Check:
+    pairs = zip(np.ravel(levels), np.tile(exact, 2).ravel(), strict=True)
+    return max((Check("drawdown", "m", 30 - level, own, 0.02) for level, own in pairs), key=lambda check: check.error)
+
+
+def hantush(k: float = 2e-4, thickness: float = 10.0, leakance: float = 2e-8, rate: float = 0.01) -> Problem:
+    radii, transmissivity = (1.0, 10.0, 30.0, 100.0, 300.0), k * thickness
+
+    def checks(solution: Solution) -> list[Check]:
+        well_function = k0(np.array(radii) / np.sqrt(transmissivity / leakance))
+        return [_worst_drawdown(solution.readings, rate * well_function / (2 * np.pi * transmissivity))]
+
+    data = _aquifer(thickness, k, rate, radii)
+    data["waters"] = [water("Upper aquifer", "ground", 30, leakance=f"{leakance} 1/s")]
+    statement = (
+        "A well pumps an aquifer under a leaky bed, on the default mesh: s = Q K₀(r/B) / 2πT with B = √(T/λ) "
+        "(Hantush and Jacob 1955), in piezometers from 1 to 300 m away."
+    )
+    return Problem("Hantush leaky aquifer", statement, data, checks)
+
+
+def theis(k: float = 2e-4, thickness: float = 10.0, storage: float = 1e-4, rate: float = 0.01) -> Problem:
+    radii = (1.0, 10.0, 30.0, 100.0)
+
+    def checks(history: History) -> list[Check]:
+        steps = np.flatnonzero(history.times >= DAY / 10)
+        levels = [history.solution(int(step)).readings for step in steps]
+        well_function = exp1(np.square(radii) * storage / (4 * k * history.times[steps, None]))
+        return [_worst_drawdown(levels, rate * well_function / (4 * np.pi * k * thickness))]
+
+    data = _aquifer(thickness, k, rate, radii)
+    data["materials"]["Ground"] = material(k, specific_storage=f"{storage} 1/m")
+    data["transient"] = {"duration": "1 d", "initial": 30}
+    statement = "Theis's well on the default mesh, in piezometers from 1 to 100 m away, from a tenth of a day to a day."
+    return Problem("Theis well on the default mesh", statement, data, checks)
+
+
+PROBLEMS = (leaky_end(), perched_river(), irrigated_strip(), hantush(), theis())
