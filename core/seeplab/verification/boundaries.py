@@ -65,7 +65,7 @@ def _aquifer(thickness: float, k: float, rate: float, radii: tuple[float, ...]) 
 
 
 def _worst_drawdown(levels: ArrayLike, exact: Floats) -> Check:
-    pairs = zip(np.ravel(levels), np.tile(exact, 2).ravel(), strict=True)
+    pairs = zip(np.ravel(levels), np.tile(exact, 2).ravel().tolist(), strict=True)
     return max((Check("drawdown", "m", 30 - level, own, 0.02) for level, own in pairs), key=lambda check: check.error)
 
 
