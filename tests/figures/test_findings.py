@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 import pyvista as pv
+import shapely
 import vl_convert
 
 from seeplab.figures import results
 from seeplab.figures.findings import FLOW, Course, Findings
+from seeplab.figures.mesh_plan import mesh_plan
 from seeplab.figures.story import BestEstimate
 from seeplab.figures.theme import DisplayUnits, for_print
 from seeplab.figures.topics import ResultChart, ResultTable
@@ -138,6 +140,19 @@ def test_the_vtu_holds_both_halves_of_a_tunnel_the_right_way_out(bore, tmp_path)
     flux = grid["Darcy flux (m/s)"]
     assert np.isfinite(flux).all()
     assert (flux[:, 1] * (grid.points[:, 1] - site.tunnel.y)).sum() < 0
+
+
+def test_the_vtu_and_the_plan_of_a_mesh_with_prisms_fill_the_model(tmp_path):
+    solution = solve(cofferdam())
+    (tmp_path / "field.vtu").write_bytes(to_vtu(solution))
+    grid = pv.read(tmp_path / "field.vtu")
+    volumes = grid.compute_cell_sizes()["Volume"]
+    assert set(grid.celltypes) == {pv.CellType.HEXAHEDRON, pv.CellType.WEDGE}
+    assert (volumes > 0).all() and volumes.sum() == pytest.approx(160 * 120 * 30)
+    assert volumes[grid["Material"] == 1].sum() == pytest.approx(160 * 120 * 10)
+    lines = [np.transpose([row["u"], row["v"]]) for row in mesh_plan(solution)["layer"][0]["data"]["values"]]
+    drawn = shapely.MultiLineString(lines).buffer(0.02)
+    assert shapely.contains_xy(drawn, *solution.mesh.points.T[:2]).all()
 
 
 def test_an_estimate_replaces_the_solved_value_in_the_figures_and_the_sentence(tunnel):

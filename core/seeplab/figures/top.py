@@ -73,7 +73,15 @@ class Top:
 
     @cached_property
     def xy(self) -> tuple[Floats, Floats]:
-        return framing.plan_grid(self.site, _CELLS)
+        points = np.stack(framing.plan_grid(self.site, _CELLS), -1)
+        for each in depictions(self.site) if self.values else ():
+            points = each.sharpened(points, self._cell)
+        return points[..., 0], points[..., 1]
+
+    @cached_property
+    def _cell(self) -> float:
+        """The longest side of a cell of the grid, in metres."""
+        return float(max(np.diff(stations).max() for stations in framing.plan_stations(self.site, _CELLS)))
 
     @cached_property
     def _probes(self) -> tuple[Floats, Floats]:
@@ -82,7 +90,7 @@ class Top:
         if domain.outline:
             outside = ~shapely.contains_xy(shapely.Polygon(domain.boundary), *self.xy)
             links = shapely.shortest_line(shapely.LineString(domain.boundary), shapely.points(points[outside]))
-            near = shapely.length(links) < 1.1 * np.hypot(np.diff(self.xy[0]).max(), np.diff(self.xy[1].T).max())
+            near = shapely.length(links) < 1.5 * self._cell
             points[outside] = np.where(near[:, None], shapely.get_coordinates(links)[::2], points[outside])
         return points[..., 0], points[..., 1]
 

@@ -192,3 +192,4 @@ MESH = {
     "refine": Key("Refinement, which divides every edge"),
 }
 FOCUS = {axis: Key(f"The typical edge holds for {axis}", "m", span=True) for axis in "xyz"}
+FOCUS["outline"] = Key("The typical edge holds within x, y", "m")

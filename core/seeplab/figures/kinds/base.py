@@ -110,6 +110,10 @@ class Depiction(Generic[Entry]):
         """Lines (n, 2) in plan at which the surface or the head has a kink. The 3-D view lays them open."""
         return ()
 
+    def sharpened(self, points: Floats, reach: float) -> Floats:
+        """A map's grid (..., 2), with the points within `reach` of a jump in head moved up to it."""
+        return points
+
     def bores(self) -> Iterable[tuple[Floats, float]]:
         """Points (3,) round which the head changes fast, each with the radius of the opening there."""
         return ()

@@ -19,7 +19,7 @@ from seeplab.figures.kinds.base import Depiction, Height, seeds_under
 from seeplab.figures.kinds.dam import DamDepiction
 from seeplab.figures.kinds.leakage import LeakageFindings
 from seeplab.geometry.cuts import joined, plan_of
-from seeplab.geometry.polylines import chainages, headings, is_closed, points_at
+from seeplab.geometry.polylines import chainages, headings, is_closed, locate_on, points_at, points_beside
 from seeplab.geometry.solids import Solid
 from seeplab.geometry.walls import Wall
 from seeplab.site import layout
@@ -85,6 +85,14 @@ class CurtainDepiction(Depiction[Curtain]):
         yield from self.wall.faces_at(self.wall.datum)
         if self.wall.lean:
             yield from self.wall.faces_at(self.wall.bottom)
+
+    def sharpened(self, points: Floats, reach: float) -> Floats:
+        line, half = self.wall.line, 1.05 * self.wall.half_width
+        if self.wall.lean or (abs(headings(line)).max(1) == 1).all():  # the grid has lines on faces along x and y
+            return points
+        chainage, offset = locate_on(line, points[..., 0], points[..., 1])
+        near = (abs(offset) < half + reach) & layout.within(chainage, (0, self.size))
+        return np.where(near[..., None], points_beside(line, chainage, offset.clip(-half, half)), points)
 
     def seeds(self, wet_top: Height) -> Floats:
         return seeds_under(self.site, self.wall.line, wet_top)
