@@ -27,7 +27,7 @@ def segments_of(line: ArrayLike) -> Floats:
     return np.stack([points[:-1], points[1:]], 1)
 
 
-class Crossing(NamedTuple):
+class CutCrossing(NamedTuple):
     """Where a cut crosses another line."""
 
     s: float
@@ -158,12 +158,12 @@ class Cut:
         i, j = np.nonzero((abs(here - 0.5) <= 0.5 + 1e-9) & (abs(there - 0.5) <= 0.5 + 1e-9))
         return self.vertices[i] + here[i, j] * abs(run[i, 0]), j + there[i, j], sine[i, j]
 
-    def crossings(self, line: Floats, least_sine: float = 0.7) -> list[Crossing]:
+    def crossings(self, line: Floats, least_sine: float = 0.7) -> list[CutCrossing]:
         """Where it crosses a line in plan steeply enough to show its cross-section, in order of s."""
         s, place, sine = self.meets(segments_of(line))
         chainage = np.interp(place, np.arange(len(line)), chainages(line))
         first = np.unique(s.round(4), return_index=True)[1]
-        return [Crossing(s[i], chainage[i], sine[i]) for i in first if abs(sine[i]) >= least_sine]
+        return [CutCrossing(s[i], chainage[i], sine[i]) for i in first if abs(sine[i]) >= least_sine]
 
 
 @dataclass(frozen=True)

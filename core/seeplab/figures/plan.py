@@ -9,7 +9,7 @@ import shapely
 from seeplab.figures import field as fields
 from seeplab.figures.cut import Cut
 from seeplab.figures.drawing import shapes
-from seeplab.figures.drawing.chart import Axis, Frame, Spec, chart
+from seeplab.figures.drawing.chart import ChartAxis, Frame, Spec, chart
 from seeplab.figures.drawing.contours import Bands
 from seeplab.figures.drawing.shapes import INK, PAPER, Item, Label, Shape, Style, polyline
 from seeplab.figures.field import Field
@@ -57,7 +57,7 @@ def plan(
 
 def plan_chart(site: Site, title: str, items: list[Item], size: tuple[int, int], bands: Bands | None = None) -> Spec:
     """A tall plan is turned to suit a wide page, unless it would stand a tunnel or the like on end."""
-    axes = Axis("x (m)", site.domain.x), Axis("y (m)", site.domain.y)
+    axes = ChartAxis("x (m)", site.domain.x), ChartAxis("y (m)", site.domain.y)
     turned = axes[1].length > 1.2 * axes[0].length and not any(each.surroundings for each in depictions(site))
     return chart(Frame(title, axes[turned], axes[not turned], size, turned=turned), items, bands)
 

@@ -8,7 +8,7 @@ from seeplab.arrays import Floats
 from seeplab.figures import field as fields
 from seeplab.figures.cut import Cut
 from seeplab.figures.drawing import shapes
-from seeplab.figures.drawing.chart import Axis, Frame, Spec, chart
+from seeplab.figures.drawing.chart import ChartAxis, Frame, Spec, chart
 from seeplab.figures.drawing.contours import CHANGE, Bands
 from seeplab.figures.drawing.shapes import INK, Item, Style, polyline
 from seeplab.figures.face import Face, Show
@@ -65,7 +65,7 @@ def drawn(
     return chart(Frame(face.cut.title, *_axes(face, items, headroom), size, exaggeration), items, bands)
 
 
-def _axes(face: Face, items: list[Item], headroom: float) -> tuple[Axis, Axis]:
+def _axes(face: Face, items: list[Item], headroom: float) -> tuple[ChartAxis, ChartAxis]:
     """A frame round the ground and the water beside it, with room above for names."""
     points = np.concatenate(
         [[(s, face.bottom) for s in face.cut.span], *(i.points for i in items if isinstance(i, shapes.Shape))]
@@ -74,7 +74,7 @@ def _axes(face: Face, items: list[Item], headroom: float) -> tuple[Axis, Axis]:
     across = max(points[:, 0].min(), face.cut.span[0] - rim), min(points[:, 0].max(), face.cut.span[1] + rim)
     height = points[:, 1].max() - face.bottom or face.cut.length
     up = face.bottom, face.bottom + (1 + headroom) * height
-    return Axis(face.cut.distance, across), Axis("Elevation (m)", up)
+    return ChartAxis(face.cut.distance, across), ChartAxis("Elevation (m)", up)
 
 
 def _lines(face: Face) -> Iterator[Item]:

@@ -23,7 +23,7 @@ from seeplab.site.flooding import reservoirs
 from seeplab.site.geology import Plane, Zone
 from seeplab.site.named_files import surveys
 from seeplab.site.plan import Reading
-from seeplab.site.project import STAGED, Project
+from seeplab.site.project import Project
 from seeplab.site.site import Transient
 from seeplab.site.structures import Curtain
 from seeplab.site.targets import value_at
@@ -191,7 +191,7 @@ def _structures(project: Project, units: DisplayUnits) -> Iterator[Listing]:
 
 def _stages(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     def features(site: Any) -> list[str]:
-        return [part.name for part in (site.dam, *(each for kind in STAGED for each in getattr(site, kind))) if part]
+        return [part.name for _, part in site.features()]
 
     sites = {name: project.site(name) for name in project.stage_names}
     stages = [

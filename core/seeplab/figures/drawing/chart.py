@@ -23,7 +23,7 @@ _ABOVE, _BESIDE = (-13, 14, -27), (0, -14, 14)
 
 
 @dataclass(frozen=True)
-class Axis:
+class ChartAxis:
     title: str
     span: Span
 
@@ -37,8 +37,8 @@ class Frame:
     """The frame of a drawing."""
 
     title: str
-    across: Axis
-    up: Axis
+    across: ChartAxis
+    up: ChartAxis
     size: tuple[int, int]
     """The most that it may take, in pixels. A page may give it another width."""
     stretch: float | None = None
@@ -121,7 +121,7 @@ def _position(frame: Frame) -> Spec:
     scale = frame.fitting
     ranges = ["0", f"{wide} * {scale}"], ["height", f"height - {high} * {scale}"][:: -1 if frame.turned else 1]
 
-    def channel(field: str, axis: Axis, ends: list[str], pixels: float, **extra: Any) -> Spec:
+    def channel(field: str, axis: ChartAxis, ends: list[str], pixels: float, **extra: Any) -> Spec:
         return {
             "field": field,
             "type": "quantitative",
