@@ -98,6 +98,21 @@ def test_two_dams_hold_one_river_back_from_the_pit_between_them():
     assert levels(data, (-41, 0), (-20, 0), (20, 0), (41, 0)) == [30, 21, 21, 30]
 
 
+@pytest.mark.parametrize("extent", [[-80, -20], [-80, 30]])
+def test_a_weir_below_a_dam_does_not_hold_its_reservoir(extent):
+    data = dammed(x=0) | {"dams": [GRAVITY_SECTION | {"name": "Weir", "x": 40, "crest": 26, "base_width": 4}]}
+    data["waters"][0]["x"] = extent
+    assert levels(data, (-1, 0), (20, 0), (45, 0)) == [38, -1, 22]
+    assert not [each for each in project_warnings(project(data)) if "Weir" in each]
+
+
+def test_a_saddle_dam_that_is_set_back_holds_the_same_reservoir():
+    axes = {"Main": [[0, -50], [0, 0]], "Wall": [[0, 0], [30, 0.0]], "Saddle": [[30, 0], [30, 50]]}
+    data = dammed(x=0) | {"dam": None, "dams": [GRAVITY_SECTION | {"name": n, "axis": a} for n, a in axes.items()]}
+    data["waters"][0]["x"] = [-80, 40]
+    assert levels(data, (-1, -25), (29, 25), (25, -30), (47, 25)) == [38, 38, 22, 22]
+
+
 def test_a_ring_keeps_a_river_out_and_its_own_water_in():
     diamond = [[-20, 0], [0, -20], [20, 0], [0, 20], [-20, 0]]
     waters = [water("River", "ground", 25, x=[-80, -60]), water("Pit", "ground", 21, x=[-1, 1], y=[-1, 1])]

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
+from seeplab.geometry import TOUCH
 from seeplab.geometry.compartments import Barrier, Region, either_side, near_side
 from seeplab.geometry.polylines import (
     chainages,
@@ -85,6 +86,16 @@ def upstream_of_cutoff(site: Site) -> Region:
     return _upstream(site.domain.shape_only, heels, site.curtains)
 
 
+def _riverbed(site: Site, line: Floats) -> tuple[float, float]:
+    """The chainages of the lowest fifth of the valley. It has no end where no bank rises above that."""
+    chainage, z = layout.ground_along(site.domain, line)
+    if not (inside := np.isfinite(z)).any():
+        return -np.inf, np.inf
+    rim = site.all_dams[0].crest_level if site.all_dams else z[inside].max()
+    high, lowest = chainage[inside & (z > z.min() + (rim - z.min()) / 5 + TOUCH)], chainage[z.argmin()]
+    return high[high < lowest].max(initial=-np.inf), high[high > lowest].min(initial=np.inf)
+
+
 def banks(site: Site, line: Floats, x: Floats, y: Floats) -> Ints:
     """The index in `BANKS` of points in plan, by their chainage on a line across the valley with upstream on its left.
 
@@ -107,8 +118,6 @@ def banks(site: Site, line: Floats, x: Floats, y: Floats) -> Ints:
         given = locate_on(line, *np.vstack(ends).T)[0]
         right, left = given.min(), given.max()
     else:
-        z = layout.ground_along(site.domain, line)[1]
-        rim = site.all_dams[0].crest_level if site.all_dams else z[np.isfinite(z)].max(initial=-np.inf)
-        right, left = layout.valley(site.domain, line, z.min() + (rim - z.min()) / 5)
+        right, left = _riverbed(site, line)
     chainage = locate_on(line, x, y)[0]
     return np.where(chainage > left + 1e-3, 0, np.where(chainage < right - 1e-3, 2, 1))

@@ -66,8 +66,18 @@ def _on_ground(site: Site) -> dict[int, Water]:
     return {index: water for index, water in enumerate(site.waters) if water.face == "ground"}
 
 
-def _held_by(site: Site, dam: Dam) -> int | None:
-    """The highest level water that starts upstream of the dam.
+def _stands_between(site: Site, dam: Dam, water: Water, others: tuple[Dam, ...]) -> bool:
+    """Whether one of the `others` stands between a dam's heel and the nearest of the water that they hold."""
+    grid, heel = plan_grid(site), layout.highest_section(site, dam).heel
+    x, y = np.broadcast_arrays(grid.x, grid.y)
+    wet = water.covers(x, y) & (water.level_at(x, y) > grid.surface) & upstream_of_crests(site, others)(x, y)
+    distance = np.where(wet & ~grid.on_walls & (grid.offsets[dam] < 0), np.hypot(x - heel[0], y - heel[1]), np.inf)
+    at = np.unravel_index(distance.argmin(), x.shape)
+    return bool(crosses(grid.walls, heel[None], on_surface(x[at], y[at], grid.surface[at])[None])[0])
+
+
+def _held_by(site: Site, dam: Dam, taken: dict[int, tuple[Dam, ...]]) -> int | None:
+    """The highest level water that starts upstream of the dam, unless it is `taken` by dams that stand between them.
 
     A water that runs on to the model's downstream end is a river, unless a lower one lies downstream of the dam.
     """
@@ -78,7 +88,7 @@ def _held_by(site: Site, dam: Dam) -> int | None:
     ranked = []
     for index, own in covers.items():
         water, upstream, end = site.waters[index], own & (offsets < -TOUCH), offsets[edge].max()
-        if (level := water.flat_level) is None:
+        if (level := water.flat_level) is None or (index in taken and _stands_between(site, dam, water, taken[index])):
             continue
         runs_out = (own & edge & (offsets >= (0.75 * end if water.outline else end - TOUCH))).any()
         starts = (upstream & (grid.surface <= level)).any() or 2 * upstream.sum() > own.sum()
@@ -91,7 +101,7 @@ def _held_by(site: Site, dam: Dam) -> int | None:
 def _reservoirs(shape: _Shape) -> dict[int, tuple[Dam, ...]]:
     site, found = _site_of(shape), dict[int, tuple[Dam, ...]]()
     for dam in site.all_dams:
-        if (index := _held_by(site, dam)) is not None:
+        if (index := _held_by(site, dam, found)) is not None:
             found[index] = (*found.get(index, ()), dam)
     return found
 

@@ -18,6 +18,9 @@ from seeplab.site.barriers import BANKS, banks
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain
 
+_SQUARE_ENOUGH = 0.9
+"""An edge tells a curtain's gradient if its cosine to the normal is this share of the best edge's."""
+
 
 @dataclass(frozen=True)
 class ExitGradient:
@@ -41,14 +44,42 @@ def _held_by_plugs(solution: Solution, curtain: Curtain) -> Floats:
     return np.reshape(found, (-1, 4))
 
 
+def _tightening(site: Site, curtain: Curtain, points: Floats, normals: Floats) -> Floats:
+    """The grouted conductivity over the ground's own, square to the curtain at each of the points (n, 3)."""
+    materials, depth = list(site.materials.values()), layout.ground(site.domain, *points.T[:2]) - points[:, 2]
+    tensors, decays = np.array([each.tensor(site.domain) for each in materials]), np.array([m.decay for m in materials])
+    rock, grout = (
+        np.einsum("ni,nij,nj->n", normals, tensors[index], normals) * np.exp(-decays[index] * np.maximum(depth, 0))
+        for index in (
+            layout.material_at(site, points),
+            np.full(len(points), list(site.materials).index(curtain.material)),
+        )
+    )
+    return np.divide(grout, rock, out=np.ones(len(points)), where=grout < rock)
+
+
 def _held_by_sheet(solution: Solution, curtain: Curtain) -> Floats:
-    """For each place where the mesh passes through the curtain: x, y, z, and the head between its faces, in metres."""
-    wall, points = layout.curtain_wall(solution.site, curtain), sides(solution).passages[curtain.name].points
+    """For each place where the mesh passes through the curtain: x, y, z, and the head between its faces, in metres.
+
+    Where the mesh has no nodes on the faces, the drop along an edge is shared between grout and ground in series.
+    """
+    site, passages = solution.site, sides(solution).passages[curtain.name]
+    wall, points, z = layout.curtain_wall(site, curtain), passages.points, passages.points[:, 2]
     segments = np.searchsorted(chainages(wall.line)[1:-1], locate_on(wall.line, *points.T[:2])[0])
     normals = np.insert(rightwards(wall.line)[segments], 2, -wall.lean, axis=1) / np.hypot(1, wall.lean)
-    faces = [points + side * wall.thickness / 2 * normals for side in (-1, 1)]
-    left, right = (np.maximum(solution.head_at(face), points[:, 2]) for face in faces)
-    return np.column_stack([points, abs(left - right)])
+    faces = [solution.head_at(points + side * wall.thickness / 2 * normals) for side in (-1, 1)]
+    between_faces = abs(np.maximum(faces[0], z) - np.maximum(faces[1], z))
+
+    left, right = solution.mesh.points[passages.left], solution.mesh.points[passages.right]
+    behind, ahead = (abs(((each - points) * normals).sum(1)) for each in (left, right))
+    grouted = np.minimum(behind, wall.thickness / 2) + np.minimum(ahead, wall.thickness / 2)
+    path = grouted + (behind + ahead - grouted) * _tightening(site, curtain, points, normals)
+    drop = abs(np.maximum(solution.head[passages.left], z) - np.maximum(solution.head[passages.right], z))
+    squareness = (behind + ahead) / np.linalg.norm(right - left, axis=1)
+    square = squareness >= _SQUARE_ENOUGH * squareness.max(initial=0)
+    in_series = np.divide(drop * wall.thickness, path, out=np.full(len(z), np.nan), where=square & (path > 0))
+    on_faces = (behind + ahead - grouted < ON_SIDE) & (wall.lean == 0)
+    return np.column_stack([points, np.where(on_faces, between_faces, in_series)])
 
 
 def curtain_gradients(solution: Solution, curtain: Curtain | None = None) -> dict[str, float]:
