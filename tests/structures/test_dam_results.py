@@ -55,6 +55,14 @@ def test_a_cofferdams_exit_gradient_is_that_of_its_floor():
     assert found.value == pytest.approx(mean, rel=0.03)
 
 
+def test_the_exit_gradient_under_a_thin_blanket_needs_no_plane_on_its_base():
+    data = flat() | {"curtains": [curtain(x=-70, depth=1)], "mesh": {"size": [40, 50, 10]}}
+    data["layers"] = [{"material": "Grout", "base": [[-80, 18], [80, 18.5]]}, {"material": "Ground"}]
+    data["waters"] = [water("Aquifer", "bottom", 24), water("High", "ground", 25, x=[-80, -70])]
+    data["waters"].append(water("Low", "ground", 20, x=[-70, 80]))
+    assert dams.exit_gradient(solved(data)).value == pytest.approx(4 / (1.5 + 18.5 / 100), rel=0.03)
+
+
 def test_a_ring_leaks_the_same_as_one_line_either_way_round_or_as_four():
     solution = solved(pit(SQUARE))
     assert dams.leakage(solution).total == pytest.approx(-solution.flows["Pit"], rel=1e-3)

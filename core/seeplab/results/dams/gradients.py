@@ -110,6 +110,33 @@ def _meets_a_structure(site: Site, starts: Floats, ends: Floats) -> Mask:
     return meets
 
 
+def _inward_normals(site: Site, points: Floats, radius: float) -> Floats:
+    """Unit vectors (n, 3) square to the plane that best fits the ground on a circle round each point."""
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    x, y = np.moveaxis(points[:, None, :2] + radius * circle, -1, 0)
+    inward = np.insert(layout.ground(site.domain, x, y) @ circle * 2 / (len(circle) * radius), 2, -1, axis=1)
+    return inward / np.linalg.norm(inward, axis=1, keepdims=True)
+
+
+def _layered_head(solution: Solution, points: Floats) -> Floats:
+    """The head at points (n, 3), with its drop from one plane of the mesh to the next shared by the layers in series."""
+    site, planes, (x, y, z) = solution.site, solution.columns.planes, points.T
+    below = np.clip(np.searchsorted(planes, z) - 1, 0, len(planes) - 2)
+    low, high = planes[below], np.maximum(np.minimum(planes[below + 1], layout.surface(site, x, y)), z)
+
+    def at(levels: Floats) -> Floats:
+        return np.stack(np.broadcast_arrays(x, y, levels), -1)
+
+    upright = np.array([each.tensor(site.domain)[2, 2] for each in site.materials.values()])
+    steps = (np.arange(8)[:, None] + 0.5) / 8
+    under, over = (
+        abs(end - z) * (1 / upright[layout.material_at(site, at(z + steps * (end - z)))]).mean(0) for end in (low, high)
+    )
+    shift = under / (under + over + 1e-30) - (z - low) / (high - low + 1e-30)
+    return solution.head_at(points) + np.nan_to_num(shift * (solution.head_at(at(high)) - solution.head_at(at(low))))
+
+
 def exit_gradient(solution: Solution) -> ExitGradient | None:
     """Square to the ground, wherever water leaves it downstream. It is None without a dam or a curtain.
 
@@ -122,15 +149,9 @@ def exit_gradient(solution: Solution) -> ExitGradient | None:
     points = mesh.points[mesh.on_ground & (solution.inflows < 0) & ~found.upstream]
     x, y, z = points.T
     points = points[(z <= layout.ground(site.domain, x, y) + 1e-3 * length) & ~_beside_a_dam(site, x, y)]
-    x, y, _ = points.T
-    slopes = [
-        layout.ground(site.domain, x + dx, y + dy) - layout.ground(site.domain, x - dx, y - dy)
-        for dx, dy in np.eye(2) * length / 2
-    ]
-    inward = np.column_stack([*slopes, np.full(len(x), -length)])
-    inward *= length / np.linalg.norm(inward, axis=1, keepdims=True)
+    inward = length * _inward_normals(site, points, length / 2)
     inward[_meets_a_structure(site, points, points + 2 * inward)] = 0, 0, -length
-    gradient = (solution.head_at(points + inward) - mesh.grid.interpolate(solution.head, points)) / length
+    gradient = (_layered_head(solution, points + inward) - mesh.grid.interpolate(solution.head, points)) / length
     gradient[np.isnan(gradient) | _meets_a_structure(site, points, points + inward)] = 0
     if (gradient > 0).any():
         return ExitGradient(float(gradient.max()), tuple(points[gradient.argmax()].tolist()), length)
