@@ -106,7 +106,7 @@ def _meets_a_structure(site: Site, starts: Floats, ends: Floats) -> Mask:
     """Whether lines (n, 3) enter a curtain or end in concrete. One that runs along a curtain's face does not."""
     meets = ends[:, 2] > layout.foundation(site, *ends.T[:2])
     for wall in (layout.curtain_wall(site, curtain) for curtain in site.curtains):
-        meets |= replace(wall, thickness=0.99 * wall.thickness).solid.share_of(starts, ends) > 0
+        meets |= replace(wall, thickness=0.99 * wall.thickness).solid.share_of(starts, ends, 10 * TOUCH) > 0
     return meets
 
 
@@ -119,22 +119,25 @@ def _inward_normals(site: Site, points: Floats, radius: float) -> Floats:
     return inward / np.linalg.norm(inward, axis=1, keepdims=True)
 
 
-def _layered_head(solution: Solution, points: Floats) -> Floats:
-    """The head at points (n, 3), with its drop from one plane of the mesh to the next shared by the layers in series."""
-    site, planes, (x, y, z) = solution.site, solution.columns.planes, points.T
-    below = np.clip(np.searchsorted(planes, z) - 1, 0, len(planes) - 2)
-    low, high = planes[below], np.maximum(np.minimum(planes[below + 1], layout.surface(site, x, y)), z)
+def _layering(solution: Solution, points: Floats, inward: Floats) -> Floats:
+    """What corrects a drop in head along the vectors `inward` (n, 3), as read between nodes that lie in other layers.
 
-    def at(levels: Floats) -> Floats:
-        return np.stack(np.broadcast_arrays(x, y, levels), -1)
-
-    upright = np.array([each.tensor(site.domain)[2, 2] for each in site.materials.values()])
-    steps = (np.arange(8)[:, None] + 0.5) / 8
-    under, over = (
-        abs(end - z) * (1 / upright[layout.material_at(site, at(z + steps * (end - z)))]).mean(0) for end in (low, high)
+    It is the ground's resistivity along the vector, over its mean as far as those nodes: flow there is in series.
+    """
+    site, length = solution.site, np.linalg.norm(inward, axis=1, keepdims=True)
+    (outer, first), (inner, last) = (solution.columns.stencil(each) for each in (points, points + inward))
+    nodes, weights, normals = np.hstack([outer, inner]), np.nan_to_num(np.hstack([-first, last])), inward / length
+    depths = np.einsum("nki,ni->nk", solution.mesh.points[nodes] - points[:, None], normals)
+    deepest = np.maximum(depths.max(1, keepdims=True, initial=0), length)
+    ends = np.hstack([length * np.linspace(0, 1, 9), length + (deepest - length) * np.linspace(0, 1, 17)[1:]])
+    material = layout.material_at(
+        site, points[:, None] + (ends[:, 1:] + ends[:, :-1])[..., None] / 2 * normals[:, None]
     )
-    shift = under / (under + over + 1e-30) - (z - low) / (high - low + 1e-30)
-    return solution.head_at(points) + np.nan_to_num(shift * (solution.head_at(at(high)) - solution.head_at(at(low))))
+    tensors = np.array([each.tensor(site.domain) for each in site.materials.values()])
+    resistivity = 1 / np.take_along_axis(np.einsum("ni,mij,nj->nm", normals, tensors, normals), material, 1)
+    spans = np.einsum("nk,nks->ns", weights, np.clip(depths[..., None], ends[:, None, :-1], ends[:, None, 1:]))
+    spans = np.maximum(spans, 1e-12)  # how much of each step the difference of the two readings takes in
+    return resistivity[:, :8].mean(1) * spans.sum(1) / (spans * resistivity).sum(1)
 
 
 def exit_gradient(solution: Solution) -> ExitGradient | None:
@@ -151,7 +154,8 @@ def exit_gradient(solution: Solution) -> ExitGradient | None:
     points = points[(z <= layout.ground(site.domain, x, y) + 1e-3 * length) & ~_beside_a_dam(site, x, y)]
     inward = length * _inward_normals(site, points, length / 2)
     inward[_meets_a_structure(site, points, points + 2 * inward)] = 0, 0, -length
-    gradient = (_layered_head(solution, points + inward) - mesh.grid.interpolate(solution.head, points)) / length
+    gradient = (solution.head_at(points + inward) - mesh.grid.interpolate(solution.head, points)) / length
+    gradient *= _layering(solution, points, inward)
     gradient[np.isnan(gradient) | _meets_a_structure(site, points, points + inward)] = 0
     if (gradient > 0).any():
         return ExitGradient(float(gradient.max()), tuple(points[gradient.argmax()].tolist()), length)
