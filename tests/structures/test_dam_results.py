@@ -57,7 +57,7 @@ def test_a_cofferdams_exit_gradient_is_that_of_its_floor():
 
 def test_the_exit_gradient_under_a_thin_blanket_needs_no_plane_on_its_base():
     data = flat() | {"curtains": [curtain(x=-70, depth=20)], "mesh": {"size": [40, 50, 10]}}
-    data["layers"] = [{"material": "Grout", "base": [[-80, 18], [80, 18.5]]}, {"material": "Ground"}]
+    data["layers"] = [{"material": "Grout", "base": [[-80, 18.49], [80, 18.5]]}, {"material": "Ground"}]
     data["waters"] = [water("Aquifer", "bottom", 24), water("High", "ground", 25, x=[-80, -70])]
     data["waters"].append(water("Low", "ground", 20, x=[-70, 80]))
     assert dams.exit_gradient(solved(data)).value == pytest.approx(4 / (1.5 + 18.5 / 100), rel=0.03)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seeplab.arrays import Floats, Mask
+from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
 
 
@@ -77,17 +77,24 @@ def locate_on(line: Floats, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]
     offsets are mitred, like those of `offset_line`.
     """
     x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
-    starts, (nearest, chainage, offset) = chainages(line), np.full((3, *x.shape), np.inf)
-    for i, (start, (cos, sin)) in enumerate(zip(line, headings(line), strict=False)):
-        dx, dy, length = x - start[0], y - start[1], starts[i + 1] - starts[i]
-        along, right = dx * cos + dy * sin, dx * sin - dy * cos
-        beyond = along - np.clip(along, 0, length)
+    starts, (cos, sin) = chainages(line), headings(line).T
+    lengths, segment, nearest = np.diff(starts), np.zeros(x.shape, int), np.full(x.shape, np.inf)
+
+    def beside(i: int | Ints) -> tuple[Floats, Floats]:
+        dx, dy = x - line[i, 0], y - line[i, 1]
+        return dx * cos[i] + dy * sin[i], dx * sin[i] - dy * cos[i]
+
+    for i in range(len(lengths) if len(lengths) > 1 else 0):
+        along, right = beside(i)
+        beyond = along - np.clip(along, 0, lengths[i])
         # Outside a bend the vertex is nearest on both segments, and the one that is more nearly abreast has the point.
-        distance = np.hypot(beyond, right) + 1e-6 * abs(beyond)
-        open_end = np.where(beyond < 0, i == 0, i == len(line) - 2) & (not is_closed(line))
-        chainage = np.where(distance < nearest, starts[i] + np.where(open_end, along, along - beyond), chainage)
-        offset, nearest = np.where(distance < nearest, right, offset), np.minimum(distance, nearest)
-    return chainage, offset
+        square = (1 + 2e-6) * beyond**2 + right**2
+        segment, nearest = np.where(square < nearest, i, segment), np.minimum(square, nearest)
+    along, offset = beside(segment if len(lengths) > 1 else 0)
+    low, high = np.zeros(len(lengths)), lengths.copy()
+    if not is_closed(line):
+        low[0], high[-1] = -np.inf, np.inf
+    return np.asarray(starts[segment] + np.clip(along, low[segment], high[segment])), np.asarray(offset)
 
 
 def nearest_chainage(line: Floats, point: Floats) -> float:
