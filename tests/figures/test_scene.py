@@ -17,7 +17,7 @@ from seeplab.figures.scene.export import open_plotter, to_html
 from seeplab.figures.scene.meshing import Tinted
 from seeplab.figures.scene.view import scene, scene_html
 from seeplab.figures.theme import material_colours
-from seeplab.site import layout
+from seeplab.site import alignments
 from seeplab.site.waters import Borehole
 from tests.figures.sketches import Slope, slab, tunnel, valley, weir
 
@@ -54,7 +54,7 @@ def test_the_block_follows_an_outline_and_holds_a_bent_dam_and_an_inclined_curta
         if not isinstance(part, Label) and part.mesh.n_points:
             assert shapely.dwithin(outline, shapely.points(part.mesh.points[:, :2]), 0.05).all()
     curtain = solid(whole, "Grout")
-    pieces = layout.curtain_wall(site, site.curtains[0]).solid.pieces
+    pieces = alignments.curtain_wall(site, site.curtains[0]).solid.pieces
     assert np.max([piece.depths(curtain.points).min(1) for piece in pieces], 0).min() > -1e-3
     assert (curtain.bounds.z_min, curtain.bounds.z_max) == pytest.approx((-40, 0), abs=0.3)
     assert solid(whole, "Dam").bounds.z_max == pytest.approx(24)

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from seeplab.errors import InputError
 from seeplab.review import project_warnings
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.factors import factors
 from seeplab.site.targets import value_at
 from seeplab.verification.problem import water
@@ -20,7 +20,7 @@ OVERHANGING = [[0, 20], [-3, 28], [1, 40], [9, 40], [6, 30], [8, 20]]
 
 def wall(data):
     built = site(data)
-    return layout.curtain_wall(built, built.curtains[0])
+    return alignments.curtain_wall(built, built.curtains[0])
 
 
 def levels(data, *points):
@@ -69,7 +69,7 @@ def test_a_leaning_curtain_closes_against_the_edge_that_it_meets_at_a_slant():
 
 def test_a_fan_of_drains_spreads_from_its_line():
     built = site(dammed(x=0) | {"drains": [DRAINS | {"inclination": [45, 0, -45]}]})
-    rows = layout.drain_holes(built, built.drains[0])
+    rows = alignments.drain_holes(built, built.drains[0])
     assert [row.feet[0] for row in rows] == [pytest.approx([x, -15, 10]) for x in (-1, 9, 19)]
     assert all(row.heads.tolist() == [[9, y, 20] for y in (-15, -5, 5, 15)] for row in rows)
 

@@ -9,6 +9,7 @@ from seeplab.errors import InputError
 from seeplab.figures.framing import focus
 from seeplab.site import files, layout
 from seeplab.site.factors import factors
+from seeplab.site.grout import grout_at
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at, with_value
 from seeplab.workspace import fitting, library, names
@@ -77,7 +78,7 @@ def test_a_more_general_shape_starts_as_the_same_ground(draft):
     low, high = np.transpose([domain.x, domain.y, (domain.bottom, 1000)])
     points = np.random.default_rng(0).uniform(low, high, (50_000, 3))
     assert draft.error is None
-    for at in (layout.material_at, layout.grout_at, layout.in_ground):
+    for at in (layout.material_at, grout_at, layout.in_ground):
         assert (at(draft.valid, points) != at(before, points)).mean() < 1e-4
 
 

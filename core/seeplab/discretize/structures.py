@@ -15,7 +15,7 @@ from seeplab.geometry import TOUCH
 from seeplab.geometry.polylines import is_closed, locate_on, offset_line, parts_inside
 from seeplab.geometry.solids import box
 from seeplab.mesh.shapes import Body, Feature, Grade, Level, Opening, Trace
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.waters import Gallery, Well
@@ -107,7 +107,7 @@ def _dam(part: Dam, site: Site, index: int) -> Geometry:
 
 @geometry_of.register
 def _curtain(part: Curtain, site: Site, index: int) -> Geometry:
-    wall = layout.curtain_wall(site, part)
+    wall = alignments.curtain_wall(site, part)
     deepest = max(float(wall.bottom.min()), site.domain.bottom)
     outcrop = min(float(layout.ground_along(site.domain, wall.line)[1].min()), wall.top)
     traces = [
@@ -123,8 +123,8 @@ def _curtain(part: Curtain, site: Site, index: int) -> Geometry:
 
 @geometry_of.register
 def _drains(part: DrainRow, site: Site, index: int) -> Geometry:
-    line = layout.drawn_line(site, part)
-    rows = [(_holes(site, row.feet, row.heads), row.pitch) for row in layout.drain_holes(site, part)]
+    line = alignments.drawn_line(site, part)
+    rows = [(_holes(site, row.feet, row.heads), row.pitch) for row in alignments.drain_holes(site, part)]
     openings = [Opening("drains", index, axes, part.radius, anisotropy_at(site), pitch) for axes, pitch in rows if axes]
     traces = (Trace.of(line, grade=Grade.HALF), Trace.of(line[:1]), Trace.of(line[-1:]))
     levels = tuple(Level(z) for z in (part.bottom, part.level, part.top) if z is not None)

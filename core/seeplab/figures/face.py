@@ -26,6 +26,7 @@ from seeplab.geometry.polylines import chainages, points_at
 from seeplab.geometry.solids import Solid
 from seeplab.site import layout
 from seeplab.site.base import Point
+from seeplab.site.grout import grout_at
 from seeplab.site.site import Site
 
 Show = Literal["geology", "head", "pressure"]
@@ -114,9 +115,7 @@ class Face:
     def telling_change(self) -> Floats:
         """The change without its extremes, which lie hidden in the grout and would wash out the rest."""
         change, points = abs(self.values("head")), self.points(self.z)
-        seen = change[
-            np.isfinite(change) & layout.in_ground(self.site, points) & (layout.grout_at(self.site, points) < 0)
-        ]
+        seen = change[np.isfinite(change) & layout.in_ground(self.site, points) & (grout_at(self.site, points) < 0)]
         return np.quantile(seen, [0.97]) if seen.size else seen
 
     def contours(self, z: Floats, values: Floats) -> Contours:

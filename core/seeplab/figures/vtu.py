@@ -10,6 +10,7 @@ from seeplab.arrays import Floats, Ints, Mask
 from seeplab.figures.kinds import depictions
 from seeplab.results.solution import Solution
 from seeplab.site import layout
+from seeplab.site.grout import grout_at
 
 if TYPE_CHECKING:
     import pyvista as pv
@@ -42,7 +43,7 @@ def to_vtu(solution: Solution) -> bytes:
     mesh, site = solution.mesh, solution.site
     points, cells, flux = np.asarray(mesh.points, float), mesh.cells, solution.nodal_flux
     centres = points[cells].mean(axis=1)
-    grout = layout.grout_at(site, centres)
+    grout = grout_at(site, centres)
     material = np.where(grout >= 0, grout, layout.material_at(site, centres))
     dug = np.zeros(len(cells), bool)
     for each in depictions(site):

@@ -15,7 +15,7 @@ from seeplab.report import fields
 from seeplab.report.blocks import Block, Heading, Listing
 from seeplab.report.stated import Entry, Key, by_row, entry, format_number, format_value, particulars
 from seeplab.rounded import Rounded
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.contacts import log_readings
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
@@ -141,9 +141,9 @@ def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
 
 def _curtain(project: Project, curtain: Curtain) -> Entry:
     """With the span, the foot and the top that it leaves to be worked out."""
-    y = curtain.y or (None if curtain.line else tuple(layout.drawn_line(project, curtain)[:, 1].round(2).tolist()))
-    foot = round(float(layout.curtain_wall(project, curtain).bottom[0]), 3) if curtain.depth else curtain.bottom
-    dam = layout.dam_of(project, curtain)
+    y = curtain.y or (None if curtain.line else tuple(alignments.drawn_line(project, curtain)[:, 1].round(2).tolist()))
+    foot = round(float(alignments.curtain_wall(project, curtain).bottom[0]), 3) if curtain.depth else curtain.bottom
+    dam = alignments.dam_of(project, curtain)
     return entry(curtain, y=y, bottom=foot, top=dam.crest_level if dam and curtain.top is None else curtain.top)
 
 
@@ -170,7 +170,7 @@ def _structures(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     rows = []
     for row in project.drains:
         top = row.level if row.top is None and len(row.angles) > 1 else row.top
-        rows.append(entry(row, top=top, holes=sum(len(each.feet) for each in layout.drain_holes(project, row))))
+        rows.append(entry(row, top=top, holes=sum(len(each.feet) for each in alignments.drain_holes(project, row))))
     note = "The holes stand in the middles of equal parts of the row"
     inclined = ". An inclined one passes through the row's line at its overflow, and its foot lies upstream if its "
     note += f"{inclined}inclination is positive." if any(any(row.angles) for row in project.drains) else ", upright."

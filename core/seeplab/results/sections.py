@@ -7,7 +7,7 @@ import numpy as np
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
 from seeplab.results.solution import Solution
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.base import Span
 from seeplab.site.waters import Section
 
@@ -57,7 +57,7 @@ def crossing(solution: Solution, source: Mask) -> Crossing:
     rock = 1 / np.array([each.principal[0] for each in site.materials.values()])[layout.material_at(site, places)]
     resistance = rock.copy()
     for curtain in site.curtains:
-        share = layout.curtain_wall(site, curtain).solid.share_of(starts, ends)
+        share = alignments.curtain_wall(site, curtain).solid.share_of(starts, ends)
         resistance += share * np.maximum(1 / site.materials[curtain.material].principal[0] - rock, 0)
         grouted |= share > 0
     inside = layout.in_ground(site, places).reshape(-1, 4)

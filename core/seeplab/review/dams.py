@@ -19,7 +19,7 @@ from seeplab.geometry.polylines import (
 )
 from seeplab.geometry.walls import Wall
 from seeplab.review.structures import may_tighten
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.dam_rules import called, waters_beside
 from seeplab.site.flooding import FILM, flood, reservoirs
 from seeplab.site.placement import in_metres
@@ -121,8 +121,10 @@ def _outcrop(site: Site, wall: Wall) -> tuple[Floats, Floats]:
 
 def _joints(site: Site, dam: Dam) -> Iterator[str]:
     """Under a sealed floor a curtain needs no dam on it, and a closed one belongs to a pit."""
-    walls = {each: layout.curtain_wall(site, each) for each in site.curtains if layout.dam_of(site, each) == dam}
-    gaps = {each: layout.gap_to_dam(site, each) for each, wall in walls.items() if not is_closed(wall.line)}
+    walls = {
+        each: alignments.curtain_wall(site, each) for each in site.curtains if alignments.dam_of(site, each) == dam
+    }
+    gaps = {each: alignments.gap_to_dam(site, each) for each, wall in walls.items() if not is_closed(wall.line)}
     if site.domain.confined or not gaps:
         return
     nearest = min(gaps, key=lambda each: (gaps[each], each.name))
@@ -156,7 +158,7 @@ def _dams(site: Site) -> Iterator[str]:
 
 
 def _curtain_faults(site: Site, curtain: Curtain) -> Iterator[str]:
-    wall = layout.curtain_wall(site, curtain)
+    wall = alignments.curtain_wall(site, curtain)
     (chainage, points), bottom, top = _outcrop(site, wall), site.domain.bottom, wall.top
     if not chainage.size:
         yield "has no effect, because the model has no ground on its line: move it."
@@ -192,7 +194,10 @@ def _curtain_faults(site: Site, curtain: Curtain) -> Iterator[str]:
 
 def _profile_faults(site: Site, curtain: Curtain) -> Iterator[str]:
     if isinstance(curtain.bottom, tuple):
-        length, (first, last) = chainages(layout.drawn_line(site, curtain))[-1], np.array(curtain.bottom)[[0, -1], 0]
+        length, (first, last) = (
+            chainages(alignments.drawn_line(site, curtain))[-1],
+            np.array(curtain.bottom)[[0, -1], 0],
+        )
         if first < -NEAR_MISS * length or last > (1 + NEAR_MISS) * length:
             yield (
                 f"has a bottom over the chainages {in_metres(first, last)}, but its line is only "
@@ -223,7 +228,9 @@ def _misses(site: Site, wall: Wall, other: Wall) -> Iterator[tuple[float, Floats
 
 
 def _gaps(site: Site) -> Iterator[str]:
-    walls = {each.name: layout.curtain_wall(site, each) for each in sorted(site.curtains, key=lambda each: each.name)}
+    walls = {
+        each.name: alignments.curtain_wall(site, each) for each in sorted(site.curtains, key=lambda each: each.name)
+    }
     for name, wall in walls.items():
         for gap, point in list(_misses(site, wall, wall))[:1]:
             yield (
@@ -240,7 +247,7 @@ def _gaps(site: Site) -> Iterator[str]:
 
 
 def _drain_faults(site: Site, row: DrainRow) -> Iterator[str]:
-    rows = layout.drain_holes(site, row)
+    rows = alignments.drain_holes(site, row)
     feet, heads = np.vstack([each.feet for each in rows]), np.vstack([each.heads for each in rows])
     rise = (heads - feet) / (heads - feet)[:, 2:]
     lowest = feet + max(site.domain.bottom - row.bottom, 0) * rise + 1e-6 * rise
@@ -252,7 +259,7 @@ def _drain_faults(site: Site, row: DrainRow) -> Iterator[str]:
         yield f"overflows at {in_metres(row.level)}, above the ground at some holes: lower its level."
     in_rock = feet + np.maximum(np.minimum(_rock(site, x, y), heads[:, 2]) - row.bottom, 0)[:, None] * rise
     for curtain in site.curtains:
-        wall = layout.curtain_wall(site, curtain)
+        wall = alignments.curtain_wall(site, curtain)
         if (replace(wall, thickness=0.99 * wall.thickness).solid.share_of(feet, in_rock)[buried] > 0).any():
             yield f"is drilled inside the curtain '{curtain.name}': move or tilt it downstream of the curtain."
 

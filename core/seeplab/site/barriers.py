@@ -19,7 +19,7 @@ from seeplab.geometry.polylines import (
     points_beside,
     polyline,
 )
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.domain import Domain
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam
@@ -45,7 +45,7 @@ def curtains_under(site: Site, dam: Dam) -> list[tuple[float, Curtain]]:
     axis, chainage = layout.dam_sweep(site, dam).axis, layout.highest_section(site, dam).chainage
     found = []
     for curtain in site.curtains:
-        wall = layout.curtain_wall(site, curtain)
+        wall = alignments.curtain_wall(site, curtain)
         offsets = np.add(dam.base_offsets, [-wall.half_width - 1e-6, wall.half_width + 1e-6])
         along, side = locate_on(wall.line, *points_beside(axis, chainage, offsets).T)
         if side[0] * side[1] < 0:
@@ -56,13 +56,13 @@ def curtains_under(site: Site, dam: Dam) -> list[tuple[float, Curtain]]:
 
 
 def curtain_barriers(site: Site) -> list[Barrier]:
-    return [Barrier(layout.curtain_wall(site, each).line) for each in sorted(site.curtains, key=lambda c: c.name)]
+    return [Barrier(alignments.curtain_wall(site, each).line) for each in sorted(site.curtains, key=lambda c: c.name)]
 
 
 def _claims(site: Site, dam: Dam, face: float) -> Iterator[Floats]:
     """Points on both sides of each curtain under the dam, and then of the line at the offset `face`."""
     axis, chainage = layout.dam_sweep(site, dam).axis, layout.highest_section(site, dam).chainage
-    crossed = [(offset, layout.curtain_wall(site, curtain).line) for offset, curtain in curtains_under(site, dam)]
+    crossed = [(offset, alignments.curtain_wall(site, curtain).line) for offset, curtain in curtains_under(site, dam)]
     for offset, line in (*crossed, (face, offset_line(axis, face))):
         pair = either_side(line, float(locate_on(line, *points_beside(axis, chainage, offset))[0]))
         yield pair[locate_on(axis, *pair.T)[1].argsort()]
@@ -108,7 +108,7 @@ def banks(site: Site, line: Floats, x: Floats, y: Floats) -> Ints:
         parts = parts_inside(extended(line, far, far), lambda points: layout.covered(site.domain, *points.T))
         line = max(parts, key=lambda part: chainages(part)[-1], default=line)
     ends = [
-        points_at(layout.drawn_line(site, each), each.riverbed)
+        points_at(alignments.drawn_line(site, each), each.riverbed)
         if each.x is None
         else [(each.x, y) for y in each.riverbed]
         for each in site.curtains

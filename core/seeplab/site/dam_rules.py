@@ -5,7 +5,7 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.geometry import polygons
 from seeplab.geometry.polylines import chainages, is_closed, points_beside, polyline
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.flooding import reservoirs
 from seeplab.site.placement import Mistakes, extent, in_metres, noun
 from seeplab.site.plan_grid import plan_grid
@@ -100,7 +100,7 @@ def line_mistakes(project: Project, part: Curtain | DrainRow) -> Mistakes:
 
 def curtain_mistakes(project: Project, curtain: Curtain) -> Mistakes:
     yield from line_mistakes(project, curtain)
-    wall = layout.curtain_wall(project, curtain)
+    wall = alignments.curtain_wall(project, curtain)
     if wall.lean and is_closed(wall.line):
         inwards = wall.offset_at([wall.bottom.min(), min(wall.top, layout.surface(project, *wall.line.T).max())])
         if 2 * inwards.max() >= polygons.width(wall.line):

@@ -1,6 +1,5 @@
 """Where things are: the shapes that a site's description implies, for the mesher and the figures alike."""
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
-from seeplab.geometry.bores import HoleRow, hole_rows
-from seeplab.geometry.polygons import cut_below, in_polygon, signed_area
+from seeplab.geometry.polygons import cut_below, in_polygon
 from seeplab.geometry.polylines import (
     chainages,
     extended,
@@ -21,19 +19,16 @@ from seeplab.geometry.polylines import (
     points_beside,
     polyline,
     rightwards,
-    with_vertices_at,
 )
 from seeplab.geometry.surfaces import Terrain
-from seeplab.geometry.walls import Sweep, Wall
-from seeplab.site.base import Profile, Span
+from seeplab.geometry.walls import Sweep
+from seeplab.site.base import Span
 from seeplab.site.contacts import contacts_of, elevations
 from seeplab.site.domain import Domain
 from seeplab.site.geology import Fault
 from seeplab.site.site import Site
-from seeplab.site.structures import Curtain, Dam, DrainRow
+from seeplab.site.structures import Dam
 from seeplab.site.waters import Water
-
-Box = tuple[Span | None, Span | None, Span | None]
 
 
 def _plan(x: ArrayLike, y: ArrayLike) -> list[Floats]:
@@ -51,10 +46,6 @@ def within(values: Floats, span: Span | None) -> Mask:
     )
 
 
-def in_box(points: Floats, box: Box) -> Mask:
-    return within(points[..., 0], box[0]) & within(points[..., 1], box[1]) & within(points[..., 2], box[2])
-
-
 def ground(domain: Domain, x: ArrayLike, y: ArrayLike) -> Floats:
     """The natural ground's elevation."""
     return domain.ground_at(*_plan(x, y))
@@ -69,7 +60,7 @@ def covered(domain: Domain, x: ArrayLike, y: ArrayLike) -> Mask:
     return inside & domain.ground.has_data(*domain.to_survey(x, y)) if isinstance(domain.ground, Terrain) else inside
 
 
-def _overruns(domain: Domain, line: Floats, offsets: ArrayLike) -> Floats:
+def overruns(domain: Domain, line: Floats, offsets: ArrayLike) -> Floats:
     """How far to lengthen each end of a line that reaches the model's edge, so that it does at these offsets too.
 
     A dam or a curtain that meets the edge at a slant would otherwise leave a wedge open.
@@ -90,7 +81,7 @@ def _sweep(domain: Domain, dam: Dam) -> Sweep:
     section, limit = dam.corners, min(dam.base_offsets[0], sum(dam.crest_offsets) / 2)
     section = cut_below(section, limit) if section[:, 0].min() < limit else section
     axis = polyline(dam.axis or np.column_stack([[dam.x] * 2, domain.y]))
-    return Sweep(extended(axis, *_overruns(domain, axis, section[:, 0])), section)
+    return Sweep(extended(axis, *overruns(domain, axis, section[:, 0])), section)
 
 
 def dam_sweep(site: Site, dam: Dam) -> Sweep:
@@ -228,161 +219,6 @@ def crest_line(site: Site, dam: Dam) -> Floats:
     return polyline(points_at(axis, np.r_[start, own[(own > start) & (own < end)], end])) if end > start else axis
 
 
-def crest_span(site: Site, dam: Dam | None = None) -> Span:
-    """The range of y from abutment to abutment of a dam, by default the tallest, or without one the domain's."""
-    if not site.all_dams:
-        return site.domain.y
-    y = crest_line(site, dam or site.all_dams[0])[:, 1]
-    return float(y.min()), float(y.max())
-
-
-def distance_to_dam(site: Site, dam: Dam, points: Floats) -> Floats:
-    """The metres in plan from points (n, 2) to the dam's footprint, which are zero under it."""
-    sweep = dam_sweep(site, dam)
-    chainage, offset = locate_on(sweep.axis, *points.T)
-    beyond = chainage - np.clip(chainage, 0, chainages(sweep.axis)[-1])
-    return np.hypot(beyond, offset - np.clip(offset, *sweep.offsets))
-
-
-def dam_of(site: Site, part: Curtain | DrainRow) -> Dam | None:
-    """The dam that a curtain or a row of drains lies under for most of its length, or else lies nearest."""
-    if len(dams := site.all_dams) < 2:
-        return dams[0] if dams else None
-    line = polyline(part.line or np.column_stack([[part.x] * 2, part.y or site.domain.y]))
-    points = points_at(line, np.linspace(0, chainages(line)[-1], 201))
-    distances = [distance_to_dam(site, dam, points).round(3) for dam in dams]
-    return dams[min(range(len(dams)), key=lambda i: (distances[i].min(), -(distances[i] == 0).sum()))]
-
-
-def drawn_line(site: Site, part: Curtain | DrainRow) -> Floats:
-    """The line (n, 2) of a curtain or a row of drains as it was given, along which its chainages count."""
-    return polyline(part.line or np.column_stack([[part.x] * 2, part.y or crest_span(site, dam_of(site, part))]))
-
-
-def middle_of(site: Site, part: Dam | Curtain | DrainRow) -> tuple[float, float]:
-    """The x and y of the point half-way along a dam's crest, a curtain or a row of drains."""
-    line = crest_line(site, part) if isinstance(part, Dam) else drawn_line(site, part)
-    x, y = points_at(line, [chainages(line)[-1] / 2])[0].tolist()
-    return x, y
-
-
-def dam_edges(site: Site, dam: Dam) -> tuple[float, float, float]:
-    """The x of the heel, of the crest's downstream edge and of the toe, at the middle of the dam."""
-    x = middle_of(site, dam)[0] if dam.x is None else dam.x
-    return x + dam.base_offsets[0], x + dam.crest_offsets[1], x + dam.base_offsets[1]
-
-
-def hole_positions(row: DrainRow) -> Floats:
-    """The y of each hole. The spacing is adjusted so that a whole number of them fills the row."""
-    line = polyline(row.line or np.column_stack([[row.x] * 2, np.asarray(row.y)]))
-    return np.concatenate([each.feet[:, 1] for each in hole_rows(line, row.spacing, 0, 0, 0, 0)])
-
-
-def _runs_backwards(site: Site, part: Curtain | DrainRow, line: Floats) -> bool:
-    """Whether upstream, which for a closed line is outside it, lies on the line's right."""
-    if is_closed(line):
-        return signed_area(line) > 0
-    if (dam := dam_of(site, part)) is None:
-        return False
-    axis = dam_sweep(site, dam).axis
-    middles = (line[1:] + line[:-1]) / 2
-    segments = np.searchsorted(chainages(axis)[1:-1], locate_on(axis, *middles.T)[0])
-    return bool((np.diff(line, axis=0) * headings(axis)[segments]).sum() < -np.linalg.norm(line[-1] - line[0]) / 2)
-
-
-def _top_of_ground(site: Site, line: Floats, datum: float, lean: float) -> float:
-    """An elevation above which a sheet through `line` is in the air."""
-    x, y = np.meshgrid(np.linspace(*site.domain.x, 101), np.linspace(*site.domain.y, 101))
-    if not lean:
-        x, y = points_at(line, np.linspace(0, chainages(line)[-1], 201)).T
-        return float(surface(site, x, y).max())
-    z = np.linspace(datum, max(surface(site, x, y).max(), datum), 101)[:, None]
-    points = points_beside(line, np.linspace(0, chainages(line)[-1], 201), lean * (z - datum))
-    buried = (z <= surface(site, points[..., 0], points[..., 1])).any(1)
-    return float(z[min(np.flatnonzero(buried).max(initial=0) + 1, 100), 0])
-
-
-def _footing(line: Floats, bottom: float | Profile) -> tuple[Floats, Floats]:
-    """The line with a vertex at each bend of the `bottom`, and the bottom at each vertex. A step is 1 cm long."""
-    if isinstance(bottom, tuple):
-        chainage, z = np.transpose(bottom)
-        chainage = chainage + 0.01 * np.r_[False, np.diff(chainage) == 0]
-        apart = abs(chainage[:, None] - chainages(line)).min(1) > 1e-3
-        line, bottom = with_vertices_at(line, chainage[apart]), tuple(zip(chainage, z, strict=True))
-    return line, along(bottom, chainages(line))
-
-
-def _lengthened(line: Floats, bottom: Floats, lengths: Floats) -> tuple[Floats, Floats]:
-    """A line and its bottom, carried on level past the start and the end."""
-    longer = extended(line, *lengths)
-    for end in (end for end in (0, 1) if lengths[end]):
-        if bottom[-end] != bottom[1 - 3 * end]:  # the last stretch slopes, so its end stays as a vertex
-            place = -1 if end else 1
-            longer, bottom = np.insert(longer, place, line[-end], 0), np.insert(bottom, place, bottom[-end])
-    return longer, bottom
-
-
-@lru_cache(maxsize=256)
-def _wall(domain: Domain, dams: tuple[Dam, ...], curtain: Curtain) -> Wall:
-    site, top = Site.model_construct(domain=domain, dams=dams), curtain.top
-    line, dam = drawn_line(site, curtain), dam_of(site, curtain)
-    if dam:
-        datum, top = dam.base_level, dam.crest_level if top is None else top
-    elif top is None:
-        z = ground_along(domain, line if curtain.x is None else _across(domain, curtain.x))[1]
-        datum = float(z.min() if np.isfinite(z).any() else ground(domain, *line.T).min())
-    else:
-        datum = top
-    line, bottom = _footing(line, datum - (curtain.depth or 0.0) if curtain.bottom is None else curtain.bottom)
-    backwards = _runs_backwards(site, curtain, line)
-    line, bottom = _lengthened(line, bottom, np.broadcast_to(curtain.reach, 2))
-    if backwards:
-        line, bottom = line[::-1], bottom[::-1]
-    lean = float(np.tan(np.radians(curtain.inclination)))
-    if top is None:
-        top = _top_of_ground(site, line, datum, lean) + curtain.thickness if lean else np.inf
-    wall = Wall(line, curtain.thickness, bottom, top, datum, lean)
-    offsets = np.add.outer(wall.offset_at([bottom.min(), top]), [-wall.half_width, wall.half_width])
-    line, bottom = _lengthened(line, bottom, _overruns(domain, line, offsets))
-    return replace(wall, line=line, bottom=bottom)
-
-
-def curtain_wall(site: Site, curtain: Curtain) -> Wall:
-    """The curtain's shape, which may reach past the domain and above the ground. It is shared, and must not be changed.
-
-    Its line is turned round where that puts a dam's reservoir, or the outside of a closed line, on its left.
-    """
-    return _wall(site.domain.shape_only, site.all_dams, curtain)
-
-
-def curtain_box(site: Site, curtain: Curtain) -> tuple[Span, Span, Span]:
-    """The ranges of x, y and z that hold the curtain."""
-    x, y, z = ((low, high) for low, high in curtain_wall(site, curtain).solid.bounds.T.tolist())
-    return x, y, z
-
-
-def drain_holes(site: Site, row: DrainRow) -> list[HoleRow]:
-    """The holes of a row of drains, which may reach out of the ground."""
-    line, rows = drawn_line(site, row), []
-    line = line[::-1] if _runs_backwards(site, row, line) else line
-    for lean in np.tan(np.radians(row.angles)).tolist():
-        top = row.top
-        if top is None:
-            top = row.level if len(row.angles) > 1 else _top_of_ground(site, line, row.level, lean) + row.spacing
-        rows += hole_rows(line, row.spacing, row.bottom, top, row.level, lean)
-    return rows
-
-
-def gap_to_dam(site: Site, curtain: Curtain) -> float:
-    """The metres in plan between a curtain and its dam's base: zero under the dam, or where there is none."""
-    if (dam := dam_of(site, curtain)) is None:
-        return 0.0
-    wall = curtain_wall(site, curtain)
-    points = points_at(wall.line, np.linspace(0, chainages(wall.line)[-1], 2001))
-    gap = float(distance_to_dam(site, dam, points).min()) - wall.half_width
-    return gap if gap > TOUCH else 0.0
-
-
 def fault_crossing(site: Site, fault: Fault) -> Span | None:
     """Where the tunnel's axis enters and leaves the fault, unless they are parallel."""
     if site.tunnel is None or abs(fault.normal(site.domain)[0]) < 1e-6:
@@ -402,24 +238,6 @@ def grouted_reach(site: Site) -> Span | None:
     advance = grout.advance or 0.0
     start, end = (crossing[0] - advance, crossing[1] + advance) if crossing else grout.x or site.domain.x
     return max(start, site.domain.x[0]), min(end, site.domain.x[1])
-
-
-def grout_bodies(site: Site, points: Floats) -> list[tuple[str, Mask]]:
-    """The material of each curtain and of the tunnel's ring, and which of the points lie in it."""
-    bodies = [(curtain.material, curtain_wall(site, curtain).solid.contains(points)) for curtain in site.curtains]
-    if (tunnel := site.tunnel) and tunnel.grout:
-        radius = np.hypot(points[..., 1] - tunnel.y, points[..., 2] - tunnel.z)
-        ring = within(radius, (tunnel.radius, tunnel.radius + tunnel.grout.thickness))
-        bodies.append((tunnel.grout.material, ring & within(points[..., 0], grouted_reach(site))))
-    return bodies
-
-
-def grout_at(site: Site, points: Floats) -> Ints:
-    """The index in `site.materials` of the grout at each point, or -1."""
-    grout = np.full(points.shape[:-1], -1)
-    for material, inside in grout_bodies(site, points):
-        grout[inside] = list(site.materials).index(material)
-    return grout
 
 
 def face_steps(site: Site) -> tuple[float, ...]:

@@ -11,7 +11,7 @@ from seeplab.geometry.polylines import extended, is_closed, locate_on, offset_li
 from seeplab.geometry.solids import Solid
 from seeplab.geometry.surfaces import Terrain
 from seeplab.geometry.walls import Wall
-from seeplab.site import faces, layout
+from seeplab.site import alignments, faces, layout
 from seeplab.site.barriers import dam_line
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain
@@ -122,7 +122,7 @@ def _all_stations(site: Site, walls: list[Wall]) -> tuple[Floats, Floats]:
 @lru_cache(maxsize=4)
 def _grid(domain: Domain, dams: tuple[Dam, ...], curtains: tuple[Curtain, ...], waters: tuple[Water, ...]) -> PlanGrid:
     site = Site.model_construct(domain=domain, dams=dams, waters=waters)
-    walls = [_crest(site, dam) for dam in dams] + [layout.curtain_wall(site, curtain) for curtain in curtains]
+    walls = [_crest(site, dam) for dam in dams] + [alignments.curtain_wall(site, curtain) for curtain in curtains]
     x, y = _all_stations(site, walls)
     surface = layout.surface(site, x, y)
     points, inside = on_surface(x, y, surface), layout.covered(domain, x, y)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at
 
@@ -73,7 +73,7 @@ def _behind_the_curtains(project: Project, x: float, scale: float) -> float:
     near = {
         part: at
         for part in project.curtains + project.drains
-        if abs((at := layout.middle_of(project, part)[0]) - x) < scale
+        if abs((at := alignments.middle_of(project, part)[0]) - x) < scale
     }
     faces = [near[each] + each.thickness / 2 for each in project.curtains if each in near]
     if not faces:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seeplab.geometry.polygons import rectangle
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.base import Span
 from seeplab.site.domain import Domain, Focus
 from seeplab.site.geology import Layer, Oriented, Zone, base_form
@@ -132,22 +132,22 @@ def _points(layer: Layer, project: Project) -> Data:
 
 def _across(part: Curtain | DrainRow, project: Project) -> Data:
     """The straight row across x that is nearest to a line."""
-    x, y = layout.drawn_line(project, part).T
+    x, y = alignments.drawn_line(project, part).T
     low, high = y.mean() + np.array([-0.5, 0.5]) * max(np.ptp(x), 0.1) if np.ptp(y) < 0.1 else (y.min(), y.max())
-    return {"x": _typed(layout.middle_of(project, part)[0]), "y": _typed([low, high])}
+    return {"x": _typed(alignments.middle_of(project, part)[0]), "y": _typed([low, high])}
 
 
 def _line(part: Curtain | DrainRow, project: Project) -> Data:
-    return {"line": _typed(layout.drawn_line(project, part))}
+    return {"line": _typed(alignments.drawn_line(project, part))}
 
 
 def _depth(curtain: Curtain, project: Project) -> Data:
-    wall = layout.curtain_wall(project, curtain)
+    wall = alignments.curtain_wall(project, curtain)
     return {"depth": max(_typed(wall.datum - wall.bottom.min()), 1.0)}
 
 
 def _bottom(curtain: Curtain, project: Project) -> Data:
-    return {"bottom": _typed(layout.curtain_wall(project, curtain).bottom.min())}
+    return {"bottom": _typed(alignments.curtain_wall(project, curtain).bottom.min())}
 
 
 def _gravity_section(dam: Dam, project: Project) -> Data:
@@ -258,7 +258,9 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
         Alternatives(
             "In plan",
             (
-                Variant("Straight, across x", ("x",), lambda dam, site: {"x": _typed(layout.middle_of(site, dam)[0])}),
+                Variant(
+                    "Straight, across x", ("x",), lambda dam, site: {"x": _typed(alignments.middle_of(site, dam)[0])}
+                ),
                 Variant(
                     "Along an axis", ("axis",), lambda dam, site: {"axis": layout.dam_sweep(site, dam).axis.tolist()}
                 ),

@@ -22,7 +22,7 @@ from seeplab.geometry.cuts import joined, plan_of
 from seeplab.geometry.polylines import chainages, headings, is_closed, locate_on, points_at, points_beside
 from seeplab.geometry.solids import Solid
 from seeplab.geometry.walls import Wall
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.structures import Curtain
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class CurtainDepiction(Depiction[Curtain]):
 
     @cached_property
     def wall(self) -> Wall:
-        return layout.curtain_wall(self.site, self.part)
+        return alignments.curtain_wall(self.site, self.part)
 
     @property
     def size(self) -> float:
@@ -73,7 +73,7 @@ class CurtainDepiction(Depiction[Curtain]):
         return points_at(self.wall.line, [self._lowest])[0]
 
     def cuts(self) -> Iterator[CutSeries]:
-        dam, line, domain = layout.dam_of(self.site, self.part), self.wall.line, self.site.domain
+        dam, line, domain = alignments.dam_of(self.site, self.part), self.wall.line, self.site.domain
         if dam is None or not DamDepiction(self.site, dam, dam.name).follows(line):
             yield series_across(domain, line, self._lowest, self.name, "Distance from the wall (m)")
             yield series_along(domain, line, self.name)

@@ -24,7 +24,7 @@ from seeplab.figures.topics import MainResult, ResultChart, ResultTable, Row, To
 from seeplab.geometry.polylines import chainages, is_closed, locate_on, offset_line, points_at, points_beside
 from seeplab.geometry.walls import Sweep
 from seeplab.results import dams
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.structures import Dam
 
 if TYPE_CHECKING:
@@ -70,8 +70,8 @@ class UpliftFindings(StructureFindings):
         """The offset of each curtain and row of drains under the section."""
         site, uplift = self.solution.site, self.uplifts[dam]
         cut = Cut(uplift.points[[0, -1], :2], start=float(uplift.offset[0]))
-        lines = {each.name: layout.curtain_wall(site, each).line for each in site.curtains}
-        lines |= {each.name: layout.drawn_line(site, each) for each in site.drains}
+        lines = {each.name: alignments.curtain_wall(site, each).line for each in site.curtains}
+        lines |= {each.name: alignments.drawn_line(site, each) for each in site.drains}
         return {name: found[0].s for name, line in lines.items() if (found := cut.crossings(line))}
 
     def chart(self, dam: Dam) -> Any:
@@ -151,8 +151,8 @@ class DamDepiction(Depiction[Dam]):
 
         The second value is the chainage at which it starts, such that the highest section has that of the axis.
         """
-        own = [each for each in self.site.curtains if layout.dam_of(self.site, each) == self.part]
-        lines = [layout.curtain_wall(self.site, each).line for each in sorted(own, key=lambda each: each.name)]
+        own = [each for each in self.site.curtains if alignments.dam_of(self.site, each) == self.part]
+        lines = [alignments.curtain_wall(self.site, each).line for each in sorted(own, key=lambda each: each.name)]
         middle = offset_line(self.crest, sum(self.part.crest_offsets) / 2)
         x, y = points_at(middle, np.linspace(0, chainages(middle)[-1], 40)[2:-2]).T
         room = fields.length(self.part.crest_offsets) / 2 + 1e-3
@@ -238,4 +238,4 @@ class DamDepiction(Depiction[Dam]):
         rock = layout.ground(self.site.domain, x, y)
         underside = np.where(top > rock, layout.dam_underside(self.site, self.part, x, y), rock)
         yield Mass(x, y, underside, top, replace(self.style, stroke=None))
-        yield Label(self.name, (*layout.middle_of(self.site, self.part), self.part.crest_level))
+        yield Label(self.name, (*alignments.middle_of(self.site, self.part), self.part.crest_level))

@@ -12,7 +12,7 @@ from seeplab.figures.drawing.annotations import in_metres
 from seeplab.figures.drawing.bodies import Body, Tubes
 from seeplab.figures.drawing.shapes import Item, Label, Shape, Style
 from seeplab.figures.kinds.base import Depiction
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.structures import DrainRow
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class DrainRowDepiction(Depiction[DrainRow]):
     @cached_property
     def holes(self) -> Floats:
         """The foot and head (places, holes of a fan, 2, 3). A hole goes on into a dam only as far as it overflows."""
-        row, rows = self.part, layout.drain_holes(self.site, self.part)
+        row, rows = self.part, alignments.drain_holes(self.site, self.part)
         feet, heads = (np.concatenate([getattr(each, end) for each in rows]) for end in ("feet", "heads"))
         step, ends = (heads - feet) / np.maximum(heads[:, 2:] - feet[:, 2:], 1e-9), heads
         for _ in range(3):  # an inclined hole meets the ground beside where it was first thought to
@@ -46,17 +46,17 @@ class DrainRowDepiction(Depiction[DrainRow]):
         return self.holes[:: -(-len(self.holes) // _MOST_PLACES)].reshape(-1, 2, 3)
 
     def creases(self) -> Iterator[Floats]:
-        yield layout.drawn_line(self.site, self.part)
+        yield alignments.drawn_line(self.site, self.part)
 
     def in_plan(self) -> Iterator[Item]:
         if any(self.part.angles):
             yield from (Shape(hole[:, :2], replace(_HOLE, width=0.8), self.name) for hole in self._spaced)
-        yield Shape(layout.drawn_line(self.site, self.part), replace(_HOLE, dashed=True), self.name)
+        yield Shape(alignments.drawn_line(self.site, self.part), replace(_HOLE, dashed=True), self.name)
 
     def _near(self, face: "Face") -> Floats:
         """The s and z (n, 2, 2) of the holes of a row along the cut, or else of those nearest to it."""
         holes = self.holes[:: int(face.cut.length / 130 / self.part.spacing) + 1].reshape(-1, 2, 3)
-        if not face.runs_along(layout.drawn_line(self.site, self.part)):
+        if not face.runs_along(alignments.drawn_line(self.site, self.part)):
             distances = face.cut.locate(*self.holes[:, :, 1, :2].mean(1).T)[1]
             holes = self.holes[distances <= distances.min() + self.part.spacing / 2].reshape(-1, 2, 3)
         s, offset = face.cut.locate(holes[..., 0], holes[..., 1])

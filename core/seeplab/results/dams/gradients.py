@@ -13,7 +13,7 @@ from seeplab.geometry.polygons import ON_SIDE
 from seeplab.geometry.polylines import chainages, locate_on, rightwards
 from seeplab.results.dams.sides import sides
 from seeplab.results.solution import Solution
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.barriers import BANKS, banks
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain
@@ -64,7 +64,7 @@ def _held_by_sheet(solution: Solution, curtain: Curtain) -> Floats:
     Where the mesh has no nodes on the faces, the drop along an edge is shared between grout and ground in series.
     """
     site, passages = solution.site, sides(solution).passages[curtain.name]
-    wall, points, z = layout.curtain_wall(site, curtain), passages.points, passages.points[:, 2]
+    wall, points, z = alignments.curtain_wall(site, curtain), passages.points, passages.points[:, 2]
     segments = np.searchsorted(chainages(wall.line)[1:-1], locate_on(wall.line, *points.T[:2])[0])
     normals = np.insert(rightwards(wall.line)[segments], 2, -wall.lean, axis=1) / np.hypot(1, wall.lean)
     faces = [solution.head_at(points + side * wall.thickness / 2 * normals) for side in (-1, 1)]
@@ -105,7 +105,7 @@ def _beside_a_dam(site: Site, x: Floats, y: Floats) -> Mask:
 def _meets_a_structure(site: Site, starts: Floats, ends: Floats) -> Mask:
     """Whether lines (n, 3) enter a curtain or end in concrete. One that runs along a curtain's face does not."""
     meets = ends[:, 2] > layout.foundation(site, *ends.T[:2])
-    for wall in (layout.curtain_wall(site, curtain) for curtain in site.curtains):
+    for wall in (alignments.curtain_wall(site, curtain) for curtain in site.curtains):
         meets |= replace(wall, thickness=0.99 * wall.thickness).solid.share_of(starts, ends, 10 * TOUCH) > 0
     return meets
 

@@ -12,7 +12,7 @@ from seeplab.geometry.polylines import chainages, locate_on, offset_line, points
 from seeplab.geometry.walls import Wall
 from seeplab.results.sections import plan_positions
 from seeplab.results.solution import Solution
-from seeplab.site import barriers, layout
+from seeplab.site import alignments, barriers, layout
 from seeplab.site.flooding import reservoirs
 from seeplab.site.site import Site
 
@@ -69,7 +69,7 @@ def _passages(solution: Solution, wall: Wall) -> Passages:
 def _upright_positions(solution: Solution) -> Floats:
     """x and y of each node. One that an inclined curtain passes on the other side of its line is moved across it."""
     plan, z = plan_positions(solution), solution.mesh.points[:, 2]
-    for wall in (layout.curtain_wall(solution.site, curtain) for curtain in solution.site.curtains):
+    for wall in (alignments.curtain_wall(solution.site, curtain) for curtain in solution.site.curtains):
         if wall.lean:
             (chainage, offset), vertices = _locate(wall.line, plan), chainages(wall.line)
             middle = wall.offset_at(np.clip(z, np.interp(chainage, vertices, wall.bottom), wall.top))
@@ -84,7 +84,7 @@ def _by_head_held(solution: Solution, passages: dict[str, Passages]) -> list[Flo
     site, head = solution.site, np.maximum(solution.head, solution.mesh.points[:, 2])
     held = {name: float(np.mean(head[own.left] - head[own.right])) for name, own in passages.items() if own.left.size}
     most = max(map(abs, held.values()), default=0.0) or 1.0
-    lines = {curtain.name: layout.curtain_wall(site, curtain).line for curtain in site.curtains}
+    lines = {curtain.name: alignments.curtain_wall(site, curtain).line for curtain in site.curtains}
     ranked = sorted(lines, key=lambda name: (-round(abs(held.get(name, 0.0)) / most, 3), name))
     working = [name for name in ranked if abs(held.get(name, 0.0)) >= IDLE * most] or ranked[:1]
     return [lines[name][:: -1 if held.get(name, 0.0) < 0 else 1] for name in working]
@@ -106,7 +106,7 @@ def _with_their_waters(solution: Solution, upstream: Mask) -> Mask:
     held = np.flatnonzero((limits.owner >= 0) & (limits.owner < len(site.waters)) & solution.mesh.on_ground)
     on_wall = np.zeros(len(held), bool)
     for curtain in site.curtains:
-        on_wall |= layout.curtain_wall(site, curtain).solid.contains(solution.mesh.points[held])
+        on_wall |= alignments.curtain_wall(site, curtain).solid.contains(solution.mesh.points[held])
     main = [index for index, dams in reservoirs(site).items() if dams[0] == site.all_dams[0]]
     for index in range(len(site.waters)):
         own = limits.owner[held] == index
@@ -120,7 +120,7 @@ def _with_their_waters(solution: Solution, upstream: Mask) -> Mask:
 
 def _find_sides(solution: Solution) -> Sides:
     site = solution.site
-    passages = {each.name: _passages(solution, layout.curtain_wall(site, each)) for each in site.curtains}
+    passages = {each.name: _passages(solution, alignments.curtain_wall(site, each)) for each in site.curtains}
     if site.all_dams:
         sweep, under = layout.dam_sweep(site, site.all_dams[0]), barriers.curtains_under(site, site.all_dams[0])
         region, line = barriers.upstream_of_cutoff(site), offset_line(sweep.axis, under[0][0] if under else 0.0)

@@ -13,7 +13,7 @@ from seeplab.results.kinds.base import Detail, Load, StructureKind, highest_wate
 from seeplab.results.kinds.dam import EXIT_GRADIENT, LEAKAGE
 from seeplab.results.output import Output
 from seeplab.results.solution import Solution
-from seeplab.site import layout
+from seeplab.site import alignments, layout
 from seeplab.site.base import Span
 from seeplab.site.design_variables import DESIGN, DesignVariable, inclination_variable, linear_variable
 from seeplab.site.domain import Domain
@@ -46,7 +46,7 @@ class CurtainKind(StructureKind[Curtain]):
 
     @cached_property
     def wall(self) -> Wall:
-        return layout.curtain_wall(self.site, self.part)
+        return alignments.curtain_wall(self.site, self.part)
 
     @property
     def length(self) -> float:
@@ -57,7 +57,7 @@ class CurtainKind(StructureKind[Curtain]):
 
     def loads(self) -> Iterator[Load]:
         """An open curtain holds back the highest water, unless a dam does. A ring has water on both sides."""
-        if layout.dam_of(self.site, self.part) is None and not is_closed(self.wall.line):
+        if alignments.dam_of(self.site, self.part) is None and not is_closed(self.wall.line):
             yield from map(Load, highest_waters(self.site)[:1])
 
     def variables(self, project: Project) -> Iterator[DesignVariable]:
@@ -99,7 +99,7 @@ class CurtainKind(StructureKind[Curtain]):
             yield linear_variable(name, target, DESIGN, reach, track, sampled, grout_sign=1)
 
     def _meets_another(self, point: Floats) -> bool:
-        others = (layout.curtain_wall(self.site, each) for each in self.site.curtains if each.name != self.name)
+        others = (alignments.curtain_wall(self.site, each) for each in self.site.curtains if each.name != self.name)
         return any(
             np.linalg.norm(points_at(wall.line, [nearest_chainage(wall.line, point)]) - point) <= wall.half_width
             for wall in others

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from seeplab.geometry.polylines import chainages
 from seeplab.results.kinds.base import Detail, StructureKind
-from seeplab.site import layout
+from seeplab.site import alignments
 from seeplab.site.design_variables import DRAINS, DesignVariable, inclination_variable, linear_variable
 from seeplab.site.project import Project
 from seeplab.site.structures import DrainRow
@@ -15,7 +15,10 @@ class DrainRowKind(StructureKind[DrainRow]):
 
     def variables(self, project: Project) -> Iterator[DesignVariable]:
         row, floor = self.part, self.site.domain.bottom
-        closest, widest = max(row.spacing / 2, 7 * row.radius), float(chainages(layout.drawn_line(self.site, row))[-1])
+        closest, widest = (
+            max(row.spacing / 2, 7 * row.radius),
+            float(chainages(alignments.drawn_line(self.site, row))[-1]),
+        )
         track, sampled = (closest, min(5 * row.spacing, widest)), (closest, min(2.5 * row.spacing, widest))
         yield linear_variable(self.label("spacing"), f"{self.path}.spacing", DRAINS, row.spacing, track, sampled)
         if drop := row.level - row.bottom:
@@ -26,4 +29,4 @@ class DrainRowKind(StructureKind[DrainRow]):
             yield inclination_variable(self.label("inclination"), f"{self.path}.inclination", DRAINS, row.angles[0])
 
     def detail(self) -> Detail:
-        return Detail([layout.drawn_line(self.site, self.part)])
+        return Detail([alignments.drawn_line(self.site, self.part)])
