@@ -129,7 +129,7 @@ def _layering(solution: Solution, points: Floats, inward: Floats) -> Floats:
     nodes, weights, normals = np.hstack([outer, inner]), np.nan_to_num(np.hstack([-first, last])), inward / length
     depths = np.einsum("nki,ni->nk", solution.mesh.points[nodes] - points[:, None], normals)
     deepest = np.maximum(depths.max(1, keepdims=True, initial=0), length)
-    ends = np.hstack([length * np.linspace(0, 1, 9), length + (deepest - length) * np.linspace(0, 1, 17)[1:]])
+    ends = np.hstack([length * np.linspace(0, 1, 9), length * (deepest / length) ** np.linspace(0, 1, 49)[1:]])
     material = layout.material_at(
         site, points[:, None] + (ends[:, 1:] + ends[:, :-1])[..., None] / 2 * normals[:, None]
     )
