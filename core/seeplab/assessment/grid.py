@@ -6,7 +6,7 @@ bends. Between the columns a field is linear over their Delaunay triangles, so s
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -166,15 +166,22 @@ class GridField:
     table: Floats
     heads: Floats
 
+    @cached_property
+    def _heights(self) -> Floats:
+        """Of each column. Neighbours differ by a dam's height at its face, so each is read at the point's elevation."""
+        x, y = self.grid.plan.T
+        return self.grid.height(self.site, self.grid.moved(self.site, x), y)
+
     def head_at(self, points: Floats) -> Floats:
         """The head in metres at points (..., 3), or NaN outside the ground."""
         x, y, z = np.moveaxis(points, -1, 0)
         grid = self.grid
         columns, weights = grid.blend(grid.moved(self.site, x, back=True), y)
-        row = np.interp((z - grid.floor) / grid.height(self.site, x, y), grid.shares, np.arange(len(grid.shares)))
+        share = (z[..., None] - grid.floor) / self._heights[columns]
+        row = np.interp(share, grid.shares, np.arange(len(grid.shares)))
         below = np.minimum(row.astype(int), len(grid.shares) - 2)
-        lower, upper = ((self.heads[columns, (below + up)[..., None]] * weights).sum(-1) for up in (0, 1))
-        heads = lower + (row - below) * (upper - lower)
+        lower, upper = self.heads[columns, below], self.heads[columns, below + 1]
+        heads = ((lower + (row - below) * (upper - lower)) * weights).sum(-1)
         if self.site.saturated:  # where the pressure is nil, a preview's error would pass for suction
             heads = np.where(heads > z - _FAINT_SUCTION, np.maximum(heads, z), heads)
         return np.where(layout.in_ground(self.site, points), heads, np.nan)
