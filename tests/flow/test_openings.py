@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from seeplab.discretize import meshing
-from seeplab.mesh.grading import Axis
+from seeplab.mesh.grading import GradedAxis
 from seeplab.results.dams import curtain_gradients
 from seeplab.results.steady import solve
 from seeplab.site.project import Project
@@ -34,7 +34,7 @@ def per_metre(depth, radius, height=HEIGHT, share=None):
 @pytest.fixture
 def unaligned(monkeypatch):
     """No plane of the mesh is put on a gallery."""
-    monkeypatch.setattr(Axis, "mark", lambda *positions, edge: None)
+    monkeypatch.setattr(GradedAxis, "mark", lambda *positions, edge: None)
     yield
     meshing._build.cache_clear()
 

@@ -7,7 +7,7 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.discretize.structures import Geometry, anisotropy_at, buried_parts
 from seeplab.geometry.polylines import chainages, nearest_chainage, points_at
-from seeplab.mesh.shapes import Feature, Opening, Trace
+from seeplab.mesh.shapes import Guide, Opening, Trace
 from seeplab.site.site import Site
 
 
@@ -35,4 +35,4 @@ def conduit_geometry(site: Site) -> Geometry:
         for axis in buried_parts(site, line)
     )
     mouths = tuple(Trace.of(each.axes[0][None, end, :2]) for each in openings for end in (0, -1))
-    return Geometry(features=(Feature(mouths),), openings=openings)
+    return Geometry(guides=(Guide(mouths),), openings=openings)

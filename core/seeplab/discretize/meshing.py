@@ -36,7 +36,7 @@ def shape_of(site: Site) -> str:
         "fluxes": [flux.model_copy(update={"rate": 0.0}) for flux in site.fluxes],
         **dict.fromkeys(("transient", "boreholes", "sections")),
     }
-    scales = anisotropies(site).tolist() if any(getattr(site, kind) for kind in _OPENINGS) else None
+    scales = (anisotropies(site).round(12) + 0).tolist() if any(getattr(site, kind) for kind in _OPENINGS) else None
     return repr(({name: getattr(site, name) for name in Site.model_fields} | unmeshed, mirrors_in_y(site), scales))
 
 

@@ -16,7 +16,7 @@ from seeplab.geometry.polylines import locate_on, parts_inside, with_vertices_at
 from seeplab.geometry.solids import Solid, Span
 from seeplab.geometry.surfaces import Terrain
 from seeplab.mesh.planes import MOST_SEGMENTS
-from seeplab.mesh.shapes import Body, Feature, Grade, Level, Shapes, Sizing, Trace
+from seeplab.mesh.shapes import Body, Grade, Guide, Horizon, Shapes, Sizing, Trace
 from seeplab.site import faces, layout
 from seeplab.site.domain import Domain
 from seeplab.site.geology import Fault, Zone, base_form
@@ -53,17 +53,17 @@ def level_contacts(site: Site) -> list[float]:
     return contacts[0, 0, np.ptp(contacts, axis=(0, 1)) < TOUCH].tolist()
 
 
-def _terrain(site: Site) -> Feature:
+def _terrain(site: Site) -> Guide:
     domain, traces, levels = site.domain, [], level_contacts(site)
     if isinstance(domain.ground, tuple):
         traces = [Trace.of(_across(domain, 0, x)) for x, _ in domain.ground if len(domain.ground) <= SURVEYED]
         levels += [a[1] for a, b in pairwise(domain.ground) if a[1] == b[1]]
     elif not isinstance(domain.ground, Terrain):
         levels.append(domain.ground)
-    return Feature(tuple(traces), tuple(map(Level, levels)))
+    return Guide(tuple(traces), tuple(map(Horizon, levels)))
 
 
-def _zone(domain: Domain, zone: Zone, top: float) -> Feature:
+def _zone(domain: Domain, zone: Zone, top: float) -> Guide:
     """A zone that is bounded in one direction alone has no corner, and gets two cells across."""
     whole = np.transpose([domain.x, domain.y, (domain.bottom, top)])
     bounds = np.clip(zone.solid.bounds, *whole)
@@ -75,24 +75,24 @@ def _zone(domain: Domain, zone: Zone, top: float) -> Feature:
     else:
         traces = [Trace.of(_across(domain, 1, at, x), grade=grade, limits=limits[1]) for at in zone.y or ()]
         traces += [Trace.of(_across(domain, 0, at, y), grade=grade, limits=limits[0]) for at in zone.x or ()]
-    levels = [Level(at, grade, limits[2]) for at in zone.z or ()]
+    levels = [Horizon(at, grade, limits[2]) for at in zone.z or ()]
     if zone.section:
         for a, b in pairwise(closed := ring(zone.section)):
             if a[0] == b[0] or len(closed) <= SURVEYED:
                 traces.append(Trace.of(_across(domain, 0, a[0], y), grade=Grade.EDGE if a[0] == b[0] else Grade.PLAIN))
             if a[1] == b[1] or len(closed) <= SURVEYED:
-                levels.append(Level(a[1], Grade.EDGE if a[1] == b[1] else Grade.PLAIN))
-    return Feature(tuple(traces), tuple(levels), float(np.ptp(x) * np.ptp(y) * np.ptp(z)))
+                levels.append(Horizon(a[1], Grade.EDGE if a[1] == b[1] else Grade.PLAIN))
+    return Guide(tuple(traces), tuple(levels), float(np.ptp(x) * np.ptp(y) * np.ptp(z)))
 
 
-def _fault(domain: Domain, fault: Fault) -> Feature:
+def _fault(domain: Domain, fault: Fault) -> Guide:
     """Its walls get planes if they are level or run along the lattice. Otherwise it simply cuts the cells."""
     along, _, normal = fault.axes(domain)
     walls = np.array(fault.point) + np.outer([-0.5, 0.5], fault.width * normal)
     if abs(normal[2]) > 1 - 1e-12:
-        return Feature(levels=tuple(map(Level, walls[:, 2].tolist())))
+        return Guide(levels=tuple(map(Horizon, walls[:, 2].tolist())))
     reach = np.outer([-0.5, 0.5], (fault.length or min(np.ptp(domain.x), np.ptp(domain.y))) * along)
-    return Feature((Trace((walls[:, None] + reach)[..., :2]),) if abs(normal[2]) < 1e-6 else ())
+    return Guide((Trace((walls[:, None] + reach)[..., :2]),) if abs(normal[2]) < 1e-6 else ())
 
 
 def _window_ends(domain: Domain, window: Window) -> Floats:
@@ -101,14 +101,14 @@ def _window_ends(domain: Domain, window: Window) -> Floats:
     return np.reshape(faces.side_parts(domain, window) if shaped else (), (-1, 2))
 
 
-def _window(site: Site, window: Window) -> Feature:
-    domain, levels = site.domain, [Level(z, Grade.EDGE) for z in window.z or ()]
+def _window(site: Site, window: Window) -> Guide:
+    domain, levels = site.domain, [Horizon(z, Grade.EDGE) for z in window.z or ()]
     if isinstance(window, Water) and window.flat_level is not None:
-        levels.append(Level(window.flat_level))
+        levels.append(Horizon(window.flat_level))
     if window.on_a_side and (domain.outline or window.outline):
         ends = _window_ends(domain, window)
         alone = (np.linalg.norm(ends[:, None] - ends, axis=2) < 1e-4).sum(1) == 1
-        return Feature(tuple(Trace.of(end[None], grade=Grade.HALF) for end in ends[alone]), tuple(levels))
+        return Guide(tuple(Trace.of(end[None], grade=Grade.HALF) for end in ends[alone]), tuple(levels))
     spans = (window.x, window.y)
     traces = [
         Trace.of(_across(domain, axis, at, other if other and other[0] < other[1] else None), grade=Grade.EDGE)
@@ -127,19 +127,19 @@ def _window(site: Site, window: Window) -> Feature:
 
     for side in _sides(np.array(window.outline), Grade.EDGE) if window.outline else ():
         traces += [Trace.of(part, grade=Grade.EDGE) for part in parts_inside(side.lines[0], matters)]
-    return Feature(tuple(traces), tuple(levels))
+    return Guide(tuple(traces), tuple(levels))
 
 
 def _geometries(site: Site, top: float) -> Iterator[Geometry]:
     """In the order in which their bodies replace each other: faults, then zones, then structures."""
     domain = site.domain
-    yield Geometry(features=(_terrain(site), *(_window(site, window) for window in site.windows)))
+    yield Geometry(guides=(_terrain(site), *(_window(site, window) for window in site.windows)))
     for fault in site.faults:
         yield Geometry(
-            (Body(material_index(site, fault.material), fault.solid(domain)),), features=(_fault(domain, fault),)
+            (Body(material_index(site, fault.material), fault.solid(domain)),), guides=(_fault(domain, fault),)
         )
     for zone in site.zones:
-        yield Geometry((Body(material_index(site, zone.material), zone.solid),), features=(_zone(domain, zone, top),))
+        yield Geometry((Body(material_index(site, zone.material), zone.solid),), guides=(_zone(domain, zone, top),))
     yield conduit_geometry(site)
     tallest_last = {dam.name: -index for index, dam in enumerate(site.all_dams)}
     for each in sorted(site.structures, key=lambda each: tallest_last.get(each.name, 1)):
@@ -206,7 +206,7 @@ def shapes_of(site: Site) -> Shapes:
         contacts=partial(layout.contacts, site),
         bodies=bodies,
         grout=grout,
-        features=tuple(feature for each in parts for feature in each.features),
+        guides=tuple(guide for each in parts for guide in each.guides),
         openings=openings,
         sizing=_sizing(site),
         is_section=not openings

@@ -10,11 +10,10 @@ from functools import partial, singledispatch
 import numpy as np
 
 from seeplab.arrays import Floats, Mask
-from seeplab.discretize.mixing import tensors_of
 from seeplab.geometry import TOUCH
 from seeplab.geometry.polylines import is_closed, locate_on, offset_line, parts_inside
 from seeplab.geometry.solids import box
-from seeplab.mesh.shapes import Body, Feature, Grade, Level, Opening, Trace
+from seeplab.mesh.shapes import Body, Grade, Guide, Horizon, Opening, Trace
 from seeplab.site import alignments, layout
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
@@ -28,7 +27,7 @@ EXIT_LENGTH = 2.0
 class Geometry:
     bodies: tuple[Body, ...] = ()
     grout: tuple[Body, ...] = ()
-    features: tuple[Feature, ...] = ()
+    guides: tuple[Guide, ...] = ()
     openings: tuple[Opening, ...] = ()
 
 
@@ -37,10 +36,12 @@ def material_index(site: Site, name: str) -> int:
 
 
 def anisotropies(site: Site) -> Floats:
-    """Each material's tensor (materials, 3, 3) over its mean, to three digits, so that like cases share a mesh."""
-    tensors = tensors_of(site)
-    ratios = tensors / tensors.trace(axis1=1, axis2=2)[:, None, None]
-    return np.reshape([float(f"{each:.3g}") + 0 for each in ratios.round(14).ravel()], ratios.shape)
+    """Each material's tensor (materials, 3, 3) over its first k, rounded so that like cases share a mesh."""
+    materials = site.materials.values()
+    ratios = [tuple(float(f"{k / each.principal[0]:.3g}") for k in each.principal) for each in materials]
+    return np.array(
+        [each.model_copy(update={"k": k}).tensor(site.domain) for each, k in zip(materials, ratios, strict=True)]
+    )
 
 
 def anisotropy_at(site: Site) -> Callable[[Floats], Floats]:
@@ -97,12 +98,12 @@ def _dam(part: Dam, site: Site, index: int) -> Geometry:
     # then agree on a wrong uplift and exit gradient.
     highest = layout.highest_section(site, part)
     levels = (
-        Level(float(layout.dam_underside(site, part, *(highest.heel[:2] + highest.toe[:2]) / 2)), Grade.CORNER),
-        Level(float(layout.ground_along(site.domain, sweep.axis, toe)[1].min()), Grade.CORNER, (0, EXIT_LENGTH)),
-        Level(part.crest_level),
+        Horizon(float(layout.dam_underside(site, part, *(highest.heel[:2] + highest.toe[:2]) / 2)), Grade.CORNER),
+        Horizon(float(layout.ground_along(site.domain, sweep.axis, toe)[1].min()), Grade.CORNER, (0, EXIT_LENGTH)),
+        Horizon(part.crest_level),
     )
     body = Body(material_index(site, part.material), sweep.footprint, in_concrete)
-    return Geometry(bodies=(body,), features=(Feature(traces, levels),))
+    return Geometry(bodies=(body,), guides=(Guide(traces, levels),))
 
 
 @geometry_of.register
@@ -116,9 +117,9 @@ def _curtain(part: Curtain, site: Site, index: int) -> Geometry:
     if not is_closed(wall.line):
         traces += [Trace.of(traces[0].lines[:, end], grade=Grade.HALF) for end in (0, -1)]
     steps = wall.bottom[1:][np.diff(wall.bottom) == 0]
-    levels = (Level(deepest, Grade.CORNER), *(Level(z, Grade.HALF) for z in steps.tolist()), Level(wall.top))
+    levels = (Horizon(deepest, Grade.CORNER), *(Horizon(z, Grade.HALF) for z in steps.tolist()), Horizon(wall.top))
     grout = Body(material_index(site, part.material), wall.solid)
-    return Geometry(grout=(grout,), features=(Feature(tuple(traces), levels),))
+    return Geometry(grout=(grout,), guides=(Guide(tuple(traces), levels),))
 
 
 @geometry_of.register
@@ -127,8 +128,8 @@ def _drains(part: DrainRow, site: Site, index: int) -> Geometry:
     rows = [(_holes(site, row.feet, row.heads), row.pitch) for row in alignments.drain_holes(site, part)]
     openings = [Opening("drains", index, axes, part.radius, anisotropy_at(site), pitch) for axes, pitch in rows if axes]
     traces = (Trace.of(line, grade=Grade.HALF), Trace.of(line[:1]), Trace.of(line[-1:]))
-    levels = tuple(Level(z) for z in (part.bottom, part.level, part.top) if z is not None)
-    return Geometry(features=(Feature(traces, levels),), openings=tuple(openings))
+    levels = tuple(Horizon(z) for z in (part.bottom, part.level, part.top) if z is not None)
+    return Geometry(guides=(Guide(traces, levels),), openings=tuple(openings))
 
 
 @geometry_of.register
@@ -138,8 +139,8 @@ def _gallery(part: Gallery, site: Site, index: int) -> Geometry:
         Opening("galleries", index, (axis,), part.radius, anisotropy_at(site)) for axis in buried_parts(site, points)
     ]
     marked = points if len(points) <= 4 else points[[0, -1]]
-    feature = Feature(tuple(Trace.of(point[None, :2]) for point in marked), tuple(map(Level, marked[:, 2].tolist())))
-    return Geometry(features=(feature,), openings=tuple(openings))
+    guide = Guide(tuple(Trace.of(point[None, :2]) for point in marked), tuple(map(Horizon, marked[:, 2].tolist())))
+    return Geometry(guides=(guide,), openings=tuple(openings))
 
 
 @geometry_of.register
@@ -147,8 +148,8 @@ def _well(part: Well, site: Site, index: int) -> Geometry:
     foot, head = (np.array([[part.x, part.y, z]], float) for z in part.z or (-np.inf, np.inf))
     openings = [Opening("wells", index, (axis,), part.radius, anisotropy_at(site)) for axis in _holes(site, foot, head)]
     trace = Trace.of(foot[:, :2], grade=Grade.SINK, limits=(10 * part.radius, np.inf))
-    levels = tuple(Level(z) for z in (*(part.z or ()), part.level) if z is not None)
-    return Geometry(features=(Feature((trace,), levels, volume=0.0),), openings=tuple(openings))
+    levels = tuple(Horizon(z) for z in (*(part.z or ()), part.level) if z is not None)
+    return Geometry(guides=(Guide((trace,), levels, volume=0.0),), openings=tuple(openings))
 
 
 @geometry_of.register

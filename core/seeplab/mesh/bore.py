@@ -12,7 +12,7 @@ from seeplab.errors import InputError
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.elements import SLOT_ENDS, Mesh, locate
 from seeplab.mesh.fractions import material_fractions
-from seeplab.mesh.grading import Axis, check_size
+from seeplab.mesh.grading import GradedAxis, check_size
 from seeplab.mesh.shapes import Shapes
 
 SEGMENTS = 40
@@ -83,7 +83,7 @@ def _half_side(shapes: Shapes, tube: Tube, ground: Floats) -> float:
     return float(min(nearest, room if np.ptp(ground) == 0 else (room + outer) / 2))
 
 
-def _outer_planes(axis: Axis, square: Floats, marks: Sequence[float]) -> Floats:
+def _outer_planes(axis: GradedAxis, square: Floats, marks: Sequence[float]) -> Floats:
     """The square's own planes, and graded ones from it out to the boundary."""
     axis.mark(square[0], square[-1], edge=(square[-1] - square[-2]) * axis.refine)
     axis.mark(*marks)
@@ -111,8 +111,8 @@ def _section(shapes: Shapes, tube: Tube, top: float, half: float, size: Floats) 
     eighth = max(round(SEGMENTS / 8 * refine), 2)
     step = np.pi / 4 / eighth
     side = half * np.tan(step * np.arange(-eighth, eighth + 1))
-    y = _outer_planes(Axis(width, size[1], refine, growth=0.25), tube.y + side, tube.across)
-    z = _outer_planes(Axis((shapes.bottom, top), size[2], refine, growth=0.25), tube.z + side, tube.levels)
+    y = _outer_planes(GradedAxis(width, size[1], refine, growth=0.25), tube.y + side, tube.across)
+    z = _outer_planes(GradedAxis((shapes.bottom, top), size[2], refine, growth=0.25), tube.z + side, tube.levels)
     points = np.stack(np.meshgrid(y, z, indexing="ij"), -1).reshape(-1, 2)
     quads = _quads(np.arange(len(points)).reshape(len(y), len(z)))
 
@@ -150,7 +150,7 @@ def bore_mesh(shapes: Shapes, tube: Tube) -> Mesh:
     top = shapes.surface(np.linspace(start, end, 201), np.full(201, tube.y)).max()
     extents = np.array([*np.ptp(shapes.boundary, axis=0), top - shapes.bottom])
     size = np.array(shapes.sizing.size or extents / [16, 8, 5])
-    axis = Axis((start, end), size[0], refine, growth=0.5)
+    axis = GradedAxis((start, end), size[0], refine, growth=0.5)
     for x, edge in tube.stations:
         axis.mark(x, edge=edge)
     check_size(axis.count() * max((extents / size)[1:].prod(), 600) * refine**2)

@@ -176,6 +176,11 @@ def column_mesh(shapes: Shapes) -> Mesh:
     corners = both_planes(node, plan.cells)
     slots = np.c_[both_planes(level_edge, plan.sides), upright_edge.take((plan.cells * len(z))[stack] + floor[:, None])]
     weights = np.c_[np.repeat(plan.weights, 2, 1)[stack] * (height / 2), plan.corner_areas[stack] / height]
+    # Beside a cliff, such as a dam's face, a cell holds nothing but the slivers that lead to its side nodes.
+    factors = np.r_[cut_factor, 1][slots[:, :8:2]]
+    cliff = np.flatnonzero((factors.max(1) >= 1 / SLIVER) & ((factors == 1) | (factors >= 1 / SLIVER)).all(1))
+    cliff = cliff[shapes.surface(*plan.points[plan.cells[stack[cliff]]].mean(1).T) <= z[floor[cliff]] + TOUCH]
+    weights[cliff] *= np.where(cut_factor[slots[cliff]] >= 1 / SLIVER, 1, 1e-9)
     tail, head = np.r_[ends[0], lower], np.r_[ends[1], lower + 1]
     return Mesh(
         points=points,

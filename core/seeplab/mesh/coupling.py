@@ -1,6 +1,6 @@
 """How a straight reach of an opening is joined to the ground's nodes, by one rule for every radius.
 
-The conductances are those for which the mesh's radial potential φ (see `radial`) solves every node's equation:
+The conductances are those for which the mesh's potential φ (see `equivalent_radius`) solves every node's equation:
 
 - Each corner of a cell that the axis passes through gives the opening its share q of the flow, through q / φ.
 - A node with φ ≤ 0 lies inside the wall, and is tied to the opening.
@@ -19,8 +19,8 @@ from seeplab.geometry import TOUCH
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import CORNER_SLOTS, Mesh
-from seeplab.mesh.plan import cross
-from seeplab.mesh.radial import ROUND, Cylinder, mesh_potential
+from seeplab.mesh.equivalent_radius import mesh_potential
+from seeplab.mesh.radial import Cylinder
 
 ON_WALL = 1e-3
 """A node with a smaller φ counts as inside. Its tie is the conductance of its edges over this."""
@@ -75,7 +75,7 @@ def draws(mesh: Mesh, grid: Columns, near: NearField, stations: Floats, steps: I
     first, last = stations[steps[:, 0]], stations[steps[:, 1]]
     middles = (first + last) / 2
     # A step that lies in a face is shared by the cells on both sides, and one on the model's side has only half.
-    sides = np.c_[np.repeat(ROUND @ grid.plan.axes, 2, 0), np.tile([-TOUCH, TOUCH], 4)]
+    sides = np.c_[np.repeat(grid.plan.nudges, 2, 0), np.tile([-TOUCH, TOUCH], 4)]
     cells = grid.cell_at((middles[:, None] + sides).reshape(-1, 3)).reshape(-1, 8)
     for wall in walls:
         cells[wall.contains(middles, margin=-10 * TOUCH)] = -1
@@ -89,11 +89,14 @@ def draws(mesh: Mesh, grid: Columns, near: NearField, stations: Floats, steps: I
     hosts, cell = hosts[kept], cell[row]
     shape = 2 * np.pi * share[row] * weights[kept] / near.at(hosts)
     corner = np.square(mesh.points[mesh.corners[cell]] - mesh.points[hosts, None]).sum(2).argmin(1)
-    # The step's parts along the cell's own axes. In a triangle the second is only roughly that of a side.
-    stack, span = grid.cell_places(cell)[0], (last - first)[step[row]]
-    along = grid.plan.vectors[grid.plan.sides[stack, 0]] / grid.plan.lengths[grid.plan.sides[stack, 0], None]
-    parts = np.column_stack([(span[:, :2] * along).sum(1), cross(span, along), span[:, 2]])
-    return Draws(hosts, station[row], 12 * cell[:, None] + CORNER_SLOTS[corner], np.square(shape[:, None] * parts))
+    slots, span = CORNER_SLOTS[corner], (last - first)[step[row]]
+    sides = grid.plan.sides[grid.cell_places(cell)[0][:, None], slots[:, :2] // 2]
+    axes = np.tile([0.0, 0, 1], (len(cell), 3, 1))
+    axes[:, :2] = np.insert(grid.plan.vectors[sides] / grid.plan.lengths[sides, None], 2, 0, axis=2)
+    # The step's parts along the three slots, scaled so that in uniform ground the term is exact for any tensor.
+    parts, k = np.einsum("nsi,ni->ns", axes, span) ** 2 + 1e-30, (axes @ near.cylinder.anisotropy * axes).sum(2)
+    parts *= (np.square(span @ near.cylinder.scale).sum(1) / (parts * k.prod(1, keepdims=True) / k).sum(1))[:, None]
+    return Draws(hosts, station[row], 12 * cell[:, None] + slots, shape[:, None] ** 2 * parts)
 
 
 def cuts(mesh: Mesh, near: NearField, spans: Floats) -> Cuts:

@@ -182,9 +182,11 @@ class _Parts:
         for region, own in regions.cutting:
             cuts[own] += 1
             for number, is_thin in regions.thin_in(region, own):
-                thin[max(number, -1), own[is_thin]] = True
                 if region.body and is_thin.any() and region.body not in self.sheets:
                     self.sheets.append(region.body)
+                if number < 0:  # grout is no conductor, so in a cell with one face of it, it may as well be thick
+                    is_thin &= (region.distances(regions.corners[own]).min(1) < 0).sum(1) > 1
+                thin[max(number, -1), own[is_thin]] = True
 
         cells, probed = np.flatnonzero(cuts), np.flatnonzero(thin[:-1].any(0))
         pieces, span = (_along(regions, cells, slots, edges), _across(regions, probed)), count << len(regions.grouts)

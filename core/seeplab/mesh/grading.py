@@ -25,7 +25,7 @@ def check_size(nodes: float) -> None:
 
 
 @dataclass
-class Axis:
+class GradedAxis:
     span: Span
     size: float
     refine: float = 1.0

@@ -16,7 +16,8 @@ from seeplab.geometry.polylines import locate_on
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.coupling import NearField, cuts, draws
 from seeplab.mesh.elements import Mesh
-from seeplab.mesh.radial import Cylinder, crossings
+from seeplab.mesh.equivalent_radius import crossings
+from seeplab.mesh.radial import Cylinder
 from seeplab.mesh.shapes import Kind, Opening, Shapes
 
 _CLEAR = 0.1
@@ -67,14 +68,6 @@ class Line:
     """The ground's nodes that lie in or on the wall."""
 
 
-def _isotropic_scale(tensor: Floats, axes: Floats) -> Floats:
-    """The matrix of `Cylinder.scale`. It counts the conductivities along the lattice's `axes`, as the edges do."""
-    frame = np.eye(3)
-    frame[:2, :2] = axes
-    logs = np.log((frame @ tensor @ frame.T).diagonal())
-    return frame.T * np.exp((logs.mean() - logs) / 2)
-
-
 class _Builder:
     """Gathers the nodes and edges that the openings add to a mesh."""
 
@@ -113,9 +106,10 @@ class _Builder:
                     start + (z - start[2]) / (end[2] - start[2]) * (end - start) for z in (heights.min(), heights.max())
                 )
             ]
-        scales = [_isotropic_scale(each, self.grid.plan.axes) for each in opening.tensor_at(np.mean(reaches, 1))]
+        tensors = opening.tensor_at(np.mean(reaches, 1))
         found = [
-            Cylinder(*reach, opening.radius, scale, opening.pitch) for reach, scale in zip(reaches, scales, strict=True)
+            Cylinder(*reach, opening.radius, tensor, opening.pitch)
+            for reach, tensor in zip(reaches, tensors, strict=True)
         ]
         return [(each, len(_spans(each, opening))) for each in found]
 

@@ -153,6 +153,11 @@ class Plan:
         np.maximum.at(steps, (self.edges.T.ravel(), axis, 1 * (spans[rows, axis] > 0)), abs(spans[rows, axis]))
         return steps
 
+    @property
+    def nudges(self) -> Floats:
+        """Tiny steps (4, 2) to all sides of a point, which find the cells that it touches."""
+        return 1e-6 * np.array([[1, 0.9], [-0.9, 1], [-1, -0.9], [0.9, -1]]) @ self.axes
+
     def cell_at(self, places: Floats) -> Ints:
         """The cell that holds each of the points (n, 2), or -1."""
         return self.locator(places @ self.axes.T)[0]

@@ -12,8 +12,8 @@ import numpy as np
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry.polygons import signed_area
 from seeplab.geometry.solids import Span
-from seeplab.mesh.grading import Axis, check_size
-from seeplab.mesh.shapes import Feature, Grade, Level, Shapes, Trace
+from seeplab.mesh.grading import GradedAxis, check_size
+from seeplab.mesh.shapes import Grade, Guide, Horizon, Shapes, Trace
 
 SKEW = 2e-4
 """In radians: a line that is no further from an axis of the lattice runs along it, as typed coordinates do."""
@@ -81,33 +81,33 @@ def _best_axes(shapes: Shapes, traces: Sequence[Trace]) -> Floats:
 class _Marks:
     """The three axes of a lattice, and the planes that features ask for on them."""
 
-    def __init__(self, axes: Floats, grading: Sequence[Axis], lengthwise: int) -> None:
+    def __init__(self, axes: Floats, grading: Sequence[GradedAxis], lengthwise: int) -> None:
         self.axes, self.lengthwise = axes, lengthwise
         """The second is the axis along which most walls run."""
         self.grading = [replace(axis, marks=dict(axis.marks)) for axis in grading]
         self.followed: list[Trace] = []
 
-    def edge(self, wish: Trace | Level, axis: int | None) -> float:
-        """The edge wanted along an axis, or in every direction in plan."""
+    def edge(self, wish: Trace | Horizon, axis: int | None) -> float:
+        """The edge wanted along an axis, or in every direction in plan, which costs more and so is longer."""
         x, y, z = (each.size for each in self.grading)
         size = min(x, y) if axis is None else self.grading[axis].size
         corner = min(self.grading[1 - self.lengthwise].size if axis == 2 else size, z) / 4
         edges = {
             Grade.PLAIN: np.inf,
             Grade.HALF: size / 2,
-            Grade.EDGE: 2 * corner if axis is None else size / 2 if axis == self.lengthwise else corner,
-            Grade.CORNER: corner,
+            Grade.EDGE: 2.5 * corner if axis is None else size / 2 if axis == self.lengthwise else corner,
+            Grade.CORNER: 1.5 * corner if axis is None else corner,
             Grade.SINK: min(x, y) / 8,
         }
         return float(np.clip(edges[wish.grade], *wish.limits))
 
-    def with_features(self, features: Iterable[Feature], graded: bool = True) -> "_Marks":
+    def with_guides(self, guides: Iterable[Guide], graded: bool = True) -> "_Marks":
         marks = _Marks(self.axes, self.grading, self.lengthwise)
         marks.followed = list(self.followed)
-        for feature in features:
-            for level in feature.levels:
+        for guide in guides:
+            for level in guide.levels:
                 marks.grading[2].mark(level.z, edge=self.edge(level, 2) if graded else np.inf)
-            for trace in feature.traces:
+            for trace in guide.traces:
                 marks._add(trace if graded else Trace(trace.lines))
         return marks
 
@@ -140,18 +140,18 @@ def _extents(points: Floats) -> list[Span]:
     return list(zip(points.min(0).tolist(), points.max(0).tolist(), strict=True))
 
 
-def _with_details(marks: _Marks, details: list[Feature]) -> tuple[_Marks, list[Trace]]:
+def _with_details(marks: _Marks, details: list[Guide]) -> tuple[_Marks, list[Trace]]:
     """The marks with planes for as many zones and wells as can be afforded, and the traces that are left to refine."""
-    graded, most = marks.with_features(details), CROWDED * marks.count()
+    graded, most = marks.with_guides(details), CROWDED * marks.count()
     if len(details) <= FEW:
         return graded, []
     left = [trace for detail in details for trace in detail.traces]
     if graded.count() <= most:
         chosen, left = graded, graded.followed[len(marks.followed) :]
-    elif (chosen := marks.with_features(details, graded=False)).count() > most:
+    elif (chosen := marks.with_guides(details, graded=False)).count() > most:
         chosen, large = marks, LARGE * np.prod([np.ptp(axis.span) for axis in marks.grading])
         for volume in sorted({each.volume or 0 for each in details if (each.volume or 0) > large}, reverse=True):
-            more = chosen.with_features([each for each in details if each.volume == volume], graded=False)
+            more = chosen.with_guides([each for each in details if each.volume == volume], graded=False)
             chosen = more if more.count() <= most else chosen
     chosen.followed = marks.followed
     return chosen, left
@@ -159,7 +159,7 @@ def _with_details(marks: _Marks, details: list[Feature]) -> tuple[_Marks, list[T
 
 def lattice_of(shapes: Shapes) -> Lattice:
     """Raises InputError if the mesh would be too large. The last plane of z may lie a little below a peak."""
-    sizing, traces = shapes.sizing, [trace for feature in shapes.features for trace in feature.traces]
+    sizing, traces = shapes.sizing, [trace for guide in shapes.guides for trace in guide.traces]
     axes = np.eye(2) if shapes.is_section else _best_axes(shapes, traces)
     boundary = shapes.boundary @ axes.T
     spans = _extents(boundary)
@@ -168,7 +168,7 @@ def lattice_of(shapes: Shapes) -> Lattice:
     spans.append((shapes.bottom, max(shapes.bottom + heights.max(initial=0), shapes.peak)))
     size = sizing.size or _default_size(shapes, spans)
     focus = [*([None, None] if sizing.focus is None else _extents(sizing.focus @ axes.T)), sizing.focus_z]
-    grading = [Axis(spans[i], size[i], sizing.refine, focus[i]) for i in range(3)]
+    grading = [GradedAxis(spans[i], size[i], sizing.refine, focus[i]) for i in range(3)]
 
     walls = [trace.lines[0] @ axes.T for trace in traces if trace.grade == Grade.CORNER]
     along_x, along_y = sum((abs(np.diff(wall, axis=0)).sum(0) for wall in walls), np.zeros(2))
@@ -177,9 +177,9 @@ def lattice_of(shapes: Shapes) -> Lattice:
         Trace(side[None]) for side in sides if _is_square(side[None] @ axes.T) and _lengths(side) > 2 * min(size[:2])
     ]
     marks = _Marks(axes, grading, int(along_y >= along_x))
-    marks = marks.with_features([Feature(tuple(long)), *(each for each in shapes.features if each.volume is None)])
+    marks = marks.with_guides([Guide(tuple(long)), *(each for each in shapes.guides if each.volume is None)])
     without = marks.count()
-    marks, left = _with_details(marks, [each for each in shapes.features if each.volume is not None])
+    marks, left = _with_details(marks, [each for each in shapes.guides if each.volume is not None])
 
     filled = max(heights.sum() / len(x) / np.ptp(spans[2]), 0.25)
     check_size(marks.count() * filled)

@@ -42,7 +42,7 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Level:
+class Horizon:
     """An elevation at which the mesh should have a plane."""
 
     z: float
@@ -51,11 +51,11 @@ class Level:
 
 
 @dataclass(frozen=True, eq=False)
-class Feature:
+class Guide:
     """What the mesh should follow of one part of the site."""
 
     traces: tuple[Trace, ...] = ()
-    levels: tuple[Level, ...] = ()
+    levels: tuple[Horizon, ...] = ()
     volume: float | None = None
     """In m³, for one of a kind that a site may have many of. If they are too many, only the largest get planes."""
 
@@ -115,7 +115,7 @@ class Shapes:
     """Each replaces the layers, and the bodies before it."""
     grout: tuple[Body, ...]
     """Each tightens what it lies in."""
-    features: tuple[Feature, ...]
+    guides: tuple[Guide, ...]
     openings: tuple[Opening, ...]
     sizing: Sizing
     is_section: bool

@@ -18,14 +18,19 @@ def radial_heads(mesh: Mesh, grid: Columns, head: Floats, points: Floats, barrie
     """
     nodes, weights = grid.stencil(points, barriers)
     heads = (weights * head[nodes]).sum(1)
+    main = nodes[np.arange(len(nodes)), np.nan_to_num(weights).argmax(1)]
     for line in mesh.lines:
         for near in line.near:
-            along, _, _ = near.cylinder.coordinates(points)
-            on_lattice = np.where(weights > 0, weights * np.maximum(near.at(nodes), 0), 0).sum(1)
-            beside = np.flatnonzero(np.isfinite(on_lattice) & (along > -1e-6) & (along < near.cylinder.length + 1e-6))
-            if not len(beside):
+            close = np.zeros(len(head), bool)
+            close[near.nodes] = True
+            own = np.flatnonzero(close[main])
+            along, _, _ = near.cylinder.coordinates(points[own])
+            on_mesh = np.where(weights[own] > 1e-8, weights[own] * np.maximum(near.at(nodes[own]), 0), 0).sum(1)
+            beside = np.isfinite(on_mesh) & (along > -1e-6) & (along < near.cylinder.length + 1e-6)
+            if not len(own := own[beside]):
                 continue
-            nearest = np.square(points[beside, None] - mesh.points[line.nodes]).sum(2).argmin(1)
-            inner, exact = head[line.nodes[nearest]], np.maximum(near.cylinder.potential(points[beside]), 0)
-            heads[beside] = inner + (heads[beside] - inner) * exact / np.maximum(on_lattice[beside], 1e-9)
+            stations = mesh.points[line.nodes] - near.cylinder.start
+            nearest = (np.square(stations).sum(1) - 2 * (points[own] - near.cylinder.start) @ stations.T).argmin(1)
+            inner, exact = head[line.nodes[nearest]], np.maximum(near.cylinder.potential(points[own]), 0)
+            heads[own] = inner + (heads[own] - inner) * exact / np.maximum(on_mesh[beside], 1e-9)
     return heads

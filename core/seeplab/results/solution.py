@@ -111,7 +111,12 @@ class Solution(FlowSolution):
 
     def head_at(self, points: ArrayLike) -> Floats:
         """The total head in m at points (..., 3), or NaN outside the ground that water reaches."""
-        return self._probe(self.head, points)
+        if not self.mesh.lines:
+            return self._probe(self.head, points)
+        points = np.asarray(points, float)
+        inside, found = self._reached(points), np.full(points.shape[:-1], np.nan)
+        found[inside] = radial_heads(self.mesh, self.columns, self.head, points[inside], self._barriers)
+        return found
 
     def pressure_at(self, points: ArrayLike) -> Floats:
         """The pressure head in m at points (..., 3), which is negative above the water table."""

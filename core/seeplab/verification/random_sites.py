@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from seeplab.arrays import Floats
 from seeplab.geometry.surfaces import Terrain
 from seeplab.results.solution import Solution
 from seeplab.results.steady import solve
@@ -183,6 +184,46 @@ class _Features:
         self.data["waters"][0]["level"] = floor + 0.1 * height
         self.data["waters"].append({"name": "reservoir", "face": "ground", "x": [0, x], "level": floor + 0.9 * height})
 
+    def _polygon(self, centre: Floats, reach: Floats, points: int) -> list[list[float]]:
+        """Round a centre, with dents."""
+        angles = 2 * np.pi * (np.arange(points) + self.random.uniform(0, 0.8, points)) / points
+        radii = self.random.uniform(0.5, 1, (points, 1)) * reach
+        return (centre + radii * np.column_stack([np.cos(angles), np.sin(angles)])).tolist()
+
+    def outline(self) -> None:
+        """It cuts into the far sides and corners, where nothing else is put."""
+        dents = self.random.uniform(0.72, 1, (5, 2)) * [[1, 0], [1, 0.5], [1, 1], [0.5, 1], [0, 1]]
+        self.data["domain"]["outline"] = (np.r_[[[0, 0]], dents] * [self.length, self.width]).tolist()
+
+    def polygons(self) -> None:
+        """A zone in plan and one in section."""
+        (x, y, z), size = self._point(), self.random.uniform(0.05, 0.3)
+        plan = self._polygon(
+            np.array([x, y]), size * np.array([self.length, self.width]), int(self.random.integers(4, 30))
+        )
+        section = self._polygon(np.array([x, z]), size * np.array([self.length, -2 * self.bottom]), 5)
+        for shape in ({"outline": plan, "z": [z, z - size * self.bottom]}, {"section": section}):
+            self.data["zones"].append({"material": f"m{self.random.integers(5)}", **shape})
+
+    def beds(self) -> None:
+        """The layers dip, and the deepest tightens with depth."""
+        plane = {"dip": self.random.uniform(0, 60), "dip_direction": self.random.uniform(0, 360)}
+        x, y, z = self._point()
+        for layer in self.data["layers"][:-1]:
+            z -= layer.pop("thickness")
+            layer["base"] = {"point": [x, y, z], **plane}
+        self.data["materials"][self.data["layers"][-1]["material"]]["decay"] = self._decades(0.001, 0.03)
+
+    def wall(self) -> None:
+        """Bent or closed, and perhaps inclined, with a bottom that varies."""
+        x, y, _ = self._place()
+        line = self._polygon(np.array([x, y]), np.full(2, 0.05 * min(self.length, self.width)), 6)
+        bottom = [[0, self.random.uniform(self.bottom, 0)], [0.1 * self.width, self.random.uniform(self.bottom, 0)]]
+        self.data["materials"]["piles"] = {"k": f"{self._decades(1e-12, 1e-8)} m/s"}
+        wall: Data = {"name": "wall", "material": "piles", "line": [*line, line[0]][: self.random.integers(3, 9)]}
+        shape = {"thickness": self._decades(0.02, 1), "bottom": bottom, "inclination": 15.0 * (len(wall["line"]) < 4)}
+        self.data.setdefault("curtains", []).append(wall | shape)
+
     def time(self) -> None:
         """The last water on the ground falls or rises, and a pump doubles its rate."""
         for material in self.data["materials"].values():
@@ -212,6 +253,10 @@ CHANCES = {
     "held_well": 0.3,
     "pumped_well": 0.3,
     "time": 0.3,
+    "outline": 0.3,
+    "polygons": 0.3,
+    "beds": 0.3,
+    "wall": 0.3,
 }
 """How often a site has each feature, whatever others it has."""
 
@@ -227,7 +272,7 @@ def random_site(seed: int, refine: float = 0.3) -> Site:
     data = natural_ground(seed, cells=25)
     data["mesh"]["refine"] = refine
     adding = _Features(data, np.random.default_rng([seed, 2]))
-    for name in features(seed):
+    for name in sorted(features(seed), key=lambda name: name == "time"):  # time comes last, to give storage to all
         getattr(adding, name)()
     check(project := Project.model_validate(data))
     return project.site()

@@ -10,13 +10,14 @@ from seeplab.execution.workers import Workers
 from seeplab.results.solution import Solution
 from seeplab.results.steady import restore, solve
 from seeplab.results.transient import History, simulate
-from seeplab.verification import boundaries, cutoffs, free_surface, materials, openings, transient, tunnels
+from seeplab.verification import boundaries, cutoffs, free_surface, materials, openings, shapes, transient, tunnels
 from seeplab.verification.problem import Check, Problem
 
 FAMILIES = {
     "Free surface": free_surface.PROBLEMS,
     "Cutoffs": cutoffs.PROBLEMS,
     "Leaky beds and given fluxes": boundaries.PROBLEMS,
+    "Shapes": shapes.PROBLEMS,
     "Openings": openings.PROBLEMS,
     "Tunnels": tunnels.PROBLEMS,
     "Transient flow": transient.PROBLEMS,
