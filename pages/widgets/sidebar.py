@@ -85,5 +85,9 @@ def _choose_example() -> None:
     with st.container():
         if shown() is None and not tab.opened.gone:
             st.caption(f"Open: **{plain(library.entry(tab.opened.path).name)}**")
-    settings: dict[str, Any] = {"format_func": str.capitalize, "size": "small", "required": True}
+    settings: dict[str, Any] = {
+        "format_func": lambda name: name.replace("-", " ").capitalize(),
+        "size": "small",
+        "required": True,
+    }
     bound(st.pills, "Examples", examples, name="example", read=shown, write=open_example, **settings)
