@@ -21,6 +21,8 @@ MOST_SEGMENTS = 12
 """A line with more is refined locally, whichever way they run."""
 FEW, CROWDED = 4, 2.7
 """Up to so few zones and wells always get planes. More of them may multiply the nodes by no more than the second."""
+CROWDED_LOCALLY = 1.7
+"""The most of that which goes to refining round them in plan, which alone gains less than planes do."""
 LARGE = 0.02
 """Where they are too many even for planes on their faces alone, those that fill this part of the model come first."""
 
@@ -190,6 +192,6 @@ def lattice_of(shapes: Shapes) -> Lattice:
         sizing.refine,
         marks.local(marks.followed),
         () if shapes.is_section else marks.local(left),
-        CROWDED * without / marks.count(),
+        min(CROWDED * without / marks.count(), CROWDED_LOCALLY),
         len(planes[2]) * filled,
     )

@@ -115,10 +115,13 @@ def _rim(boundary: Floats, corners: Floats, spacing: _Spacing) -> Floats:
     line = with_vertices_at(boundary, chainage[on_side])
     fixed = chainages(line)[KDTree(line).query(corners[on_side])[1]]
     rim = spacing.stations(line[None], fixed)[0]
-    for _ in range(5):  # across a neck or a sharp corner, until no piece of the edge has another within its circle
+    for _ in range(8):  # across a neck or a sharp corner, until no piece of the edge has another within its circle
         middles, radii = (rim[1:] + rim[:-1]) / 2, np.linalg.norm(np.diff(rim, axis=0), axis=1) / 2
-        crowded = np.flatnonzero(KDTree(rim).query(middles)[0] < 0.999 * radii)
-        rim = np.insert(rim, crowded + 1, middles[crowded], axis=0)
+        distances, nearest = KDTree(rim).query(middles)
+        crowded = np.flatnonzero(distances < 0.999 * radii)
+        along = headings(rim)[crowded]
+        feet = middles[crowded] + along * ((rim[nearest] - middles)[crowded] * along).sum(1, keepdims=True)
+        rim = np.insert(rim, crowded + 1, feet, axis=0)
     return rim
 
 

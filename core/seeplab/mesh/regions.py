@@ -102,9 +102,12 @@ class Regions:
         nodes = self.corners[cells].T
         distances = region.distances(nodes)
         low, spread = distances.min(0), THIN * np.ptp(distances, axis=0)
-        if region.piece:
+        if region.body and region.piece:
             flat = len(region.piece.thicknesses)
-            yield region.number, ((low[:, :flat] < 0) & (region.piece.thicknesses < spread[:, :flat])).any(1)
+            thin = ((low[:, :flat] < 0) & (region.piece.thicknesses < spread[:, :flat])).any(1)
+            # A speck has no far end to stay joined to, and in parallel it would join up with its neighbours.
+            spans = np.diff(region.body.solid.bounds, axis=0) > 2 * np.ptp(self.points[nodes], axis=0)
+            yield region.number, thin & spans.any(1)
             return
         for number in (region.number - 1, region.number):
             yield number, self._thicknesses[self._place[nodes[::2]], number].mean(0) < spread[:, 0]
