@@ -1,6 +1,6 @@
 """SeepLab against MODFLOW 6 and OpenGeoSys: `python benchmarks/peers.py [PART ...]`.
 
-It needs `pip install flopy ogs`, and `mf6` on the path. Each peer gets the same problem and the same cores, with the
+It needs `pip install flopy ogs`, and `mf6` and `ogs` on the path. Each peer gets the same problem and the same cores, with the
 fastest of several solver settings. Its input is written, and its output read, outside the time that counts.
 """
 
@@ -191,7 +191,9 @@ def tunnel(scratch: Path) -> None:
     solutions = [solve(site) for site in sites[::RECORDS_APART]]
 
     def run(project: Path) -> float:
-        return timed(Path(sys.executable).with_name("ogs"), project, "-o", project.parent, "-l", "error").seconds
+        return timed(
+            shutil.which("ogs") or sys.exit("ogs is not on the path."), project, "-o", project.parent, "-l", "error"
+        ).seconds
 
     setting = min(opengeosys.SETTINGS, key=lambda name: run(opengeosys.write(solutions[0], scratch / "ogs", name)))
     files = [opengeosys.write(each, scratch / f"ogs {index}", setting) for index, each in enumerate(solutions)]

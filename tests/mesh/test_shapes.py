@@ -48,7 +48,9 @@ def test_a_dipping_bed_of_any_thickness_is_right_along_and_across(dip, k):
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_sloping_core_between_zones_passes_its_own_flow_in_any_order(order):
     faces = [[[x, 0], [x + 15, 30]] for x in (-20, 40, 41.3, 120)]
-    zones = [{"material": name, "section": [*faces[i], *faces[i + 1][::-1]]} for i, name in enumerate(["A", "Core", "A"])]
+    zones = [
+        {"material": name, "section": [*faces[i], *faces[i + 1][::-1]]} for i, name in enumerate(["A", "Core", "A"])
+    ]
     data = block([0, 100], 30, K, confined=True) | ends(50, 40) | {"zones": zones[::order], "mesh": {"size": 2}}
     data["materials"] |= {"A": material(1e-3), "Core": material(1e-10)}
     assert solved(data).flows["Upstream"] == pytest.approx(1e-10 * 10 * 30 * 1.25 / 1.3, rel=0.02)
@@ -109,6 +111,8 @@ def test_a_row_of_drains_at_a_slant_to_the_lattice(unturned, spacing):
     reach, width, radius = 60, 40, 0.05
     data = block([-reach, reach], 10, K, y=[0, width], confined=True) | {"mesh": {"size": 6}}
     data["waters"] = [water(f"At {x}", "side", 30, x=[x - 1e-3, x + 1e-3]) for x in (-reach, reach)]
-    data["drains"] = [{"name": "D", "x": 0, "y": [0, width], "spacing": spacing, "radius": radius, "bottom": 0, "level": 9}]
+    data["drains"] = [
+        {"name": "D", "x": 0, "y": [0, width], "spacing": spacing, "radius": radius, "bottom": 0, "level": 9}
+    ]
     exact = K * 10 * width * 21 / (reach / 2 + spacing / (2 * np.pi) * np.log(spacing / (2 * np.pi * radius)))
     assert -solved(turned(data, 38)).flows["D"] == pytest.approx(exact, rel=0.01)
