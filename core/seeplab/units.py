@@ -17,7 +17,7 @@ UNITS = {
     "m/s": {"m/s": 1.0, "cm/s": 0.01, "m/d": 1 / DAY, "ft/d": 0.3048 / DAY, "Lu": LUGEON}
     | {"mm/year": 1e-3 / YEAR, "mm/d": 1e-3 / DAY},
     "m³/s": {"m³/s": 1.0, "m³/d": 1 / DAY, "L/s": 1e-3, "L/min": 1e-3 / 60},
-    "m²/s": {"m²/s": 1.0, "m³/(m·d)": 1 / DAY},
+    "m²/s": {"m²/s": 1.0, "m³/(m·d)": 1 / DAY, "L/(m·s)": 1e-3, "L/(m·min)": 1e-3 / 60},
     "s": {"s": 1.0, "min": 60.0, "h": 3600.0, "d": DAY},
     "1/s": {"1/s": 1.0, "1/d": 1 / DAY},
     "1/m": {"1/m": 1.0},
@@ -25,6 +25,8 @@ UNITS = {
     "": {"": 1.0},
 }
 SIZE = {unit: size for family in UNITS.values() for unit, size in family.items()}
+PER_METRE = dict(zip(UNITS["m³/s"], UNITS["m²/s"], strict=True)) | {"m³": "m³/m"}
+"""What a section has in place of each unit of flow or volume. The numbers are the same, since it is one metre wide."""
 
 _SPELLINGS = {"m3": "m³", "m2": "m²", "l": "L", "day": "d", "days": "d", "yr": "year"}
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*")

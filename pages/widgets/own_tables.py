@@ -19,7 +19,7 @@ from seeplab.readers.source import MAX_TABLE_BYTES, MB
 from seeplab.site.dates import start_question
 from seeplab.site.project import Project
 from seeplab.site.tables import packer
-from seeplab.site.tables.columns import MappedSheet
+from seeplab.site.tables.columns import MappedSheet, layout_for
 from seeplab.site.tables.strays import stray_rows
 from seeplab.words import listed
 from seeplab.workspace import previews, uploads
@@ -38,7 +38,7 @@ _MOST_MATCHED = 60
 
 def show_table_upload(project: Project, kind: str, preview: DeltaGenerator) -> Project:
     """The project as it would be with the uploaded table. The rows that were read go in `preview`."""
-    layout = LAYOUTS[kind]
+    layout = layout_for(kind, project.domain)
     upload = st.file_uploader(
         f"{layout.title} as CSV, XLSX or AGS",
         key=f"{kind} upload {session.revision()}",

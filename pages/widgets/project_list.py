@@ -133,7 +133,10 @@ def _new_project() -> None:
         name = st.text_input("Name", max_chars=100, placeholder="My dam site")
         template = st.radio("Template", list(TEMPLATES), format_func=lambda key: TEMPLATES[key].title)
         if st.form_submit_button("Create", type="primary", icon=":material/add:"):
-            notice = "The project is made. Upload its terrain first, and then its boreholes."
+            start = (
+                "Draw it on Geology" if template == "section" else "Upload its terrain first, and then its boreholes"
+            )
+            notice = f"The project is made. {start}."
             _attempt(partial(uploads.new_project, template, name), notice, TABS[1])
 
 

@@ -174,6 +174,8 @@ def _spans_y(domain: Domain, solid: Solid, top: float) -> bool:
 def _sizing(site: Site) -> Sizing:
     settings, domain = site.mesh, site.domain
     size = settings.size if settings.size is None or isinstance(settings.size, tuple) else (settings.size,) * 3
+    if size and domain.is_section:
+        size = size[0], max(settings.refine, 1), size[2]
     if (focus := settings.focus) is None:
         return Sizing(size, settings.refine)
     outline = np.array(focus.outline, float) if focus.outline else rectangle(focus.x or domain.x, focus.y or domain.y)
@@ -209,7 +211,7 @@ def shapes_of(site: Site) -> Shapes:
         guides=tuple(guide for each in parts for guide in each.guides),
         openings=openings,
         sizing=_sizing(site),
-        is_section=not openings
+        is_section=(domain.is_section or not openings)
         and all(not each.y or (each.y[0] <= domain.y[0] and each.y[1] >= domain.y[1]) for each in site.windows)
         and all(_spans_y(domain, body.solid, top) for body in (*bodies, *grout))
         and is_prismatic(site),

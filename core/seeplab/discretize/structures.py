@@ -122,11 +122,21 @@ def _curtain(part: Curtain, site: Site, index: int) -> Geometry:
     return Geometry(grout=(grout,), guides=(Guide(tuple(traces), levels),))
 
 
+def _radius_in_a_section(part: DrainRow) -> float:
+    """In metres, of holes one metre apart that drain as the row does: a section's slice holds one of those.
+
+    For each unit of flow, holes of radius r at a spacing a lose a ln(a / 2πr) / 2πk more head than a slot would
+    (Muskat 1937, chapter 9).
+    """
+    return float((2 * np.pi * part.radius / part.spacing) ** part.spacing / (2 * np.pi))
+
+
 @geometry_of.register
 def _drains(part: DrainRow, site: Site, index: int) -> Geometry:
     line = alignments.drawn_line(site, part)
     rows = [(_holes(site, row.feet, row.heads), row.pitch) for row in alignments.drain_holes(site, part)]
-    openings = [Opening("drains", index, axes, part.radius, anisotropy_at(site), pitch) for axes, pitch in rows if axes]
+    radius = _radius_in_a_section(part) if site.domain.is_section else part.radius
+    openings = [Opening("drains", index, axes, radius, anisotropy_at(site), pitch) for axes, pitch in rows if axes]
     traces = (Trace.of(line, grade=Grade.HALF), Trace.of(line[:1]), Trace.of(line[-1:]))
     levels = tuple(Horizon(z) for z in (part.bottom, part.level, part.top) if z is not None)
     return Geometry(guides=(Guide(traces, levels),), openings=tuple(openings))

@@ -5,12 +5,13 @@ Every colour here reads on a light and on a dark page. Altair is imported only b
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from seeplab.rounded import Rounded
-from seeplab.units import SIZE, UNITS
+from seeplab.site.site import Site
+from seeplab.units import PER_METRE, SIZE, UNITS
 
 if TYPE_CHECKING:
     import altair as alt
@@ -111,15 +112,23 @@ class DisplayUnits:
 
     conductivity: str = "m/s"
     flow: str = "m³/d"
+    section: bool = False
+    """Whether the project is a section, all of whose flows and volumes are for each metre."""
+
+    def of(self, project: object) -> "DisplayUnits":
+        """The same choice of units, for a site or any kind of project."""
+        return replace(self, section=isinstance(project, Site) and project.domain.is_section)
 
     def unit_for(self, unit: str) -> str:
         """The unit shown in place of `unit`: itself, unless it is one of conductivity or flow."""
+        if self.section and (unit in PER_METRE or unit in UNITS["m²/s"]):
+            return PER_METRE[self.flow if unit in SIZE else unit]
         return self.conductivity if unit in CONDUCTIVITY_UNITS else self.flow if unit in FLOW_UNITS else unit
 
     def convert(self, value: Any, unit: str) -> Any:
         """A number or an array, from `unit` to `unit_for(unit)`."""
         shown = self.unit_for(unit)
-        return value if shown == unit else value * (SIZE[unit] / SIZE[shown])
+        return value if shown == unit or unit not in SIZE else value * (SIZE[unit] / SIZE[shown])
 
     def label(self, name: str, unit: str) -> str:
         """An axis title or a header: "Leakage (m³/d)"."""

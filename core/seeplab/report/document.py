@@ -33,6 +33,7 @@ class Report:
 
 def report(study: Study, units: DisplayUnits = DEFAULT_UNITS) -> Step[Report]:
     """It runs the study, the checks, the scenarios and the mesh check, where the cache does not have them."""
+    units = units.of(study.project)
     optional = [step.key for step in extras(study).values()]
     digest = key("report", VERSION, __version__, SOLVER_VERSION, str(date.today()), study.project, units, optional)
     return Step(

@@ -53,6 +53,7 @@ LAYERS = {
 LOGS = {"name": NAME, "x": X, "y": Y, "thickness": Key("Thickness by material", "m"), "caveat": Key("Note")}
 ZONES = {
     "number": Key("Zone"),
+    "name": NAME,
     "material": MATERIAL,
     "x": _range("x"),
     "y": _range("y"),

@@ -100,6 +100,8 @@ def _ground(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     yield Listing("Domain", particulars(entry(project.domain, **terrain), fields.DOMAIN, units))
     materials = [entry(material, name=name) for name, material in project.materials.items()]
     note = "Three values of k are along x, y and z, or along strike, down dip and across where those are given."
+    if units.section:
+        note = "Two values of k are along the beds and across them. A positive dip is towards higher x."
     anisotropic = any(isinstance(material.k, tuple) for material in project.materials.values())
     yield from _listed("Materials", materials, fields.MATERIALS, units, note if anisotropic else "")
     note = " ".join(["From the ground down.", *log_readings(project).values()])
@@ -250,7 +252,7 @@ def _instruments(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     ]
     note = "They are the first few of every instrument in each stage." * (len(readings) > MOST_READINGS)
     yield Listing("Readings as entered", by_row(readings, fields.READINGS, units)[0], note, most_rows=MOST_READINGS)
-    note = "Flow is positive from a line's left to its right."
+    note = "Flow is positive " + ("towards higher x." if units.section else "from a line's left to its right.")
     yield from _listed("Flow sections", map(entry, project.sections), fields.SECTIONS, units, note)
 
 

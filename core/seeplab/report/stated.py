@@ -1,7 +1,7 @@
 """Tables that state entered values in full, unlike results, which are rounded to what their errors allow."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cache
@@ -13,6 +13,7 @@ from pydantic import BaseModel, PlainSerializer
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, number
 from seeplab.rounded import Rounded
 from seeplab.site.base import Degrees, Distance, Length, Metres, Reach, Span, date_text
+from seeplab.site.cross_section import ADDED, LACKING, flattened_entry
 from seeplab.units import SIZE
 
 MOST_POINTS = 300
@@ -36,6 +37,9 @@ class Key:
     """What leaving the field out means. Without it, a column that no entry has is dropped."""
     optional: bool = False
     """Whether zero also counts as left out."""
+
+    def in_section(self) -> "Key":
+        return replace(self, heading=self.heading.replace("x, y, z", "x, z").replace("x = y = 0", "x = 0"))
 
     def shown_unit(self, units: DisplayUnits) -> str:
         return units.unit_for(self.unit)
@@ -130,11 +134,17 @@ class Entry:
     part: BaseModel | None
     changes: Mapping[str, Any]
 
-    def cells(self, headings: Mapping[str, Key]) -> Iterator[tuple[Key, Any]]:
+    def cells(self, headings: Mapping[str, Key], section: bool) -> Iterator[tuple[Key, Any]]:
         """Each key and its value: those with `headings` first, and then any other that the schema has."""
         values = dict(self.part or {}) | dict(self.changes)
         rest = schema_keys(type(self.part)) if self.part else {}
-        for name, key in {**headings, **{name: key for name, key in rest.items() if name not in headings}}.items():
+        keys = {**headings, **{name: key for name, key in rest.items() if name not in headings}}
+        if section:
+            owner = type(self.part).__name__
+            values, lacking = flattened_entry(owner, values), (*LACKING.get(owner, ()), "y", "outline", "holes")
+            keys = {name: key.in_section() for name, key in keys.items() if name not in lacking}
+            keys |= {name: Key(name, "m") for name in ADDED.get(owner, ())}
+        for name, key in keys.items():
             yield key, values.get(name)
 
 
@@ -151,7 +161,7 @@ def by_row(entries: Iterable[Entry], headings: Mapping[str, Key], units: Display
     rows, points = [], []
     for each in entries:
         row: dict[str, Any] = {}
-        for key, value in each.cells(headings):
+        for key, value in each.cells(headings, units.section):
             row[key.header(units)] = f"{len(value):,} points" if _is_long(value) else key.cell(value, units)
             if _is_long(value):
                 points.append((str(next(iter(row.values()))), key.header(units), key.cell(value, units)))
@@ -162,5 +172,5 @@ def by_row(entries: Iterable[Entry], headings: Mapping[str, Key], units: Display
 
 def particulars(one: Entry, headings: Mapping[str, Key], units: DisplayUnits) -> pd.DataFrame:
     """A table of one entry, with a row for each key that it has."""
-    rows = [(key.header(units), key.cell(value, units)) for key, value in one.cells(headings)]
+    rows = [(key.header(units), key.cell(value, units)) for key, value in one.cells(headings, units.section)]
     return pd.DataFrame([row for row in rows if row[1] is not None], columns=["Item", "Value"])

@@ -18,7 +18,8 @@ from seeplab.units import SIZE
 
 def of_structures(site: Site) -> dict[str, Output]:
     """The outputs that the site's structures declare, by id."""
-    return {output.id: output for structure in structures_of(site) for output in structure.outputs()}
+    found = (output for structure in structures_of(site) for output in structure.outputs())
+    return {output.id: replace(output, unit=site.unit(output.unit)) for output in found}
 
 
 def declared(site: Site) -> list[Output]:
@@ -52,7 +53,7 @@ def _outflows(site: Site) -> Iterator[Output]:
     budget = [name for name in site.outlets if name not in conduits] + [SEEPAGE] * (not site.saturated)
     for name in (*budget, *conduits, *(flux.name for flux in site.fluxes)):
         label = "Seepage" if name == SEEPAGE else name
-        yield Output(outflow_id(name), f"{label} outflow", "m³/d", "flow", partial(read, name))
+        yield Output(outflow_id(name), f"{label} outflow", site.unit("m³/d"), "flow", partial(read, name))
 
 
 def _named_apart(found: Iterable[Output]) -> Iterator[Output]:

@@ -23,7 +23,7 @@ DAMP = 1e-5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution(FlowSolution):
-    """The flow through a site, steady or at one moment. Lengths are in m and flows in m³/s.
+    """The flow through a site, steady or at one moment. Lengths are in m and flows in m³/s, or in a section m²/s.
 
     `flows` is the water budget and `levels` what the boreholes read. `head_at`, `pressure_at`, `flux_at` and
     `water_table` give values anywhere. Arrays over the nodes follow `mesh.points`.
@@ -40,7 +40,9 @@ class Solution(FlowSolution):
         return solution
 
     def __repr__(self) -> str:
-        return f"Solution({self.nodes:,} nodes, throughflow {self.copies * self.throughflow:.3g} m³/s)"
+        return (
+            f"Solution({self.nodes:,} nodes, throughflow {self.copies * self.throughflow:.3g} {self.site.unit('m³/s')})"
+        )
 
     @property
     def copies(self) -> int:

@@ -13,8 +13,10 @@ from pydantic import (
     Field,
     GetPydanticSchema,
     PlainSerializer,
+    SerializerFunctionWrapHandler,
     StringConstraints,
     ValidationError,
+    model_serializer,
 )
 from pydantic_core import core_schema
 
@@ -110,6 +112,21 @@ Polygon = Annotated[tuple[tuple[Metres, Metres], ...], Field(min_length=3, max_l
 Polyline = Annotated[
     tuple[tuple[Metres, Metres], ...], Field(min_length=2, max_length=2000), AfterValidator(has_length)
 ]
+
+
+class Located(Frozen):
+    """Something with a name that stands at one place in plan."""
+
+    name: Name
+    x: Metres
+    y: Metres = 0.0
+    """Only a section leaves it out."""
+
+    @model_serializer(mode="wrap")
+    def _with_given_y(self, written: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A y of zero is written too, if it was given."""
+        place = {"name": self.name, "x": self.x} | ({"y": self.y} if "y" in self.model_fields_set else {})
+        return place | dict(written(self))
 
 
 class Feature(Frozen):

@@ -7,7 +7,7 @@ from typing import Any
 
 from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
-from seeplab.site import dam_rules, ground_rules, tunnel_rules
+from seeplab.site import cross_section, dam_rules, ground_rules, tunnel_rules
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
@@ -35,7 +35,7 @@ STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {
 
 def check(project: Project) -> None:
     """Each rule may rely on those before it."""
-    entries = (_counts, _names, _materials, _layers, _stages)
+    entries = (_counts, cross_section.mistakes, _names, _materials, _layers, _stages)
     places = (ground_rules.misplaced_surveys, misplaced, ground_rules.excessive_decay, _structures)
     for rule in (*entries, *places, _drainage, _readings, _factors):
         for field, sentence in rule(project):
@@ -51,11 +51,11 @@ def _counts(project: Project) -> Mistakes:
 
 def _named(project: Project, kinds: Iterable[str]) -> Iterator[tuple[str, str]]:
     for kind in kinds:
-        yield from ((f"{kind}.{i}.name", part.name) for i, part in enumerate(getattr(project, kind)))
+        yield from ((f"{kind}.{i}.name", part.name) for i, part in enumerate(getattr(project, kind)) if part.name)
 
 
 def _names(project: Project) -> Mistakes:
-    alone = ("boreholes", "logs", "faults", "sections", "stages", "factors", "scenarios")
+    alone = ("boreholes", "logs", "zones", "faults", "sections", "stages", "factors", "scenarios")
     shared = dict(_named(project, FLOWING)) | {f"{field}.name": part.name for field, part in project.features()}
     for kind in (None, *alone):
         seen: dict[str, str] = {}

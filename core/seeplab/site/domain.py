@@ -13,10 +13,14 @@ from seeplab.geometry.surfaces import Terrain
 from seeplab.site.base import Degrees, Frozen, GridFile, Length, Metres, Polygon, Profile, Span, ascending
 from seeplab.units import Recharge
 
+SLICE = (-0.5, 0.5)
+"""The range of y of a section, in metres."""
+
 
 class Domain(Frozen):
     x: Span
-    y: Span
+    y: Span = SLICE
+    """Without it or an outline, the project is a section."""
     bottom: Metres
     ground: Metres | Profile | GridFile
     outline: Polygon | None = None
@@ -55,7 +59,15 @@ class Domain(Frozen):
         """Ranges that only hold the outline are not written, so that they follow when the outline is changed."""
         spans = zip("xy", (self.x, self.y), zip(*self.outline, strict=True), strict=True) if self.outline else ()
         derived = {name for name, span, values in spans if span == (min(values), max(values))}
-        return {key: value for key, value in written(self).items() if key not in derived}
+        given = dict(written(self))
+        if self.y == SLICE and not self.is_section:  # as a default it would be left out
+            given["y"] = list(SLICE)
+        return {key: value for key, value in given.items() if key not in derived}
+
+    @property
+    def is_section(self) -> bool:
+        """Whether it was given no y: it is then a slice one metre wide, whose flows are those of each metre."""
+        return "y" not in self.model_fields_set
 
     @property
     def boundary(self) -> Floats:

@@ -17,6 +17,7 @@ from seeplab.geometry.surfaces import Survey, Terrain
 from seeplab.readers.grids import KEPT_SIDE
 from seeplab.readers.source import MAX_PROJECT_BYTES, read_bytes
 from seeplab.readers.terrain import read_base, read_terrain, surface_in
+from seeplab.site import cross_section
 from seeplab.site.checks import check
 from seeplab.site.imported import ImportedProject, ImportedSettings
 from seeplab.site.messages import explained
@@ -84,7 +85,7 @@ def validate(data: Data, folder: str | Path) -> Project:
     tables = named_tables(data)
     given = {key: value for key, value in data.items() if key not in tables}
     read = {field: _surface(Path(folder), field, name) for field, name in named_surfaces(data).items()}
-    project = _trimmed(_validated(Project, with_fields(given, read)))
+    project = _trimmed(_validated(Project, cross_section.widened(with_fields(given, read))))
     caveats = [caveat for survey in surveys(project).values() for caveat in survey.caveats]
     for key, name in tables.items():
         from seeplab.site.tables.site_tables import with_table
@@ -131,12 +132,15 @@ def check_project(project: Project) -> None:
 def check_variant(varied: Project, readings: bool = False) -> None:
     """Raise InputError unless a project whose numbers were changed is still sound. Its `readings` count if asked."""
     data = as_data(varied if readings else varied.model_copy(update={"readings": ()}))
-    check(_validated(Project, with_fields(data, surveys(varied))))
+    check(_validated(Project, cross_section.widened(with_fields(data, surveys(varied)))))
+    for field, sentence in cross_section.mistakes(varied):  # its data would not show one end of a gallery moved
+        raise InputError(sentence, field)
 
 
 def as_data(project: AnyProject) -> Data:
     """The project in the shape of its file: quantities as text, files by name, and defaults left out."""
-    return {"format": FORMAT} | project.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+    data = {"format": FORMAT} | project.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+    return cross_section.flattened(data) if cross_section.is_section(data) else data
 
 
 def save(project: AnyProject, path: str | Path, base: AnyProject | None = None) -> AnyProject:

@@ -22,6 +22,7 @@ from seeplab.site.base import (
     Frozen,
     GridFile,
     Length,
+    Located,
     Metres,
     Name,
     Number,
@@ -158,12 +159,9 @@ class Layer(Frozen):
         return self.thickness is None and self.base is None
 
 
-class Log(Frozen):
+class Log(Located):
     """The thickness of each material in one borehole. Zero is a pinch-out; one left out was not drilled through."""
 
-    name: Name
-    x: Metres
-    y: Metres
     thickness: dict[Name, Distance | tuple[Distance, ...]]
     """A material that makes several layers may have a thickness for each, from the top down."""
     caveat: str = ""
@@ -175,6 +173,7 @@ class Log(Frozen):
 class Zone(Frozen):
     """A box, or a polygon in plan or in section that is drawn out along the third axis. A missing range is endless."""
 
+    name: Name | None = None
     material: Name
     x: Span | None = None
     y: Span | None = None
@@ -183,6 +182,10 @@ class Zone(Frozen):
     """[[x, y], ...], in place of `x` and `y`."""
     section: Polygon | None = None
     """[[x, z], ...], in place of `x` and `z`."""
+    role: Literal["core", "drain", "other"] | None = None
+    """What it is to an embankment. Without it, its place and its conductivity tell."""
+
+    bystanders = ("name", "role")
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:

@@ -101,14 +101,15 @@ def _place(path: Path, node: Any) -> str:
 def _keys_at(model: type[BaseModel], path: Path) -> list[str]:
     for key in path:
         if key in model.model_fields:
-            model = _model_in(model.model_fields[str(key)].annotation) or model
+            model = model_in(model.model_fields[str(key)].annotation) or model
     return list(model.model_fields)
 
 
-def _model_in(annotation: Any) -> type[BaseModel] | None:
+def model_in(annotation: Any) -> type[BaseModel] | None:
+    """The class of the parts that a key of this type holds, if it holds any."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+    return next(filter(None, map(model_in, get_args(annotation))), None)
 
 
 def _missing(path: Path, place: str) -> InputError:

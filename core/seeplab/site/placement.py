@@ -49,7 +49,7 @@ def unknown(field: str, subject: str, name: str, kind: str, known: Sequence[str]
 
 
 def extent(domain: Domain) -> str:
-    return f"x = {in_metres(*domain.x)}, y = {in_metres(*domain.y)}"
+    return f"x = {in_metres(*domain.x)}" + f", y = {in_metres(*domain.y)}" * (not domain.is_section)
 
 
 def _apart(span: Span, other: Span) -> bool:
@@ -144,7 +144,8 @@ def _in_plan(project: Project) -> Mistakes:
         parts = getattr(project, kind)
         x, y = np.array([(part.x, part.y) for part in parts]).reshape(-1, 2).T
         for i in np.flatnonzero(~layout.covered(domain, x, y)):
-            subject = f"The {noun(kind)} '{parts[i].name}' at x = {in_metres(x[i])}, y = {in_metres(y[i])}"
+            subject = f"The {noun(kind)} '{parts[i].name}' at x = {in_metres(x[i])}"
+            subject += f", y = {in_metres(y[i])}" * (not domain.is_section)
             for axis, value in (("x", x[i]), ("y", y[i])):
                 if not layout.within(value, getattr(domain, axis)):
                     yield f"{kind}.{i}.{axis}", f"{subject} is outside the domain ({extent(domain)})."

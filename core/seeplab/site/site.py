@@ -10,7 +10,7 @@ from seeplab.site.domain import Domain, MeshSettings
 from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.waters import Borehole, Flux, Gallery, Section, Water, Well, Window
-from seeplab.units import Duration, Flow, FluxRate
+from seeplab.units import PER_METRE, Duration, Flow, FluxRate
 from seeplab.words import describe
 
 FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
@@ -123,6 +123,10 @@ class Site(Frozen):
         """Those of `[dam]` and of `[[dams]]`, the tallest first."""
         dams = (self.dam, *self.dams) if self.dam else self.dams
         return dams if len(dams) < 2 else tuple(sorted(dams, key=lambda d: (d.base_level - d.crest_level, d.name)))
+
+    def unit(self, unit: str) -> str:
+        """The unit that this site's flows or volumes have in place of `unit`: a section's are for each metre."""
+        return PER_METRE.get(unit, unit) if self.domain.is_section else unit
 
     @property
     def windows(self) -> tuple[Window, ...]:

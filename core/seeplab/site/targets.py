@@ -19,7 +19,7 @@ def _step(node: Any, path: str) -> tuple[Any, Any, str]:
     elif isinstance(node, dict):
         children = {name: (name, value) for name, value in node.items()}
     else:
-        children = {getattr(item, "name", str(i)): (i, item) for i, item in enumerate(node)}
+        children = {getattr(item, "name", None) or str(i): (i, item) for i, item in enumerate(node)}
     name = max((name for name in children if f"{path}.".startswith(f"{name}.")), key=len)
     return children[name][1], children[name][0], path[len(name) + 1 :]
 

@@ -15,6 +15,7 @@ from seeplab.site.base import (
     Feature,
     Frozen,
     Length,
+    Located,
     Metres,
     Name,
     Point,
@@ -183,10 +184,7 @@ class Section(Frozen):
         return self
 
 
-class Borehole(Frozen):
-    name: Name
-    x: Metres
-    y: Metres
+class Borehole(Located):
     z: Metres | None = None
     """A piezometer's tip. Without it the borehole reads the water table."""
     bottom: Metres | None = None

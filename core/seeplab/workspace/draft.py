@@ -11,7 +11,7 @@ from uuid import uuid4
 from pydantic import BaseModel
 
 from seeplab.errors import InputError
-from seeplab.site import files
+from seeplab.site import cross_section, files
 from seeplab.site.named_files import Data
 from seeplab.site.placement import noun
 from seeplab.site.project import Project
@@ -95,6 +95,8 @@ class Draft:
                 values = {key: then[key] for key in shape.keys if key in then}
             else:
                 values = shape.start(part, self.valid)
+            if self.valid.domain.is_section and part is not None:
+                values = cross_section.flattened(values, type(part))
         if values is not None:
             self.set(address, choice.switched(entry, shape, values))
 
@@ -111,7 +113,8 @@ class Draft:
 
     def add(self, part: str, entry: Data) -> str:
         """Add an entry, under a free name if it needs one, and give its identity."""
-        if part == "materials" or "name" in keys(keys(Project)[part].model or Project):
+        name = keys(keys(Project)[part].model or Project).get("name")
+        if part == "materials" or (name and not name.optional):
             numbered = (f"{noun(part).capitalize()} {number}" for number in count(1))
             entry = {"name": next(name for name in numbered if name not in names.taken(self.data, part))} | entry
         identity, held = uuid4().hex[:16], list(self.data.get(part, {}).items())
@@ -197,6 +200,10 @@ class Draft:
     def _rename(self, address: Address, new: str) -> None:
         part = address[0]
         old = names.addresses(self.data, part)[address[-2]]
+        if not new and key_at(address).optional:
+            with self._mentions_following(part):
+                self.get(address[:-1]).pop("name", None)
+            return
         if new != old and (not new or new in names.taken(self.data, part)):
             raise InputError(f"The name '{new}' is taken: choose another." if new else "A name cannot be empty.")
         with self._mentions_following(part):

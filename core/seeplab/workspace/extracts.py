@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from seeplab.errors import InputError
 from seeplab.readers import formats
-from seeplab.readers.layouts import LAYOUTS, POINTS, relabelled
+from seeplab.readers.layouts import POINTS, relabelled
 from seeplab.readers.sheet import Sheet, find_tables
 from seeplab.readers.source import MAX_TERRAIN_BYTES, decode_text, inside, read_bytes
 from seeplab.site import files
@@ -15,7 +15,7 @@ from seeplab.site.document import patched
 from seeplab.site.domain import Domain
 from seeplab.site.imported import ImportedColumn
 from seeplab.site.named_files import Data, named_files, named_surfaces, with_fields
-from seeplab.site.tables.columns import bare
+from seeplab.site.tables.columns import bare, layout_for
 from seeplab.site.tables.results import column_names, stored_sheet
 from seeplab.workspace import library
 
@@ -60,7 +60,7 @@ def _points(raw: bytes, name: str) -> bytes | None:
 
 
 def _site_table(raw: bytes, name: str, kind: str, data: Data, domain: Domain | None) -> bytes | None:
-    layout = LAYOUTS[kind]
+    layout = layout_for(kind, domain)
     sheet = layout.sheet(raw, name)
     mapping = layout.mapping(sheet, domain, caveats=[])
     by_layer = kind == "logs" and "material" not in mapping

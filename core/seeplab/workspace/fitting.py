@@ -13,7 +13,7 @@ from seeplab.site.domain import Domain
 from seeplab.site.named_files import GROUND, TABLES, Data, with_fields
 from seeplab.site.project import Project
 from seeplab.workspace.relief import Relief, Window, downstream, relief
-from seeplab.workspace.templates import PLACEHOLDERS, TEMPLATES, Template, river_valley
+from seeplab.workspace.templates import PLACEHOLDERS, TEMPLATES, Template, across_the_valley, river_valley
 
 _KEPT = ("format", "name", "description", "materials", "layers", "sample", "limits")
 _KEPT_OF_DOMAIN = ("recharge", "recharge_range", "confined")
@@ -31,7 +31,7 @@ def template_of(project: Project) -> Template:
     if project.tunnel:
         return TEMPLATES["tunnel"]
     banked = isinstance(project.domain.ground, tuple) and project.zones and not project.all_dams
-    return TEMPLATES["embankment" if banked else "valley"]
+    return TEMPLATES["embankment" if banked else "section" if project.domain.is_section else "valley"]
 
 
 def suggested_rotation(project: Project, terrain: Terrain, window: Window | None = None) -> float:
@@ -85,6 +85,8 @@ def is_new_survey(path: Path, project: Project, terrain: Terrain) -> bool:
 def _laid_out(written: Data, project: Project, land: Relief) -> Data:
     template = template_of(project)
     laid = (river_valley if template is TEMPLATES["valley"] and not project.all_dams else template.lay_out)(land)
+    if "y" not in laid["domain"] and not project.domain.is_section:
+        laid = across_the_valley(laid, land)
     own = {key: written["domain"][key] for key in _KEPT_OF_DOMAIN if key in written["domain"]}
     axes = {"origin": list(land.domain.origin), "rotation": land.domain.rotation}
     data = {key: written[key] for key in _KEPT if key in written} | laid
@@ -121,8 +123,9 @@ def _surveyed(written: Data, key: str, project: Project, axes: Domain) -> Any:
         return own
     if key == "boreholes" and not (project.readings or any("measured" in hole for hole in own)):
         return None
-    places = (axes.to_model(*project.domain.to_survey(each["x"], each["y"])) for each in own)
-    return [each | {"x": round(float(x), 3), "y": round(float(y), 3)} for each, (x, y) in zip(own, places, strict=True)]
+    places = (axes.to_model(*project.domain.to_survey(each["x"], each.get("y", 0))) for each in own)
+    moved = ({"x": round(float(x), 3), "y": round(float(y), 3)} for x, y in places)
+    return [each | {axis: at[axis] for axis in at if axis in each} for each, at in zip(own, moved, strict=True)]
 
 
 def _is_valid(data: Data, folder: Path) -> bool:

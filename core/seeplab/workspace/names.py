@@ -95,8 +95,8 @@ def follow(data: Keyed, before: Keyed, after: Keyed) -> None:
     """
     for part in (*LISTED, "dam"):
         old, new = addresses(before, part), addresses(after, part)
-        unnamed = "name" not in keys(keys(Project)[part].model or Project) and part != "materials"
-        renamed = {name: new.get(key, "removed" if unnamed else name) for key, name in old.items()}
+        named = names_in(before, part)
+        renamed = {name: new.get(key, name if name in named else "removed") for key, name in old.items()}
         if renamed := {name: now for name, now in renamed.items() if name != now}:
             _follow(data, Project, part, renamed)
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from seeplab.site import alignments, layout
+from seeplab.site import alignments, cross_section, layout
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at
+from seeplab.workspace.schema import keys
 
 
 def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[str, Any]:
@@ -16,6 +17,7 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
     x, y = (round(value, 1) for value in near)
     top = float(layout.ground(domain, x, y))
     dx, dy, dz = (float(f"{side / 10:.1g}") for side in (np.ptp(domain.x), np.ptp(domain.y), top - domain.bottom))
+    dy = dx if domain.is_section else dy
     top, deep = round(top, 1), round((top + domain.bottom) / 2, 1)
     material = {"material": next(iter(project.materials))}
     route = [[x - dx, y, deep], [x + dx, y, deep]]
@@ -57,7 +59,8 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
     entries["dams"] = _another_dam(project, x, dx, dz) | material
     built_later = any(not each.natural for each in (*project.all_dams, *project.curtains))
     staging = {"natural": False} if built_later and kind in ("dams", "curtains", "drains", "galleries") else {}
-    return entries.get(kind, {}) | staging
+    entry, key = entries.get(kind, {}) | staging, keys(Project).get(kind)
+    return cross_section.flattened(entry, key.model) if domain.is_section and key and key.model else entry
 
 
 def _another_dam(project: Project, x: float, dx: float, dz: float) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What the project's schema says about each key."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from types import NoneType, UnionType
@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
+from seeplab.site.cross_section import ADDED, FACES, LACKING
 from seeplab.site.geology import Plane
 
 Kind = Literal["text", "lines", "flag", "choice", "numbers", "group", "groups", "keyed"]
@@ -29,6 +30,8 @@ class SchemaKey:
     """The forms that its numbers may take: 0 for one, 1 for a list, 2 for rows."""
     form: str = ""
     """The one form of a layer's base that it is narrowed to, if it is: see `in_form`."""
+    section: bool = False
+    """Whether it is a key of a section, where it may hold two values in place of three."""
 
 
 def _forms(annotation: Any) -> Iterator[Any]:
@@ -83,6 +86,17 @@ def keys(model: type[BaseModel]) -> dict[str, SchemaKey]:
         meaning |= {"required": field.is_required(), "default": default, "optional": field.default is None}
         found[name] = SchemaKey(model.__name__, name, **meaning)
     return found
+
+
+def in_section(own: Iterable[SchemaKey]) -> list[SchemaKey]:
+    """Some keys of one part, as a section has them."""
+    found = []
+    for key in own:
+        if key.name not in LACKING.get(key.owner, ()):
+            found.append(replace(key, choices=FACES) if key.name == "face" else key)
+        else:
+            found += [replace(key, name=name, depths=frozenset({0})) for name in ADDED.get(key.owner, ())]
+    return [replace(key, section=True) for key in found]
 
 
 def in_form(base: SchemaKey, form: str) -> SchemaKey:

@@ -3,8 +3,8 @@
 A part that is switched to another way starts as near to its present shape as that way can come.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from seeplab.geometry.polygons import rectangle
 from seeplab.site import alignments, layout
 from seeplab.site.base import Span
+from seeplab.site.cross_section import LACKING
 from seeplab.site.domain import Domain, Focus
 from seeplab.site.geology import Layer, Oriented, Zone, base_form
 from seeplab.site.named_files import Data
@@ -283,3 +284,16 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
     "DrainRow": (_COURSE,),
 }
 """By the name of the part's model."""
+
+
+def alternatives(owner: str, section: bool) -> Iterator[Alternatives]:
+    """The choices of shape that a part has, by the name of its model. A section has fewer."""
+    lacking = LACKING.get(owner, ()) if section else ()
+    for choice in ALTERNATIVES.get(owner, ()):
+        shapes = tuple(
+            replace(shape, keys=tuple(key for key in shape.keys if key not in lacking))
+            for shape in choice.shapes
+            if shape.keys[0] not in lacking and not (section and shape.form in ("points", "file"))
+        )
+        if len(shapes) > 1:
+            yield replace(choice, shapes=shapes)

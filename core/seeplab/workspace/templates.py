@@ -39,8 +39,8 @@ def _unknown(k: float) -> Data:
     return {"k": f"{k:g} m/s", "range": [f"{k / 10:g} m/s", f"{k * 10:g} m/s"]}
 
 
-def _proposed(points: list[tuple[Any, ...]]) -> list[Data]:
-    return [{"name": f"B{i}", **dict(zip("xyz", _r(*point), strict=False))} for i, point in enumerate(points, 1)]
+def _proposed(points: list[tuple[Any, ...]], axes: str = "xyz") -> list[Data]:
+    return [{"name": f"B{i}", **dict(zip(axes, _r(*point), strict=False))} for i, point in enumerate(points, 1)]
 
 
 def _on_banks(land: Relief) -> list[Data]:
@@ -85,28 +85,49 @@ def _dammed_valley(land: Relief) -> Data:
 
 
 def _embankment(land: Relief) -> Data:
-    """A section along the valley's floor, as wide as the valley at the crest, with slopes of 1 in 2.5."""
+    """A section along the valley's floor, with slopes of 1 in 2.5 and a tapered core."""
     length, middle, base = land.x[-1], land.x[land.dam_station], round(land.floor[land.dam_station], 2)
     height = np.clip(0.6 * land.depth[land.dam_station], length / 50, length / 12)
     outline = middle + height * np.array([-2.75, -0.25, 0.25, 2.75])
     floor = np.column_stack([land.x, land.floor])[::8]
     body = np.column_stack([outline, base + height * np.array([0, 1, 1, 0])])
     ground = np.vstack([floor[floor[:, 0] < outline[0] - height], body, floor[floor[:, 0] > outline[-1] + height]])
-    flooded = land.y[land.z[land.dam_station] < base + height]
-    y = (flooded[0], flooded[-1]) if len(flooded) > 1 else land.domain.y
+    core = np.column_stack([middle + height * np.array([-0.5, -0.15, 0.15, 0.5]), body[:, 1]])
     above = _r(base, base + height)
     tips = [(-1, 0.25), (0, 0.25), (0.6, 0.05), (1.5, -0.3)]
     return {
-        "domain": {"x": _r(0, length), "y": _r(*y), "ground": _r(ground), "bottom": _r(ground[:, 1].min() - height)},
+        "domain": {"x": _r(0, length), "ground": _r(ground), "bottom": _r(ground[:, 1].min() - height)},
         "zones": [
             {"material": "Fill", "x": _r(outline[0], outline[-1]), "z": above},
-            {"material": "Core", "x": _r(outline[1], outline[2]), "z": above},
+            {"material": "Core", "section": _r(core)},
         ],
         "waters": [
             {"name": "Reservoir", "face": "ground", "level": _r(base + 0.85 * height), "x": _r(0, outline[1])},
             {"name": "Tailwater", "face": "ground", "level": _r(ground[:, 1].min()), "x": _r(outline[-1], length)},
         ],
-        "boreholes": _proposed([(middle + dx * height, np.mean(y), base + dz * height) for dx, dz in tips]),
+        "boreholes": _proposed([(middle + dx * height, base + dz * height) for dx, dz in tips], "xz"),
+    }
+
+
+def across_the_valley(section: Data, land: Relief) -> Data:
+    """An embankment's section as a site in three dimensions, as wide as the valley at its crest."""
+    crest = section["zones"][0]["z"][1]
+    flooded = land.y[land.z[land.dam_station] < crest]
+    y = (flooded[0], flooded[-1]) if len(flooded) > 1 else land.domain.y
+    holes = [hole | {"y": _r(np.mean(y))} for hole in section["boreholes"]]
+    return section | {"domain": section["domain"] | {"y": _r(*y)}, "boreholes": holes}
+
+
+def _blank_section(land: Relief) -> Data:
+    """The valley's floor with a water at each end, for a dam to be drawn between them."""
+    length, floor = land.x[-1], np.column_stack([land.x, land.floor])[::8]
+    level, lowest = not np.ptp(floor[:, 1]), floor[:, 1].min()
+    return {
+        "domain": {"x": _r(0, length), "ground": _r(lowest if level else floor), "bottom": _r(lowest - length / 10)},
+        "waters": [
+            {"name": "Reservoir", "face": "ground", "level": _r(floor[0, 1] + length / 20), "x": _r(0, length / 4)},
+            {"name": "Tailwater", "face": "ground", "level": _r(lowest), "x": _r(0.9 * length, length)},
+        ],
     }
 
 
@@ -156,6 +177,21 @@ TEMPLATES = {
             "layers": [{"material": "Foundation"}],
         },
         _embankment,
+    ),
+    "section": Template(
+        "Blank section",
+        lambda x, y: 0 * x,
+        (200, 100),
+        {
+            "materials": {
+                "Foundation": {"k": "1e-6 m/s"},
+                "Fill": {"k": "1e-5 m/s"},
+                "Core": {"k": "1e-8 m/s"},
+                "Drain": {"k": "1e-3 m/s"},
+            },
+            "layers": [{"material": "Foundation"}],
+        },
+        _blank_section,
     ),
     "tunnel": Template(
         "Tunnel",

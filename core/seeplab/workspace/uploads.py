@@ -12,7 +12,7 @@ from seeplab.errors import InputError
 from seeplab.geometry.surfaces import Terrain
 from seeplab.readers.caveats import unread_tables
 from seeplab.readers.conventions import Positions
-from seeplab.readers.layouts import LAYOUTS, relabelled
+from seeplab.readers.layouts import relabelled
 from seeplab.readers.sheet import Sheet, joined
 from seeplab.readers.source import in_utf8
 from seeplab.site import files
@@ -21,6 +21,7 @@ from seeplab.site.imported import ImportedColumn, ImportedProject, ImportedReadi
 from seeplab.site.logs import logged
 from seeplab.site.named_files import GROUND, Data, surveys_in, with_fields
 from seeplab.site.project import Project
+from seeplab.site.tables.columns import layout_for
 from seeplab.site.tables.results import stored_sheet
 from seeplab.site.tables.roles import chosen_tables, guess_columns, run_tables
 from seeplab.site.tables.site_tables import with_entries
@@ -62,8 +63,7 @@ def table_change(path: Path, project: Project, kind: str, raw: bytes, sheet: She
     read = _with_logs(project, sheet, mapping) if kind == "logs" else with_entries(project, kind, sheet, mapping)
     if kind == "logs":
         data["layers"] = files.as_data(read)["layers"]
-    listed = [entry.model_dump(mode="json", exclude_defaults=True) for entry in getattr(read, kind)]
-    changed = files.validate(data | {kind: listed}, folder)
+    changed = files.validate(data | {kind: files.as_data(read).get(kind, [])}, folder)
     if _read_unaided(project, kind, raw, sheet, mapping):
         return Change(data, changed, kind, sheet.name, raw)
     by_material = kind == "logs" and "material" not in mapping
@@ -81,7 +81,7 @@ def _with_logs(project: Project, sheet: Sheet, mapping: Positions) -> Project:
 
 def _read_unaided(project: Project, kind: str, raw: bytes, sheet: Sheet, mapping: Positions) -> bool:
     """A series that takes its name from its file does not, since a stored file may get another name."""
-    layout = LAYOUTS[kind]
+    layout = layout_for(kind, project.domain)
     try:
         tables = layout.tables(raw, sheet.name)
         again = None if any(unread_tables(layout, tables, sheet.name)) else joined(layout.unaided(tables), sheet.name)

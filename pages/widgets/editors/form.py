@@ -18,8 +18,8 @@ from seeplab.workspace import names
 from seeplab.workspace.draft import Address, Draft
 from seeplab.workspace.new_entries import new_entry
 from seeplab.workspace.opened import OpenProject
-from seeplab.workspace.schema import SchemaKey, in_form, keys
-from seeplab.workspace.shapes import ALTERNATIVES, Alternatives
+from seeplab.workspace.schema import SchemaKey, in_form, in_section, keys
+from seeplab.workspace.shapes import Alternatives, alternatives
 from seeplab.workspace.typed import as_text, from_text
 
 Item = SchemaKey | Alternatives
@@ -59,7 +59,7 @@ class Form:
 
     def show(self, address: Address, shown: Iterable[SchemaKey]) -> None:
         """The keys of the entry at `address`: the usual ones, and the rest behind an expander."""
-        items = list(self._items(address, list(shown)))
+        items = list(self._items(address, in_section(shown) if self.draft.valid.domain.is_section else list(shown)))
         self.grid(address, [item for item, expert in items if not expert])
         if rest := [item for item, expert in items if expert]:
             own = [(*address, item.name) for item in rest if isinstance(item, SchemaKey)]
@@ -73,7 +73,8 @@ class Form:
     def _items(self, address: Address, shown: list[SchemaKey]) -> Iterator[tuple[Item, bool]]:
         """What the form shows, and whether each is for experts. Of alternative keys, those of the chosen shape."""
         named = {key.name: key for key in shown}
-        choices = {name: each for each in ALTERNATIVES.get(shown[0].owner, ()) for name in each.keys & named.keys()}
+        offered = alternatives(shown[0].owner, shown[0].section)
+        choices = {name: each for each in offered for name in each.keys & named.keys()}
         for key in shown:
             if (choice := choices.get(key.name)) is None:
                 yield key, wording.is_expert(key)

@@ -13,6 +13,7 @@ from pages.widgets.editors.form import Form
 from pages.widgets.editors.wording import PARTS
 from pages.widgets.text import plain
 from seeplab.figures.framing import focus
+from seeplab.site.cross_section import LACKING
 from seeplab.site.project import Project
 from seeplab.workspace.draft import Address, Draft
 from seeplab.workspace.new_entries import new_entry
@@ -30,7 +31,9 @@ def draft_form() -> Form:
 
 def show_editor(form: Form) -> str | None:
     """The form for any part. Gives the name of the stage that is being edited, if one is."""
-    part = choose(st.selectbox, "Part of the site", PARTS, key=CHOSEN_PART, format_func=lambda part: PARTS[part].title)
+    lacking = LACKING["Project"] if form.draft.valid.domain.is_section else ()
+    parts = [part for part in PARTS if part not in lacking]
+    part = choose(st.selectbox, "Part of the site", parts, key=CHOSEN_PART, format_func=lambda part: PARTS[part].title)
     st.caption(PARTS[part].about)
     key, entry = keys(Project).get(part), None
     with st.container():
@@ -58,7 +61,7 @@ def edit_entries(form: Form, part: str) -> str | None:
     if entry is not None:
         own = keys(keys(Project)[part].model or Project)
         with st.container():
-            if form.draft.get((part, entry, "name")) is not None:
+            if "name" in own or part == "materials":
                 form.box(st.text_input, (part, entry, "name"), "Name", shown=lambda name: name or "")
                 form.explain((part, entry, "name"))
         last = part == "layers" and entry == form.draft.entries(part)[-1]  # It has no base to give.

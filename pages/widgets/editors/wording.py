@@ -92,6 +92,7 @@ _WORDS = {
     "Zone.x": "x: from, to (m) | Empty spans the domain.",
     "Zone.y": "y: from, to (m) | Empty spans the domain.",
     "Zone.z": "z: from, to (m) | Empty spans the domain.",
+    "Zone.role": "Role in an embankment | With none, its place and its conductivity tell a core or a drain.",
     "Zone.section": f"Corners: x, z (m) | {_ROUND}",
     "Fault.point": "A point on it: x, y, z (m) | In its middle, if it has a length or a height.",
     "Fault.length": "Length (m) | Along its strike. Empty runs through the whole model.",
@@ -169,6 +170,23 @@ _WORDS = {
 }
 _LENGTHS = "bottom top base crest base_width crest_width thickness width diameter radius spacing"
 _WORDS |= {name: name.replace("_", " ").capitalize() + " (m)" for name in _LENGTHS.split()}
+_PER_METRE = "With its unit, for each metre, as in 0.8 m³/(m·d) or 0.5 L/(m·min)."
+_IN_A_SECTION = {
+    "strike": "Strike (°) | 90 dips towards higher x, and 270 towards lower x.",
+    "Domain.ground": f"Ground: x, z (m) | A level, or a profile with the embankment on it. {_ROWS}",
+    "Domain.origin": "Survey origin: east, north (m) | Where the section's x is zero.",
+    "MeshSettings.size": "Typical edge (m) | One length, or two: along x and z. Empty leaves it to the mesher.",
+    "Material.k": "Conductivity | With its unit: m/s, cm/s, m/d, ft/d or Lu. Two values, separated by a comma, lie "
+    "along the beds and across them: with no dip, along x and z.",
+    "Plane.point": "A point on it: x, z (m)",
+    "Fault.point": "A point on it: x, z (m) | In its middle, if it has a height.",
+    "Water.level": "Level (m) | One level, or lines of x, level.",
+    "Curtain.bottom": "Foot (m) | An elevation.",
+    "Curtain.inclination": "Inclination (°) | From upright. Positive puts its foot upstream.",
+    "Section.x": "x (m) | Flow counts as positive towards higher x.",
+    "Reading.flow": f"Flow | Out of the ground. {_PER_METRE}",
+    "Reading.flow_sd": f"Standard deviation of a flow | {_PER_METRE} Empty is a tenth of the flow.",
+}
 
 _EXPERT = {
     "Domain": ("confined", "origin", "rotation"),
@@ -192,6 +210,9 @@ _EXPERT = {
 }
 
 _CHOICES = {
+    "core": "Core",
+    "drain": "Drain",
+    "other": "Neither core nor drain",
     "terrain": "The terrain",
     "elevation": "Elevation",
     "ground": "The ground",
@@ -207,7 +228,8 @@ _CHOICES = {
 def words(key: SchemaKey) -> tuple[str, str | None]:
     """The key's label, and its help if it needs any."""
     own = f"{key.owner}.{key.name} {key.form}".strip()
-    text = _WORDS.get(own) or _WORDS.get(key.name) or key.name.replace("_", " ").capitalize()
+    known = _WORDS | _IN_A_SECTION if key.section else _WORDS
+    text = known.get(own) or known.get(key.name) or key.name.replace("_", " ").capitalize()
     label, _, explanation = text.partition(" | ")
     return label, explanation or None
 

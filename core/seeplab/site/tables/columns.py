@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +12,9 @@ from pydantic import BaseModel, ValidationError
 from seeplab.errors import InputError
 from seeplab.readers import cells
 from seeplab.readers.conventions import Positions
+from seeplab.readers.layouts import LAYOUTS, Layout
 from seeplab.readers.sheet import Sheet
+from seeplab.site.domain import Domain
 from seeplab.site.messages import explained
 from seeplab.site.project import Project
 from seeplab.words import nearest
@@ -74,7 +76,18 @@ def bare(name: str) -> str:
     return re.sub(r"[\s_-]|^'", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def in_model(project: Project, east: float, north: float) -> dict[str, float]:
-    """To a micrometre, which drops the rounding error of coordinates in the millions."""
-    x, y = project.domain.to_model(np.array(east), np.array(north))
-    return {"x": round(float(x), 6) + 0, "y": round(float(y), 6) + 0}
+def in_model(project: Project, east: float, north: float | None) -> dict[str, float]:
+    """To a micrometre, which drops the rounding error of coordinates in the millions.
+
+    A section takes the nearest point of its line. Without a `north`, `east` is the section's own x.
+    """
+    x, y = (east, 0) if north is None else project.domain.to_model(np.array(east), np.array(north))
+    return {"x": round(float(x), 6) + 0} | ({} if project.domain.is_section else {"y": round(float(y), 6) + 0})
+
+
+def layout_for(kind: str, domain: Domain | None) -> Layout:
+    """What a table of this kind holds. In a section it needs no y."""
+    layout = LAYOUTS[kind]
+    if domain is None or not domain.is_section:
+        return layout
+    return replace(layout, fields=tuple(replace(f, required=False) if f.key == "y" else f for f in layout.fields))

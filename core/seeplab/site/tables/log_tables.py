@@ -77,9 +77,13 @@ def _logs(
     table: MappedSheet, project: Project, rows: dict[str, list[int]], drilled: list[dict[str, Any]]
 ) -> Iterable[Log]:
     east, north = table.numbers("x"), table.numbers("y")
-    holes = {bare(hole.name): {"x": hole.x, "y": hole.y} for hole in project.boreholes}
+    holes = {
+        bare(hole.name): {key: getattr(hole, key) for key in hole.model_fields_set & {"x", "y"}}
+        for hole in project.boreholes
+    }
     for (name, own), logged in zip(rows.items(), drilled, strict=True):
-        placed = next((in_model(project, east[i], north[i]) for i in own if None not in (east[i], north[i])), None)
+        known = (i for i in own if east[i] is not None and (north[i] is not None or project.domain.is_section))
+        placed = next((in_model(project, east[i], north[i]) for i in known), None)
         if not placed and bare(name) not in holes:
             raise table.fault(own[0], "name", f"'{name}' is not one of the boreholes, so its log needs x and y")
         yield table.entry(Log, own[0], name=name, **logged, **(placed or holes[bare(name)]))

@@ -18,7 +18,7 @@ from seeplab.readers.sheet import Sheet
 from seeplab.readers.source import MAX_ENTRIES, MAX_TABLE_BYTES, inside, read_bytes
 from seeplab.site.plan import NATURAL, Reading
 from seeplab.site.project import Project
-from seeplab.site.tables.columns import MappedSheet, bare, in_model
+from seeplab.site.tables.columns import MappedSheet, bare, in_model, layout_for
 from seeplab.site.tables.log_tables import added_layers, with_logs
 from seeplab.site.tables.strays import stray_rows
 from seeplab.site.waters import Borehole
@@ -28,7 +28,7 @@ from seeplab.words import listed
 def with_table(project: Project, folder: Path, name: str, kind: str) -> tuple[Project, list[str]]:
     """The project with the entries of its table file, and what was left out of that or assumed."""
     sheet, unread = _sheet(read_bytes(inside(folder, name), MAX_TABLE_BYTES), name, kind)
-    layout, caveats = LAYOUTS[kind], list(unread)
+    layout, caveats = layout_for(kind, project.domain), list(unread)
     mapping = layout.mapping(sheet, project.domain, caveats)
     try:
         read = with_entries(project, kind, sheet, mapping)
@@ -37,6 +37,8 @@ def with_table(project: Project, folder: Path, name: str, kind: str) -> tuple[Pr
             names = listed(list(dict.fromkeys(strays.values())))
             raise InputError(f"{error} An upload on the Projects screen can leave out the rows of {names}.") from None
         raise
+    if project.domain.is_section and "y" in mapping:
+        caveats.append(f"Each hole of {sheet.name} is taken to stand at the nearest point of the section's line.")
     return read, [*caveats, *added_layers(project, read), *column_caveats(layout, sheet, mapping)]
 
 
@@ -91,7 +93,7 @@ def _water_levels(table: MappedSheet, key: str) -> list[Any]:
 
 def _boreholes(table: MappedSheet, project: Project) -> Iterable[Borehole]:
     _refuse_count(table, len(table.sheet.rows), "boreholes")
-    east, north = (table.filled(key, table.numbers(key)) for key in "xy")
+    east, north = (table.filled(key, table.numbers(key)) if key in table else table.numbers(key) for key in "xy")
     given = {
         "name": table.filled("name", table.texts("name")),
         "measured": _water_levels(table, "measured"),
@@ -105,7 +107,7 @@ def _boreholes(table: MappedSheet, project: Project) -> Iterable[Borehole]:
 
 
 def _readings(table: MappedSheet, project: Project) -> Iterable[Reading]:
-    levels, flows = _water_levels(table, "level"), table.numbers("flow", "m³/s")
+    levels, flows = _water_levels(table, "level"), table.numbers("flow", project.unit("m³/s"))
     if not {"level", "depth to water", "flow"} & table.mapping.keys():
         raise InputError(f"{table.sheet.name} has no column 'level', 'depth to water' or 'flow'.")
     _refuse_count(table, sum(value is not None for value in (*levels, *flows)), "readings")
@@ -114,7 +116,7 @@ def _readings(table: MappedSheet, project: Project) -> Iterable[Reading]:
     read = [row for row, values in enumerate(zip(levels, flows, strict=True)) if values != (None, None)]
     moments, faces, sd = _moments(table, project, stages, read), table.numbers("face"), table.numbers("sd")
     flow_unit = split_header(table.sheet.headers[table.mapping["flow"]])[1] if "flow" in table else ""
-    flow_sd = table.numbers("flow sd", "m³/s", flow_unit)
+    flow_sd = table.numbers("flow sd", project.unit("m³/s"), flow_unit)
     for row in read:
         level, flow = levels[row], flows[row]
         shared = {"of": names[row], "stage": stages[row], "face": faces[row], **moments[row]}

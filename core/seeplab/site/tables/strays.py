@@ -17,10 +17,12 @@ def stray_rows(kind: str, table: MappedSheet, project: Project) -> dict[int, str
         return {}
     names = table.names(key)
     east, north = (np.array(table.numbers(axis), float) for axis in "xy")
-    placed = np.isfinite(east + north)
+    domain = project.domain
+    placed = np.isfinite(east if domain.is_section else east + north)
     if kind == "boreholes":
-        domain = project.domain
         x, y = domain.to_model(np.nan_to_num(east), np.nan_to_num(north))
+        if domain.is_section:
+            x, y = np.where(np.isnan(north), np.nan_to_num(east), x), np.zeros(len(x))
         inside = placed & layout.covered(domain, x, y)
         return {row: name for row, name in enumerate(names) if not inside[row]}
     others = {"readings": project.outlets, "packer": [log.name for log in project.logs]}.get(kind, [])
