@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from seeplab.arrays import Mask
+from seeplab.discretize.cavities import cavity_nodes
 from seeplab.discretize.sources import given_flux, leaky_waters, recharge
 from seeplab.discretize.wetting import is_leaky, unreached, water_levels
 from seeplab.errors import InputError
@@ -73,6 +74,9 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
         elif line.kind == "wells":
             fixed[line.nodes] = (z[line.nodes] <= outlet + TOUCH) | site.saturated
         exposed[line.nodes] = (z[line.nodes] >= outlet - TOUCH) & ~fixed[line.nodes]
+    nodes, cavity, level[nodes], fixed[nodes] = cavity_nodes(site, mesh)
+    owner[nodes], exposed[nodes] = len(names) + cavity, ~fixed[nodes]
+    names += [part.name for part in site.cavities]
     if site.tunnel:
         names.append(TUNNEL)
         bore = bore_nodes(site, mesh)

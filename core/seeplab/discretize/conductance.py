@@ -8,6 +8,7 @@ head overshoots, at any contrast. Tilted tensors and the cells round a tunnel ad
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.discretize.cavities import with_cavities
 from seeplab.discretize.cross_terms import tensor_terms
 from seeplab.discretize.mixing import slot_conductivities
 from seeplab.flow import pipes
@@ -43,4 +44,4 @@ def assemble(site: Site, mesh: Mesh, factor: Floats | None = None) -> Conductanc
         exchange = direct[line.exchange.edges] = line.exchange.conductances(k, direct[:ground])
         own = 1.0 if factor is None else factor[cells + line.edges - ground]
         direct[line.edges] = along_line(site, line, exchange, own)
-    return Conductance(direct, cross)
+    return with_cavities(site, mesh, Conductance(direct, cross))

@@ -8,6 +8,7 @@ from seeplab.discretize.structures import anisotropies
 from seeplab.discretize.tubes import tube_of
 from seeplab.errors import InputError
 from seeplab.mesh.bore import bore_mesh
+from seeplab.mesh.cavities import cut_cavities
 from seeplab.mesh.columns import Columns, column_mesh
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import add_lines
@@ -47,7 +48,7 @@ def new_mesh(site: Site) -> Mesh:
         return bore_mesh(shapes, tube_of(site, site.tunnel))
     mesh = column_mesh(shapes)
     assert isinstance(mesh.grid, Columns)
-    mesh = add_lines(shapes, mesh, mesh.grid)
+    mesh = cut_cavities(add_lines(shapes, mesh, mesh.grid), shapes.cavities)
     joined = {(line.kind, line.index) for line in mesh.lines if len(line.exchange.edges)}
     for kind in _OPENINGS:
         for index, part in enumerate(getattr(site, kind)):

@@ -18,10 +18,11 @@ from seeplab.geometry.surfaces import Terrain
 from seeplab.mesh.planes import MOST_SEGMENTS
 from seeplab.mesh.shapes import Body, Grade, Guide, Horizon, Shapes, Sizing, Trace
 from seeplab.site import faces, layout
+from seeplab.site.cavities import cavity_solid
 from seeplab.site.domain import Domain
 from seeplab.site.geology import Fault, Zone, base_form
 from seeplab.site.site import Site
-from seeplab.site.waters import Water, Window
+from seeplab.site.waters import Spring, Water, Window
 
 SURVEYED = 30
 """A profile with more points than this is a survey, whose points are no features."""
@@ -130,10 +131,16 @@ def _window(site: Site, window: Window) -> Guide:
     return Guide(tuple(traces), tuple(levels))
 
 
+def _spring(spring: Spring) -> Guide:
+    """Its circle must hold several columns, to tell its water from that which seeps beside it."""
+    return Guide((Trace.of([(spring.x, spring.y)], limits=(0.0, spring.radius / 2)),), volume=0.0)
+
+
 def _geometries(site: Site, top: float) -> Iterator[Geometry]:
     """In the order in which their bodies replace each other: faults, then zones, then structures."""
     domain = site.domain
     yield Geometry(guides=(_terrain(site), *(_window(site, window) for window in site.windows)))
+    yield Geometry(guides=tuple(map(_spring, site.springs)))
     for fault in site.faults:
         yield Geometry(
             (Body(material_index(site, fault.material), fault.solid(domain)),), guides=(_fault(domain, fault),)
@@ -195,6 +202,7 @@ def shapes_of(site: Site) -> Shapes:
         tuple(body for each in parts for body in each.grout),
     )
     openings = tuple(opening for each in parts for opening in each.openings)
+    cavities = tuple(cavity_solid(domain, part) for part in site.cavities)
     ends = np.concatenate([np.empty((0, 2)), *(_window_ends(domain, window) for window in site.windows)])
     return Shapes(
         boundary=with_vertices_at(domain.boundary, locate_on(domain.boundary, *ends.T)[0])
@@ -211,7 +219,9 @@ def shapes_of(site: Site) -> Shapes:
         guides=tuple(guide for each in parts for guide in each.guides),
         openings=openings,
         sizing=_sizing(site),
-        is_section=(domain.is_section or not openings)
+        cavities=cavities,
+        is_section=(domain.is_section or not (openings or site.springs))
+        and all(_spans_y(domain, solid, top) for solid in cavities)
         and all(not each.y or (each.y[0] <= domain.y[0] and each.y[1] >= domain.y[1]) for each in site.windows)
         and all(_spans_y(domain, body.solid, top) for body in (*bodies, *grout))
         and is_prismatic(site),

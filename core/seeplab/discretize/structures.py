@@ -10,17 +10,21 @@ from functools import partial, singledispatch
 import numpy as np
 
 from seeplab.arrays import Floats, Mask
-from seeplab.geometry import TOUCH
+from seeplab.geometry import TOUCH, polygons
 from seeplab.geometry.polylines import is_closed, locate_on, offset_line, parts_inside
 from seeplab.geometry.solids import box
 from seeplab.mesh.shapes import Body, Grade, Guide, Horizon, Opening, Trace
 from seeplab.site import alignments, layout
+from seeplab.site.cavities import Cavern, Pit
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.waters import Gallery, Well
 
 EXIT_LENGTH = 2.0
 """In metres: the depth over which an exit gradient is the mean, and so the longest edge at a dam's toe."""
+
+CAVERN_EDGES = 10
+"""The edges at a cavern's corners, where the flow into it is steepest, are this many times shorter than it is wide."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +155,35 @@ def _gallery(part: Gallery, site: Site, index: int) -> Geometry:
     marked = points if len(points) <= 4 else points[[0, -1]]
     guide = Guide(tuple(Trace.of(point[None, :2]) for point in marked), tuple(map(Horizon, marked[:, 2].tolist())))
     return Geometry(guides=(guide,), openings=tuple(openings))
+
+
+@geometry_of.register
+def _cavern(part: Cavern, site: Site, index: int) -> Geometry:
+    """Its solid is in `Shapes.cavities`. The mesh is as fine round a small one, for its size, as round a large one."""
+    if part.outline and part.z:
+        outline, heights = np.array(part.outline), part.z
+        sizes = sorted([polygons.width(outline), np.ptp(heights), np.ptp(outline, axis=0).max()])
+    else:
+        centre, radii = np.array(part.centre, float), np.broadcast_to(part.radius or 0.0, 3)
+        x, y, heights = zip(centre - radii, centre + radii, strict=True)
+        outline, sizes = polygons.rectangle(x, y), sorted(2.5 * radii)
+    edge = float(sizes[0] + sizes[1]) / 2 / CAVERN_EDGES
+    # Nodes on a corner would draw too much, and nodes half an edge inside it too little.
+    inset = min(edge, float(sizes[0])) / 4
+    trace = Trace.of(offset_line(polygons.ring(outline), -inset), grade=Grade.HALF, limits=(0.0, edge))
+    levels = tuple(Horizon(float(z), Grade.HALF, (0.0, edge)) for z in (heights[0] + inset, heights[1] - inset))
+    return Geometry(guides=(Guide((trace,), volume=0.0), Guide(levels=levels)))
+
+
+@geometry_of.register
+def _pit(part: Pit, site: Site, index: int) -> Geometry:
+    """Its solid is in `Shapes.cavities`. The flow into it is steepest at the foot of its slopes."""
+    outline = polygons.ring(part.outline)
+    depth = float(layout.ground(site.domain, *outline.T).max()) - part.floor
+    limits = (0.0, max(polygons.width(outline), depth) / CAVERN_EDGES)
+    levels = [Horizon(part.floor, Grade.CORNER, (0.0, min(limits[1], EXIT_LENGTH)))]
+    levels += [Horizon(part.level)] if part.level is not None else []
+    return Geometry(guides=(Guide((Trace.of(outline, grade=Grade.EDGE, limits=limits),), tuple(levels)),))
 
 
 @geometry_of.register

@@ -18,6 +18,7 @@ from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry.solids import Solid
 
 if TYPE_CHECKING:
+    from seeplab.mesh.cavities import Cavities
     from seeplab.mesh.fractions import Fractions
     from seeplab.mesh.lines import Line
 
@@ -91,6 +92,7 @@ class Mesh:
     prisms: bool = True
     """Whether every cell is an upright prism, whose edges are square to their faces."""
     lines: tuple["Line", ...] = ()
+    cavities: "Cavities | None" = None
     mirror: float | None = None
     """The y of the plane of symmetry, if only the half beyond it is meshed."""
 
@@ -135,8 +137,9 @@ class Mesh:
 
     @cached_property
     def ground_nodes(self) -> int:
-        """How many nodes come before those of the lines."""
-        return int(min((line.nodes.min() for line in self.lines), default=len(self.points)))
+        """How many nodes come before those of the lines and of the cavities' walls."""
+        before_walls = len(self.points) - (len(self.cavities.walls) if self.cavities else 0)
+        return int(min((line.nodes.min() for line in self.lines), default=before_walls))
 
     @cached_property
     def height(self) -> float:

@@ -120,3 +120,5 @@ class Shapes:
     sizing: Sizing
     is_section: bool
     """Whether nothing varies along y, so that one cell across is exact."""
+    cavities: tuple[Solid, ...] = ()
+    """What is dug out of the ground."""

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Mask
+from seeplab.discretize.boundary import SEEPAGE
 from seeplab.flow.solution import FlowSolution
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.results.near_openings import radial_heads
+from seeplab.results.springs import spring_flows
 from seeplab.results.water_table import column_levels, zero_crossings
 from seeplab.site import layout
 from seeplab.site.site import Site
@@ -52,7 +54,11 @@ class Solution(FlowSolution):
     @cached_property
     def flows(self) -> dict[str, float]:
         """The water budget of the whole site: the net m³/s into the ground, by name."""
-        return {name: self.copies * flow for name, flow in self.budget.items()}
+        flows = {name: self.copies * flow for name, flow in self.budget.items()}
+        if self.site.springs:
+            springs = spring_flows(self)
+            flows |= springs | {SEEPAGE: flows[SEEPAGE] - sum(springs.values())}
+        return flows
 
     @property
     def budget_scale(self) -> float:
@@ -145,7 +151,7 @@ class Solution(FlowSolution):
 
         In saturated ground that is the head just under the surface.
         """
-        top = layout.surface(self.site, x, y)
+        top = layout.dug_surface(self.site, x, y)
         points = np.stack(np.broadcast_arrays(x, y, top), -1)
         if self.site.saturated:
             return self.head_at(points)
@@ -155,14 +161,14 @@ class Solution(FlowSolution):
         places, which = np.unique(columns[used], return_inverse=True)
         weights[used] *= column_levels(self, self._crossings, places)[which]
         levels[inside] = weights.sum(1)
-        return np.minimum(levels, np.fmax(top, layout.open_water(self.site, x, y)))
+        return np.minimum(levels, np.fmax(layout.surface(self.site, x, y), layout.open_water(self.site, x, y)))
 
     @cached_property
     def _sensors(self) -> Floats:
         """Where each borehole feels the head: at its tip, at the foot of a well that it lies in, or else at its top."""
         site, sensors = self.site, []
         for hole in site.boreholes:
-            z = float(layout.surface(site, hole.x, hole.y)) if hole.z is None else hole.z
+            z = float(layout.dug_surface(site, hole.x, hole.y)) if hole.z is None else hole.z
             wells = [line.near[0].cylinder for line in self.mesh.lines if line.kind == "wells" and hole.z is None]
             feet = [well.start[2] for well in wells if np.hypot(*(well.start[:2] - (hole.x, hole.y))) <= well.radius]
             sensors.append((hole.x, hole.y, min(feet, default=z)))
@@ -188,7 +194,7 @@ class Solution(FlowSolution):
         if not isinstance(self.mesh.grid, Columns):
             return self.mesh.grid.interpolate(self.head, points)
         tipless = np.array([hole.z is None for hole in site.boreholes])
-        in_table = tipless & (points[:, 2] == layout.surface(site, *points.T[:2])) & (not site.saturated)
+        in_table = tipless & (points[:, 2] == layout.dug_surface(site, *points.T[:2])) & (not site.saturated)
         readings = np.empty(len(points))
         if in_table.any():
             readings[in_table] = self.water_table(*points[in_table].T[:2])

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
+from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import locate
 from seeplab.mesh.plan import Plan
 from seeplab.site import layout
@@ -50,7 +51,22 @@ def zero_crossings(solution: "Solution") -> Floats:
     column = np.cumsum(drop == 0) - 1
     gaps = np.cumsum((1 - wet) * (drop > 0))
     gap_below = gaps - gaps[base][column] - (1 - wet) * (u < 0)
-    return grid.z[base] + np.bincount(column, wet * drop * np.clip(1 - gap_below, 0, 1)) + np.maximum(u[top], 0)
+    levels = grid.z[base] + np.bincount(column, wet * drop * np.clip(1 - gap_below, 0, 1)) + np.maximum(u[top], 0)
+    return np.minimum(levels, _cavity_levels(solution)) if solution.mesh.cavities else levels
+
+
+def _cavity_levels(solution: "Solution") -> Floats:
+    """For each column, the head on the lowest floor of a cavity that has no saturated ground over it, or infinity."""
+    mesh, grid, cut = solution.mesh, solution.columns, solution.mesh.cavities
+    assert cut is not None
+    columns, rise = grid.column_of(cut.hosts), mesh.points[cut.walls, 2] - mesh.points[cut.hosts, 2]
+    heads, on_roof = mesh.points[cut.walls, 2] + solution.fields[0][cut.walls], rise < -TOUCH
+    roofs, levels = np.full(len(grid.top), -np.inf), np.full(len(grid.top), np.inf)
+    wet = on_roof & ~solution.roles.dry[cut.hosts]
+    np.maximum.at(roofs, columns[wet], mesh.points[cut.walls[wet], 2])
+    floors = (rise > TOUCH) & (mesh.points[cut.hosts, 2] > roofs[columns])
+    np.minimum.at(levels, columns[floors], heads[floors])
+    return levels
 
 
 def _slopes(plan: Plan, levels: Floats, columns: Ints) -> Floats:
@@ -119,6 +135,8 @@ def column_levels(solution: "Solution", crossings: Floats, columns: Ints) -> Flo
     plane, phase = locate(grid.planes, levels)
     # The second estimate needs a node under each wet one, and fades out in the last cell under the ground.
     depth = np.clip((grid.z[grid.top[columns]] - levels) / np.diff(grid.planes)[plane] - 1, 0, 1)
+    if cut := solution.mesh.cavities:  # nor does it hold over or under a cavity
+        depth[np.isin(columns, grid.column_of(cut.hosts[solution.mesh.rise[cut.parents] > 0]))] = 0
     normals = np.column_stack([-_slopes(grid.plan, crossings, columns), np.ones(len(columns))])
     rises = np.zeros(len(columns))
     for back, weight in enumerate((phase, 1 - phase)):

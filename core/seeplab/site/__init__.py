@@ -15,6 +15,7 @@ from seeplab.lazy import lazy_exports
 
 __all__ = [
     "Borehole",
+    "Cavern",
     "Conduit",
     "Curtain",
     "Dam",
@@ -31,6 +32,7 @@ __all__ = [
     "Log",
     "Material",
     "MeshSettings",
+    "Pit",
     "Plane",
     "Project",
     "Reading",
@@ -38,6 +40,7 @@ __all__ = [
     "Scenario",
     "Section",
     "Site",
+    "Spring",
     "Stage",
     "Transient",
     "Tunnel",
@@ -48,6 +51,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from seeplab.site.cavities import Cavern, Pit
     from seeplab.site.decisions import Limits, Scenario
     from seeplab.site.domain import Domain, Focus, MeshSettings
     from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Plane, Zone
@@ -56,9 +60,9 @@ if TYPE_CHECKING:
     from seeplab.site.site import Site, Transient
     from seeplab.site.structures import Curtain, Dam, DrainRow, Grout, Tunnel
     from seeplab.site.surface_files import terrain_from_arrays
-    from seeplab.site.waters import Borehole, Flux, Gallery, Section, Water, Well
+    from seeplab.site.waters import Borehole, Flux, Gallery, Section, Spring, Water, Well
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
-        ["decisions", "domain", "geology", "plan", "project", "site", "structures", "waters", "surface_files"],
+        ["cavities", "decisions", "domain", "geology", "plan", "project", "site", "structures", "waters", "surface_files"],
     )

@@ -23,6 +23,7 @@ _MEANING: dict[str, tuple[Kind, str]] = {
     "dip_direction": ("other", ""),
     "inclination": ("other", ""),
     "decay": ("other", "1/m"),
+    "slope": ("other", ""),
     "rotation": ("other", ""),
 }
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
+from seeplab.geometry.hollows import underside
 from seeplab.geometry.polygons import cut_below, in_polygon
 from seeplab.geometry.polylines import (
     chainages,
@@ -23,6 +24,7 @@ from seeplab.geometry.polylines import (
 from seeplab.geometry.surfaces import Terrain
 from seeplab.geometry.walls import Sweep
 from seeplab.site.base import Span
+from seeplab.site.cavities import cavity_solid
 from seeplab.site.contacts import contacts_of, elevations
 from seeplab.site.domain import Domain
 from seeplab.site.geology import Fault
@@ -128,6 +130,14 @@ def surface(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
     top = ground(site.domain, x, y)
     for dam in site.all_dams:
         top = np.maximum(top, dam_top(site, dam, x, y))
+    return top
+
+
+def dug_surface(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
+    """The `surface` once the pits are dug out of it."""
+    top = surface(site, x, y)
+    for pit in site.pits:
+        top = np.minimum(top, underside(cavity_solid(site.domain, pit), *_plan(x, y)))
     return top
 
 
@@ -274,9 +284,11 @@ def material_at(site: Site, points: Floats) -> Ints:
 
 
 def in_ground(site: Site, points: Floats) -> Mask:
-    """Whether points lie in the modelled ground or the dam, and not in the dug part of a tunnel."""
+    """Whether points lie in the modelled ground or the dam, and not in a cavern, a pit or the dug part of a tunnel."""
     x, y, z = np.moveaxis(points, -1, 0)
-    inside = covered(site.domain, x, y) & (z >= site.domain.bottom - TOUCH) & (z <= surface(site, x, y) + TOUCH)
+    inside = covered(site.domain, x, y) & (z >= site.domain.bottom - TOUCH) & (z <= dug_surface(site, x, y) + TOUCH)
+    for cavern in site.caverns:
+        inside = inside & ~cavity_solid(site.domain, cavern).contains(points, -10 * TOUCH)
     return inside & ~in_bore(site, points) if site.tunnel else inside
 
 

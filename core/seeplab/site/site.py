@@ -6,15 +6,16 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from seeplab.site.base import Date, Feature, Frozen, Metres, Name, Profile
+from seeplab.site.cavities import Cavern, Cavity, Pit
 from seeplab.site.domain import Domain, MeshSettings
 from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
-from seeplab.site.waters import Borehole, Flux, Gallery, Section, Water, Well, Window
+from seeplab.site.waters import Borehole, Flux, Gallery, Section, Spring, Water, Well, Window
 from seeplab.units import PER_METRE, Duration, Flow, FluxRate
 from seeplab.words import describe
 
-FLOWING = ("waters", "drains", "galleries", "wells", "conduits")
-STRUCTURES = ("dam", "dams", "curtains", "drains", "galleries", "wells", "tunnel")
+FLOWING = ("waters", "drains", "galleries", "wells", "caverns", "pits", "springs", "conduits")
+STRUCTURES = ("dam", "dams", "curtains", "drains", "galleries", "wells", "caverns", "pits", "tunnel")
 """The keys of the project file that hold a structure, or a list of them."""
 
 
@@ -70,6 +71,9 @@ class Site(Frozen):
     drains: tuple[DrainRow, ...] = ()
     galleries: tuple[Gallery, ...] = ()
     wells: tuple[Well, ...] = ()
+    caverns: tuple[Cavern, ...] = ()
+    pits: tuple[Pit, ...] = ()
+    springs: tuple[Spring, ...] = ()
     tunnel: Tunnel | None = None
     transient: Transient | None = None
     boreholes: tuple[Borehole, ...] = ()
@@ -127,6 +131,11 @@ class Site(Frozen):
     def unit(self, unit: str) -> str:
         """The unit that this site's flows or volumes have in place of `unit`: a section's are for each metre."""
         return PER_METRE.get(unit, unit) if self.domain.is_section else unit
+
+    @property
+    def cavities(self) -> tuple[Cavity, ...]:
+        """The pits and the caverns."""
+        return (*self.pits, *self.caverns)
 
     @property
     def windows(self) -> tuple[Window, ...]:

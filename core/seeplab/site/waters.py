@@ -170,6 +170,17 @@ class Well(Feature):
         return self
 
 
+class Spring(Frozen):
+    """A name for the water that seeps from the ground within `radius` of a point, and from conduits that open there."""
+
+    name: Name
+    x: Metres
+    y: Metres
+    radius: Length
+
+    bystanders = ("name",)
+
+
 class Section(Frozen):
     """An upright rectangle over a line in plan. Flow counts as positive from the line's left to its right."""
 
