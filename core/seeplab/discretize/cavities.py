@@ -35,13 +35,12 @@ def with_cavities(site: Site, mesh: Mesh, whole: Conductance) -> Conductance:
     return Conductance(direct, None if whole.cross is None else kept @ whole.cross @ kept)
 
 
-def undug_shares(mesh: Mesh) -> Floats:
-    """(edges,) the part of each edge's length that lies in no cavity."""
-    shares = np.ones(len(mesh.tail))
+def undug(mesh: Mesh, volumes: Floats) -> Floats:
+    """(edges,) the m³ of ground that each edge stands for, from the `volumes` of the cells' edges before digging."""
+    left = np.pad(volumes, (0, len(mesh.tail) - len(volumes)))
     if (cut := mesh.cavities) is not None:
-        shares[cut.closed] = 0
-        np.add.at(shares, cut.parents, cut.shares)
-    return shares
+        left[cut.closed], left[cut.edges] = 0, volumes[cut.parents] * cut.shares
+    return left
 
 
 def cavity_nodes(site: Site, mesh: Mesh) -> tuple[Ints, Ints, Floats, Mask]:
@@ -58,4 +57,7 @@ def cavity_nodes(site: Site, mesh: Mesh) -> tuple[Ints, Ints, Floats, Mask]:
     nodes = np.flatnonzero(own)
     level = np.array([-np.inf if part.level is None else part.level for part in site.cavities])[cut.inside[nodes]]
     z = mesh.points[nodes, 2]
-    return nodes, cut.inside[nodes], np.maximum(level, z), (nodes < mesh.ground_nodes) | (level >= z - TOUCH)
+    held = (nodes < mesh.ground_nodes) | (level >= z - TOUCH)
+    if not site.saturated:  # a roof can only drip, and would be a dead end for falling water if it could close
+        held |= np.isin(nodes, cut.walls[mesh.points[cut.walls, 2] < mesh.points[cut.hosts, 2]])
+    return nodes, cut.inside[nodes], np.maximum(level, z), held

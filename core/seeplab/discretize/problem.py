@@ -8,7 +8,7 @@ import numpy as np
 from seeplab.arrays import Floats, Ints
 from seeplab.discretize import non_darcy
 from seeplab.discretize.boundary import boundary
-from seeplab.discretize.cavities import undug_shares
+from seeplab.discretize.cavities import undug
 from seeplab.discretize.conductance import assemble
 from seeplab.flow.network import Network
 from seeplab.flow.problem import FlowProblem
@@ -41,13 +41,11 @@ def capacities(site: Site, mesh: Mesh) -> tuple[Floats, Floats]:
     They are Ss V and Sy V', where V is the node's share of the ground and V' the ground between it and the node below.
     """
     materials = site.materials.values()
-    edges = np.flatnonzero(mesh.rise[: len(mesh.cut_factor)] > 0)
-    undug = undug_shares(mesh)[edges]
+    edges = np.flatnonzero(mesh.rise > 0)
 
     def held_by(ends: Ints, values: list[float]) -> Floats:
-        volumes = mesh.volumes(mesh.fractions.mean(np.array(values, float)))[edges] * undug
-        held = np.bincount(ends[edges], volumes, len(mesh.points)).astype(float)
-        return held * (mesh.cavities.inside < 0) if mesh.cavities else held
+        volumes = undug(mesh, mesh.volumes(mesh.fractions.mean(np.array(values, float))))[edges]
+        return np.bincount(ends[edges], volumes, len(mesh.points)).astype(float)
 
     storage = [material.specific_storage / 2 for material in materials]
     pores = held_by(mesh.head, [material.specific_yield * (not site.saturated) for material in materials])

@@ -72,7 +72,7 @@ class Face:
 
     @cached_property
     def surface(self) -> Floats:
-        return fields.known(self.site, *self.xy, layout.surface(self.site, *self.xy))
+        return fields.known(self.site, *self.xy, layout.dug_surface(self.site, *self.xy))
 
     @cached_property
     def depth(self) -> Floats:

@@ -86,9 +86,15 @@ def limits(site: Site) -> Floats:
     return np.transpose([domain.x, domain.y, (domain.bottom, top + abs(top - domain.bottom) / 4)])
 
 
+def dug_ground(site: Site, x: Floats, y: Floats) -> Floats:
+    """The natural ground, with the pits dug out of it."""
+    ground = layout.ground(site.domain, x, y)
+    return np.minimum(ground, layout.dug_surface(site, x, y)) if site.pits else ground
+
+
 def rock_top(site: Site, x: Floats, y: Floats) -> Floats:
     """The top of the ground, or the underside of the dam."""
-    return known(site, x, y, np.minimum(layout.ground(site.domain, x, y), layout.foundation(site, x, y)))
+    return known(site, x, y, np.minimum(dug_ground(site, x, y), layout.foundation(site, x, y)))
 
 
 def on_dam(site: Site, x: Floats, y: Floats) -> Mask:
@@ -123,7 +129,7 @@ def water_edges(site: Site) -> list[Floats]:
 
 def wet_top(field: Field, x: Floats, y: Floats) -> Floats:
     """How far up the ground is saturated; NaN where it is dry to the bottom."""
-    surface = known(field.site, x, y, layout.surface(field.site, x, y))
+    surface = known(field.site, x, y, layout.dug_surface(field.site, x, y))
     return surface if field.site.saturated else np.minimum(field.water_table(x, y), surface)
 
 

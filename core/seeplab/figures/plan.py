@@ -23,6 +23,7 @@ from seeplab.site.geology import Zone
 from seeplab.site.site import Site
 
 _BOREHOLE = Style("Borehole", "#ffffff", INK, symbol="circle")
+_SPRING = Style("Spring", "#1668c4", "#ffffff", symbol="triangle-up", area=130)
 _SPOT = Style(fill=RED, stroke="#ffffff", symbol="cross")
 _CUT = Style("Line of a section", stroke=INK, width=0.9, dashed=True)
 
@@ -110,6 +111,10 @@ def _buried(top: Top) -> Iterator[Item]:
 def _lines(site: Site) -> Iterator[Item]:
     for conduit in site.conduits:
         yield Shape(np.array(conduit.points, float)[:, :2], fields.conduit_style(site, conduit), conduit.name)
+    for spring in site.springs:
+        circle = shapely.Point(spring.x, spring.y).buffer(spring.radius) & fields.modelled_area(site.domain)
+        yield from shapes.areas(circle, Style(stroke=_SPRING.fill, dashed=True), spring.name)
+        yield from (polyline(spring.x, spring.y, _SPRING, spring.name), Label(spring.name, (spring.x, spring.y)))
     for section in site.sections:
         yield Shape(np.array(section.line, float), shapes.FLOW_SECTION, section.name)
 

@@ -96,7 +96,7 @@ class Top:
 
     @cached_property
     def z(self) -> Floats:
-        return fields.known(self.site, *self._probes, layout.ground(self.site.domain, *self._probes))
+        return fields.known(self.site, *self._probes, fields.dug_ground(self.site, *self._probes))
 
     @cached_property
     def sampled(self) -> Floats:

@@ -1,7 +1,7 @@
 """Solids as unions of convex pieces. A line through one is cut exactly, however thin the solid is."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -72,6 +72,16 @@ class Solid:
             near = piece.near(points - margin, points + margin)
             inside[near] |= (piece.depths(points[near]) >= -margin).all(-1)
         return inside
+
+    def within(self, limit: Convex) -> "Solid":
+        """The part of it that also lies in a convex region."""
+        faces = ("normals", "offsets", "thicknesses")
+        return Solid(
+            tuple(
+                replace(piece, **{key: np.r_[getattr(piece, key), getattr(limit, key)] for key in faces})
+                for piece in self.pieces
+            )
+        )
 
     def spans(self, starts: Floats, ends: Floats, margin: float = 0.0) -> tuple[Floats, Floats]:
         """Where lines (n, 3) enter and leave each piece, as shares (pieces, n) of their length."""

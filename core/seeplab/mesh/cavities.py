@@ -58,7 +58,9 @@ def cut_cavities(mesh: Mesh, solids: Sequence[Solid]) -> Mesh:
     ends = np.array([mesh.tail, mesh.head])
     first, last = mesh.points[ends[:, :count]]
     low, high = np.minimum(first, last), np.maximum(first, last)
-    near = np.flatnonzero(np.any([((high >= lo - TOUCH) & (low <= hi + TOUCH)).all(1) for lo, hi in (s.bounds for s in solids)], 0))
+    near = np.flatnonzero(
+        np.any([((high >= lo - TOUCH) & (low <= hi + TOUCH)).all(1) for lo, hi in (s.bounds for s in solids)], 0)
+    )
     parents, hosts, others = np.tile(near, 2), ends[:, near].ravel(), ends[::-1, near].ravel()
     shares, met = _first_meetings(solids, mesh.points[hosts], mesh.points[others])
     kept = (met >= 0) & (inside[hosts] < 0)

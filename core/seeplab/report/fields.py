@@ -100,6 +100,22 @@ DRAINS = {
     "level": Key("Overflow", "m"),
 }
 GALLERIES = {"name": NAME, "radius": RADIUS, "points": POINTS}
+CAVERNS = {
+    "name": NAME,
+    "outline": OUTLINE,
+    "z": Key("Floor to roof", "m", span=True),
+    "centre": Key("Centre x, y, z", "m"),
+    "radius": Key("Radius, or half-axes", "m"),
+    "level": Key("Held at", "m", absent="Empty"),
+}
+PITS = {
+    "name": NAME,
+    "outline": OUTLINE,
+    "floor": Key("Floor", "m"),
+    "slope": Key("Side slope", "°"),
+    "level": Key("Held at", "m", absent="Pumped dry"),
+}
+SPRINGS = {"name": NAME, "x": X, "y": Y, "radius": RADIUS}
 WELLS = {
     "name": NAME,
     "x": X,

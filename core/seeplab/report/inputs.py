@@ -139,6 +139,8 @@ def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     note = "The rate is for each m² of a side, or of the plan."
     yield from _listed("Given fluxes", map(entry, project.fluxes), fields.FLUXES, units, note)
     yield from _listed("Wells", map(entry, project.wells), fields.WELLS, units)
+    note = "A spring is all that seeps from the ground within its radius."
+    yield from _listed("Springs", map(entry, project.springs), fields.SPRINGS, units, note)
 
 
 def _curtain(project: Project, curtain: Curtain) -> Entry:
@@ -177,6 +179,11 @@ def _structures(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     inclined = ". An inclined one passes through the row's line at its overflow, and its foot lies upstream if its "
     note += f"{inclined}inclination is positive." if any(any(row.angles) for row in project.drains) else ", upright."
     yield from _listed("Drain rows", rows, fields.DRAINS, units, note)
+    note = "The walls are a seepage face above any water in it."
+    yield from _listed("Caverns", map(entry, project.caverns), fields.CAVERNS, units, note)
+    yield from _listed(
+        "Pits", map(entry, project.pits), fields.PITS, units, f"The outline is that of the floor. {note}"
+    )
     yield from _listed(
         "Galleries", map(entry, project.galleries), fields.GALLERIES, units, "They are at zero pressure."
     )

@@ -4,24 +4,34 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from seeplab.arrays import Floats
 from seeplab.discretize.boundary import SEEPAGE
+from seeplab.mesh.elements import Mesh
+from seeplab.mesh.patches import patches
+from seeplab.site.waters import Spring
 
 if TYPE_CHECKING:
     from seeplab.results.solution import Solution
 
 
+def _shares(mesh: Mesh, spring: Spring) -> Floats:
+    """(nodes,) how much of each node's ground lies in the spring's circle."""
+    tiles, centre = patches(mesh, "ground"), np.array([spring.x, spring.y])
+    areas, within = tiles.areas * tiles.normals[:, 2], spring.radius - np.hypot(*(tiles.centres[:, :2] - centre).T)
+    covered = areas * np.clip(0.5 + within / np.sqrt(areas + 1e-30), 0, 1)
+    inside, whole = (np.bincount(tiles.nodes, each, len(mesh.points)) for each in (covered, areas))
+    mouths = 1.0 * (np.hypot(*(mesh.points[:, :2] - centre).T) <= spring.radius)
+    return np.divide(inside, whole, out=mouths, where=whole > 0)
+
+
 def spring_flows(solution: "Solution") -> dict[str, float]:
     """The m³/s into the ground at each spring, which is never positive.
 
-    A node of the ground counts by about the share of its area that lies in the spring's circle, so that the flow does
+    A node of the ground counts by the share of its area that lies in the spring's circle, so that the flow does
     not jump with the mesh. The mouth of a conduit counts wholly or not at all. Springs that overlap share the water.
     """
-    springs, boundary, mesh, grid = solution.site.springs, solution.problem.boundary, solution.mesh, solution.columns
+    springs, boundary, mesh = solution.site.springs, solution.problem.boundary, solution.mesh
     nodes = np.flatnonzero((boundary.owner == boundary.names.index(SEEPAGE)) & (solution.reactions != 0))
-    widths = np.full(len(mesh.points), 1e-9)
-    widths[grid.top] = np.sqrt(grid.plan.areas)
-    places = np.array([(each.x, each.y, each.radius) for each in springs])
-    within = places[:, 2:] - np.linalg.norm(mesh.points[nodes, :2] - places[:, None, :2], axis=2)
-    shares = np.clip(0.5 + within / widths[nodes], 0, 1)
+    shares = np.array([_shares(mesh, each)[nodes] for each in springs])
     flows = shares / np.maximum(shares.sum(0), 1) @ solution.reactions[nodes]
     return {each.name: float(flow) + 0.0 for each, flow in zip(springs, flows, strict=True)}

@@ -64,5 +64,16 @@ if TYPE_CHECKING:
 else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
-        ["cavities", "decisions", "domain", "geology", "plan", "project", "site", "structures", "waters", "surface_files"],
+        [
+            "cavities",
+            "decisions",
+            "domain",
+            "geology",
+            "plan",
+            "project",
+            "site",
+            "structures",
+            "waters",
+            "surface_files",
+        ],
     )

@@ -7,7 +7,8 @@ from typing import Any
 
 from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
-from seeplab.site import cross_section, dam_rules, ground_rules, tunnel_rules
+from seeplab.site import cavity_rules, cross_section, dam_rules, ground_rules, tunnel_rules
+from seeplab.site.cavities import Cavern, Pit
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
@@ -28,6 +29,8 @@ STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {
     Dam: dam_rules.dam_mistakes,
     Curtain: dam_rules.curtain_mistakes,
     DrainRow: dam_rules.line_mistakes,
+    Cavern: cavity_rules.mistakes,
+    Pit: cavity_rules.mistakes,
     Tunnel: tunnel_rules.mistakes,
 }
 """What a kind of structure asks of the rest of the project, by the class of its entry."""
@@ -36,7 +39,13 @@ STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {
 def check(project: Project) -> None:
     """Each rule may rely on those before it."""
     entries = (_counts, cross_section.mistakes, _names, _materials, _layers, _stages)
-    places = (ground_rules.misplaced_surveys, misplaced, ground_rules.excessive_decay, _structures)
+    places = (
+        ground_rules.misplaced_surveys,
+        misplaced,
+        ground_rules.excessive_decay,
+        _structures,
+        cavity_rules.spring_mistakes,
+    )
     for rule in (*entries, *places, _drainage, _readings, _factors):
         for field, sentence in rule(project):
             raise InputError(sentence, field)
@@ -147,11 +156,11 @@ def _drainage(project: Project) -> Mistakes:
     """A steady head needs somewhere for water to leave, and some water to begin with."""
     for stage in project.stage_names:
         site = project.site(stage)
-        if site.waters or any(well.level is not None for well in site.wells):
+        if site.waters or any(part.level is not None for part in (*site.wells, *site.cavities)):
             continue
         if site.transient and site.transient.initial is not None:
             continue
-        drained = site.drains or site.galleries
+        drained = site.drains or site.galleries or site.cavities
         if site.domain.confined and not drained:
             yield "waters", f"The site has no outlet{during(stage)}, since its ground is sealed: add a water."
         inflows = [site.domain.recharge, *(flux.rate for flux in site.fluxes), *(-(w.rate or 0) for w in site.wells)]

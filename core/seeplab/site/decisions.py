@@ -23,6 +23,8 @@ class Limits(Frozen):
     """For a tunnel's wettest reach, grouted or bare, where that may take more than `inflow`."""
     ring_pressure: Positive | None = None
     """Metres of water."""
+    excavation_inflow: Annotated[Flow, Field(gt=0)] | None = None
+    """Into all caverns and pits together."""
     chance: Annotated[Number, Field(ge=0.005, lt=0.5)] = 0.05
     """The largest chance of exceeding a limit with which a check passes. The draws cannot resolve a smaller one."""
     stages: tuple[Name, ...] = ()

@@ -140,7 +140,7 @@ def _lines(project: Project) -> Mistakes:
 
 def _in_plan(project: Project) -> Mistakes:
     domain = project.domain
-    for kind in ("boreholes", "wells"):
+    for kind in ("boreholes", "wells", "springs"):
         parts = getattr(project, kind)
         x, y = np.array([(part.x, part.y) for part in parts]).reshape(-1, 2).T
         for i in np.flatnonzero(~layout.covered(domain, x, y)):

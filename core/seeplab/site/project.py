@@ -18,7 +18,7 @@ from seeplab.site.site import Site
 from seeplab.site.targets import with_unchecked_values
 from seeplab.words import describe
 
-STAGED = ("waters", "fluxes", "dams", "curtains", "drains", "galleries", "wells")
+STAGED = ("waters", "fluxes", "dams", "curtains", "drains", "galleries", "wells", "caverns", "pits")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,10 @@ def mistakes(project: Project, tunnel: Tunnel) -> Mistakes:
 def _company(project: Project, tunnel: Tunnel) -> Mistakes:
     others: dict[str, Any] = {
         "a dam": project.all_dams,
-        **{kind: getattr(project, kind) for kind in ("curtains", "conduits", "drains", "galleries", "wells")},
+        **{
+            kind: getattr(project, kind)
+            for kind in ("curtains", "conduits", "drains", "galleries", "wells", "caverns", "pits", "springs")
+        },
         "a terrain grid": not isinstance(project.domain.ground, float | tuple),
         "an outline of the domain": project.domain.outline,
         "transient flow": project.transient or any(stage.transient for stage in project.stages),

@@ -10,7 +10,17 @@ from seeplab.execution.workers import Workers
 from seeplab.results.solution import Solution
 from seeplab.results.steady import restore, solve
 from seeplab.results.transient import History, simulate
-from seeplab.verification import boundaries, cutoffs, free_surface, materials, openings, shapes, transient, tunnels
+from seeplab.verification import (
+    boundaries,
+    caverns,
+    cutoffs,
+    free_surface,
+    materials,
+    openings,
+    shapes,
+    transient,
+    tunnels,
+)
 from seeplab.verification.problem import Check, Problem
 
 FAMILIES = {
@@ -18,7 +28,7 @@ FAMILIES = {
     "Cutoffs": cutoffs.PROBLEMS,
     "Leaky beds and given fluxes": boundaries.PROBLEMS,
     "Shapes": shapes.PROBLEMS,
-    "Openings": openings.PROBLEMS,
+    "Openings": (*openings.PROBLEMS, *caverns.PROBLEMS),
     "Tunnels": tunnels.PROBLEMS,
     "Transient flow": transient.PROBLEMS,
     "Contrast, anisotropy and non-Darcy flow": materials.PROBLEMS,

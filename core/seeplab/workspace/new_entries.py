@@ -25,6 +25,7 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
     behind = _behind_the_curtains(project, x, dx)
     row = [max(y - dy, domain.y[0]), min(y + dy, domain.y[1])]
     outlet = math.floor(10 * layout.ground(domain, behind, np.linspace(row[0], row[1], 101)).min()) / 10
+    square = [[x + u * dx / 2, y + v * dy / 2] for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
     entries: dict[str, dict[str, Any]] = {
         "materials": {"k": "1e-6 m/s"},
         "layers": {**material, "thickness": dz},
@@ -50,6 +51,9 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
         },
         "galleries": {"points": [[behind, end, deep] for end in row], "radius": min(1.5, dz / 5)},
         "wells": {"x": x, "y": y, "radius": min(0.1, dy / 100), "level": deep},
+        "caverns": {"outline": square, "z": [deep - dz / 2, deep + dz / 2]},
+        "pits": {"outline": square, "floor": top - 2 * dz, "slope": 45},
+        "springs": {"x": x, "y": y, "radius": dx / 2},
         "tunnel": {"y": y, "z": deep, "radius": min(dz, dy) / 2, "face": x},
         "grout": {**material, "thickness": project.tunnel.radius / 2 if project.tunnel else 1.0},
         "sections": {"line": [[x, domain.y[0]], [x, domain.y[1]]]},

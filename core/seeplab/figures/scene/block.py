@@ -148,7 +148,7 @@ class Block:
 
     def ground(self) -> pv.PolyData:
         """The natural ground, which runs on through a dam."""
-        return draped(self.kept, self.stations, lambda x, y: layout.ground(self.site.domain, x, y))
+        return draped(self.kept, self.stations, lambda x, y: fields.dug_ground(self.site, x, y))
 
     def top(self, top: Top, bands: Bands | None) -> Iterator[Painted]:
         x, y = self.site.domain.x, self.site.domain.y
@@ -163,7 +163,7 @@ class Block:
     def _shade(self) -> Image.Image:
         """The slopes in a low sun, since the viewer's own lamp sits on the camera and flattens them."""
         x, y = np.linspace(*self.site.domain.x, 140), np.linspace(*self.site.domain.y, 140)
-        dy, dx = np.gradient(layout.ground(self.site.domain, *np.meshgrid(x, y)), y, x)
+        dy, dx = np.gradient(fields.dug_ground(self.site, *np.meshgrid(x, y)), y, x)
         light = (0.35 * dx + 0.45 * dy + 0.82) / np.sqrt(1 + dx**2 + dy**2)
         return Image.fromarray((255 * np.clip(0.68 + 0.36 * light, 0, 1)).astype(np.uint8)[::-1]).convert("RGB")
 

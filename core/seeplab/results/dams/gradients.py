@@ -140,25 +140,49 @@ def _layering(solution: Solution, points: Floats, inward: Floats) -> Floats:
     return resistivity[:, :8].mean(1) * spans.sum(1) / (spans * resistivity).sum(1)
 
 
-def exit_gradient(solution: Solution) -> ExitGradient | None:
-    """Square to the ground, wherever water leaves it downstream. It is None without a dam or a curtain.
-
-    Beside a curtain it is taken upright, since a difference in head through the curtain lifts no ground.
-    """
+def _exits_downstream(solution: Solution, length: float) -> tuple[Floats, Floats]:
+    """The points (n, 3) at which water leaves the ground past a dam or a curtain, and vectors so long into it."""
     site, mesh = solution.site, solution.mesh
     if not (site.all_dams or site.curtains):
-        return None
-    length, found = min(EXIT_LENGTH, mesh.height / 20), sides(solution)
-    points = mesh.points[mesh.on_ground & (solution.inflows < 0) & ~found.upstream]
+        return np.empty((0, 3)), np.empty((0, 3))
+    points = mesh.points[mesh.on_ground & (solution.inflows < 0) & ~sides(solution).upstream]
     x, y, z = points.T
     points = points[(z <= layout.ground(site.domain, x, y) + 1e-3 * length) & ~_beside_a_dam(site, x, y)]
     inward = length * _inward_normals(site, points, length / 2)
     inward[_meets_a_structure(site, points, points + 2 * inward)] = 0, 0, -length
+    return points, inward
+
+
+def _exits_in_pits(solution: Solution) -> Floats:
+    """The points (n, 3) at which water rises through the floor of a pit."""
+    mesh, found = solution.mesh, [np.empty((0, 3))]
+    for index, pit in enumerate(solution.site.pits):
+        assert mesh.cavities
+        walls = mesh.cavities.walls
+        points = mesh.points[walls[(mesh.cavities.inside[walls] == index) & (solution.inflows[walls] < 0)]]
+        found.append(points[abs(points[:, 2] - pit.floor) < ON_SIDE])
+    return np.concatenate(found)
+
+
+def exit_gradient(solution: Solution) -> ExitGradient | None:
+    """Square to the ground, wherever water leaves it downstream or on a pit's floor.
+
+    It is None without a dam, a curtain or a pit. Beside a curtain it is taken upright, since a difference in head
+    through the curtain lifts no ground.
+    """
+    site, mesh = solution.site, solution.mesh
+    if not (site.all_dams or site.curtains or site.pits):
+        return None
+    length = min(EXIT_LENGTH, mesh.height / 20)
+    (points, inward), floors = _exits_downstream(solution, length), _exits_in_pits(solution)
+    points, inward = np.r_[points, floors], np.r_[inward, np.tile([0, 0, -length], (len(floors), 1))]
     gradient = (solution.head_at(points + inward) - mesh.grid.interpolate(solution.head, points)) / length
     gradient *= _layering(solution, points, inward)
     gradient[np.isnan(gradient) | _meets_a_structure(site, points, points + inward)] = 0
     if (gradient > 0).any():
         return ExitGradient(float(gradient.max()), tuple(points[gradient.argmax()].tolist()), length)
-    dams = site.all_dams
-    at = layout.highest_section(site, dams[0]).toe[:2] if dams else found.line.mean(0)
+    if site.all_dams:
+        at = layout.highest_section(site, site.all_dams[0]).toe[:2]
+    else:
+        at = sides(solution).line.mean(0) if site.curtains else np.mean(site.pits[0].outline, 0)
     return ExitGradient(0.0, (float(at[0]), float(at[1]), float(layout.ground(site.domain, *at))), length)

@@ -1,0 +1,90 @@
+"""Caverns and open pits: their inflow, the exit gradient on a pit's floor, and their dimensions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seeplab.geometry.polygons import rectangle, ring
+from seeplab.results.kinds.base import Detail, StructureKind
+from seeplab.results.kinds.dam import EXIT_GRADIENT
+from seeplab.results.output import Output
+from seeplab.results.solution import Solution
+from seeplab.site import layout
+from seeplab.site.base import Span
+from seeplab.site.cavities import Cavern, Pit, cavity_solid
+from seeplab.site.design_variables import DESIGN, WATER, DesignVariable, linear_variable
+from seeplab.site.project import Project
+from seeplab.site.targets import value_at
+
+
+def _inflow(solution: Solution) -> float:
+    return -sum(solution.flows[part.name] for part in solution.site.cavities)
+
+
+INFLOW = Output(
+    "excavation_inflow",
+    "Inflow to the excavation",
+    "m³/d",
+    "flow",
+    _inflow,
+    rank=5,
+    limits=("excavation_inflow",),
+    remedy="wells round the excavation",
+    predicted=True,
+)
+
+
+def _dimension(name: str, target: str, base: float, track: Span, unit: str = "m") -> DesignVariable:
+    """It is never previewed, since it moves a wall through the field."""
+    return linear_variable(name, target, DESIGN, base, track, (base, base), unit=unit)
+
+
+def _level(kind: StructureKind[Cavern] | StructureKind[Pit]) -> Iterator[DesignVariable]:
+    if (level := kind.part.level) is not None:
+        depth = level - kind.part.floor
+        track = (kind.part.floor, level + max(depth / 2, 1))
+        name, target = kind.label("water level"), f"{kind.path}.level"
+        yield linear_variable(name, target, WATER, level, track, (level - depth / 2, level + depth / 4))
+
+
+class CavernKind(StructureKind[Cavern]):
+    noun, order = "Cavern", 36
+
+    def outputs(self) -> Iterator[Output]:
+        yield INFLOW
+
+    def variables(self, project: Project) -> Iterator[DesignVariable]:
+        if self.part.z:
+            (floor, roof), height = self.part.z, self.part.z[1] - self.part.z[0]
+            lowest = max(floor - height, min(self.site.domain.bottom, floor))
+            yield _dimension(self.label("floor level"), f"{self.path}.z.0", floor, (lowest, floor + 0.45 * height))
+            yield _dimension(self.label("roof level"), f"{self.path}.z.1", roof, (roof - 0.45 * height, roof + height))
+        else:
+            radius, least = value_at(self.part, "radius"), float(np.min(self.part.radius or 0.0))
+            yield _dimension(self.label("radius"), f"{self.path}.radius", radius, (radius - least / 2, radius + least))
+        yield from _level(self)
+
+    def detail(self) -> Detail:
+        x, y, _ = cavity_solid(self.site.domain, self.part).bounds.T
+        return Detail([ring(self.part.outline or rectangle(x, y))])
+
+
+class PitKind(StructureKind[Pit]):
+    noun, order = "Pit", 35
+
+    def outputs(self) -> Iterator[Output]:
+        yield from (INFLOW, EXIT_GRADIENT)
+
+    def variables(self, project: Project) -> Iterator[DesignVariable]:
+        pit, domain = self.part, self.site.domain
+        depth = abs(float(layout.ground(domain, *np.transpose(pit.outline)).max()) - pit.floor)
+        lowest = pit.floor - min(depth, 0.9 * (pit.floor - domain.bottom))
+        highest = min(pit.floor + 0.8 * depth, np.inf if pit.level is None else pit.level)
+        yield _dimension(self.label("floor level"), f"{self.path}.floor", pit.floor, (lowest, highest))
+        if pit.slope < 90:
+            track = (max(pit.slope - 20, 5), min(pit.slope + 20, 90))
+            yield _dimension(self.label("side slope"), f"{self.path}.slope", pit.slope, track, "°")
+        yield from _level(self)
+
+    def detail(self) -> Detail:
+        return Detail([ring(self.part.outline)])
