@@ -11,6 +11,7 @@ from pages.widgets import results, session
 from pages.widgets.choices import choose
 from pages.widgets.field import show_field
 from pages.widgets.steps import require
+from pages.widgets.surroundings import show_surroundings
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
 from pages.widgets.warnings import show_warnings
@@ -22,7 +23,7 @@ from seeplab.figures.theme import number
 from seeplab.figures.vtu import to_vtu
 from seeplab.review import project_warnings
 from seeplab.site.plan import NATURAL
-from seeplab.steps import inversion, mesh_check, solving
+from seeplab.steps import inversion, mesh_check, solving, surroundings
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
@@ -75,9 +76,12 @@ whole_run = {"Stage": stage, "Values": "as saved" if project is own else "calibr
 about = whole_run | ({f"Time ({run.time_unit})": now} if run else {})
 darcy = None if run else solving.darcy(context, stage, project)
 three_meshes = mesh_check.mesh_check(replace(context, project=project), stage)
+drained = surroundings.applies(project, stage)
+seconds = float(run.history.times[step]) if run and now < end else None
 topics: list[tuple[str, object, Callable[[], None]]] = [
     ("In time", run, lambda: results.course(run, whole_run, now) if run else None),
     *((each.title, True, partial(results.topic, each, about)) for each in findings.topics),
+    ("Surroundings", drained, partial(show_surroundings, context, project, stage, seconds, about)),
     ("Budget and levels", True, partial(results.budget, findings, about, measured=stage == NATURAL and not run)),
     ("Karst and fast flow", site.conduits or not findings.is_darcian, partial(results.karst, findings, about, darcy)),
     ("Mesh check", True, partial(results.mesh, three_meshes, whole_run)),

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from seeplab.inversion.sensitivity import Sensitivity
     from seeplab.report.document import Report
     from seeplab.results.solution import Solution
+    from seeplab.results.surroundings import Surroundings
     from seeplab.results.transient import History
     from seeplab.sampling.analysis import Analysis
     from seeplab.sampling.balance import Balance
@@ -168,6 +169,38 @@ class Study:
             2.0
         """
         return solving.history(self.context, stage)
+
+    def surroundings(self, stage: str, against: str | None = None, time: float | None = None) -> Step[Surroundings]:
+        """Return the step that gives a stage's drawdown, and the water that each spring, river and well loses.
+
+        The result has `drawdowns` in metres by borehole, `drawdown_at(x, y)`, and `losses` in m³/s by outlet.
+
+        Args:
+            stage: The stage that has the works.
+            against: A steady stage, by default the natural one. A transient stage's own name stands for its start.
+            time: Seconds into a transient stage. By default, its end.
+
+        Example:
+            >>> study.surroundings("Flood").run().drawdowns["P1"] < 0  # a flood raises the level
+            True
+        """
+        from seeplab.steps import surroundings
+
+        return surroundings.surroundings(self.context, stage, against, time)
+
+    def drawdown_intervals(self, stage: str, time: float | None = None) -> Step[dict[str, tuple[float, float]]] | None:
+        """Return the step that gives the 95% interval of each drawdown and loss, by the output's id and in its unit.
+
+        They allow for the errors of the calibration and of the mesh. It returns None until `fit` has been run, and for
+        a stage that adds no opening, well or drain to the natural one.
+
+        Example:
+            >>> study.drawdown_intervals("Flood") is None
+            True
+        """
+        from seeplab.steps import surroundings
+
+        return surroundings.intervals(self.context, stage, time)
 
     def mesh_check(self, stage: str = NATURAL) -> Step[MeshCheck]:
         """Return the step that solves a stage on three meshes, and estimates the mesh's error in each output.

@@ -8,6 +8,7 @@ import numpy as np
 from seeplab.columns import Column
 from seeplab.errors import InputError
 from seeplab.results.outputs import of_structures
+from seeplab.results.surroundings import CHECKS
 from seeplab.site.decisions import Limits
 from seeplab.site.project import Project
 from seeplab.units import SIZE
@@ -34,7 +35,7 @@ class Limit:
 
 def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
     """For those of the columns that are checked."""
-    found, outputs = {}, of_structures(project)
+    found, outputs = {}, of_structures(project) | CHECKS
     for column in columns:
         if (output := outputs.get(column.id)) and output.limits:
             given = [getattr(project.limits, field) for field in output.limits]
@@ -48,7 +49,7 @@ def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
 
 def unused_limits(project: Project, columns: Iterable[Column]) -> list[str]:
     """The keys of `[limits]` that are set, but hold none of these checked columns."""
-    outputs = of_structures(project)
+    outputs = of_structures(project) | CHECKS
     used = {"chance", "stages", "source", *(field for column in columns for field in outputs[column.id].limits)}
     return [field for field, value in project.limits if value and field not in used]
 

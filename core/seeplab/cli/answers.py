@@ -37,6 +37,8 @@ def stage(result: Solution | History, project: Project, name: str) -> Printout:
 def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printout:
     """The `warnings` are by default those about the solution's own site."""
     from seeplab.results.outputs import outputs
+    from seeplab.results.surroundings import Surroundings
+    from seeplab.results.undisturbed import undisturbed
     from seeplab.review import site_warnings
     from seeplab.units import DAY
 
@@ -57,6 +59,8 @@ def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printou
         },
         "warnings": list(warnings),
     }
+    if solved.site.natural_site:
+        data["surroundings"] = Surroundings(undisturbed(solved), solved).as_json()
     levels = [
         (name, "no water reaches it" if name in solved.unreached else "dry" if level is None else f"{level:.2f}")
         for name, level in solved.levels.items()

@@ -12,6 +12,7 @@ from seeplab.mesh.cavities import cut_cavities
 from seeplab.mesh.columns import Columns, column_mesh
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import add_lines
+from seeplab.mesh.planes import Lattice
 from seeplab.site.layout import face_steps
 from seeplab.site.site import Site
 
@@ -41,12 +42,12 @@ def shape_of(site: Site) -> str:
     return repr(({name: getattr(site, name) for name in Site.model_fields} | unmeshed, mirrors_in_y(site), scales))
 
 
-def new_mesh(site: Site) -> Mesh:
-    """For a mesh that is used once, and should not push another out of memory."""
+def new_mesh(site: Site, lattice: Lattice | None = None) -> Mesh:
+    """For a mesh that is used once, and should not push another out of memory. The `lattice` may be another's."""
     shapes = shapes_of(site)
     if site.tunnel:
         return bore_mesh(shapes, tube_of(site, site.tunnel))
-    mesh = column_mesh(shapes)
+    mesh = column_mesh(shapes, lattice)
     assert isinstance(mesh.grid, Columns)
     mesh = cut_cavities(add_lines(shapes, mesh, mesh.grid), shapes.cavities)
     joined = {(line.kind, line.index) for line in mesh.lines if len(line.exchange.edges)}

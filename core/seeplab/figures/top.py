@@ -31,6 +31,12 @@ _TOPSOIL = 1e-4
 """What crops out is read this far under the ground, in metres, so that a zone that ends at the ground counts."""
 
 
+def map_level(site: Site) -> float:
+    """The elevation in metres at which a plan shows saturated ground: a structure's, or else mid-depth."""
+    middle = (site.domain.bottom + layout.lowest_ground(site, framing.focus(site)[0])[1]) / 2
+    return round(next((own for each in depictions(site) if (own := each.map_level) is not None), middle), 2)
+
+
 @dataclass(frozen=True)
 class Map:
     """A quantity in plan: `at(x, y)` gives it on arrays, and NaN where it has no value. The title names its unit."""
@@ -45,8 +51,7 @@ class Map:
         site = field.site
         if not site.saturated:
             return cls("Water table (m)", field.water_table, HEADS)
-        middle = (site.domain.bottom + layout.lowest_ground(site, framing.focus(site)[0])[1]) / 2
-        z = round(next((own for each in depictions(site) if (own := each.map_level) is not None), middle), 2)
+        z = map_level(site)
         title = f"Total head (m) at elevation {tick_text(z)} m"
         return cls(title, lambda x, y: field.head_at(np.stack([x, y, np.full(x.shape, z)], -1)), HEADS)
 

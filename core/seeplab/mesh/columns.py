@@ -129,8 +129,9 @@ def plan_of(shapes: Shapes, lattice: Lattice) -> Plan:
     return plan
 
 
-def column_mesh(shapes: Shapes) -> Mesh:
-    lattice = lattice_of(shapes)
+def column_mesh(shapes: Shapes, lattice: Lattice | None = None) -> Mesh:
+    """On the shapes' own lattice, unless another is given."""
+    lattice = lattice or lattice_of(shapes)
     plan, z = plan_of(shapes, lattice), lattice.planes[2]
     reach, level = z[:-1] + SLIVER * np.diff(z), np.arange(len(z))
     surface = np.maximum(shapes.surface(*plan.points.T), reach[0])

@@ -28,6 +28,7 @@ def conclusions(found: Results) -> list[str]:
     project, points = found.study.project, []
     if found.seepage and isinstance(project, Project):
         points.append(story.answer(project, found.seepage.summary(found.units), found.inversion is not None))
+    points += [found.effects.summary(found.units)] if found.effects else []
     points += design.conclusions(found)
     if accuracy := found.inversion or found.mesh:  # an inversion's summary gives the mesh's error too
         points.append(accuracy.summary)
@@ -106,6 +107,16 @@ def seepage(found: Results) -> Blocks:
                 yield Picture(charts.series_chart(table, title, units=found.units), f"{title} in the stage “{name}”.")
 
 
+def surroundings(found: Results) -> Blocks:
+    if (effects := found.effects) is None:
+        return
+    yield Text(effects.summary(found.units), "lead")
+    if not is_slab(effects.found.after.site):
+        yield Picture(effects.map(_TALL), "The drawdown in the design stage, against the natural stage.")
+    for table in effects.tables(found.units):
+        yield from listing(found.units, table.title, table.frame, table.note)
+
+
 def model(found: Results) -> Blocks:
     project, units = found.study.project, found.units
     if not isinstance(project, Project):
@@ -142,6 +153,7 @@ CHAPTERS: dict[str, Callable[[Results], Blocks]] = {
     "Findings": findings,
     "Design checks": design.checks,
     "Seepage": seepage,
+    "Effect on the surroundings": surroundings,
     "Scenarios": design.scenarios,
     "Inversion": inversion,
     "Assumptions": assumptions,

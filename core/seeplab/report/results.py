@@ -13,6 +13,7 @@ from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.figures.findings import Course, Findings
 from seeplab.figures.story import best_estimates
+from seeplab.figures.surroundings import Effects
 from seeplab.figures.theme import DisplayUnits
 from seeplab.inversion.result import Inversion
 from seeplab.inversion.sensitivity import Sensitivity
@@ -35,6 +36,8 @@ class Results:
     sensitivity: Sensitivity | None = None
     seepage: Findings | None = None
     """Of the design stage."""
+    effects: Effects | None = None
+    """Of the design stage on its surroundings, if it drains them."""
     courses: dict[str, Course] = field(default_factory=dict)
     baseline: Baseline | None = None
     checks: list[Verdict] = field(default_factory=list)
@@ -71,6 +74,7 @@ def gather(study: Study, units: DisplayUnits, progress: Progress) -> Results:
             study.project.design_stage, found.inversion, (each.estimate for each in found.checks)
         )
         found.seepage = Findings(done.get("design_stage") or done["solve"], estimates)
+        found.effects = _effects(study, study.project, progress)
         try:
             found.mesh = study.calibrated().mesh_check(study.project.design_stage).run(progress)
         except (InputError, SolveError) as error:
@@ -79,6 +83,14 @@ def gather(study: Study, units: DisplayUnits, progress: Progress) -> Results:
     found.tuning, found.search = more.get(("tuning", "")), more.get(("search", ""))
     found.courses = {stage: Course(history) for (kind, stage), history in more.items() if kind == "course"}
     return found
+
+
+def _effects(study: Study, project: Project, progress: Progress) -> Effects | None:
+    stage = project.design_stage
+    if project.site(stage).natural_site is None or project.transient:
+        return None
+    intervals = study.drawdown_intervals(stage)
+    return Effects(study.calibrated().surroundings(stage).run(progress), intervals.run(progress) if intervals else {})
 
 
 def _decisions(found: Results, project: Project, progress: Progress) -> None:

@@ -12,13 +12,15 @@ from seeplab.results.conduits import conduit_flows
 from seeplab.results.kinds import structures_of
 from seeplab.results.output import Output, level_id, outflow_id
 from seeplab.results.solution import Solution, dry_below
+from seeplab.results.surroundings import surrounding_outputs
 from seeplab.site.site import Site
 from seeplab.units import SIZE
 
 
 def of_structures(site: Site) -> dict[str, Output]:
-    """The outputs that the site's structures declare, by id."""
-    found = (output for structure in structures_of(site) for output in structure.outputs())
+    """The outputs that the site's structures declare, and those of their effect on the surroundings, by id."""
+    found = [output for structure in structures_of(site) for output in structure.outputs()]
+    found += surrounding_outputs(site)
     return {output.id: replace(output, unit=site.unit(output.unit)) for output in found}
 
 

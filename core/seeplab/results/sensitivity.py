@@ -32,7 +32,8 @@ def tangent_linear(solutions: Sequence[Solution]) -> Callable[[Sequence[Site]], 
         gains = [old.residual - new.residual(old.state, old.roles) for old, _, new in pairs]
         steps = together(gains) if together else map(TangentLinearModel.state_change, alone, gains)
         return [
-            Solution(new, old.state + step, site, old.mesh) for (old, site, new), step in zip(pairs, steps, strict=True)
+            Solution(new, old.state + step, site, old.mesh, old)
+            for (old, site, new), step in zip(pairs, steps, strict=True)
         ]
 
     return solve_nudged

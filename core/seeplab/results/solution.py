@@ -33,6 +33,8 @@ class Solution(FlowSolution):
 
     site: Site
     mesh: Mesh
+    nudged_from: "Solution | None" = None
+    """The solution from which the tangent-linear model gave this one, if it did."""
 
     @classmethod
     def of(cls, solved: FlowSolution, site: Site, mesh: Mesh) -> "Solution":

@@ -68,18 +68,19 @@ def _first_guess(site: Site, mesh: Mesh) -> Floats | None:
     return np.nan_to_num(fewer.grid.interpolate(guess.head, mesh.points) - mesh.points[:, 2])
 
 
-def solve(site: Site, start: Floats | None = None) -> Solution:
+def solve(site: Site, start: Floats | None = None, mesh: Mesh | None = None) -> Solution:
     """Mesh a site and solve its steady flow. Nothing is read from the cache or written to it.
 
     Args:
         site: one stage of a project.
         start: (nodes,) the state of a similar case on the same mesh, which saves iterations.
+        mesh: of this site, in place of its usual one.
 
     Raises:
         InputError: if the site cannot be meshed, or nothing sets its heads.
         SolveError: if it has no solution, as when a well runs dry, or none is found.
     """
-    mesh = build_mesh(site)
+    mesh = mesh or build_mesh(site)
     problem = flow_problem(site, mesh)
     check_heads_are_set(problem.boundary)
     if start is None:

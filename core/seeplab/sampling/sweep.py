@@ -30,7 +30,10 @@ def state_key(site: Site) -> str:
 def view_key(project: Project) -> str:
     """What decides how a field is read, beside the field."""
     holes = [(hole.name, hole.x, hole.y, hole.z, hole.bottom) for hole in project.boreholes]
-    return key(OUTPUTS_VERSION, project.outlets, [part.name for _, part in project.features()], holes)
+    names = [(part.name, part.natural) for _, part in project.features()]
+    replaced = {name for stage in project.stages for name in (*stage.without, *stage.levels)}
+    natural = [part for _, part in project.features() if part.natural and part.name in replaced]  # for drawdowns
+    return key(OUTPUTS_VERSION, project.outlets, names, natural, holes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ _PARTS = {
     "wells": f"{_ROUND.format('well')}. For a line of relief wells, give a row of drains",
     "conduits": f"{_ROUND.format('conduit')}. For a pipe drain that runs across the section, give a gallery",
     **dict.fromkeys(("tunnel", "tunnels"), "for a tunnel that runs across the section, give a gallery"),
-    **{f"{name}s": _ROUND.format(name) for name in ("cavern", "pit", "shaft")},
+    **{f"{name}s": _ROUND.format(name) for name in ("cavern", "pit", "spring", "shaft")},
 }
 LACKING: dict[str, tuple[str, ...]] = {
     "Project": tuple(_PARTS),
@@ -45,7 +45,7 @@ LACKING: dict[str, tuple[str, ...]] = {
     "Section": ("line",),
     "Reading": ("face",),
     "Transient": ("rates",),
-    "Limits": ("inflow", "worst_inflow", "ring_pressure"),
+    "Limits": ("excavation_inflow", "spring_loss", "inflow", "worst_inflow", "ring_pressure"),
 }
 """The keys that a section does not have, by the name of the part's class."""
 ADDED = {"Gallery": ("x", "z"), "Section": ("x",)}

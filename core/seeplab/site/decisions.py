@@ -25,6 +25,10 @@ class Limits(Frozen):
     """Metres of water."""
     excavation_inflow: Annotated[Flow, Field(gt=0)] | None = None
     """Into all caverns and pits together."""
+    drawdown: Positive | None = None
+    """Metres, below the natural level in any borehole or pumped well."""
+    spring_loss: Annotated[Number, Field(gt=0, lt=100)] | None = None
+    """Percent of any spring's natural flow."""
     chance: Annotated[Number, Field(ge=0.005, lt=0.5)] = 0.05
     """The largest chance of exceeding a limit with which a check passes. The draws cannot resolve a smaller one."""
     stages: tuple[Name, ...] = ()

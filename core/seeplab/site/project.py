@@ -28,6 +28,14 @@ class _Caveats:
     sentences: tuple[str, ...] = field(default=(), compare=False)
 
 
+def _drains(site: Site, natural: Site) -> bool:
+    """Whether a stage adds an opening, a well or a drain to steady natural flow, or runs a well, with no new dam."""
+    added = set(site.outlets) & {each.name for each in site.structures} - set(natural.outlets)
+    pumps = site.transient and {well.name for well in site.wells} & {*site.transient.rates, *site.transient.levels}
+    settled = natural.transient is None or natural.transient.initial is None
+    return bool(added or pumps) and settled and site.all_dams == natural.all_dams
+
+
 class Project(Site):
     """A site with its stages, readings, factors and limits. It is frozen, and has been checked as a whole.
 
@@ -157,6 +165,13 @@ class Project(Site):
         if stage not in self.stage_names:
             raise InputError(f"There is no stage '{stage}': choose from {', '.join(self.stage_names)}.", "stages")
         chosen = next((other for other in self.stages if other.name == stage), None)
+        site = self._standing_in(chosen)
+        if chosen and _drains(site, natural := self._standing_in(None)):
+            site._natural_parts = {key: own for key, own in natural if own is not getattr(site, key)}
+        return site
+
+    def _standing_in(self, chosen: Stage | None) -> Site:
+        """The site with the features and the levels of a stage, or with those of the natural one."""
 
         def present(feature: Feature) -> bool:
             return feature.name not in chosen.without if chosen else feature.natural

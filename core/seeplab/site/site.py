@@ -79,6 +79,8 @@ class Site(Frozen):
     boreholes: tuple[Borehole, ...] = ()
     sections: tuple[Section, ...] = ()
 
+    _natural_parts: dict[str, Any] | None = None
+
     bystanders = ("boreholes", "sections")
 
     def __repr__(self) -> str:
@@ -131,6 +133,13 @@ class Site(Frozen):
     def unit(self, unit: str) -> str:
         """The unit that this site's flows or volumes have in place of `unit`: a section's are for each metre."""
         return PER_METRE.get(unit, unit) if self.domain.is_section else unit
+
+    @property
+    def natural_site(self) -> "Site | None":
+        """The steady natural stage, if this is a later one that drains it. Its drawdown is counted from that."""
+        if self._natural_parts is None:
+            return None
+        return Site.model_construct(**dict(self) | self._natural_parts | {"transient": None})
 
     @property
     def cavities(self) -> tuple[Cavity, ...]:

@@ -32,7 +32,7 @@ def _result(context: Context, site: Site, title: str) -> Step[Result]:
 
     def view(state: Floats) -> Result:
         with _lock:
-            own = key(site)
+            own = key(site, site.natural_site)
             if own not in _restored:
                 _restored[own] = restored(site, state)
             return _restored[own]

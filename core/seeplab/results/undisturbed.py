@@ -1,0 +1,64 @@
+"""The flow that a stage is compared with, solved on that stage's own lattice.
+
+A stage's mesh is finer round its openings, and has other planes. Against a solution on another mesh, the difference of
+the two meshes' errors would show as a drawdown, even far from the works. On the same planes and columns it cancels.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
+from weakref import WeakKeyDictionary
+
+from cachetools import LRUCache, cached
+
+from seeplab.discretize.meshing import new_mesh, shape_of
+from seeplab.discretize.shapes import shapes_of
+from seeplab.execution.store import key
+from seeplab.mesh.elements import Mesh
+from seeplab.mesh.planes import Lattice, lattice_of
+from seeplab.results.sensitivity import is_linear, tangent_linear
+from seeplab.results.solution import Solution
+from seeplab.results.steady import solve
+from seeplab.site.site import Site
+
+_lock = threading.RLock()
+_recent: LRUCache[Mesh, tuple[str, Solution]] = LRUCache(2)
+"""The last solution on each mesh, with its site's key. Cases that differ only in their works share it."""
+_found: WeakKeyDictionary[Solution, Solution] = WeakKeyDictionary()
+_tangents: WeakKeyDictionary[Solution, Callable[[Sequence[Site]], list[Solution]]] = WeakKeyDictionary()
+
+
+@cached(LRUCache(8), key=shape_of, lock=_lock)
+def _lattice(site: Site) -> Lattice:
+    return lattice_of(shapes_of(site))
+
+
+@cached(LRUCache(2), key=lambda other, site: key(shape_of(other), astuple(_lattice(site))), lock=_lock)
+def mesh_like(other: Site, site: Site) -> Mesh:
+    """A mesh of the `other` stage, with the planes and the columns of the mesh of `site`."""
+    return new_mesh(other, _lattice(site))
+
+
+def solve_like(other: Site, site: Site) -> Solution:
+    """The steady flow of the `other` stage on its `mesh_like` that of `site`."""
+    mesh, wanted = mesh_like(other, site), key(other)
+    with _lock:
+        known, last = _recent.get(mesh, ("", None))
+    if last is None or known != wanted:
+        last = solve(other, None if last is None else last.state, mesh)
+        with _lock:
+            _recent[mesh] = wanted, last
+    return last
+
+
+def undisturbed(solution: Solution) -> Solution:
+    """The steady natural flow, for a solution of a stage that has a `natural_site`."""
+    site, natural, base = solution.site, solution.site.natural_site, solution.nudged_from
+    assert natural is not None
+    if solution in _found:
+        return _found[solution]
+    if base is not None and is_linear(undisturbed(base).site, natural):  # a new solve would lose the nudge in its error
+        if base not in _tangents:
+            _tangents[base] = tangent_linear([undisturbed(base)])
+        return _found.setdefault(solution, _tangents[base]([natural])[0])
+    return _found.setdefault(solution, solve_like(natural, site))
