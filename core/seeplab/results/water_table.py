@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
-from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import locate
 from seeplab.mesh.plan import Plan
 from seeplab.site import layout
@@ -59,13 +58,14 @@ def _cavity_levels(solution: "Solution") -> Floats:
     """For each column, the head on the lowest floor of a cavity that has no saturated ground over it, or infinity."""
     mesh, grid, cut = solution.mesh, solution.columns, solution.mesh.cavities
     assert cut is not None
-    columns, rise = grid.column_of(cut.hosts), mesh.points[cut.walls, 2] - mesh.points[cut.hosts, 2]
-    heads, on_roof = mesh.points[cut.walls, 2] + solution.fields[0][cut.walls], rise < -TOUCH
+    upright = mesh.rise[cut.parents] > 0
+    hosts, walls = cut.hosts[upright], cut.walls[upright]
+    columns, z = grid.column_of(hosts), mesh.points[walls, 2]
     roofs, levels = np.full(len(grid.top), -np.inf), np.full(len(grid.top), np.inf)
-    wet = on_roof & ~solution.roles.dry[cut.hosts]
-    np.maximum.at(roofs, columns[wet], mesh.points[cut.walls[wet], 2])
-    floors = (rise > TOUCH) & (mesh.points[cut.hosts, 2] > roofs[columns])
-    np.minimum.at(levels, columns[floors], heads[floors])
+    wet = (z < grid.z[hosts]) & ~solution.roles.dry[hosts]
+    np.maximum.at(roofs, columns[wet], z[wet])
+    floors = (z > grid.z[hosts]) & (z > roofs[columns])
+    np.minimum.at(levels, columns[floors], (z + solution.fields[0][walls])[floors])
     return levels
 
 
