@@ -36,6 +36,12 @@ def named_files(data: Data) -> dict[str, str]:
     return named_surfaces(data) | named_tables(data) | results
 
 
+def named_images(data: Data) -> list[str]:
+    """The drawing editor's backgrounds. A project is whole without them, so `named_files` leaves them out."""
+    listed = data["backgrounds"] if isinstance(data.get("backgrounds"), list) else ()
+    return [each["file"] for each in listed if isinstance(each, dict) and isinstance(each.get("file"), str)]
+
+
 def file_named(data: Data, field: str | None) -> str | None:
     """The name of the file that the `field` of an InputError is read from, if it is read from one."""
     named, key = named_files(data), (field or "").partition(".")[0]

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, cast
 from pydantic import Field
 
 from seeplab.errors import InputError
+from seeplab.site.backgrounds import Background
 from seeplab.site.base import Feature, Name
 from seeplab.site.decisions import Limits, Scenario
 from seeplab.site.keywords import as_file_values, skipped_by_validation
@@ -70,6 +71,7 @@ class Project(Site):
     sample: Sample = Field(default_factory=lambda: Sample.model_construct())
     limits: Limits = Field(default_factory=lambda: Limits.model_construct())
     scenarios: tuple[Scenario, ...] = ()
+    backgrounds: tuple[Background, ...] = ()
     _caveats: _Caveats = _Caveats()
 
     @skipped_by_validation

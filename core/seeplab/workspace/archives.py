@@ -15,7 +15,7 @@ from seeplab.errors import InputError
 from seeplab.readers.source import ENCODINGS, MAX_PROJECT_BYTES, MAX_TERRAIN_BYTES, MB, refuse_over
 from seeplab.site import files
 from seeplab.site.files import PROJECT_FILE
-from seeplab.site.named_files import named_files
+from seeplab.site.named_files import named_files, named_images
 from seeplab.workspace import library
 
 MAX_ARCHIVE_BYTES = 1000 * MB
@@ -84,9 +84,12 @@ def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
     if len(roots) != 1:
         raise InputError(f"{name} must hold one {PROJECT_FILE}, and it holds {len(roots) or 'none'}.")
 
-    def take(file: str, limit: int) -> None:
+    def member_for(file: str) -> zipfile.ZipInfo | None:
         paths = (posixpath.join(roots[0], spelling) for spelling in _spellings(file))
-        if (member := next(filter(None, map(members.get, paths)), None)) is None:
+        return next(filter(None, map(members.get, paths)), None)
+
+    def take(file: str, limit: int) -> None:
+        if (member := member_for(file)) is None:
             raise InputError(f"The file '{file}', which the project names, is missing from {name}.")
         refuse_over(member.file_size, limit, file)
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
@@ -94,5 +97,9 @@ def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
             (folder / file).write_bytes(stream.read(member.file_size + 1))
 
     take(PROJECT_FILE, MAX_PROJECT_BYTES)
-    for file in named_files(files.read_data(folder)).values():
+    data = files.read_data(folder)
+    for file in named_files(data).values():
         take(_within(file, name), MAX_TERRAIN_BYTES)
+    for file in (_within(each, name) for each in named_images(data)):
+        if member_for(file):
+            take(file, MAX_TERRAIN_BYTES)

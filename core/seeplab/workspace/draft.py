@@ -21,6 +21,7 @@ from seeplab.workspace.entries import LISTED, Keyed, keyed, merged_projects, rek
 from seeplab.workspace.schema import SchemaKey, keys
 from seeplab.workspace.shapes import ALTERNATIVES, Alternatives, Variant
 from seeplab.workspace.typed import comma_question
+from seeplab.workspace.undo import UndoStack
 
 Address = tuple[str, ...]
 """The keys that lead to a value. An entry is named by its identity, as in ("boreholes", identity, "x")."""
@@ -43,13 +44,16 @@ class Draft:
         """The last state that passed every check."""
         self._valid_entries = _identities(self.base)
         self.error: InputError | None = None
+        self._checking = True
+        # The steps of an older version would take back what was saved since.
+        self.steps = UndoStack(**earlier.get("steps", {})) if earlier and earlier["base"] == self.base else UndoStack()
         if earlier:
             self.redo(earlier)
 
     @property
     def state(self) -> Data:
         """All that is needed to take the edit up again, as JSON holds it."""
-        return {"base": self.base, "data": self.data}
+        return {"base": self.base, "data": self.data, "steps": vars(self.steps)}
 
     @property
     def changed(self) -> bool:
@@ -89,7 +93,7 @@ class Draft:
         if not isinstance(entry := self.get(address), dict):
             raise InputError(_REMOVED)
         if values is None and shape.start:
-            part = self._last_valid(address)
+            part = self.last_valid(address)
             then = {} if part is None else part.model_dump(mode="json", exclude_defaults=True)
             if part is None or choice.shape_of(then) is shape:
                 values = {key: then[key] for key in shape.keys if key in then}
@@ -100,7 +104,7 @@ class Draft:
         if values is not None:
             self.set(address, choice.switched(entry, shape, values))
 
-    def _last_valid(self, address: Address) -> Any:
+    def last_valid(self, address: Address) -> Any:
         """The part at `address` as it last was without an error. None if it never has been."""
         node: Any = self.valid
         for step in address:
@@ -144,6 +148,40 @@ class Draft:
             if part == "layers" and order[-1] == passed:
                 held[identity] |= _taken_base(held[passed])
             self.data[part] = {each: held[each] for each in order}
+
+    @contextmanager
+    def one_step(self) -> Iterator[None]:
+        """Round an edit that `step_back` takes back as a whole. One that is refused half-way leaves nothing behind."""
+        before, steps = deepcopy(self.data), (len(self.steps.past), len(self.steps.future))
+        try:
+            yield
+        except InputError:
+            if self.data != before:
+                self.data = before
+                self._check()
+            raise
+        if steps == (len(self.steps.past), len(self.steps.future)):  # or else the edit was a step back or forward
+            self.steps.record(before, self.data)
+
+    @contextmanager
+    def checked_once(self) -> Iterator[None]:
+        """Round many changes, of which only the outcome is checked."""
+        self._checking = False
+        try:
+            yield
+        finally:
+            self._checking = True
+        self._check()
+
+    def step_back(self) -> None:
+        """Undo the last edit, if there is one."""
+        self.data = self.steps.back(self.data)
+        self._check()
+
+    def step_forward(self) -> None:
+        """Make the last edit that was undone again, if there is one."""
+        self.data = self.steps.forward(self.data)
+        self._check()
 
     def discard(self) -> Data:
         """Go back to the saved project. `redo` takes what this gives."""
@@ -218,6 +256,8 @@ class Draft:
         self._check()
 
     def _check(self) -> None:
+        if not self._checking:
+            return
         try:
             data = written(self.data)
             if len(data["materials"]) < len(self.entries("materials")):

@@ -26,6 +26,7 @@ def used_contents(path: str | Path) -> dict[str, bytes | Path]:
     named = named_files(data)
     extracts = dict(_extracts(file, data, named))
     whole = {file, *(inside(file.parent, name) for key, name in named.items() if key not in extracts)}
+    whole.update(library.images(file.parent, data))
     contents: dict[str, bytes | Path] = {name: each for name, each in library.contents(path).items() if each in whole}
     renamed = data
     for key, extract in extracts.items():

@@ -5,7 +5,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -16,7 +16,7 @@ from seeplab.execution.atomic import write_atomically
 from seeplab.readers.source import inside
 from seeplab.site import files
 from seeplab.site.files import PROJECT_FILE, AnyProject
-from seeplab.site.named_files import named_files
+from seeplab.site.named_files import Data, named_files, named_images
 
 UNREADABLE = "Unreadable"
 _EXAMPLES = ("reservoir", "tunnel", "embankment", "arch-dam")
@@ -79,10 +79,19 @@ def projects() -> list[ListedProject]:
     return sorted(found, key=lambda each: each.changed, reverse=True)
 
 
+def images(folder: Path, data: Data) -> list[Path]:
+    """Those of a project's backgrounds that are in its folder."""
+    found = []
+    for name in named_images(data):
+        with suppress(InputError):
+            found.append(inside(folder, name))
+    return found
+
+
 def contents(path: str | Path) -> dict[str, Path]:
     """The files that make up a project, by their names in its folder: project.toml and those that it names."""
-    file = files.project_file(path)
-    named = [inside(file.parent, name) for name in named_files(files.read_data(path)).values()]
+    file, data = files.project_file(path), files.read_data(path)
+    named = [inside(file.parent, name) for name in named_files(data).values()] + images(file.parent, data)
     return {each.relative_to(file.parent.resolve()).as_posix(): each for each in named} | {PROJECT_FILE: file}
 
 

@@ -19,7 +19,7 @@ from seeplab.readers.terrain import read_base
 from seeplab.site import files
 from seeplab.site.files import AnyProject, ConflictError
 from seeplab.site.ground_rules import uncovered
-from seeplab.site.named_files import Data, named_surfaces
+from seeplab.site.named_files import Data, named_images, named_surfaces
 from seeplab.site.project import Project
 from seeplab.workspace import history, library, uploads
 from seeplab.workspace.changes import changes
@@ -155,10 +155,19 @@ class OpenProject:
                 if self.changed_elsewhere():
                     self.reload()
                 draft = self.draft()
-                yield draft
+                with draft.one_step():
+                    yield draft
                 write_atomically(_draft_file(self.path), json.dumps(draft.state).encode())
                 if draft.saved is self.project:
                     self._draft_source = (self.revision, _status(_draft_file(self.path)))
+
+    @contextmanager
+    def editing_with_file(self, name: str, raw: bytes) -> Iterator[tuple[Draft, str]]:
+        """Like `editing`, and also gives the name under which a file is stored. That of an example goes to a copy."""
+        if library.is_example(self.path):
+            self._change(lambda *_: None)
+        with self.editing() as draft, library.added_file(self.folder, name, raw) as stored:
+            yield draft, stored
 
     def attach(self, address: Address, name: str, raw: bytes) -> None:
         """Store an uploaded file, and name it in the draft as the layer's base at `address`.
@@ -167,9 +176,7 @@ class OpenProject:
         """
         if mistake := next(uncovered(self.draft().valid.domain, read_base(raw, name), "base"), None):
             raise InputError(mistake)
-        if library.is_example(self.path):
-            self._change(lambda *_: None)
-        with self.editing() as draft, library.added_file(self.folder, name, raw) as stored:
+        with self.editing_with_file(name, raw) as (draft, stored):
             [choice] = ALTERNATIVES["Layer"]
             draft.reshape(address[:-1], choice, choice.shape_of({"base": stored}), {"base": stored})
 
@@ -212,7 +219,8 @@ def duplicate(path: Path) -> Path:
         with files.writing(copy):
             _made(copy)
             write_atomically(_draft_file(copy), _draft_file(path).read_bytes())
-            for name in named_surfaces(written((_stored_draft(path) or {})["data"])).values():
+            data = written((_stored_draft(path) or {})["data"])
+            for name in (*named_surfaces(data).values(), *named_images(data)):
                 with suppress(InputError):  # The draft of the original cannot find it either.
                     if not (copy / name).exists():
                         write_atomically(copy / name, inside(files.project_file(path).parent, name).read_bytes())

@@ -49,7 +49,7 @@ def show_editor(form: Form) -> str | None:
         st.error(plain(form.draft.error), icon=":material/error:")
         fault = form.draft.fault or ("",)
         if fault[0] in PARTS and not form.at_fault((part,) if entry is None else (part, entry)):
-            button("Go to it", partial(_go_to, fault), name=f"go to {fault}", icon=":material/arrow_forward:")
+            button("Go to it", partial(go_to, fault), name=f"go to {fault}", icon=":material/arrow_forward:")
     return form.draft.get((part, entry, "name")) if part == "stages" and entry is not None else None
 
 
@@ -107,7 +107,8 @@ def _entry_buttons(form: Form, part: str, entry: str | None) -> None:
             action("Up", "arrow_upward", f"{part} {entry}", move_up, disabled=entry == entries[0])
 
 
-def _go_to(fault: Address) -> None:
-    remember(CHOSEN_PART, fault[0])
-    if len(fault) > 1:
-        remember(f"entry {fault[0]}", fault[1])
+def go_to(address: Address) -> None:
+    """Open the form of the entry at this address."""
+    remember(CHOSEN_PART, address[0])
+    if len(address) > 1:
+        remember(f"entry {address[0]}", address[1])

@@ -1,0 +1,244 @@
+"""What can be drawn on a section or a plan, and how its points stand for the keys of the project file.
+
+The plan's follow from the schema: a part is drawable if it has one of the keys in `_IN_PLAN`, or an `x` and a `y`.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from seeplab.errors import InputError
+from seeplab.site import alignments, layout
+from seeplab.site.backgrounds import View
+from seeplab.site.named_files import Data
+from seeplab.site.placement import noun
+from seeplab.site.project import Project
+from seeplab.workspace.schema import keys
+from seeplab.workspace.shapes import ALTERNATIVES
+
+Geometry = Literal["polygon", "line", "profile", "segment", "level", "upright", "point"]
+"""A profile runs from left to right. A segment has two points, and so have a level line and an upright one."""
+Vertices = list[list[float]]
+"""In the view's two coordinates, in metres. Those of a line in space also have their elevation."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The entry that is drawn, and the site round it as it last was without an error."""
+
+    entry: Data
+    part: Any
+    """The entry as it was then, or None if it is new."""
+    project: Project
+
+    def ground(self, x: float, y: float | None = None) -> float:
+        """Without `y`, on the section."""
+        return round(float(layout.ground(self.project.domain, x, section_y(self.project) if y is None else y)), 3)
+
+
+@dataclass(frozen=True)
+class Drawable:
+    title: str
+    part: str
+    geometry: Geometry
+    read: Callable[[Subject], Vertices | None]
+    """None if the entry has no such shape."""
+    write: Callable[[Subject, Vertices], Data]
+    """The whole entry with these points."""
+    in_3d: bool = True
+    """Whether a site in 3-D has it, and not only a section."""
+
+
+def section_y(project: Project) -> float:
+    """Where the section that is drawn on runs through a site, along x."""
+    return sum(project.domain.y) / 2
+
+
+def drawables(project: Project, view: View) -> dict[str, Drawable]:
+    """By their titles, the commonest first. A section has nothing in plan."""
+    flat = project.domain.is_section
+    found = (each for each in _IN_SECTION if flat or each.in_3d) if view == "section" else () if flat else _in_plan()
+    return {each.title: each for each in found}
+
+
+def _with(part: str, entry: Data, key: str, value: Any) -> Data:
+    """The entry with `value` in place of its present shape."""
+    for choice in ALTERNATIVES.get(_model(part).__name__, ()):
+        if shape := next((each for each in choice.shapes if each.describes({key: value})), None):
+            return choice.switched(entry, shape, {key: value})
+    return entry | {key: value}
+
+
+def _model(part: str) -> Any:
+    return keys(Project)[part].model
+
+
+def _listed(part: str, key: str, ranges: str, subject: Subject) -> Vertices | None:
+    """The points under `key`; or, for a shape that is given by one of the keys `ranges`, the same as points."""
+    entry = subject.entry
+    if key in entry or subject.part is None or not entry.keys() & set(ranges):
+        return entry.get(key)
+    for choice in ALTERNATIVES.get(_model(part).__name__, ()):
+        for shape in choice.shapes:
+            if shape.keys[0] == key and shape.start and choice.shape_of(entry) is choice.shapes[0]:
+                return list(shape.start(subject.part, subject.project)[key])
+    return None
+
+
+def _with_listed(part: str, key: str, subject: Subject, points: Vertices) -> Data:
+    if key != "points":
+        return _with(part, subject.entry, key, [point[:2] for point in points])
+    if any(len(point) < 3 for point in points):  # A line in space that is drawn in plan starts level.
+        held = subject.entry
+        z = held["points"][0][2] if "points" in held else held.get("z", subject.project.domain.bottom)
+        points = [[*point[:2], z] for point in points]
+    return _with(part, subject.entry, key, points)
+
+
+def _by_list(title: str, part: str, geometry: Geometry, key: str, ranges: str) -> Drawable:
+    return Drawable(title, part, geometry, partial(_listed, part, key, ranges), partial(_with_listed, part, key))
+
+
+def _by_position(title: str, part: str, axes: str, in_3d: bool = True) -> Drawable:
+    return Drawable(
+        title,
+        part,
+        "point",
+        lambda subject: [[subject.entry[axis] for axis in axes]],
+        lambda subject, points: subject.entry | dict(zip(axes, points[0], strict=False)),
+        in_3d,
+    )
+
+
+def _profile(key: str, subject: Subject) -> Vertices | None:
+    """A level or a profile. In a section, a base that is given in another way too."""
+    project, held = subject.project, subject.entry.get(key)
+    if isinstance(held, int | float):
+        return [[x, held] for x in project.domain.x]
+    if isinstance(held, list) and len(held[0]) == 2:
+        return held
+    index = next((i for i, layer in enumerate(project.layers[:-1]) if layer is subject.part), None)
+    if index is None or not project.domain.is_section or "thickness" not in subject.entry:
+        return None
+    above = (project.domain.ground, *(layer.base for layer in project.layers[:index]))
+    x = np.unique([*project.domain.x, *(point[0] for each in above if isinstance(each, tuple) for point in each)])
+    return np.column_stack([x, layout.contacts(project, x, section_y(project))[:, index].round(3)]).tolist()
+
+
+def _with_profile(part: str, key: str, subject: Subject, points: Vertices) -> Data:
+    return _with(part, subject.entry, key, [point[:2] for point in points])
+
+
+def _by_profile(title: str, part: str, key: str) -> Drawable:
+    return Drawable(title, part, "profile", partial(_profile, key), partial(_with_profile, part, key))
+
+
+def _water(subject: Subject) -> Vertices | None:
+    """One on a side is a short line beside the model."""
+    entry, (left, right) = subject.entry, subject.project.domain.x
+    strip = round(0.04 * (right - left), 3)
+    ends = {"xmin": (left - strip, left), "xmax": (right, right + strip), "ground": entry.get("x", (left, right))}
+    if entry["face"] not in ends or "outline" in entry or not isinstance(entry.get("level"), int | float):
+        return None
+    return [[x, entry["level"]] for x in ends[entry["face"]]]
+
+
+def _with_water(subject: Subject, points: Vertices) -> Data:
+    ends, entry = sorted(point[0] for point in points), subject.entry | {"level": points[0][1]}
+    unchanged = entry["face"] != "ground" or ends == list(entry.get("x", subject.project.domain.x))
+    return entry if unchanged else entry | {"x": ends}
+
+
+def _floor(subject: Subject) -> Vertices:
+    return [[x, subject.entry["bottom"]] for x in subject.entry["x"]]
+
+
+def _with_floor(subject: Subject, points: Vertices) -> Data:
+    return subject.entry | {"x": sorted(point[0] for point in points), "bottom": points[0][1]}
+
+
+def _curtain(subject: Subject) -> Vertices:
+    x, foot = subject.entry["x"], subject.entry.get("bottom")
+    if foot is None:
+        foot = round(float(alignments.curtain_wall(subject.project, subject.part).bottom.min()), 3)
+    return [[x, subject.entry.get("top", subject.ground(x))], [x, foot]]
+
+
+def _with_curtain(subject: Subject, points: Vertices) -> Data:
+    """One that is only moved sideways keeps its depth. One that reaches the ground needs no top."""
+    x, (foot, top) = points[0][0], sorted(point[1] for point in points)
+    if subject.part is not None and [top, foot] == [z for _, z in _curtain(subject)]:
+        return subject.entry | {"x": x}
+    entry = {key: value for key, value in _with("curtains", subject.entry, "bottom", foot).items() if key != "top"}
+    return entry | {"x": x} | ({"top": top} if top < subject.ground(x) else {})
+
+
+def _drains(subject: Subject) -> Vertices:
+    return [[subject.entry["x"], subject.entry[key]] for key in ("level", "bottom")]
+
+
+def _with_drains(subject: Subject, points: Vertices) -> Data:
+    bottom, level = sorted(point[1] for point in points)
+    return subject.entry | {"x": points[0][0], "level": level, "bottom": bottom}
+
+
+def _borehole(subject: Subject) -> Vertices:
+    return [[subject.entry["x"], subject.entry.get("z", subject.ground(subject.entry["x"]))]]
+
+
+def _with_borehole(subject: Subject, points: Vertices) -> Data:
+    """A new one below the ground is a piezometer's tip. One that reads the water table goes on doing so."""
+    x, z = points[0][:2]
+    has_tip = "z" in subject.entry if subject.part is not None else z < subject.ground(x) - 0.01
+    return subject.entry | {"x": x} | ({"z": z} if has_tip else {})
+
+
+_IN_SECTION = (
+    _by_profile("Ground", "domain", "ground"),
+    _by_profile("Layer base", "layers", "base"),
+    _by_list("Zone", "zones", "polygon", "section", "xz"),
+    Drawable("Water", "waters", "level", _water, _with_water),
+    Drawable("Cutoff", "curtains", "upright", _curtain, _with_curtain, in_3d=False),
+    _by_position("Pipe drain", "galleries", "xz", in_3d=False),
+    Drawable("Relief wells", "drains", "upright", _drains, _with_drains, in_3d=False),
+    Drawable("Borehole", "boreholes", "point", _borehole, _with_borehole, in_3d=False),
+    Drawable("Bottom", "domain", "level", _floor, _with_floor, in_3d=False),
+)
+_IN_PLAN: dict[str, Geometry] = {"outline": "polygon", "axis": "line", "line": "line", "points": "line"}
+_TITLES = {"domain": "Outline", "dam": "Dam", "dams": "Another dam", "tunnel": "Tunnel", "tunnels": "Another tunnel"}
+_TITLES |= {"sections": "Flow section"}
+
+
+def _in_plan() -> Iterator[Drawable]:
+    for part, own in keys(Project).items():
+        named, title = keys(own.model) if own.model else {}, _TITLES.get(part) or noun(part).capitalize()
+        if part == "backgrounds":
+            continue
+        if key := next((key for key in _IN_PLAN if key in named), None):
+            yield _by_list(title, part, "segment" if part == "sections" else _IN_PLAN[key], key, "xy")
+        elif all(axis in named and named[axis].depths == {0} for axis in "xy"):
+            yield _by_position(title, part, "xy")
+
+
+def checked(geometry: Geometry, points: Any) -> Vertices:
+    """Points that suit the geometry, to the millimetre and without repeats. A profile is put from left to right."""
+    try:
+        given = np.array(points, float).round(3) + 0.0
+    except (TypeError, ValueError):
+        given = np.empty(0)
+    if given.ndim != 2 or given.shape[1] not in (2, 3) or not np.isfinite(given).all():
+        raise InputError("Each point needs two numbers, in metres.")
+    given = given[np.r_[True, np.diff(given, axis=0).any(1)]]
+    if geometry == "polygon" and len(given) > 1 and (given[0] == given[-1]).all():
+        given = given[:-1]
+    least = {"polygon": 3, "point": 1}.get(geometry, 2)
+    if len(given) < least:
+        raise InputError(f"It needs at least {least} different points.")
+    if geometry not in ("polygon", "line", "profile") and len(given) > least:
+        raise InputError(f"It takes {least} point{'s' * (least > 1)}, not {len(given)}.")
+    if geometry in ("level", "upright") and np.ptp(given[:, int(geometry == "level")]) > 0.01:
+        raise InputError(f"Its line must be {geometry}.")
+    return list((given[::-1] if geometry == "profile" and given[0, 0] > given[-1, 0] else given).tolist())

@@ -1,0 +1,134 @@
+"""A draft as shapes that can be dragged, and what drawing or dragging one does to it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from seeplab.errors import InputError
+from seeplab.site.backgrounds import View
+from seeplab.site.named_files import Data
+from seeplab.site.project import Project
+from seeplab.workspace.draft import Address, Draft
+from seeplab.workspace.drawables import Drawable, Subject, Vertices, checked, drawables, section_y
+from seeplab.workspace.entries import LISTED
+from seeplab.workspace.new_entries import new_entry
+from seeplab.workspace.schema import keys
+
+
+@dataclass(frozen=True)
+class DrawnEntry:
+    drawable: Drawable
+    address: Address
+    name: str
+    points: Vertices
+
+
+def drawn_entries(draft: Draft, view: View) -> Iterator[DrawnEntry]:
+    """Each entry that has a shape in the view. One whose numbers are mistyped has none until they are put right."""
+    for drawable in drawables(draft.valid, view).values():
+        part = drawable.part
+        for address in [(part, each) for each in draft.entries(part)] if part in LISTED else [(part,)]:
+            if (entry := draft.get(address)) is not None and (points := _points(draft, drawable, address)):
+                material = f"Base of {entry.get('material')}" if part == "layers" else entry.get("material")
+                yield DrawnEntry(drawable, address, entry.get("name") or material or drawable.title, points)
+
+
+def tools(draft: Draft, view: View) -> dict[str, Drawable]:
+    """What can be drawn afresh. Of a part and its list, such as `dam` and `dams`, the list follows the first."""
+
+    def on_offer(part: str) -> bool:
+        if f"{part}s" in LISTED:
+            return draft.get((part,)) is None
+        return part not in LISTED or part[:-1] not in keys(Project) or draft.get((part[:-1],)) is not None
+
+    return {title: each for title, each in drawables(draft.valid, view).items() if on_offer(each.part)}
+
+
+def has_material(drawable: Drawable) -> bool:
+    own = keys(keys(Project)[drawable.part].model or Project)
+    return "material" in own and own["material"].required
+
+
+def move(draft: Draft, drawable: Drawable, address: Address, points: Vertices) -> None:
+    """Give the entry at `address` these points. Raises InputError if it has gone, or if they are too few."""
+    if draft.get(address) is None:
+        raise InputError("That part of the site has been removed, so it was not moved.")
+    draft.set(address, drawable.write(_subject(draft, address), checked(drawable.geometry, points)))
+
+
+def draw(draft: Draft, drawable: Drawable, points: Vertices, material: str = "", name: str = "") -> Address:
+    """Add an entry of this shape, and give its address. What a site has only one of is drawn anew.
+
+    A stretch of the ground takes the place of that part of the profile, so a dam is drawn from toe to toe.
+    """
+    part, project, points = drawable.part, draft.valid, checked(drawable.geometry, points)
+    if part not in LISTED and draft.get((part,)) is not None:
+        if drawable.geometry == "profile" and (old := _points(draft, drawable, (part,))):
+            points = _spliced(old, points)
+        move(draft, drawable, (part,), points)
+        return (part,)
+    entry = drawable.write(Subject(_fresh(drawable, project, points), None, project), points)
+    entry |= {"material": material} if material and has_material(drawable) else {}
+    entry |= {"name": name} if name and "name" in keys(keys(Project)[part].model or Project) else {}
+    if part not in LISTED:
+        draft.set((part,), entry)
+        return (part,)
+    identity = draft.add(part, entry)
+    if part == "layers":
+        _rise_to_its_place(draft, drawable, identity, points)
+    return part, identity
+
+
+def remove(draft: Draft, address: Address) -> None:
+    if address[0] in LISTED:
+        draft.remove(*address)
+    elif keys(Project)[address[0]].optional:
+        draft.set(address, None)
+    else:
+        raise InputError("A site cannot do without that. Drag its points, or draw it again.")
+
+
+def _subject(draft: Draft, address: Address) -> Subject:
+    return Subject(draft.get(address), draft.last_valid(address), draft.valid)
+
+
+def _points(draft: Draft, drawable: Drawable, address: Address) -> Vertices | None:
+    with suppress(KeyError, TypeError, ValueError, AttributeError, IndexError):
+        points = np.array(drawable.read(_subject(draft, address)), float)
+        if points.ndim == 2 and points.shape[1] in (2, 3) and np.isfinite(points).all():
+            return list(points.tolist())
+    return None
+
+
+def _fresh(drawable: Drawable, project: Project, points: Vertices) -> Data:
+    """The usual new entry, without the limits that were only there to make it show."""
+    in_section = drawable in drawables(project, "section").values()
+    x, y = np.mean(points, 0)[:2].tolist()
+    near = float(np.clip(x, *project.domain.x)), section_y(project) if in_section else y
+    entry = new_entry(drawable.part, project, near)
+    if drawable.part == "waters":
+        shore = np.median([Subject(entry, None, project).ground(*point[:2]) for point in points])
+        return {"face": "ground", "level": round(float(shore), 2)}
+    unwanted = {"zones": ("z",), "tunnel": ("face",), "tunnels": ("face",)}.get(drawable.part, ())
+    return {key: value for key, value in entry.items() if key not in unwanted}
+
+
+def _spliced(old: Vertices, new: Vertices) -> Vertices:
+    """A profile with another's stretch. Where they do not meet, the old one runs to the new one's end."""
+    return [*(p for p in old if p[0] < new[0][0]), *(p[:2] for p in new), *(p for p in old if p[0] > new[-1][0])]
+
+
+def _rise_to_its_place(draft: Draft, drawable: Drawable, identity: str, points: Vertices) -> None:
+    """Layers are listed from the ground down, and an earlier one would cut off a base that is drawn above its own."""
+    x = np.linspace(points[0][0], points[-1][0], 21)
+
+    def elevation(profile: Vertices) -> float:
+        return float(np.interp(x, *np.transpose(profile)[:2]).mean())
+
+    for above in draft.entries("layers")[-3::-1]:
+        base = _points(draft, drawable, ("layers", above))
+        if base is None or elevation(base) >= elevation(points):
+            break
+        draft.move_up("layers", identity)
