@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -17,6 +18,7 @@ from pages.widgets.units import display_units
 from pages.widgets.warnings import show_warnings
 from seeplab.execution.store import key
 from seeplab.exports import file_stem
+from seeplab.figures.cad import contour_writer
 from seeplab.figures.findings import Course, Findings
 from seeplab.figures.story import IN_A_ROW
 from seeplab.figures.theme import number
@@ -88,6 +90,10 @@ topics: list[tuple[str, object, Callable[[], None]]] = [
 ]
 results.show_topics({title: show for title, applies, show in topics if applies})
 
+with heading.popover("Contours", icon=":material/download:", help="Lines of equal head, and the water table."):
+    for label in ("DXF", "GeoJSON"):
+        file = Path(f"{file_stem(f'{own.name} {stage}')}.{label.lower()}")
+        st.download_button(label, partial(contour_writer(file), solution), file.name, on_click="ignore")
 heading.download_button(
     "Field",
     partial(to_vtu, solution),

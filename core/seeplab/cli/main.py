@@ -49,6 +49,7 @@ class Export(StrEnum):
     sample = "sample"
     table = "table"
     field = "field"
+    contours = "contours"
 
 
 def _open(project: Path, scheduler: str | None = None) -> "Study":
@@ -207,7 +208,7 @@ def report(
 @app.command()
 def export(
     project: ProjectPath,
-    what: Annotated[Export, Argument(help="The sample's cases, the runs' results, or a stage's solved field.")],
+    what: Annotated[Export, Argument(help="The sample's cases, the runs' results, or a stage's field or contours.")],
     output: Target,
     force: Force = False,
     stage: Stage = "Natural",
@@ -215,7 +216,7 @@ def export(
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
-    """Write a table (CSV, XLSX) or a field (VTU)."""
+    """Write a table (CSV, XLSX), a field (VTU) or contours (DXF, GeoJSON)."""
     from seeplab.exports import encoder
 
     opened = _open(project, scheduler)
@@ -226,10 +227,14 @@ def export(
         if output.suffix.lower() != ".vtu":
             raise InputError(f"A field cannot be written as '{output.name}': end the name with .vtu.")
         contents = to_vtu(run((_calibrated(opened) if calibrated else opened).solution(stage)))
+    elif what is Export.contours:
+        from seeplab.figures.cad import contour_writer
+
+        contents = contour_writer(output)(run((_calibrated(opened) if calibrated else opened).solution(stage)))
     else:
         contents = encoder(output)(opened.sample().cases() if what is Export.sample else run(opened.table()).shown())
     target.write(contents)
-    tell(Printout({"file": str(output)}, f"The {what} is in {output}."), json)
+    tell(Printout({"file": str(output)}, f"The {what} {'are' if what.endswith('s') else 'is'} in {output}."), json)
 
 
 def _columns(meaning: str, *names: str) -> Any:

@@ -61,7 +61,8 @@ def move(draft: Draft, drawable: Drawable, address: Address, points: Vertices) -
 def draw(draft: Draft, drawable: Drawable, points: Vertices, material: str = "", name: str = "") -> Address:
     """Add an entry of this shape, and give its address. What a site has only one of is drawn anew.
 
-    A stretch of the ground takes the place of that part of the profile, so a dam is drawn from toe to toe.
+    A stretch of the ground takes the place of that part of the profile, so a dam is drawn from toe to toe. A level
+    that is drawn over the whole of another takes the place of that one.
     """
     part, project, points = drawable.part, draft.valid, checked(drawable.geometry, points)
     if part not in LISTED and draft.get((part,)) is not None:
@@ -69,6 +70,9 @@ def draw(draft: Draft, drawable: Drawable, points: Vertices, material: str = "",
             points = _spliced(old, points)
         move(draft, drawable, (part,), points)
         return (part,)
+    if drawable.geometry == "level" and (covered := _covered(draft, drawable, points)):
+        move(draft, drawable, covered, points)
+        return covered
     entry = drawable.write(Subject(_fresh(drawable, project, points), None, project), points)
     entry |= {"material": material} if material and has_material(drawable) else {}
     entry |= {"name": name} if name and "name" in keys(keys(Project)[part].model or Project) else {}
@@ -113,6 +117,18 @@ def _fresh(drawable: Drawable, project: Project, points: Vertices) -> Data:
         return {"face": "ground", "level": round(float(shore), 2)}
     unwanted = {"zones": ("z",), "tunnel": ("face",), "tunnels": ("face",)}.get(drawable.part, ())
     return {key: value for key, value in entry.items() if key not in unwanted}
+
+
+def _covered(draft: Draft, drawable: Drawable, points: Vertices) -> Address | None:
+    """The one entry on the ground whose range of x lies within that of the points, if there is just one."""
+    left, right = sorted(point[0] for point in points)
+    found = [
+        each.address
+        for each in drawn_entries(draft, "section")
+        if each.drawable is drawable and draft.get((*each.address, "face")) == "ground"
+        if all(left <= x <= right for x, _ in each.points)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def _spliced(old: Vertices, new: Vertices) -> Vertices:

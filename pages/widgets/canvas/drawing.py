@@ -29,13 +29,20 @@ from seeplab.workspace.draft import Draft
 from seeplab.workspace.drawables import drawables, section_y
 from seeplab.workspace.opened import OpenProject
 
+_STYLE = """<style>
+[data-testid=stMainBlockContainer] { padding-inline: 1.5rem; }
+body:has([data-changing]) .st-key-canvas-answer { visibility: hidden; }
+</style>"""
+"""The drawing takes the page's margins. The results go as soon as a shape is moved, before the server knows of it."""
+
 
 def show_canvas(opened: OpenProject, view: View, stage: str | None) -> None:
     """`stage` is the one that is being edited, if any."""
     draft = opened.draft()
     project, y = draft.valid, section_y(draft.valid)
     site = project.site(stage) if stage else story.as_built(project)
-    place, answer = st.container(), st.container()
+    st.html(_STYLE)
+    place, answer = st.container(), st.container(key="canvas-answer")
     with answer:
         solution = _solved(draft, stage or project.design_stage) if project.domain.is_section else None
     with place:

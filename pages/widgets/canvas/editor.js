@@ -59,11 +59,11 @@ class Editor {
     find("full").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : this.root.requestFullscreen());
     find("stretch").onchange = ({ target }) => this.fit((view.stretch = Number(target.value)));
     find("typed").oninput = ({ target }) => target.classList.remove("wrong");
-    this.resizes = new ResizeObserver(() => {
-      view.size = [canvas.clientWidth || 1, canvas.clientHeight || 1];
+    this.resizes = new ResizeObserver(([{ contentRect: box }]) => {
+      if (!box.width || String(view.size) === String([box.width, box.height])) return;
+      view.size = [box.width, box.height];
       this.follows ? this.fit() : this.paint();
     });
-    this.resizes.observe(canvas);
   }
 
   // What the server says, and what it is told.
@@ -71,6 +71,7 @@ class Editor {
   update(data, setStateValue) {
     const before = this.data;
     Object.assign(this, { data, setStateValue, origin: data.site.bounds[0] });
+    this.resizes.observe(this.canvas);
     const waiting = this.queue.length;
     this.queue = this.queue.filter((edit) => edit.number > (data.done[this.id] ?? 0));
     if (waiting && !this.queue.length) this.message = data.refusal || data.error;
@@ -409,6 +410,7 @@ class Editor {
     const changing = Boolean(this.press?.edit) || this.queue.some(({ action }) => action !== "select");
     const states = { drawing: tool, changing, traced: data.image, plan: !this.isSection };
     for (const [name, on] of Object.entries(states)) this.root.classList.toggle(name, Boolean(on));
+    this.root.getRootNode().host.toggleAttribute("data-changing", changing); // for the results under the drawing
     this.root.ariaBusy = this.queue.length > 0;
     for (const button of find("tools").querySelectorAll("button")) {
       button.ariaPressed = button.classList.toggle("on", button.value === (tool?.title ?? ""));
