@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from seeplab.lazy import lazy_exports
 
 __all__ = [
+    "Background",
     "Borehole",
     "Cavern",
     "Conduit",
@@ -51,6 +52,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from seeplab.site.backgrounds import Background
     from seeplab.site.cavities import Cavern, Pit
     from seeplab.site.decisions import Limits, Scenario
     from seeplab.site.domain import Domain, Focus, MeshSettings
@@ -65,6 +67,7 @@ else:
     __getattr__, __dir__ = lazy_exports(
         globals(),
         [
+            "backgrounds",
             "cavities",
             "decisions",
             "domain",

@@ -1,6 +1,7 @@
 """The draft on a section or a plan, to be drawn on. A section is solved again after each edit."""
 
 import mimetypes
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -30,7 +31,7 @@ from seeplab.workspace.drawables import drawables, section_y
 from seeplab.workspace.opened import OpenProject
 
 _STYLE = """<style>
-[data-testid=stMainBlockContainer] { padding-inline: 1.5rem; }
+[data-testid=stMainBlockContainer], [data-testid=stBottomBlockContainer] { padding-inline: 1.5rem; }
 body:has([data-changing]) .st-key-canvas-answer { visibility: hidden; }
 </style>"""
 """The drawing takes the page's margins. The results go as soon as a shape is moved, before the server knows of it."""
@@ -104,10 +105,16 @@ def _editable(draft: Draft, view: View) -> dict[str, Any]:
         "features": features,
         "tools": tools,
         "materials": list(draft.valid.materials),
-        "error": str(draft.error or ""),
+        "error": _without_field(str(draft.error or "")),
         "undo": bool(draft.steps.past),
         "redo": bool(draft.steps.future),
     }
+
+
+def _without_field(message: str) -> str:
+    """Beside its shape, a message need not begin with the shape's place in the project file."""
+    rest = re.sub(r"^[a-z]+(\.| \()[^:]*: ", "", message)
+    return rest[:1].upper() + rest[1:]
 
 
 def _image(draft: Draft, view: View) -> dict[str, Any] | None:

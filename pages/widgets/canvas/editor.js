@@ -219,7 +219,7 @@ class Editor {
     const [pixel, { press }] = [this.pixelOf(event), this];
     // A shape that is being dragged must not snap to itself.
     const others = [...this.features.filter(({ id }) => id !== press?.feature?.id), ...this.awaited];
-    const own = this.sketch.map((point) => ({ points: [point] }));
+    const own = this.sketch.length > 2 ? [{ points: [this.sketch[0]] }] : []; // to close it
     const snaps = this.find("snap").checked && !event.altKey && this.tool !== SCALING;
     const free = { point: this.view.toModel(pixel).map(rounded) };
     this.pointer = { pixel, ...(snaps ? this.view.snapped(pixel, [...own, ...others]) : free) };
@@ -290,7 +290,9 @@ class Editor {
       return this.send(press.edit, pointer.point);
     }
     if (!press || press.moved || press.button) return this.paint();
-    if (this.tool) return this.add(pointer.point);
+    const again = this.sketch.length && distance(pointer.pixel, this.lastClick ?? [0, 0]) < 2; // as in a double click
+    this.lastClick = pointer.pixel;
+    if (this.tool) return again ? undefined : this.add(pointer.point);
     this.vertex = press.feature && !press.inserted ? press.index : null;
     Object.assign(this, { selected: press.clicked?.id ?? null, awaitsNew: null, message: "" });
     const formIsOpen = press.clicked?.selected && !this.queue.length;
@@ -385,7 +387,7 @@ class Editor {
     const { view, feature, press, pointer } = this;
     const handles = feature ? handleElements(view, feature, press?.edit ? press.index : this.vertex) : [];
     if (press?.edit && press.index !== null) return [...handles, ...this.pointerElements(pointer.point)];
-    return hovered ? [...handles, tagElement(view, pointer.pixel, hovered.name, "name")] : handles;
+    return hovered ? [...handles, tagElement(view, pointer.pixel, hovered.name)] : handles;
   }
 
   sketchElements() {
@@ -400,7 +402,7 @@ class Editor {
 
   pointerElements(point, from) {
     const [pixel, { to }] = [this.view.toScreen(point), this.pointer];
-    const step = from ? `  (${stepText(from, point, this.isSection)})` : "";
+    const step = from ? ` · ${stepText(from, point, this.isSection)}` : "";
     const mark = dot(pixel, to === "vertex" ? 8 : to === "edge" ? 5.5 : 2, "snapped");
     return [mark, tagElement(this.view, pixel, point.map(metres).join(", ") + step)];
   }
@@ -450,7 +452,7 @@ class Editor {
     const [x, y] = this.editedAt ? this.view.toScreen(this.editedAt) : [width, height];
     const within = (value, most) => `${Math.max(Math.min(value, most - 6), 6)}px`;
     box.style.left = within(x + 14, width - 324);
-    box.style.top = within(y + 14, height - box.offsetHeight);
+    box.style.top = within(y - box.offsetHeight - 40, height - box.offsetHeight);
   }
 }
 

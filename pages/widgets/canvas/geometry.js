@@ -109,7 +109,7 @@ class Viewport {
     if (vertex) return { point: vertex.point.slice(0, 2), to: "vertex" };
     const steps = this.steps(2.5);
     const onGrid = this.toModel(pixel).map((value, i) => rounded(Math.round(value / steps[i]) * steps[i]));
-    const near = closest(features.filter(({ points }) => points.length > 1).map((each) => this.nearestOn(each, pixel)));
+    const near = closest(features.filter(({ points }) => points.length > 1).map((each) => this.nearestOn(each, pixel)), 5);
     if (!near) return { point: onGrid, to: "grid" };
     // Where the edge crosses a line of the grid, so that one coordinate is round.
     const [a, b] = near.edge;

@@ -101,10 +101,12 @@ function handleElements(view, feature, chosen) {
 }
 
 /** Text beside a pixel, on the side that has room. */
-function tagElement(view, [x, y], text, kind = "") {
-  const left = x > view.size[0] - 190;
-  const place = { x: x + (left ? -12 : 12), y: y < 50 ? y + 24 : y - 10, "text-anchor": left ? "end" : "start" };
-  return svg("text", { ...place, class: `tag ${kind}` }, text);
+function tagElement(view, [x, y], text) {
+  const width = 6 * text.length + 14;
+  const place = [x + width + 16 > view.size[0] ? x - width - 12 : x + 12, y < 70 ? y + 14 : y - 32];
+  const tag = svg("g", { class: "tag", transform: `translate(${place})` });
+  tag.append(svg("rect", { width, height: 20, rx: 4 }), svg("text", { x: width / 2, y: 14 }, text));
+  return tag;
 }
 
 /** The length of a step, and in a section its slope as engineers give it. */
