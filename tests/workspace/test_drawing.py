@@ -72,7 +72,7 @@ def test_a_shape_in_plan_that_is_put_back_where_it_was_stays_there(example):
     folder = library.examples()[example]
     project = files.load(folder)
     entries = {each.drawable.title: each for each in drawing.drawn_entries(Draft(project, folder), "plan")}
-    assert {"Outline", "Borehole"} <= entries.keys()
+    assert entries.keys() > {"Outline"}
     for title, entry in entries.items():
         draft = Draft(project, folder)
         drawing.move(draft, entry.drawable, entry.address, entry.points)

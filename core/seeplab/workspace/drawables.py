@@ -124,7 +124,8 @@ def _profile(key: str, subject: Subject) -> Vertices | None:
     if index is None or not project.domain.is_section or "thickness" not in subject.entry:
         return None
     above = (project.domain.ground, *(layer.base for layer in project.layers[:index]))
-    x = np.unique([*project.domain.x, *(point[0] for each in above if isinstance(each, tuple) for point in each)])
+    profiles: list[Any] = [each for each in above if isinstance(each, tuple)]
+    x = np.unique([*project.domain.x, *(point[0] for each in profiles for point in each)])
     return np.column_stack([x, layout.contacts(project, x, section_y(project))[:, index].round(3)]).tolist()
 
 

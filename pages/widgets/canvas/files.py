@@ -90,7 +90,8 @@ def _preview(opened: OpenProject, view: View, linework: Linework, file: str) -> 
         return
     trial = cad_import.trial(draft, layers, view, roles)
     st.markdown(plain(summary(trial.changes(), 8)))
-    show_warnings([trial.error and f"The draft will then have an error to put right. {trial.error}"])
+    if trial.error:
+        show_warnings([f"The draft will then have an error to put right. {trial.error}"])
     add = partial(_add, opened, view, layers, roles)
     button("Add to the drawing", add, name=f"import {file}", type="primary", icon=":material/add:")
 
