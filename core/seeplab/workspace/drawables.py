@@ -148,7 +148,8 @@ def _water(subject: Subject) -> Vertices | None:
 
 
 def _with_water(subject: Subject, points: Vertices) -> Data:
-    ends, entry = sorted(point[0] for point in points), subject.entry | {"level": points[0][1]}
+    ends = sorted(point[0] for point in points)
+    entry: Data = subject.entry | {"level": points[0][1]}
     unchanged = entry["face"] != "ground" or ends == list(entry.get("x", subject.project.domain.x))
     return entry if unchanged else entry | {"x": ends}
 
