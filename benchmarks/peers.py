@@ -1,7 +1,7 @@
 """SeepLab against MODFLOW 6 and OpenGeoSys: `python benchmarks/peers.py [PART ...]`.
 
-It needs `pip install flopy ogs`, and `mf6` and `ogs` on the path. Each peer gets the same problem and the same cores, with the
-fastest of several solver settings. Its input is written, and its output read, outside the time that counts.
+It needs `pip install flopy ogs`, and `mf6` and `ogs` on the path. Each peer gets the same problem and the same
+cores, with the fastest of several solver settings. Its input is written, and its output read, off the clock.
 """
 
 import shutil

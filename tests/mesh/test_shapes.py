@@ -116,3 +116,62 @@ def test_a_row_of_drains_at_a_slant_to_the_lattice(unturned, spacing):
     ]
     exact = K * 10 * width * 21 / (reach / 2 + spacing / (2 * np.pi) * np.log(spacing / (2 * np.pi * radius)))
     assert -solved(turned(data, 38)).flows["D"] == pytest.approx(exact, rel=0.01)
+
+
+def test_open_faults_that_nearly_meet_stay_apart():
+    data = block([0, 150], 10, 1e-9, y=[0, 60], confined=True) | ends(40, 30) | {"mesh": {"size": [6, 6, 5]}}
+    data["materials"]["Open"] = material(1e-3)
+    along, across = (np.array([np.cos(each), np.sin(each), 0]) for each in np.radians([8, 98]))
+    data["faults"] = [
+        {"name": name, "material": "Open", "point": list([75, 30, 5] + side * (30 * along + 1.5 * across))}
+        | {"strike": 8, "width": 0.5, "length": 100}
+        for name, side in (("West", -1), ("East", 1))
+    ]
+    through_overlap = 1e-9 * 10 * 40 * 10 / 2.5
+    assert 1 < solved(data).flows["Upstream"] / through_overlap < 1.5
+
+
+def test_a_blind_fault_does_not_reach_the_lake_above_it():
+    data = block([0, 80], 30, 1e-9, y=[0, 40], confined=True) | {"mesh": {"size": 8}}
+    data["materials"]["Open"] = material(1e-3)
+    data["waters"] = [water("Lake", "ground", 50), water("Aquifer", "bottom", 40)]
+    data["faults"] = [
+        {"name": "F", "material": "Open", "point": [40, 20, 0], "width": 0.5, "strike": 70, "dip": 65, "height": 62}
+    ]
+    assert solved(data).flows["Lake"] < 10 * 1e-9 * 80 * 40 * 10 / 30
+
+
+@pytest.mark.parametrize("inclination", [0, 12])
+def test_an_open_borehole_beside_a_wall_that_is_a_little_askew_reads_its_own_side(inclination):
+    data = block([0, 60], 20, K, y=[0, 100]) | ends(18, 6) | {"mesh": {"size": 4}}
+    data["materials"]["Steel"] = material(1e-13)
+    walls = [[[30, 0], [30.015, 100]], [[2, 50], [2, 50.5]]]
+    data["curtains"] = [
+        {"name": f"W{i}", "material": "Steel", "line": line, "thickness": 0.1, "bottom": 0}
+        for i, line in enumerate(walls)
+    ]
+    data["curtains"][0]["inclination"] = inclination
+    upstream, downstream = (
+        30 + (z - 20) * np.tan(np.radians(inclination)) + side for z, side in ((6, -0.3), (18, 0.3))
+    )
+    solution, y = solved(data), np.linspace(3, 97, 9)
+    assert solution.water_table(downstream, y) == pytest.approx(6, abs=0.05)
+    assert solution.water_table(upstream, y) == pytest.approx(18, abs=0.05)
+
+
+def test_a_buried_toe_carries_uplift():
+    data = block([-150, 180], 60, K) | {
+        "waters": [water("Up", "ground", 90, x=[-150, 0]), water("Down", "ground", 62, x=[20, 180])]
+    }
+    data["materials"]["Concrete"] = material(1e-12)
+    data["dam"] = {
+        "material": "Concrete",
+        "x": 0,
+        "base": 48,
+        "crest": 92,
+        "base_width": 30,
+        "crest_width": 4,
+        "embedment": 12,
+    }
+    (uplift,) = outputs(solved(data | {"mesh": {"size": [3, 1, 3]}}), ("uplift",)).values()
+    assert uplift == pytest.approx(9.81 * 30 * ((90 + 62) / 2 - 48), rel=0.03)

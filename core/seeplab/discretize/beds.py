@@ -47,7 +47,7 @@ def _risers(site: Site, mesh: Mesh, grid: Columns, submerged: Mask) -> tuple[Int
     areas = mesh.volumes()[edges] / np.linalg.norm(mesh.vectors[edges], axis=1)
     cliffs = along > CLIFF
     upright = _open_share(grid, mesh.points[nodes, 2], mesh.points[faced[nodes], 2])
-    upright *= np.isinf(layout.foundation(site, *mesh.points[inner, :2].T))  # a dam's upright face is no bed
+    upright *= ~layout.on_dam(site, *mesh.points[inner, :2].T)  # a dam's upright face is no bed
     return nodes, tops, areas * np.where(cliffs, upright, along / np.sqrt(1 + along**2 + across**2)), cliffs
 
 

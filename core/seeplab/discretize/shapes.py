@@ -8,6 +8,7 @@ import numpy as np
 
 from seeplab.arrays import Floats, Mask
 from seeplab.discretize.conduits import conduit_geometry
+from seeplab.discretize.faults import fault_guides
 from seeplab.discretize.mixing import tensors_of
 from seeplab.discretize.structures import Geometry, geometry_of, material_index
 from seeplab.geometry import TOUCH
@@ -20,7 +21,7 @@ from seeplab.mesh.shapes import Body, Grade, Guide, Horizon, Shapes, Sizing, Tra
 from seeplab.site import faces, layout
 from seeplab.site.cavities import cavity_solid
 from seeplab.site.domain import Domain
-from seeplab.site.geology import Fault, Zone, base_form
+from seeplab.site.geology import Zone, base_form
 from seeplab.site.site import Site
 from seeplab.site.waters import Spring, Water, Window
 
@@ -86,16 +87,6 @@ def _zone(domain: Domain, zone: Zone, top: float) -> Guide:
     return Guide(tuple(traces), tuple(levels), float(np.ptp(x) * np.ptp(y) * np.ptp(z)))
 
 
-def _fault(domain: Domain, fault: Fault) -> Guide:
-    """Its walls get planes if they are level or run along the lattice. Otherwise it simply cuts the cells."""
-    along, _, normal = fault.axes(domain)
-    walls = np.array(fault.point) + np.outer([-0.5, 0.5], fault.width * normal)
-    if abs(normal[2]) > 1 - 1e-12:
-        return Guide(levels=tuple(map(Horizon, walls[:, 2].tolist())))
-    reach = np.outer([-0.5, 0.5], (fault.length or min(np.ptp(domain.x), np.ptp(domain.y))) * along)
-    return Guide((Trace((walls[:, None] + reach)[..., :2]),) if abs(normal[2]) < 1e-6 else ())
-
-
 def _window_ends(domain: Domain, window: Window) -> Floats:
     """The points (n, 2) at which a window on a side ends, where ranges of x and y do not say so by themselves."""
     shaped = window.on_a_side and window.bounded and (domain.outline or window.outline)
@@ -142,9 +133,8 @@ def _geometries(site: Site, top: float) -> Iterator[Geometry]:
     yield Geometry(guides=(_terrain(site), *(_window(site, window) for window in site.windows)))
     yield Geometry(guides=tuple(map(_spring, site.springs)))
     for fault in site.faults:
-        yield Geometry(
-            (Body(material_index(site, fault.material), fault.solid(domain)),), guides=(_fault(domain, fault),)
-        )
+        yield Geometry((Body(material_index(site, fault.material), fault.solid(domain)),))
+    yield Geometry(guides=tuple(fault_guides(site)))
     for zone in site.zones:
         yield Geometry((Body(material_index(site, zone.material), zone.solid),), guides=(_zone(domain, zone, top),))
     yield conduit_geometry(site)

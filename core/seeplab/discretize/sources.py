@@ -21,7 +21,7 @@ def recharge(site: Site, mesh: Mesh) -> Source:
         return Source(RECHARGE, np.empty(0, int), np.empty(0))
     ground = face_patches(site, mesh, "ground")
     x, y, _ = ground.centres.T
-    land = np.isnan(layout.open_water(site, x, y)) & np.isinf(layout.foundation(site, x, y))
+    land = np.isnan(layout.open_water(site, x, y)) & ~layout.on_dam(site, x, y)
     return Source(RECHARGE, ground.nodes[land], site.domain.recharge * (ground.areas * ground.normals[:, 2])[land])
 
 

@@ -87,10 +87,10 @@ def _dam(part: Dam, site: Site, index: int) -> Geometry:
     sweep, crest = layout.dam_sweep(site, part), layout.crest_line(site, part)
 
     def in_concrete(points: Floats) -> Floats:
-        """It lies over its underside, wherever its top stands above the ground."""
+        """It lies between its underside and its top, which the ground may bury."""
         x, y, z = points.T
         top = sweep.height(locate_on(sweep.axis, x, y)[1])
-        return np.column_stack([z - layout.dam_underside(site, part, x, y), top - layout.ground(site.domain, x, y)])
+        return np.column_stack([z - layout.dam_underside(site, part, x, y), top - z])
 
     heel, toe = sweep.offsets
     traces = (

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from shapely import Geometry
 
-from seeplab.arrays import Floats, Ints, Mask
+from seeplab.arrays import Floats, Ints
 from seeplab.figures.drawing.bodies import Post
 from seeplab.figures.drawing.contours import traced
 from seeplab.figures.drawing.shapes import BOREHOLE, OPEN_CONDUIT, Style
@@ -93,12 +93,9 @@ def dug_ground(site: Site, x: Floats, y: Floats) -> Floats:
 
 
 def rock_top(site: Site, x: Floats, y: Floats) -> Floats:
-    """The top of the ground, or the underside of the dam."""
-    return known(site, x, y, np.minimum(dug_ground(site, x, y), layout.foundation(site, x, y)))
-
-
-def on_dam(site: Site, x: Floats, y: Floats) -> Mask:
-    return np.isfinite(layout.foundation(site, x, y))
+    """The top of the ground, or the underside of a dam that stands above it."""
+    underside = np.where(layout.on_dam(site, x, y), layout.foundation(site, x, y), np.inf)
+    return known(site, x, y, np.minimum(dug_ground(site, x, y), underside))
 
 
 def water_depth(site: Site, x: Floats, y: Floats) -> Floats:

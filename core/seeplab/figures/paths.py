@@ -9,7 +9,6 @@ from seeplab.figures import field as fields
 from seeplab.figures import framing
 from seeplab.figures.field import Field
 from seeplab.figures.kinds import depictions
-from seeplab.site import layout
 
 _STEPS = 220
 
@@ -38,7 +37,7 @@ def _seeds(flow: Flow) -> Floats:
     site, inner = flow.site, (np.arange(12) + 0.5) / 12
 
     def top(x: Floats, y: Floats) -> Floats:
-        return np.minimum(fields.wet_top(flow, x, y), layout.foundation(site, x, y))
+        return np.minimum(fields.wet_top(flow, x, y), fields.rock_top(site, x, y))
 
     if framing.is_slab(site):
         # A little upstream of a cutoff, in which the paths would be too crowded to start from.

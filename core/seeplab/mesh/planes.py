@@ -121,6 +121,9 @@ class _Marks:
         for axis in range(2):
             middles = (lines[:, 1:, axis] + lines[:, :-1, axis]) / 2
             kept = lines[:, 0, axis] if lines.shape[1] == 1 else middles[runs_along(lines)[..., axis]]
+            if len(lines) > 1:  # the planes clear a wall that is a little askew, so that no column stands inside it
+                ends = np.stack([lines[:, 1:, axis], lines[:, :-1, axis]])[..., runs_along(lines)[..., axis].all(0)]
+                kept = np.r_[ends.min((0, 1)), ends.max((0, 1))]
             self.grading[axis].mark(*kept, edge=self.edge(trace, axis))
 
     def count(self) -> float:

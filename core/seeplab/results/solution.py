@@ -161,8 +161,12 @@ class Solution(FlowSolution):
         columns, weights = self.columns.plan.blend(points[inside][:, :2])
         used = weights > 0
         places, which = np.unique(columns[used], return_inverse=True)
-        weights[used] *= column_levels(self, self._crossings, places)[which]
-        levels[inside] = weights.sum(1)
+        own = np.zeros(weights.shape)
+        own[used] = column_levels(self, self._crossings, places)[which]
+        if self._barriers:  # the columns behind a wall, at about the table's height, have no say
+            near = np.c_[points[inside][:, :2], np.nan_to_num((weights * own).sum(1))]
+            weights = self.columns.stencil(near, self._barriers)[1].reshape(-1, 2, 4).sum(1)
+        levels[inside] = (weights * own).sum(1)
         return np.minimum(levels, np.fmax(layout.surface(self.site, x, y), layout.open_water(self.site, x, y)))
 
     @cached_property

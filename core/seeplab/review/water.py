@@ -7,11 +7,14 @@ import numpy as np
 
 from seeplab.arrays import Floats, Mask
 from seeplab.discretize.boundary import boundary
+from seeplab.discretize.faults import gaps
 from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.shapes import shapes_of
 from seeplab.errors import InputError
 from seeplab.geometry import TOUCH
 from seeplab.mesh.columns import plan_of
+from seeplab.mesh.elements import locate
+from seeplab.mesh.plan import Plan
 from seeplab.mesh.planes import lattice_of
 from seeplab.site import faces, layout
 from seeplab.site.flooding import flood, waters_at
@@ -136,9 +139,24 @@ def _fluxes(site: Site) -> Iterator[str]:
 
 def _recharge(site: Site) -> Iterator[str]:
     found = flood(site)
-    built = np.isfinite(layout.foundation(site, found.grid.x, found.grid.y))
+    built = layout.on_dam(site, found.grid.x, found.grid.y)
     if site.domain.recharge and not (np.isfinite(found.grid.surface) & (found.owner < 0) & ~built).any():
         yield "The recharge has no effect, because all of the ground is under water or a structure."
+
+
+def _joined_faults(site: Site, plan: Plan, planes: Floats) -> Iterator[str]:
+    rock = min(max(site.materials[layer.material].principal) for layer in site.layers)
+    for gap in gaps(site):
+        first, second = gap.faults
+        points, normal = np.mean(gap.lines, 1), first.normal(site.domain)
+        level = abs(plan.vectors[plan.sides[plan.cell_at(points[:, :2]), ::2]] @ normal[:2]).sum(1)
+        cell = float((level + abs(normal[2]) * np.diff(planes)[locate(planes, points[:, 2])[0]]).max())
+        if cell > gap.width and all(max(site.materials[each.material].principal) > 10 * rock for each in gap.faults):
+            yield (
+                f"The faults '{first.name}' and '{second.name}' come within {in_metres(round(gap.width, 2))} of each "
+                f"other, where the cells are {in_metres(round(cell, 2))} across. The mesh may join them, and then they "
+                "carry too much water: choose a smaller mesh size."
+            )
 
 
 def _on_the_mesh(site: Site) -> Iterator[str]:
@@ -146,7 +164,8 @@ def _on_the_mesh(site: Site) -> Iterator[str]:
     if site.tunnel:
         return
     with suppress(InputError):  # a site that cannot be meshed is refused when it is solved
-        plan = plan_of(shapes := shapes_of(site), lattice_of(shapes))
+        plan = plan_of(shapes := shapes_of(site), lattice := lattice_of(shapes))
+        yield from _joined_faults(site, plan, lattice.planes[2])
         owner, level = waters_at(site, *plan.points.T)
         seen = owner[level >= layout.surface(site, *plan.points.T) - TOUCH]
         for index in np.setdiff1d(flood(site).owner, np.r_[-1, seen]):

@@ -116,13 +116,31 @@ def dam_underside(site: Site, dam: Dam, x: ArrayLike, y: ArrayLike) -> Floats:
 
 
 def foundation(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
-    """The underside of the dams' concrete, and infinity where there is none."""
+    """The underside of the dams' concrete, buried or not, and infinity where there is none."""
     x, y = _plan(x, y)
     lowest = np.full(x.shape, np.inf)
     for dam in site.all_dams:
-        built = dam_top(site, dam, x, y) > ground(site.domain, x, y)
-        lowest[built] = np.minimum(lowest[built], dam_underside(site, dam, x[built], y[built]))
+        near = np.isfinite(top := dam_top(site, dam, x, y))
+        underside = dam_underside(site, dam, x[near], y[near])
+        lowest[near] = np.minimum(lowest[near], np.where(top[near] >= underside + TOUCH, underside, np.inf))
     return lowest
+
+
+def on_dam(site: Site, x: ArrayLike, y: ArrayLike) -> Mask:
+    """Whether the model's surface is concrete at points in plan."""
+    return surface(site, x, y) > ground(site.domain, x, y)
+
+
+def in_dam(site: Site, dam: Dam, points: Floats) -> Mask:
+    """Whether points (..., 3) lie in the dam's concrete, or over a part of it that stands above the ground."""
+    x, y, z = np.moveaxis(points, -1, 0)
+    top = dam_top(site, dam, x, y)
+    return (z > dam_underside(site, dam, x, y)) & ((z < top) | (top > ground(site.domain, x, y)))
+
+
+def in_concrete(site: Site, points: Floats) -> Mask:
+    """The same for any of the dams."""
+    return np.any([np.zeros(points.shape[:-1], bool), *(in_dam(site, dam, points) for dam in site.all_dams)], 0)
 
 
 def surface(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
@@ -265,10 +283,8 @@ def zone_at(site: Site, points: Floats) -> Ints:
     zone = np.full(points.shape[:-1], -1)
     for each in site.zones:
         zone[each.solid.contains(points)] = names.index(each.material)
-    x, y, z = np.moveaxis(points, -1, 0)
     for dam in reversed(site.all_dams):
-        built = dam_top(site, dam, x, y) > ground(site.domain, x, y)
-        zone[built & (z > dam_underside(site, dam, x, y))] = names.index(dam.material)
+        zone[in_dam(site, dam, points)] = names.index(dam.material)
     return zone
 
 

@@ -210,9 +210,8 @@ class DamDepiction(Depiction[Dam]):
 
     def in_section(self, face: "Face") -> Iterator[Item]:
         top = fields.known(self.site, *face.xy, layout.dam_top(self.site, self.part, *face.xy))
-        built = top > layout.ground(self.site.domain, *face.xy)
-        underside = np.where(built, layout.dam_underside(self.site, self.part, *face.xy), np.nan)
-        return shapes.between(face.s, underside, top, self.style, self.name)
+        underside = layout.dam_underside(self.site, self.part, *face.xy)
+        return shapes.between(face.s, np.where(top > underside, underside, np.nan), top, self.style, self.name)
 
     def beside_section(self, face: "Face") -> Iterator[Item]:
         """Along the dam it covers the water table, which falls so steeply through concrete that it would only waver."""

@@ -168,7 +168,7 @@ def water_table(block: Block, field: Field) -> Iterator[Part]:
     def height(x: Floats, y: Floats) -> Floats:
         places, index = np.unique(x + 1j * y, return_inverse=True)
         x, y = places.real, places.imag
-        return np.where(fields.on_dam(field.site, x, y), np.nan, fields.wet_top(field, x, y))[index]
+        return np.where(layout.on_dam(field.site, x, y), np.nan, fields.wet_top(field, x, y))[index]
 
     if not field.site.saturated:
         mesh = draped(block.kept, framing.plan_stations(field.site, 48), height)

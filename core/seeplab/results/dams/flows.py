@@ -36,14 +36,14 @@ def leakage(solution: Solution) -> Leakage | None:
         return None
     found = sides(solution)
     parts = crossing(solution, found.upstream)
-    x, y, z = parts.places.T
+    x, y, _ = parts.places.T
     in_conduit = np.zeros(len(mesh.points), bool)
     for line in mesh.lines:
         in_conduit[line.nodes] = line.kind == "conduits"
     path = np.select(
         [
             in_conduit[mesh.tail[parts.edges]] | in_conduit[mesh.head[parts.edges]],
-            z > layout.foundation(site, x, y),
+            layout.in_concrete(site, parts.places),
             parts.grouted,
         ],
         [PATHS.index(name) for name in ("Conduits", "Dam body", "Curtain")],

@@ -104,7 +104,7 @@ def _beside_a_dam(site: Site, x: Floats, y: Floats) -> Mask:
 
 def _meets_a_structure(site: Site, starts: Floats, ends: Floats) -> Mask:
     """Whether lines (n, 3) enter a curtain or end in concrete. One that runs along a curtain's face does not."""
-    meets = ends[:, 2] > layout.foundation(site, *ends.T[:2])
+    meets = layout.in_concrete(site, ends)
     for wall in (alignments.curtain_wall(site, curtain) for curtain in site.curtains):
         meets |= replace(wall, thickness=0.99 * wall.thickness).solid.share_of(starts, ends, 10 * TOUCH) > 0
     return meets

@@ -37,7 +37,7 @@ def _uplift(solution: Solution, dam: Dam) -> Uplift:
     axis, chainage = layout.dam_sweep(site, dam).axis, layout.highest_section(site, dam).chainage
     offset = np.linspace(*dam.base_offsets, _STATIONS)
     x, y = points_beside(axis, chainage, offset).T
-    points = np.column_stack([x, y, np.minimum(layout.foundation(site, x, y), layout.ground(site.domain, x, y))])
+    points = np.column_stack([x, y, layout.dam_underside(site, dam, x, y)])
     pressure = np.maximum(np.nan_to_num(solution.pressure_at(points)), 0)
     tailwater = layout.open_water(site, *points_beside(axis, chainage, layout.dam_sweep(site, dam).offsets[1] + 1e-3))
     chainage = float(locate_on(polyline(dam.axis or axis), x[0], y[0])[0])
