@@ -15,15 +15,16 @@ from seeplab.mesh.bore import Extrusion
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import Line
+from seeplab.site.bores import bore_of
 from seeplab.site.site import Site
 
-SEEPAGE, TUNNEL = "seepage", "tunnel"
+SEEPAGE = "seepage"
 
 
 def _outlet_level(site: Site, mesh: Mesh, line: Line) -> float:
-    """The height from which a hole or gallery lets water go."""
-    feature = getattr(site, line.kind)[line.index]
-    if line.kind == "galleries":
+    """The height from which an opening lets water go, or up to which it is held full."""
+    feature = site.openings(line.kind)[line.index]
+    if line.wall and getattr(feature, "level", None) is None:
         return -np.inf
     if line.kind == "drains" and feature.level > mesh.points[line.tops, 2].min() + TOUCH:
         message = f"The level of '{feature.name}', {feature.level:g} m, is above the ground at some of its holes."
@@ -32,10 +33,11 @@ def _outlet_level(site: Site, mesh: Mesh, line: Line) -> float:
 
 
 def bore_nodes(site: Site, mesh: Mesh) -> Mask:
-    """The nodes on the wall and the face, and those in the dug bore, which take no part."""
+    """On the mesh of rings: the nodes on the wall and the face, and those in the dug bore, which take no part."""
     if site.tunnel is None or not isinstance(mesh.grid, Extrusion):
         return np.zeros(len(mesh.points), bool)
-    dug, inside = mesh.grid.stations <= site.tunnel.face + 1e-6, mesh.grid.radius <= site.tunnel.radius + 1e-6
+    face = bore_of(site, site.tunnel).face
+    dug, inside = mesh.grid.stations <= face + 1e-6, mesh.grid.radius <= site.tunnel.radius + 1e-6
     return np.outer(dug, inside).ravel()
 
 
@@ -43,10 +45,11 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
     """At a later time of a run, `start` is the boundary at time zero. Ground that its water has left keeps draining."""
     z = mesh.points[:, 2]
     names = [part.name for part in (*site.windows, *site.drains, *site.galleries, *site.wells)] + [SEEPAGE]
+    names += [tunnel.name for tunnel in site.all_tunnels]
     owner, level = water_levels(site, mesh)
     leaky = is_leaky(site)[owner]
     fixed = (owner >= 0) & ~leaky & ((level >= z - TOUCH) | site.saturated)
-    if site.tunnel and (owner[mesh.on_ground] < 0).any():
+    if site.in_rings and (owner[mesh.on_ground] < 0).any():
         message = "A tunnel's ground is taken as saturated, so a water must cover all of the ground's surface."
         raise InputError(message, "waters")
     if not site.saturated:
@@ -67,20 +70,19 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
         owner[engulfed], fixed[engulfed] = -1, False
         if line.kind == "conduits":
             continue
-        feature, outlet = getattr(site, line.kind)[line.index], _outlet_level(site, mesh, line)
+        feature, outlet = site.openings(line.kind)[line.index], _outlet_level(site, mesh, line)
         owner[line.nodes], level[line.nodes] = names.index(feature.name), outlet
         if line.kind == "wells" and feature.rate is not None:
             sources.append(Source(feature.name, line.nodes[:1], np.array([-feature.rate])))
-        elif line.kind == "wells":
+        elif line.kind == "wells" or (line.wall and np.isfinite(outlet)):
             fixed[line.nodes] = (z[line.nodes] <= outlet + TOUCH) | site.saturated
         exposed[line.nodes] = (z[line.nodes] >= outlet - TOUCH) & ~fixed[line.nodes]
     nodes, cavity, level[nodes], fixed[nodes] = cavity_nodes(site, mesh)
     owner[nodes], exposed[nodes] = len(names) + cavity, ~fixed[nodes]
     names += [part.name for part in site.cavities]
-    if site.tunnel:
-        names.append(TUNNEL)
+    if site.tunnel and site.in_rings:
         bore = bore_nodes(site, mesh)
-        owner[bore], level[bore], fixed[bore] = len(names) - 1, z[bore], True
+        owner[bore], level[bore], fixed[bore] = names.index(site.tunnel.name), z[bore], True
     whole = Boundary(names, owner, fixed, np.zeros(len(z)), exposed, tuple(sources))
     held = fixed | (whole.leakage > 0)
     cut_off = start.unreached if start else unreached(site, mesh, held, exposed, whole.supply)

@@ -5,12 +5,16 @@ quadrature points. M is diagonal for prisms of ground whose principal axes are t
 head overshoots, at any contrast. Tilted tensors and the cells round a tunnel add terms between the edges at a corner.
 """
 
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.discretize.cavities import with_cavities
 from seeplab.discretize.cross_terms import tensor_terms
 from seeplab.discretize.mixing import slot_conductivities
+from seeplab.discretize.walls import wall_conductances
 from seeplab.flow import pipes
 from seeplab.flow.problem import Conductance
 from seeplab.mesh.elements import Mesh
@@ -19,6 +23,8 @@ from seeplab.site.site import Site
 
 OPEN_HOLE = 1e4
 """How much more freely water runs along a drain hole or well than into it."""
+
+_bare_walls: WeakKeyDictionary[Mesh, tuple[object, dict[Line, Floats]]] = WeakKeyDictionary()
 
 
 def along_line(site: Site, line: Line, exchange: Floats, factor: Floats | float) -> Floats:
@@ -41,7 +47,32 @@ def assemble(site: Site, mesh: Mesh, factor: Floats | None = None) -> Conductanc
     direct = np.zeros(len(mesh.tail))
     direct[:ground] = whole * mesh.cut_factor
     for line in mesh.lines:
-        exchange = direct[line.exchange.edges] = line.exchange.conductances(k, direct[:ground])
+        terms = line.exchange.terms(k, direct[:ground])
+        if line.wall:
+            direct[line.exchange.edges] = wall_conductances(site, line, terms)
+            continue
+        exchange = direct[line.exchange.edges] = np.bincount(line.exchange.rows, terms, len(line.exchange.edges))
         own = 1.0 if factor is None else factor[cells + line.edges - ground]
         direct[line.edges] = along_line(site, line, exchange, own)
     return with_cavities(site, mesh, Conductance(direct, cross))
+
+
+def bare_walls(site: Site, mesh: Mesh) -> dict[Line, Floats]:
+    """For each line with a wall, the conductance in m²/s of each of its pieces, were it all dug and bare.
+
+    They depend on the ground alone, so those of the last ground are kept with the mesh.
+    """
+    ground = (dict(site.materials), site.saturated)
+    if mesh not in _bare_walls or _bare_walls[mesh][0] != ground:
+        k, material = slot_conductivities(site, mesh)
+        direct = tensor_terms(site, mesh, k, material)[0] * mesh.cut_factor
+        _bare_walls[mesh] = ground, {line: line.exchange.terms(k, direct) for line in mesh.lines if line.wall}
+    return _bare_walls[mesh][1]
+
+
+def with_walls(site: Site, mesh: Mesh, earlier: Conductance) -> Conductance:
+    """The conductances of the same ground as `earlier`, with the site's bores as they are now dug and lined."""
+    direct = earlier.direct.copy()
+    for line, bare in bare_walls(site, mesh).items():
+        direct[line.exchange.edges] = wall_conductances(site, line, bare)
+    return replace(earlier, direct=direct)

@@ -13,10 +13,12 @@ from seeplab.mesh.columns import Columns, column_mesh
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import add_lines
 from seeplab.mesh.planes import Lattice
-from seeplab.site.layout import face_steps
+from seeplab.site.bores import bore_of
 from seeplab.site.site import Site
+from seeplab.site.structures import Tunnel
+from seeplab.site.waters import Gallery
 
-_OPENINGS = ("wells", "conduits", "drains", "galleries")
+_OPENINGS = ("wells", "conduits", "drains", "galleries", "tunnels")
 
 
 @dataclass(frozen=True)
@@ -25,36 +27,49 @@ class _Shape:
     site: Site = field(compare=False)
 
 
+def _as_meshed(site: Site, part: Tunnel | Gallery) -> object:
+    """What the mesh depends on of a bore. On columns that is neither its face nor its rings: see `walls`."""
+    bore = bore_of(site, part)
+    if site.in_rings:
+        return part.model_copy(update={"face": bore.steps[0]}) if bore.face in bore.steps else part
+    lifted = any(each.part.back_pressure for each in bore.linings)
+    return bore.line.tolist(), bore.start, part.radius, bore.widest, bore.linings if lifted else ()
+
+
 def shape_of(site: Site) -> str:
     """Equal for sites that have the same mesh."""
-    steps = face_steps(site)
-    on_step = site.tunnel and site.tunnel.face in steps
     unmeshed = {
         "domain": site.domain.shape_only,
         "materials": list(site.materials),
-        "tunnel": site.tunnel.model_copy(update={"face": steps[0]}) if site.tunnel and on_step else site.tunnel,
+        "tunnel": site.tunnel and _as_meshed(site, site.tunnel),
+        **{kind: [_as_meshed(site, part) for part in getattr(site, kind)] for kind in ("tunnels", "galleries")},
         "wells": [well.model_copy(update={"rate": None}) for well in site.wells],
         "waters": [water.model_copy(update={"leakance": None}) for water in site.waters],
         "fluxes": [flux.model_copy(update={"rate": 0.0}) for flux in site.fluxes],
         **dict.fromkeys(("transient", "boreholes", "sections")),
     }
-    scales = (anisotropies(site).round(12) + 0).tolist() if any(getattr(site, kind) for kind in _OPENINGS) else None
+    scales = (
+        (anisotropies(site).round(12) + 0).tolist()
+        if not site.in_rings and any(map(site.openings, _OPENINGS))
+        else None
+    )
     return repr(({name: getattr(site, name) for name in Site.model_fields} | unmeshed, mirrors_in_y(site), scales))
 
 
 def new_mesh(site: Site, lattice: Lattice | None = None) -> Mesh:
     """For a mesh that is used once, and should not push another out of memory. The `lattice` may be another's."""
     shapes = shapes_of(site)
-    if site.tunnel:
+    if site.tunnel and site.in_rings:
         return bore_mesh(shapes, tube_of(site, site.tunnel))
     mesh = column_mesh(shapes, lattice)
     assert isinstance(mesh.grid, Columns)
     mesh = cut_cavities(add_lines(shapes, mesh, mesh.grid), shapes.cavities)
     joined = {(line.kind, line.index) for line in mesh.lines if len(line.exchange.edges)}
     for kind in _OPENINGS:
-        for index, part in enumerate(getattr(site, kind)):
+        for index, part in enumerate(site.openings(kind)):
             if (kind, index) not in joined:
-                raise InputError(f"'{part.name}' lies outside the ground: check its coordinates.", f"{kind}.{index}")
+                field = next((each.field for each in site.structures if each.part is part), f"{kind}.{index}")
+                raise InputError(f"'{part.name}' lies outside the ground: check its coordinates.", field)
     return mesh
 
 

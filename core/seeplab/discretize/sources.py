@@ -38,7 +38,7 @@ def given_flux(site: Site, mesh: Mesh, flux: Flux) -> Source:
     shares = tiles.areas * inside * (1 if flux.on_a_side else abs(tiles.normals[:, 2]))
     if not shares.any():
         shares[np.linalg.norm(tiles.centres - point, axis=1).argmin()] = area
-    elif site.tunnel and flux.on_a_side:  # only the mesh knows what the portal takes out
+    elif site.in_rings and flux.on_a_side:  # only the mesh knows what the portal takes out
         area = shares.sum()
     own = np.flatnonzero(shares)
     return Source(flux.name, tiles.nodes[own], flux.rate * area * shares[own] / shares.sum())

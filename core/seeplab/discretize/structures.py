@@ -9,12 +9,14 @@ from functools import partial, singledispatch
 
 import numpy as np
 
-from seeplab.arrays import Floats, Mask
-from seeplab.geometry import TOUCH, polygons
+from seeplab.arrays import Floats
+from seeplab.discretize import bores
+from seeplab.geometry import polygons
 from seeplab.geometry.polylines import is_closed, locate_on, offset_line, parts_inside
 from seeplab.geometry.solids import box
 from seeplab.mesh.shapes import Body, Grade, Guide, Horizon, Opening, Trace
 from seeplab.site import alignments, layout
+from seeplab.site.bores import bore_of
 from seeplab.site.cavities import Cavern, Pit
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
@@ -52,18 +54,9 @@ def anisotropy_at(site: Site) -> Callable[[Floats], Floats]:
     return lambda points: anisotropies(site)[layout.material_at(site, points)]
 
 
-def _is_buried(site: Site, points: Floats) -> Mask:
-    x, y, z = points.T
-    return (
-        layout.covered(site.domain, x, y)
-        & (z >= site.domain.bottom - TOUCH)
-        & (z <= layout.surface(site, x, y) + TOUCH)
-    )
-
-
 def buried_parts(site: Site, line: Floats) -> list[Floats]:
     """The stretches of a polyline (n, 3) that lie in the ground."""
-    return parts_inside(line, partial(_is_buried, site))
+    return parts_inside(line, partial(layout.is_buried, site))
 
 
 def _holes(site: Site, feet: Floats, heads: Floats) -> tuple[Floats, ...]:
@@ -149,12 +142,10 @@ def _drains(part: DrainRow, site: Site, index: int) -> Geometry:
 @geometry_of.register
 def _gallery(part: Gallery, site: Site, index: int) -> Geometry:
     points = np.array(part.points, float)
-    openings = [
-        Opening("galleries", index, (axis,), part.radius, anisotropy_at(site)) for axis in buried_parts(site, points)
-    ]
+    openings = bores.openings(bore_of(site, part), "galleries", index, anisotropy_at(site))
     marked = points if len(points) <= 4 else points[[0, -1]]
     guide = Guide(tuple(Trace.of(point[None, :2]) for point in marked), tuple(map(Horizon, marked[:, 2].tolist())))
-    return Geometry(guides=(guide,), openings=tuple(openings))
+    return Geometry(guides=(guide,), openings=openings)
 
 
 @geometry_of.register
@@ -197,16 +188,18 @@ def _well(part: Well, site: Site, index: int) -> Geometry:
 
 @geometry_of.register
 def _tunnel(part: Tunnel, site: Site, index: int) -> Geometry:
-    """Its bore is no opening, but has a mesh of its own: see `tubes`."""
-    if (grout := part.grout) is None:
+    """On the mesh of rings its bore is no opening, and its ring is a body: see `tubes`."""
+    bore = bore_of(site, part)
+    if not site.in_rings:
+        openings = bores.openings(bore, "tunnels", site.all_tunnels.index(part), anisotropy_at(site))
+        return Geometry(guides=bores.guides(bore), openings=openings)
+    if (grout := part.grout) is None or not grout.thickness:
         return Geometry()
+    centre, outer = bore.line[0, 1:], part.radius + grout.thickness
 
     def in_ring(points: Floats) -> Floats:
-        radius = np.hypot(points[:, 1] - part.y, points[:, 2] - part.z)
-        return np.column_stack([radius - part.radius, part.radius + grout.thickness - radius])
+        radius = np.linalg.norm(points[:, 1:] - centre, axis=1)
+        return np.column_stack([radius - part.radius, outer - radius])
 
-    y, z = (
-        (middle - (part.radius + grout.thickness), middle + part.radius + grout.thickness)
-        for middle in (part.y, part.z)
-    )
-    return Geometry(grout=(Body(material_index(site, grout.material), box(layout.grouted_reach(site), y, z), in_ring),))
+    y, z = ((middle - outer, middle + outer) for middle in centre)
+    return Geometry(grout=(Body(material_index(site, grout.material), box(bore.grouted_reach, y, z), in_ring),))

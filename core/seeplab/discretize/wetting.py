@@ -21,7 +21,7 @@ def face_patches(site: Site, mesh: Mesh, face: str) -> Patches:
     kept = faces.facing(face, side.normals)
     if site.domain.has_gaps:
         kept &= faces.on_side(site.domain, "side", *mesh.points[side.nodes, :2].T)
-    if site.tunnel:
+    if site.in_rings:
         kept &= ~layout.in_bore(site, side.centres)
     return Patches(side.nodes[kept], side.centres[kept], side.areas[kept], side.normals[kept])
 

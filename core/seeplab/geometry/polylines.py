@@ -105,8 +105,25 @@ def nearest_chainage(line: Floats, point: Floats) -> float:
     return float(chainages(line)[best] + shares[best] * np.linalg.norm(spans[best]))
 
 
-def parts_inside(line: Floats, contains: Callable[[Floats], Mask]) -> list[Floats]:
-    """The stretches of a line whose points (n, 2 or 3) a region `contains`."""
+def essential_vertices(line: Floats, tolerance: float) -> Ints:
+    """The indices of the vertices whose chords stay within `tolerance` of a line, by Douglas and Peucker (1973).
+
+    Unlike Shapely's, it measures in space.
+    """
+    kept, pending = {0, len(line) - 1}, [(0, len(line) - 1)]
+    while pending:
+        first, last = pending.pop()
+        offsets, chord = line[first : last + 1] - line[first], line[last] - line[first]
+        shares = np.clip(offsets @ chord / max(chord @ chord, 1e-30), 0, 1)
+        gaps = np.linalg.norm(offsets - shares[:, None] * chord, axis=1)
+        if gaps.max() > tolerance:
+            kept.add(furthest := first + int(gaps.argmax()))
+            pending += [(first, furthest), (furthest, last)]
+    return np.array(sorted(kept))
+
+
+def spans_inside(line: Floats, contains: Callable[[Floats], Mask]) -> Floats:
+    """The ranges of chainage (m, 2) over which a region `contains` the points (n, 2 or 3) of a line."""
     vertices = np.unique(chainages(line))
     distance = np.union1d(vertices, np.linspace(0, vertices[-1], 2001))
     inside = contains(points_at(line, distance))
@@ -118,7 +135,13 @@ def parts_inside(line: Floats, contains: Callable[[Floats], Mask]) -> list[Float
         first_out = contains(points_at(line, between.ravel())).reshape(between.shape).argmin(1)
         within, without = between[rows, first_out - 1], between[rows, first_out]
     limits = np.r_[distance[:1][inside[:1]], within, distance[-1:][inside[-1:]]].reshape(-1, 2)
-    stretches = [np.r_[a, vertices[(vertices > a) & (vertices < b)], b] for a, b in limits if b - a > 1e-4]
+    return limits[limits[:, 1] - limits[:, 0] > 1e-4]
+
+
+def parts_inside(line: Floats, contains: Callable[[Floats], Mask]) -> list[Floats]:
+    """The stretches of a line whose points (n, 2 or 3) a region `contains`."""
+    vertices = np.unique(chainages(line))
+    stretches = [np.r_[a, vertices[(vertices > a) & (vertices < b)], b] for a, b in spans_inside(line, contains)]
     return [points_at(line, stretch) for stretch in stretches]
 
 

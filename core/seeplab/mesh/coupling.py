@@ -56,6 +56,11 @@ class Draws:
     slots: Ints
     """Flat indices (n, 3) into the cells' slots: the three at the host's corner of the cell that is crossed."""
     weights: Floats
+    steps: Ints
+    lengths: Floats
+    """The step that each term belongs to, and the metres of the axis that it draws for."""
+    buried: float
+    """The metres of the axis that lie in the mesh, whether a term draws for them or not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +101,9 @@ def draws(mesh: Mesh, grid: Columns, near: NearField, stations: Floats, steps: I
     # The step's parts along the three slots, scaled so that in uniform ground the term is exact for any tensor.
     parts, k = np.einsum("nsi,ni->ns", axes, span) ** 2 + 1e-30, (axes @ near.cylinder.anisotropy * axes).sum(2)
     parts *= (np.square(span @ near.cylinder.scale).sum(1) / (parts * k.prod(1, keepdims=True) / k).sum(1))[:, None]
-    return Draws(hosts, station[row], 12 * cell[:, None] + slots, shape[:, None] ** 2 * parts)
+    lengths = share * np.linalg.norm(last - first, axis=1)[step]
+    slots, parts = 12 * cell[:, None] + slots, shape[:, None] ** 2 * parts
+    return Draws(hosts, station[row], slots, parts, step[row], lengths[row] * weights[kept], float(lengths.sum()))
 
 
 def cuts(mesh: Mesh, near: NearField, spans: Floats) -> Cuts:

@@ -1,24 +1,25 @@
-"""Wells, conduits, drain holes and galleries as nodes of their own, at their true positions in a column mesh.
+"""Wells, conduits, drain holes, galleries and tunnels as nodes of their own, at their true positions in a column mesh.
 
-An opening that holds water is a chain, with a station wherever its axis crosses a plane of the mesh. A gallery is
-empty, so it has no chain: each node of the ground that it draws on gets a node on its wall, which is a seepage face.
+An opening that holds water is a chain, with a station wherever its axis crosses a plane of the mesh. A gallery or
+a tunnel has no chain: each node of the ground that it draws on gets a node on its wall.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints
 from seeplab.geometry import TOUCH
-from seeplab.geometry.polylines import locate_on
+from seeplab.geometry.polylines import chainages, locate_on
 from seeplab.mesh.columns import Columns
-from seeplab.mesh.coupling import NearField, cuts, draws
+from seeplab.mesh.coupling import Cuts, Draws, NearField, cuts, draws
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.equivalent_radius import crossings
 from seeplab.mesh.radial import Cylinder
 from seeplab.mesh.shapes import Kind, Opening, Shapes
+from seeplab.mesh.wall import Edges, Wall, reach_pieces
 
 _CLEAR = 0.1
 """The φ under which a node is so close to the wall that it belongs to the opening, and to no water."""
@@ -32,17 +33,17 @@ class Exchange:
 
     edges: Ints
     rows: Ints
-    """Which of the edges each draw adds to."""
+    """Which of the edges each term adds to: first the draws, and then the cuts."""
     slots: Ints
     weights: Floats
-    cuts: sp.csr_array
-    """From the conductances of the cells' edges to those of the exchange."""
+    cut_edges: Ints
+    cut_factors: Floats
 
-    def conductances(self, k: Floats, direct: Floats) -> Floats:
+    def terms(self, k: Floats, direct: Floats) -> Floats:
         """In m²/s, from the conductivity of each slot (cells, 12) and the conductance of each edge of the cells."""
         own = k.ravel()[self.slots]
         drawn = np.sqrt((self.weights * own[:, [1, 2, 0]] * own[:, [2, 0, 1]]).sum(1))
-        return np.bincount(self.rows, drawn, len(self.edges)) + self.cuts @ direct
+        return np.r_[drawn, self.cut_factors * direct[self.cut_edges]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,8 @@ class Line:
     """A station that opens onto the boundary, and the node of the ground whose water it meets."""
     engulfed: Ints
     """The ground's nodes that lie in or on the wall."""
+    wall: Wall | None = None
+    """Of a tunnel or a gallery, with a piece for each term of the exchange."""
 
 
 class _Builder:
@@ -113,21 +116,34 @@ class _Builder:
         ]
         return [(each, len(_spans(each, opening))) for each in found]
 
-    def crossings(self, start: Floats, end: Floats) -> Floats:
-        """The shares of a straight reach at which it enters another cell, or enters or leaves grout."""
+    def crossings(self, start: Floats, end: Floats, marks: Floats) -> Floats:
+        """The shares of a straight reach at which it enters another cell, enters or leaves grout, or has a mark."""
         faces = [np.ravel(body.solid.spans(start[None], end[None])) for body in self.shapes.grout]
-        return crossings(self.grid.plan, self.grid.planes, start, end, np.concatenate([np.empty(0), *faces]))
+        return crossings(self.grid.plan, self.grid.planes, start, end, np.concatenate([marks, *faces]))
 
     def stations(self, opening: Opening) -> tuple[Floats, Ints, Ints]:
         """The stations (n, 3), the pairs of them that a step joins, and the straight reach of each step."""
         stations, steps, reaches, first = [], [], [], 0
         for axis in opening.axes:
-            parts = [a + self.crossings(a, b)[:-1, None] * (b - a) for a, b in pairwise(axis)]
+            marks = np.empty((len(axis) - 1, 0))
+            if opening.chainages is not None and opening.marks is not None:
+                marks = (opening.marks - opening.chainages[:-1, None]) / np.diff(opening.chainages)[:, None]
+            ends = zip(axis[:-1], axis[1:], marks, strict=True)
+            parts = [a + self.crossings(a, b, own)[:-1, None] * (b - a) for a, b, own in ends]
             stations += [*parts, axis[-1:]]
             reaches.append(np.repeat(np.arange(len(parts)), list(map(len, parts))))
             steps.append(first + np.arange(len(reaches[-1]))[:, None] + [0, 1])
             first += len(reaches[-1]) + 1
         return np.concatenate(stations), np.concatenate(steps), np.concatenate(reaches)
+
+    @cached_property
+    def edges(self) -> Edges:
+        return Edges(self.mesh)
+
+    def wall(self, reaches: list[tuple[NearField, Draws, Cuts, Floats]]) -> Wall:
+        """From the terms of each straight reach, and the ranges of chainage (n, 2) of its steps."""
+        of_draws, of_cuts = zip(*(reach_pieces(self.edges, *reach) for reach in reaches), strict=True)
+        return Wall.joined([*of_draws, *of_cuts])
 
     def mouth(self, end: Floats, before: Floats, radius: float) -> int | None:
         """The node of the ground that an end of a conduit opens at, on the surface or on a side of the model."""
@@ -181,8 +197,14 @@ class _Builder:
         hosts, at = pairs.T
 
         mouths, tops = [], np.r_[steps[:-1][np.diff(steps[:, 0]) > 1, 1], len(stations) - 1]
-        if opening.kind == "galleries":
-            nodes = self.add_nodes(_on_wall(near, self.mesh.points[hosts], hosts, stations[at]))
+        wall = None
+        if opening.chainages is not None:
+            along = np.interp(chainages(stations), chainages(opening.axes[0]), opening.chainages)
+            wall = self.wall(
+                [(*each, along[steps[reaches == i]]) for i, each in enumerate(zip(near, drawn, cut, strict=True))]
+            )
+            on_wall = _on_wall(near, self.mesh.points[hosts], hosts, stations[at])
+            nodes = self.add_nodes(on_wall + np.outer(opening.lift(along[at]), [0, 0, 1]))
             ends, steps, tops = nodes, steps[:0], tops[:0]
         else:
             nodes = self.add_stations(stations, shared=opening.kind == "conduits")
@@ -194,9 +216,8 @@ class _Builder:
 
         slots, weights = (np.concatenate([getattr(each, name) for each in drawn]) for name in ("slots", "weights"))
         factors, edges = (np.concatenate([getattr(each, name) for each in cut]) for name in ("factors", "edges"))
-        by_edge = sp.csr_array((factors, (rows[len(slots) :], edges)), (len(pairs), len(self.mesh.cut_factor)))
-        along = self.add_edges(nodes[steps])
-        exchange = Exchange(self.add_edges(np.column_stack([hosts, ends])), rows[: len(slots)], slots, weights, by_edge)
+        chain = self.add_edges(nodes[steps])
+        exchange = Exchange(self.add_edges(np.column_stack([hosts, ends])), rows, slots, weights, edges, factors)
         lengths = np.linalg.norm(stations[steps[:, 1]] - stations[steps[:, 0]], axis=1)
         plugs = self.plugs(stations[steps].mean(1))
         engulfed = np.concatenate(
@@ -206,7 +227,7 @@ class _Builder:
             opening.kind,
             opening.index,
             nodes,
-            along,
+            chain,
             lengths,
             plugs,
             exchange,
@@ -214,6 +235,7 @@ class _Builder:
             nodes[tops],
             tuple(mouths),
             engulfed,
+            wall,
         )
 
 

@@ -100,6 +100,7 @@ class _Marks:
             Grade.EDGE: 2.5 * corner if axis is None else size / 2 if axis == self.lengthwise else corner,
             Grade.CORNER: 1.5 * corner if axis is None else corner,
             Grade.SINK: min(x, y) / 8,
+            Grade.BORE: size / 2 if axis is None else size / 4,
         }
         return float(np.clip(edges[wish.grade], *wish.limits))
 

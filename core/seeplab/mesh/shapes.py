@@ -10,7 +10,7 @@ import numpy as np
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry.solids import Solid, Span
 
-Kind = Literal["conduits", "drains", "galleries", "wells"]
+Kind = Literal["conduits", "drains", "galleries", "tunnels", "wells"]
 
 
 class Grade(Enum):
@@ -25,6 +25,8 @@ class Grade(Enum):
     """The flow turns a corner here: a quarter of the lesser of the size in plan and in height."""
     SINK = auto()
     """Flow converges on a point in plan: an eighth."""
+    BORE = auto()
+    """Flow converges on a line: a quarter across it, or a half where it runs at a slant to the lattice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,12 @@ class Opening:
     """From points (n, 3) to the ground's conductivity tensors (n, 3, 3), of which only the anisotropy counts."""
     pitch: Floats | None = None
     """From each hole of a row to the next."""
+    chainages: Floats | None = None
+    """Of the vertices of its axis, if it is empty and has a wall: a tunnel or a gallery."""
+    marks: Floats | None = None
+    """More chainages at which the pieces of that wall should end."""
+    lift: Callable[[Floats], Floats] = np.zeros_like
+    """From chainages to the pressure head that water needs there to get in, in metres."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,33 +4,70 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seeplab.arrays import Floats
+from seeplab.arrays import Floats, Ints
+from seeplab.discretize.walls import Annuli, bore_at
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
+from seeplab.site import layout
+from seeplab.site.bores import Bore, in_spans
+from seeplab.site.site import Site
+
+_MOST_PAIRS = 2e6
 
 
-def radial_heads(mesh: Mesh, grid: Columns, head: Floats, points: Floats, barriers: Sequence[Solid]) -> Floats:
-    """The head in metres at points (n, 3), from that at every node.
+def _nearest(stations: Floats, points: Floats) -> Ints:
+    if len(stations) * len(points) > _MOST_PAIRS:
+        from scipy.spatial import KDTree  # slow to load
 
-    Beside an opening it follows the logarithm of radial flow, and not a straight line from node to node. In the bore it
-    is the opening's own.
+        return np.asarray(KDTree(stations).query(points)[1])
+    stations, points = stations - stations[0], points - stations[0]
+    return (np.square(stations).sum(1) - 2 * points @ stations.T).argmin(1)
+
+
+def _behind_wall(bore: Bore, points: Floats, heading: Floats) -> tuple[Floats, Floats]:
+    """The φ that a bore's lining and ring add at points, and in all. Both are NaN where the bore is not dug."""
+    site, (chainage, distance) = bore.site, bore.locate(points)
+    tensors = [material.tensor(site.domain) for material in site.materials.values()]
+    across = np.sqrt([np.linalg.det(each) * (heading @ np.linalg.inv(each) @ heading) for each in tensors])
+    decays = np.array([material.decay for material in site.materials.values()])
+    material, depth = layout.material_at(site, points), layout.ground(site.domain, *points.T[:2]) - points[:, 2]
+    annuli = Annuli(bore, chainage, across[material] * np.exp(-decays[material] * np.maximum(depth, 0)))
+    scale = np.where(in_spans(bore.dug, chainage), 2 * np.pi * annuli.k, np.nan)
+    return scale * annuli.excess(distance), scale * annuli.excess()
+
+
+def radial_heads(site: Site, mesh: Mesh, head: Floats, points: Floats, barriers: Sequence[Solid]) -> Floats:
+    """The head in metres at points (n, 3), from that at every node of a mesh of columns.
+
+    Beside an opening it follows the logarithm of radial flow through the ground, the ring and the lining, and not a
+    straight line from node to node. In the bore it is the opening's own.
     """
-    nodes, weights = grid.stencil(points, barriers)
+    assert isinstance(mesh.grid, Columns)
+    nodes, weights = mesh.grid.stencil(points, barriers)
     heads = (weights * head[nodes]).sum(1)
     main = nodes[np.arange(len(nodes)), np.nan_to_num(weights).argmax(1)]
     for line in mesh.lines:
+        bore = bore_at(site, line) if line.wall else None
+        ring = max((each.part.thickness for each in bore.rings), default=0.0) if bore else 0.0
+        before = heads.copy()  # the reaches on both sides of a bend must not both correct a point
         for near in line.near:
-            close = np.zeros(len(head), bool)
+            cylinder, close = near.cylinder, np.zeros(len(head), bool)
             close[near.nodes] = True
-            own = np.flatnonzero(close[main])
-            along, _, _ = near.cylinder.coordinates(points[own])
+            in_ring = (
+                cylinder.potential(points) < np.log1p(ring / cylinder.radius) if ring else np.zeros(len(main), bool)
+            )
+            own = np.flatnonzero(close[main] | in_ring)
+            along, exact = cylinder.coordinates(points[own])[0], np.maximum(cylinder.potential(points[own]), 0)
             on_mesh = np.where(weights[own] > 1e-8, weights[own] * np.maximum(near.at(nodes[own]), 0), 0).sum(1)
-            beside = np.isfinite(on_mesh) & (along > -1e-6) & (along < near.cylinder.length + 1e-6)
+            on_mesh = np.where(np.isnan(on_mesh) & in_ring[own], exact, on_mesh)
+            if bore and len(own):
+                span = cylinder.end - cylinder.start
+                here, in_all = _behind_wall(bore, points[own], span / np.linalg.norm(span))
+                exact, on_mesh = exact + here, on_mesh + in_all
+            beside = np.isfinite(on_mesh) & (along > -1e-6) & (along < cylinder.length + 1e-6)
             if not len(own := own[beside]):
                 continue
-            stations = mesh.points[line.nodes] - near.cylinder.start
-            nearest = (np.square(stations).sum(1) - 2 * (points[own] - near.cylinder.start) @ stations.T).argmin(1)
-            inner, exact = head[line.nodes[nearest]], np.maximum(near.cylinder.potential(points[own]), 0)
-            heads[own] = inner + (heads[own] - inner) * exact / np.maximum(on_mesh[beside], 1e-9)
+            inner = head[line.nodes[_nearest(mesh.points[line.nodes], points[own])]]
+            heads[own] = inner + (before[own] - inner) * exact[beside] / np.maximum(on_mesh[beside], 1e-9)
     return heads

@@ -74,7 +74,7 @@ class Solution(FlowSolution):
 
     @property
     def columns(self) -> Columns:
-        """The mesh's columns. Only a tunnel's site has none."""
+        """The mesh's columns. Only the mesh of rings has none."""
         assert isinstance(self.mesh.grid, Columns)
         return self.mesh.grid
 
@@ -125,7 +125,7 @@ class Solution(FlowSolution):
             return self._probe(self.head, points)
         points = np.asarray(points, float)
         inside, found = self._reached(points), np.full(points.shape[:-1], np.nan)
-        found[inside] = radial_heads(self.mesh, self.columns, self.head, points[inside], self._barriers)
+        found[inside] = radial_heads(self.site, self.mesh, self.head, points[inside], self._barriers)
         return found
 
     def pressure_at(self, points: ArrayLike) -> Floats:
@@ -205,7 +205,7 @@ class Solution(FlowSolution):
         if in_table.any():
             readings[in_table] = self.water_table(*points[in_table].T[:2])
         if not in_table.all():
-            readings[~in_table] = radial_heads(self.mesh, self.columns, self.head, points[~in_table], self._barriers)
+            readings[~in_table] = radial_heads(self.site, self.mesh, self.head, points[~in_table], self._barriers)
         for index, hole in enumerate(site.boreholes):
             if hole.name in self.unreached:
                 readings[index] = np.nan if site.saturated else dry_below(site, hole)

@@ -14,6 +14,7 @@ from seeplab.errors import SolveError
 from seeplab.flow.problem import FlowProblem
 from seeplab.mesh.bore import Extrusion
 from seeplab.results.solution import Solution
+from seeplab.site.bores import bore_of
 from seeplab.site.site import Site
 
 MEMORY = 1.2e9
@@ -22,7 +23,9 @@ MEMORY = 1.2e9
 
 def pays(sites: Sequence[Site]) -> bool:
     """Whether these sites, which differ in their face alone, are best solved together."""
-    if len(sites) < 3 or not non_darcy.is_darcy(sites[0]) or len({shape_of(site) for site in sites}) > 1:
+    if len(sites) < 3 or not sites[0].in_rings or not non_darcy.is_darcy(sites[0]):
+        return False
+    if len({shape_of(site) for site in sites}) > 1:
         return False
     grid = build_mesh(sites[0]).grid
     return isinstance(grid, Extrusion) and 16 * len(grid.stations) * len(grid.section) ** 2 < MEMORY
@@ -46,7 +49,8 @@ def joint_inverse(solutions: Sequence[Solution]) -> Callable[[Sequence[Floats]],
 
     grid = solutions[0].mesh.grid
     assert isinstance(grid, Extrusion)
-    faces = np.array([abs(grid.stations - each.site.tunnel.face).argmin() for each in solutions if each.site.tunnel])
+    bores = [bore_of(each.site, each.site.all_tunnels[0]) for each in solutions]
+    faces = np.array([abs(grid.stations - bore.face).argmin() for bore in bores])
     stations = np.arange(solutions[0].nodes).reshape(len(grid.stations), -1)
     solver = StationSolver([each.problem for each in solutions], stations, faces)
     return lambda changes: solver.solve(np.transpose(changes)).T

@@ -1,200 +1,233 @@
-"""What a tunnel engineer reads from a solution: inflow, pressure, and the textbook estimate beside them."""
+"""What a tunnel engineer reads from a solution: the inflow and the water pressures, by chainage."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, overload
 
 import numpy as np
 
 from seeplab.arrays import Floats
-from seeplab.discretize.boundary import TUNNEL, bore_nodes
 from seeplab.geometry import TOUCH
 from seeplab.mesh.bore import Extrusion
 from seeplab.results.solution import Solution
-from seeplab.site import layout
-from seeplab.site.site import Site
-from seeplab.site.structures import Tunnel
+from seeplab.results.tunnel_formulas import closed_form
+from seeplab.results.tunnel_walls import ColumnsWall, RingsWall
+from seeplab.site.base import Span
+from seeplab.site.bores import Bore, bore_of, in_spans, stretch_at
 
 NEAR_FACE = 10.0
 REACH = 10.0
 """The length in metres over which the worst inflow is averaged: at the end of a ring a point's own has no bound."""
-ABOVE_CROWN = 0.2
-"""Where the crown's pressure is read: on the wall itself it is zero."""
 
 
-def half_space(k: Floats | float, radius: float, depth: Floats | float, water_depth: Floats | float = 0.0) -> Floats:
-    """q = 2π k (H + √(D² - r²)) / arccosh(D/r), for an axis at depth D under H of open water."""
-    return 2 * np.pi * k * (water_depth + np.sqrt(depth**2 - radius**2)) / np.arccosh(depth / radius)
+def _dug_in_rings(bore: Bore) -> list[Span]:
+    shared = [(max(ring.start, a), min(ring.end, b)) for ring in bore.rings for a, b in bore.dug_in_ground]
+    return [(first, last) for first, last in shared if last >= first - TOUCH]
 
 
-def ring_formula(
-    k: Floats | float,
-    grout: Floats | float,
-    radius: float,
-    outer: float,
-    depth: Floats | float,
-    water_depth: Floats | float = 0.0,
-) -> Floats:
-    """q = 2π (H + D) / [ln(r_g/r)/k_g + ln(2D/r_g)/k]."""
-    return 2 * np.pi * (water_depth + depth) / (np.log(outer / radius) / grout + np.log(2 * depth / outer) / k)
+def face_is_at_ring(bore: Bore) -> bool:
+    """Whether the face has reached the start of a grout ring, so that the ring carries a load."""
+    return bool(_dug_in_rings(bore))
 
 
-def _closed_form(site: Site, tunnel: Tunnel) -> float:
-    """Each metre dug as part of an endless tunnel in an endless half space of the ground at its axis."""
-    dug = tunnel.face - site.domain.x[0]
-    x = site.domain.x[0] + dug * (np.arange(1000) + 0.5) / 1000
-    axis = np.column_stack([x, 0 * x + tunnel.y, 0 * x + tunnel.z])
-    across = np.array(
-        [np.sqrt(np.linalg.det(material.tensor(site.domain)[1:, 1:])) for material in site.materials.values()]
-    )
-    k, ground = across[layout.material_at(site, axis)], layout.ground(site.domain, x, tunnel.y)
-    depth, water = ground - tunnel.z, layout.open_water(site, x, tunnel.y) - ground
-    inflow = half_space(k, tunnel.radius, depth, water)
-    if tunnel.grout:
-        grout = np.minimum(k, across[list(site.materials).index(tunnel.grout.material)])
-        ringed = ring_formula(k, grout, tunnel.radius, tunnel.radius + tunnel.grout.thickness, depth, water)
-        inflow = np.where(layout.within(x, layout.grouted_reach(site)), ringed, inflow)
-    return float(inflow.mean() * dug)
+def face_is_in_ring(bore: Bore) -> bool:
+    """Whether enough grouted wall is dug to have an inflow of its own: a radius of it, or all that a ring covers."""
+    enough = min([bore.part.radius, *(ring.end - ring.start for ring in bore.rings)]) - TOUCH
+    return any(last - first >= enough or first <= bore.start for first, last in _dug_in_rings(bore))
 
 
-def face_is_at_ring(site: Site) -> bool:
-    """Whether the face has reached the start of the grout ring, so that the ring carries a load."""
-    reach = layout.grouted_reach(site)
-    return bool(site.tunnel and reach and site.tunnel.face >= reach[0] - TOUCH)
-
-
-def face_is_in_ring(site: Site) -> bool:
-    """Whether enough grouted wall is dug to have an inflow of its own: a radius of it, or all that the ring covers."""
-    if site.tunnel is None or (reach := layout.grouted_reach(site)) is None:
-        return False
-    enough = min(reach[0] + site.tunnel.radius, reach[1])
-    return reach[0] <= site.domain.x[0] or site.tunnel.face >= enough - TOUCH
+def is_lined(bore: Bore) -> bool:
+    """Whether any lining is built in the ground."""
+    built = [(max(each.start, a), min(each.end, b)) for each in bore.linings for a, b in bore.lined]
+    return any(min(b, d) > max(a, c) + TOUCH for a, b in built for c, d in bore.dug_in_ground)
 
 
 class WettestReach(NamedTuple):
-    """A length of the tunnel, from x = `start` to `end` in metres, and the mean inflow through its wall in m²/s."""
+    """A length of the tunnel, from the chainage `start` to `end` in metres, and the mean inflow of its wall in m²/s."""
 
     start: float
     end: float
     per_metre: float
 
 
-@dataclass(frozen=True, eq=False)
-class TunnelInflow:
-    """Flows are in m³/s, or m²/s for each metre. Pressures are in metres of water."""
-
-    solution: Solution
-    tunnel: Tunnel
-    grid: Extrusion
+class WallFlows(Protocol):
+    """A solution along a bore, as one kind of mesh gives it. The bore is cut into n short lengths."""
 
     @property
-    def x(self) -> Floats:
-        return self.grid.stations
+    def chainage(self) -> Floats:
+        """(n,) a place in each length."""
+
+    @property
+    def limits(self) -> Floats:
+        """(n + 1,) the chainages at which they end."""
+
+    @property
+    def flows(self) -> Floats:
+        """(n,) in m³/s through the wall of each."""
+
+    @property
+    def faces(self) -> list[tuple[float, float]]:
+        """The chainage of each face, and its inflow in m³/s."""
+
+    @property
+    def pressures(self) -> tuple[Floats, Floats]:
+        """Each (n,): the mean pressure head in metres round the outside of the lining, and of the ring."""
+
+    @property
+    def crown(self) -> Floats:
+        """(n,) the pressure head in metres just above the excavation."""
+
+    @property
+    def clear_of_ends(self) -> float:
+        """How far inside a ring, in metres, a place must lie for its inflow to be the ring's alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class TunnelInflow:
+    """Of one tunnel or gallery. Flows are in m³/s, or m²/s for each metre, and pressures in metres of water.
+
+    A flow is negative where a pressure tunnel leaks. Arrays have a value at each `chainage`.
+    """
+
+    solution: Solution
+    bore: Bore
+
+    @cached_property
+    def _wall(self) -> WallFlows:
+        grid = self.solution.mesh.grid
+        if isinstance(grid, Extrusion):
+            return RingsWall(self.solution, self.bore, grid)
+        return ColumnsWall(self.solution, self.bore)
+
+    @property
+    def chainage(self) -> Floats:
+        """Places all along the alignment, dug or not, as close together as the mesh resolves them."""
+        return self._wall.chainage
 
     @property
     def total(self) -> float:
-        return -self.solution.flows[TUNNEL]
+        """Through the wall and the face."""
+        return -self.solution.flows[self.bore.part.name] + 0.0
 
     @property
     def per_metre(self) -> float:
-        return self.total / float(self.tunnel.face - self.x[0])
+        """For each metre that is dug in the ground."""
+        return self.total / (self.bore.dug_length or np.inf)
 
     @cached_property
-    def _face(self) -> int:
-        return int(abs(self.x - self.tunnel.face).argmin())
-
-    @cached_property
-    def _by_station(self) -> Floats:
-        entering = -self.solution.inflows * bore_nodes(self.solution.site, self.solution.mesh)
-        return self.solution.copies * entering.reshape(len(self.x), -1).sum(1)
-
-    @cached_property
-    def _limits(self) -> Floats:
-        """Of the length of wall that each station stands for."""
-        return np.minimum(np.r_[self.x[0], (self.x[1:] + self.x[:-1]) / 2, self.x[-1]], self.x[self._face])
+    def _lengths(self) -> Floats:
+        """Of the dug wall that each chainage stands for."""
+        limits = self._wall.limits
+        return np.diff(limits) * in_spans(self.bore.dug_in_ground, (limits[1:] + limits[:-1]) / 2, 0.0)
 
     @cached_property
     def profile(self) -> Floats:
-        """Through the wall, at each station short of the face; NaN from there on."""
-        walled = np.arange(len(self.x)) < self._face
-        return self._by_station / np.where(walled, np.diff(self._limits), np.nan)
+        """Through each metre of wall, and NaN where there is none."""
+        return self._wall.flows / np.where(self._lengths > 0, self._lengths, np.nan)
+
+    def _wall_up_to(self, chainage: Floats | float) -> Floats:
+        return np.asarray(np.interp(chainage, self._wall.limits, np.r_[0, np.cumsum(self._wall.flows)]))
+
+    @overload
+    def between(self, start: float, end: float) -> float: ...
+    @overload
+    def between(self, start: Floats | float, end: Floats) -> Floats: ...
+    def between(self, start: Floats | float, end: Floats | float) -> Floats | float:
+        """Through the wall from one chainage to another. A face counts with the wall that leads up to it."""
+        found = self._wall_up_to(end) - self._wall_up_to(start)
+        for face, flow in self._wall.faces:
+            behind = face + (-10 if in_spans(self.bore.dug, face - 10 * TOUCH) else 10) * TOUCH
+            found = found + flow * (np.less(start, behind) & np.greater(end, behind))
+        return found if np.ndim(found) else float(found)
 
     @property
     def near_face(self) -> float:
         """Through the face and the last metres of wall."""
-        so_far = np.r_[0, np.cumsum(self._by_station)][: self._face + 2]
-        return self.total - float(np.interp(self.tunnel.face - NEAR_FACE, self._limits[: self._face + 2], so_far))
+        face = max((last for _, last in self.bore.dug_in_ground), default=self.bore.start)
+        return self.between(face - NEAR_FACE, face)
 
     @property
     def worst_reach(self) -> WettestReach:
-        """The wettest REACH metres of wall, grouted or bare. A shorter tunnel is one reach. The face is no wall."""
-        x, so_far = self._limits[: self._face + 1], np.r_[0, np.cumsum(self._by_station[: self._face])]
-        length = min(REACH, float(x[-1] - x[0]))
-        starts = np.clip(np.r_[x, x - length], x[0], x[-1] - length)
-        inflows = (np.interp(starts + length, x, so_far) - np.interp(starts, x, so_far)) / length
-        start = float(starts[inflows.argmax()])
-        return WettestReach(start, start + length, float(inflows.max()))
+        """The REACH metres of wall with the most flow, grouted or bare. A shorter tunnel is one reach.
+
+        The face is no wall.
+        """
+        limits, found = self._wall.limits, [WettestReach(self.bore.start, self.bore.start, 0.0)]
+        for first, last in self.bore.dug_in_ground:
+            last = min(last, float(limits[-1]))
+            length = min(REACH, last - first)
+            starts = np.clip(np.r_[limits, limits - length], first, last - length)
+            inflows = (self._wall_up_to(starts + length) - self._wall_up_to(starts)) / length
+            worst = abs(inflows).argmax()
+            found.insert(0, WettestReach(float(starts[worst]), float(starts[worst] + length), float(inflows[worst])))
+        return max(found, key=lambda reach: abs(reach.per_metre))
 
     @property
     def grouted(self) -> float | None:
-        """Through each metre of wall inside the ring. None without a ring, and until the face is in it."""
-        reach = layout.grouted_reach(self.solution.site)
-        if reach is None or not face_is_in_ring(self.solution.site):
+        """Through each metre of wall inside the rings. None without a ring, and until the face is in one."""
+        if not face_is_in_ring(self.bore):
             return None
-        # A station on the ring's end also drains the open rock beside it.
-        inside = (
-            np.isfinite(self.profile)
-            & ((self.x > reach[0] + 1e-6) | (reach[0] <= self.x[0]))
-            & (self.x < reach[1] - 1e-6)
-        )
+        # A place on a ring's end also drains the open rock beside it, unless the bore starts there.
+        clear = self._wall.clear_of_ends
+        rings = [(ring.start + clear * (ring.start > self.bore.start), ring.end - clear) for ring in self.bore.rings]
+        inside = (self._lengths > 0) & in_spans(rings, self.chainage, 0.0)
         if not inside.any():  # a mesh so coarse that the grouted wall is one cell long
-            inside = self.x == self.x[abs(self.x - reach[0]).argmin()]
-        return float(self._by_station[inside].sum() / np.diff(self._limits)[inside].sum())
+            inside[np.where(self._lengths > 0, abs(self.chainage - rings[0][0]), np.inf).argmin()] = True
+        return float(self._wall.flows[inside].sum() / self._lengths[inside].sum())
 
     @property
-    def closed_form(self) -> float:
-        return _closed_form(self.solution.site, self.tunnel)
-
-    @property
-    def _pressure(self) -> Floats:
-        return self.solution.pressure.reshape(len(self.x), -1)
+    def closed_form(self) -> float | None:
+        """The textbook's estimate of the total, where the tunnel lies under a water."""
+        return closed_form(self.bore)
 
     @property
     def crown(self) -> Floats:
-        y, z = self.grid.section.T
-        above = np.flatnonzero((abs(y - self.tunnel.y) < 1e-6) & (z > self.tunnel.z))
-        above = above[np.argsort(z[above])]
-        height = self.tunnel.z + self.tunnel.radius + ABOVE_CROWN
-        return np.array([np.interp(height, z[above], station) for station in self._pressure[:, above]])
+        """Just above the excavation, or beside that of a shaft."""
+        return self._wall.crown
+
+    @property
+    def lining(self) -> Floats:
+        """The mean round the lining's outer face, and NaN where none is built."""
+        built = (stretch_at(self.bore.linings, self.chainage) >= 0) & in_spans(self.bore.lined, self.chainage)
+        return np.where(built, self._wall.pressures[0], np.nan)
 
     @property
     def ring(self) -> Floats:
         """The mean round the ring's outer face, and NaN where there is no ring."""
-        if self.tunnel.grout is None:
-            return np.full(len(self.x), np.nan)
-        outer = np.flatnonzero(abs(self.grid.radius - self.tunnel.radius - self.tunnel.grout.thickness) < 1e-6)
-        on_mirror = (self.grid.mirror is not None) & (abs(self.grid.section[outer, 0] - self.tunnel.y) < 1e-6)
-        mean = np.average(self._pressure[:, outer], axis=1, weights=np.where(on_mirror, 0.5, 1))
-        return np.where(layout.within(self.x, layout.grouted_reach(self.solution.site)), mean, np.nan)
+        return np.where(stretch_at(self.bore.rings, self.chainage) >= 0, self._wall.pressures[1], np.nan)
+
+    def _highest(self, pressures: Floats) -> float:
+        return float(np.nanmax(pressures[in_spans(self.bore.dug_in_ground, self.chainage)], initial=0))
+
+    @property
+    def lining_pressure(self) -> float | None:
+        """The highest pressure on the lining. None until some is built."""
+        return self._highest(self.lining) if is_lined(self.bore) else None
 
     @property
     def ring_pressure(self) -> float | None:
-        """The highest pressure on the ring round the dug tunnel. None until the face has reached a ring."""
-        return float(np.nanmax(self.ring[: self._face + 1])) if face_is_at_ring(self.solution.site) else None
+        """The highest pressure on a ring round the dug tunnel. None until the face has reached a ring."""
+        return self._highest(self.ring) if face_is_at_ring(self.bore) else None
 
     @property
     def suction(self) -> float:
-        """The lowest pressure. Where it is negative real ground would drain, and the inflow is an upper estimate."""
+        """The lowest pressure in ground that is taken to stay saturated, if negative. The inflow is then too high."""
         return float(self.solution.pressure.min()) if len(self.suction_points) else 0.0
 
     @cached_property
     def suction_points(self) -> Floats:
-        points = self.solution.mesh.points[self.solution.pressure < -0.01]
-        return points if self.grid.mirror is None else np.r_[points, points * [1, -1, 1] + [0, 2 * self.grid.mirror, 0]]
+        """(n, 3) the nodes at which it is negative."""
+        mesh = self.solution.mesh
+        points = mesh.points[(self.solution.pressure < -0.01) & self.solution.site.in_rings]
+        return points if mesh.mirror is None else np.r_[points, points * [1, -1, 1] + [0, 2 * mesh.mirror, 0]]
 
 
-def inflow(solution: Solution) -> TunnelInflow:
-    tunnel, grid = solution.site.tunnel, solution.mesh.grid
-    if tunnel is None or not isinstance(grid, Extrusion):
-        raise ValueError("This site has no tunnel.")
-    return TunnelInflow(solution, tunnel, grid)
+def inflow(solution: Solution, name: str | None = None) -> TunnelInflow:
+    """The results along the tunnel or gallery with that name, or by default along the site's first tunnel."""
+    site = solution.site
+    found = [part for part in (*site.all_tunnels, *site.galleries) if part.name == name] if name else site.all_tunnels
+    if not found:
+        raise ValueError(f"This site has no tunnel or gallery '{name}'." if name else "This site has no tunnel.")
+    # Each of a tunnel's outputs asks for these, so they are kept with the solution, like its own cached properties.
+    kept: dict[str, TunnelInflow] = vars(solution).setdefault("_inflows_of_bores", {})
+    return kept.setdefault(found[0].name, TunnelInflow(solution, bore_of(site, found[0])))

@@ -161,7 +161,7 @@ def _joined_faults(site: Site, plan: Plan, planes: Floats) -> Iterator[str]:
 
 def _on_the_mesh(site: Site) -> Iterator[str]:
     """What depends on where the mesh's columns stand. The mesh itself is only built if the ground is in pieces."""
-    if site.tunnel:
+    if site.in_rings:
         return
     with suppress(InputError):  # a site that cannot be meshed is refused when it is solved
         plan = plan_of(shapes := shapes_of(site), lattice := lattice_of(shapes))

@@ -30,6 +30,7 @@ __all__ = [
     "Grout",
     "Layer",
     "Limits",
+    "Lining",
     "Log",
     "Material",
     "MeshSettings",
@@ -60,7 +61,7 @@ if TYPE_CHECKING:
     from seeplab.site.plan import FactorSpec, Reading, Sample, Stage
     from seeplab.site.project import Project
     from seeplab.site.site import Site, Transient
-    from seeplab.site.structures import Curtain, Dam, DrainRow, Grout, Tunnel
+    from seeplab.site.structures import Curtain, Dam, DrainRow, Grout, Lining, Tunnel
     from seeplab.site.surface_files import terrain_from_arrays
     from seeplab.site.waters import Borehole, Flux, Gallery, Section, Spring, Water, Well
 else:

@@ -9,15 +9,17 @@ from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
 from seeplab.site import cavity_rules, cross_section, dam_rules, ground_rules, tunnel_rules
 from seeplab.site.cavities import Cavern, Pit
+from seeplab.site.bores import bore_of
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
-from seeplab.site.placement import Mistakes, during, misplaced, noun, unknown
+from seeplab.site.placement import Mistakes, during, in_metres, misplaced, noun, unknown
 from seeplab.site.plan import MAX_RUNS, NATURAL, Reading
 from seeplab.site.project import Project
 from seeplab.site.site import FLOWING, Site, Transient
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.targets import value_at
+from seeplab.site.waters import Gallery
 
 RESERVED = ("recharge", "seepage", "tunnel", "storage")
 """The water budget's own entries."""
@@ -31,6 +33,7 @@ STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {
     DrainRow: dam_rules.line_mistakes,
     Cavern: cavity_rules.mistakes,
     Pit: cavity_rules.mistakes,
+    Gallery: tunnel_rules.mistakes,
     Tunnel: tunnel_rules.mistakes,
 }
 """What a kind of structure asks of the rest of the project, by the class of its entry."""
@@ -73,9 +76,11 @@ def _names(project: Project) -> Mistakes:
                 both = f"Two {kind}" if kind else f"A {noun(seen[name])} and another {noun(field)}"
                 yield field, f"{both} are both named '{name}': give each a name of its own."
             seen[name] = field
+    if project.tunnel and (name := project.tunnel.name) in set(RESERVED) - {"tunnel"}:
+        yield "tunnel.name", f"The name '{name}' is reserved for SeepLab's own use: give the tunnel another."
     for kinds, taken in (((*FLOWING, "fluxes"), RESERVED), (("stages",), (NATURAL,)), (("boreholes",), (CASE,))):
         for field, name in _named(project, kinds):
-            if name in taken:
+            if name in taken and not (name == "tunnel" and field.startswith("tunnels.")):
                 yield field, f"The name '{name}' is reserved for SeepLab's own use: give the {noun(field)} another."
 
 
@@ -156,11 +161,11 @@ def _drainage(project: Project) -> Mistakes:
     """A steady head needs somewhere for water to leave, and some water to begin with."""
     for stage in project.stage_names:
         site = project.site(stage)
-        if site.waters or any(part.level is not None for part in (*site.wells, *site.cavities)):
+        if site.waters or any(part.level is not None for part in (*site.wells, *site.cavities, *site.all_tunnels)):
             continue
         if site.transient and site.transient.initial is not None:
             continue
-        drained = site.drains or site.galleries or site.cavities
+        drained = site.drains or site.galleries or site.cavities or site.all_tunnels
         if site.domain.confined and not drained:
             yield "waters", f"The site has no outlet{during(stage)}, since its ground is sealed: add a water."
         inflows = [site.domain.recharge, *(flux.rate for flux in site.fluxes), *(-(w.rate or 0) for w in site.wells)]
@@ -188,10 +193,17 @@ def _readings(project: Project) -> Mistakes:
 def _moment(site: Site, reading: Reading, field: str, subject: str) -> Mistakes:
     for key, problem in mistimed(site.transient, reading):
         yield f"{field}.{key}", f"{subject} {problem}"
-    if reading.face is not None and not any(hasattr(each.part, "face") for each in site.structures):
+    if reading.face is None:
+        return
+    if not site.all_tunnels:
         yield f"{field}.face", f"{subject} gives a face position, but the site has no tunnel."
-    if reading.face is not None and not site.domain.x[0] < reading.face <= site.domain.x[1]:
-        yield f"{field}.face", f"{subject} has its face at x = {reading.face:.10g} m, outside the domain."
+    bore = bore_of(site, site.all_tunnels[0])
+    if not bore.start < reading.face <= bore.end:
+        yield (
+            f"{field}.face",
+            f"{subject} has its face at {in_metres(reading.face)}, outside the tunnel's chainages, "
+            f"{in_metres(bore.start, bore.end)}.",
+        )
 
 
 def _factors(project: Project) -> Mistakes:

@@ -22,7 +22,8 @@ class Limits(Frozen):
     worst_inflow: Annotated[FlowPerMetre, Field(gt=0)] | None = None
     """For a tunnel's wettest reach, grouted or bare, where that may take more than `inflow`."""
     ring_pressure: Positive | None = None
-    """Metres of water."""
+    lining_pressure: Positive | None = None
+    """Both in metres of water."""
     excavation_inflow: Annotated[Flow, Field(gt=0)] | None = None
     """Into all caverns and pits together."""
     drawdown: Positive | None = None

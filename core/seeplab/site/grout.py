@@ -1,20 +1,22 @@
-"""Where the ground is grouted: in curtains, and in the ring round a tunnel."""
+"""Where the ground is grouted: in curtains, and in the rings round tunnels."""
 
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.site import layout
+from seeplab.geometry import TOUCH
 from seeplab.site.alignments import curtain_wall
+from seeplab.site.bores import bore_of, stretch_at
 from seeplab.site.site import Site
 
 
 def grout_bodies(site: Site, points: Floats) -> list[tuple[str, Mask]]:
-    """The material of each curtain and of the tunnel's ring, and which of the points lie in it."""
+    """The material of each curtain and of each ring round a tunnel, and which of the points lie in it."""
     bodies = [(curtain.material, curtain_wall(site, curtain).solid.contains(points)) for curtain in site.curtains]
-    if (tunnel := site.tunnel) and tunnel.grout:
-        radius = np.hypot(points[..., 1] - tunnel.y, points[..., 2] - tunnel.z)
-        ring = layout.within(radius, (tunnel.radius, tunnel.radius + tunnel.grout.thickness))
-        bodies.append((tunnel.grout.material, ring & layout.within(points[..., 0], layout.grouted_reach(site))))
+    for bore in (bore_of(site, tunnel) for tunnel in site.all_tunnels if tunnel.all_rings):
+        chainage, distance = bore.locate(points)
+        radii, ring = bore.radii(chainage), stretch_at(bore.rings, chainage)
+        inside = (distance >= radii.excavated - TOUCH) & (distance <= radii.grouted + TOUCH)
+        bodies += [(each.part.material, inside & (ring == index)) for index, each in enumerate(bore.rings)]
     return bodies
 
 

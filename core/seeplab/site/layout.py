@@ -248,33 +248,17 @@ def crest_line(site: Site, dam: Dam) -> Floats:
 
 
 def fault_crossing(site: Site, fault: Fault) -> Span | None:
-    """Where the tunnel's axis enters and leaves the fault, unless they are parallel."""
-    if site.tunnel is None or abs(fault.normal(site.domain)[0]) < 1e-6:
-        return None
-    middle = (
-        -float(fault_offset(site, fault, np.array([0, site.tunnel.y, site.tunnel.z]))) / fault.normal(site.domain)[0]
-    )
-    half = fault.width / 2 / abs(fault.normal(site.domain)[0])
-    return round(middle - half, 9), round(middle + half, 9)
+    """The chainages at which the first tunnel's axis first enters and leaves the fault, if it does."""
+    from seeplab.site.bores import bore_of
+
+    return next((span for tunnel in site.all_tunnels[:1] for span in bore_of(site, tunnel).crossings(fault)), None)
 
 
 def grouted_reach(site: Site) -> Span | None:
-    """The range of x that the tunnel's ring covers, inside the domain."""
-    if site.tunnel is None or (grout := site.tunnel.grout) is None:
-        return None
-    crossing = next((fault_crossing(site, fault) for fault in site.faults if fault.name == grout.fault), None)
-    advance = grout.advance or 0.0
-    start, end = (crossing[0] - advance, crossing[1] + advance) if crossing else grout.x or site.domain.x
-    return max(start, site.domain.x[0]), min(end, site.domain.x[1])
+    """The range of chainage that the first tunnel's rings cover."""
+    from seeplab.site.bores import bore_of
 
-
-def face_steps(site: Site) -> tuple[float, ...]:
-    """The face positions that the tunnel's `step` asks for: through the grouted reach, or else the whole domain."""
-    if site.tunnel is None or site.tunnel.step is None:
-        return ()
-    start, end = grouted_reach(site) or site.domain.x
-    steps = start + site.tunnel.step * np.arange(int((end - start) / site.tunnel.step + 1e-6) + 1)
-    return tuple(round(float(x), 6) for x in steps if x > site.domain.x[0] + TOUCH)
+    return bore_of(site, site.all_tunnels[0]).grouted_reach if site.all_tunnels else None
 
 
 def zone_at(site: Site, points: Floats) -> Ints:
@@ -299,17 +283,23 @@ def material_at(site: Site, points: Floats) -> Ints:
     return np.where(zone >= 0, zone, material)
 
 
+def is_buried(site: Site, points: Floats) -> Mask:
+    """Whether points (..., 3) lie in the modelled ground or the dam, whatever is dug there."""
+    x, y, z = np.moveaxis(points, -1, 0)
+    return covered(site.domain, x, y) & (z >= site.domain.bottom - TOUCH) & (z <= surface(site, x, y) + TOUCH)
+
+
 def in_ground(site: Site, points: Floats) -> Mask:
     """Whether points lie in the modelled ground or the dam, and not in a cavern, a pit or the dug part of a tunnel."""
     x, y, z = np.moveaxis(points, -1, 0)
     inside = covered(site.domain, x, y) & (z >= site.domain.bottom - TOUCH) & (z <= dug_surface(site, x, y) + TOUCH)
     for cavern in site.caverns:
         inside = inside & ~cavity_solid(site.domain, cavern).contains(points, -10 * TOUCH)
-    return inside & ~in_bore(site, points) if site.tunnel else inside
+    return inside & ~in_bore(site, points) if site.all_tunnels else inside
 
 
 def in_bore(site: Site, points: Floats) -> Mask:
-    """Whether points (..., 3) lie inside the dug part of the site's tunnel, and not on its wall or face."""
-    (x, y, z), tunnel = np.moveaxis(points, -1, 0), site.tunnel
-    assert tunnel is not None
-    return (x < tunnel.face) & (np.hypot(y - tunnel.y, z - tunnel.z) < tunnel.radius - TOUCH)
+    """Whether points (..., 3) lie inside the dug part of a tunnel, and not on its wall or face."""
+    from seeplab.site.bores import bore_of
+
+    return np.logical_or.reduce([bore_of(site, tunnel).contains(points) for tunnel in site.all_tunnels])

@@ -18,12 +18,15 @@ Mistakes = Iterator[tuple[str, str]]
 """Each is a field and a sentence."""
 
 _SLACK = 1e-6
+_LAYERS = {"grout": "grout ring", "rings": "grout ring", "lining": "lining", "linings": "lining"}
 
 
 def noun(field: str) -> str:
     """What one entry at this field is called."""
-    kind = field.partition(".")[0]
-    irregular = {"galleries": "gallery", "drains": "drain row", "fluxes": "flux", "tunnel": "grout ring"}
+    kind, *within = field.split(".")
+    if layers := [_LAYERS[key] for key in within if key in _LAYERS]:
+        return layers[0]
+    irregular = {"galleries": "gallery", "drains": "drain row", "fluxes": "flux"}
     return irregular.get(kind, kind.removesuffix("s"))
 
 

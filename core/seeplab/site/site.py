@@ -10,13 +10,19 @@ from seeplab.site.cavities import Cavern, Cavity, Pit
 from seeplab.site.domain import Domain, MeshSettings
 from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
+from seeplab.site.submerged import is_submerged
 from seeplab.site.waters import Borehole, Flux, Gallery, Section, Spring, Water, Well, Window
 from seeplab.units import PER_METRE, Duration, Flow, FluxRate
 from seeplab.words import describe
 
-FLOWING = ("waters", "drains", "galleries", "wells", "caverns", "pits", "springs", "conduits")
-STRUCTURES = ("dam", "dams", "curtains", "drains", "galleries", "wells", "caverns", "pits", "tunnel")
+FLOWING = ("waters", "drains", "galleries", "wells", "caverns", "pits", "springs", "tunnels", "conduits")
+STRUCTURES = ("dam", "dams", "curtains", "drains", "galleries", "wells", "caverns", "pits", "tunnel", "tunnels")
 """The keys of the project file that hold a structure, or a list of them."""
+_IN_RINGS = {"domain", "mesh", "materials", "layers", "logs", "zones", "faults", "waters", "fluxes", "tunnel"} | {
+    "boreholes",
+    "sections",
+}
+"""All that a site on the mesh of rings may have."""
 
 
 class Structure(NamedTuple):
@@ -75,6 +81,7 @@ class Site(Frozen):
     pits: tuple[Pit, ...] = ()
     springs: tuple[Spring, ...] = ()
     tunnel: Tunnel | None = None
+    tunnels: tuple[Tunnel, ...] = ()
     transient: Transient | None = None
     boreholes: tuple[Borehole, ...] = ()
     sections: tuple[Section, ...] = ()
@@ -121,8 +128,21 @@ class Site(Frozen):
             yield from ((f"{kind}.{i}", part) for i, part in enumerate(getattr(self, kind)) if part.material)
         if self.dam:
             yield "dam", self.dam
-        if self.tunnel and self.tunnel.grout:
-            yield "tunnel.grout", self.tunnel.grout
+        for each in self.structures:
+            if isinstance(each.part, Tunnel):
+                layers = {**each.part.all_rings, **each.part.all_linings}
+                yield from ((f"{each.field}.{key}", part) for key, part in layers.items())
+            elif isinstance(each.part, Gallery) and each.part.lining:
+                yield f"{each.field}.lining", each.part.lining
+
+    @property
+    def all_tunnels(self) -> tuple[Tunnel, ...]:
+        """Those of `[tunnel]` and of `[[tunnels]]`."""
+        return (self.tunnel, *self.tunnels) if self.tunnel else self.tunnels
+
+    def openings(self, kind: str) -> tuple[Any, ...]:
+        """The entries of a list such as "wells". Those of "tunnels" are `all_tunnels`."""
+        return self.all_tunnels if kind == "tunnels" else getattr(self, kind)
 
     @property
     def all_dams(self) -> tuple[Dam, ...]:
@@ -158,9 +178,23 @@ class Site(Frozen):
     @property
     def outlets(self) -> list[str]:
         """The names at which a flow can be read."""
-        return [part.name for kind in FLOWING for part in getattr(self, kind)] + (["tunnel"] if self.tunnel else [])
+        names = [part.name for kind in FLOWING for part in getattr(self, kind)]
+        return [*names, self.tunnel.name] if self.tunnel else names
+
+    @property
+    def in_rings(self) -> bool:
+        """Whether it is one plain bore along x, alone in steady flow under a water that keeps all the ground full.
+
+        That is solved on a mesh of rings, which is much faster. Every other site is solved on columns.
+        """
+        tunnel, domain = self.tunnel, self.domain
+        if tunnel is None or any(getattr(self, key) for key in Site.model_fields if key not in _IN_RINGS):
+            return False
+        plain = tunnel.shape == "circle" and not (tunnel.points or tunnel.rings or tunnel.all_linings)
+        prismatic = isinstance(domain.ground, float | tuple) and not domain.outline
+        return plain and tunnel.level is None and prismatic and not domain.recharge and is_submerged(domain, self.waters)
 
     @property
     def saturated(self) -> bool:
         """Whether the ground is taken to be full of water, with no free surface."""
-        return self.domain.confined or self.tunnel is not None
+        return self.domain.confined or self.in_rings

@@ -1,6 +1,6 @@
 """What is built on the site."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -8,11 +8,26 @@ from pydantic import Field, model_validator
 from seeplab.arrays import Floats
 from seeplab.geometry import TOUCH
 from seeplab.geometry.polygons import flaw
-from seeplab.geometry.polylines import is_closed, polyline
-from seeplab.site.base import Distance, Feature, Frozen, Length, Metres, Name, Number, Polygon, Polyline, Profile, Span
+from seeplab.geometry.polylines import headings, is_closed, polyline
+from seeplab.site.base import (
+    Distance,
+    Feature,
+    Frozen,
+    Length,
+    Metres,
+    Name,
+    Number,
+    Point,
+    Polygon,
+    Polyline,
+    Profile,
+    Span,
+)
 
 Inclination = Annotated[Number, Field(ge=-80, le=80)]
 """Degrees from upright, positive if the foot lies upstream of the top, or outside a closed line."""
+MAX_ALIGNMENT, MAX_REACHES = 5000, 200
+"""The most points that a tunnel may have, and the most rings or linings."""
 _GRAVITY_SECTION = ("base", "crest", "base_width", "crest_width")
 
 
@@ -172,28 +187,101 @@ class DrainRow(Feature):
 
 
 class Grout(Frozen):
-    """A ring round the tunnel: over `x`, from `advance` before a `fault` to as far behind it, or throughout."""
+    """A ring round a tunnel: over a `chainage`, from `advance` before a `fault` to as far behind it, or throughout.
+
+    It lies outside the lining, and is grouted ahead of the face. A thickness of zero is no ring.
+    """
 
     material: Name
-    thickness: Length
+    thickness: Distance
     x: Span | None = None
+    """The same as `chainage`, for a tunnel along x."""
+    chainage: Span | None = None
     fault: Name | None = None
     advance: Distance | None = None
 
     @model_validator(mode="after")
     def _one_reach(self) -> Self:
-        if (self.fault is None) != (self.advance is None) or (self.fault and self.x):
-            raise ValueError("give the grouted reach either as x, or as a fault and an advance")
+        if (self.fault is None) != (self.advance is None) or sum(map(bool, (self.fault, self.x, self.chainage))) > 1:
+            raise ValueError("give the grouted reach either as chainage or x, or as a fault and an advance")
         return self
 
 
-class Tunnel(Frozen):
-    """A circular bore along x, dug from xmin up to the face. Wall and face are at zero pressure."""
+class Lining(Frozen):
+    """A shell outside a bore's radius, over a range of `chainage` or throughout.
 
-    y: Metres
-    z: Metres
+    Water seeps through a sealed one, which carries the pressure. A `drained` one lets it in through drains behind it.
+    """
+
+    material: Name
+    thickness: Length
+    chainage: Span | None = None
+    drained: bool = False
+    back_pressure: Distance = 0.0
+    """The pressure head in metres at which its drains begin to run."""
+
+    @model_validator(mode="after")
+    def _has_drains(self) -> Self:
+        if self.back_pressure and not self.drained:
+            raise ValueError("a back pressure is that of the lining's drains: set drained = true, or leave it out")
+        return self
+
+
+class Tunnel(Feature):
+    """A tunnel, adit or shaft along `points`, or along x at `y` and `z`, dug from its start up to the `face`.
+
+    Its wall and its face are a seepage face, unless it is full of water up to a `level`.
+    """
+
+    name: Name = "tunnel"
+    y: Metres | None = None
+    z: Metres | None = None
+    points: Annotated[tuple[Point, ...], Field(min_length=2, max_length=MAX_ALIGNMENT)] | None = None
+    start_chainage: Metres = 0.0
+    """Of the first of the `points`."""
     radius: Length
-    face: Metres
+    shape: Literal["circle", "horseshoe"] = "circle"
+    """The standard horseshoe is two radii wide and high. Its walls and its floor are arcs of twice the radius."""
+    face: Metres | None = None
+    """A chainage, which for a tunnel along x is x. By default the tunnel is finished."""
+    level: Metres | None = None
+    """The head in a pressure tunnel."""
     grout: Grout | None = None
+    rings: Annotated[tuple[Grout, ...], Field(max_length=MAX_REACHES)] = ()
+    lining: Lining | None = None
+    linings: Annotated[tuple[Lining, ...], Field(max_length=MAX_REACHES)] = ()
     step: Annotated[Number, Field(ge=0.1)] | None = None
     """Gives each case of the sample one record for every `step` of the face through the grouted reach."""
+
+    @model_validator(mode="after")
+    def _has_one_axis(self) -> Self:
+        if (self.y is None, self.z is None) != (self.points is not None,) * 2:
+            raise ValueError("give the tunnel either y and z, or points")
+        if self.points is None and self.start_chainage:
+            raise ValueError("the chainage of a tunnel along x is x: leave out start_chainage")
+        if self.points:
+            _runs_on(self.points)
+        if self.points and any(ring.x for ring in self.all_rings.values()):
+            raise ValueError("along points, give a grouted reach as chainage instead of x")
+        if self.level is not None and any(lining.drained for lining in self.all_linings.values()):
+            raise ValueError("a tunnel that is full up to a level cannot have a drained lining")
+        return self
+
+    @property
+    def all_rings(self) -> dict[str, Grout]:
+        """Those of `grout` and of `rings`, by their keys, such as "rings.0"."""
+        return ({"grout": self.grout} if self.grout else {}) | {f"rings.{i}": each for i, each in enumerate(self.rings)}
+
+    @property
+    def all_linings(self) -> dict[str, Lining]:
+        """The same for `lining` and `linings`."""
+        several = {f"linings.{i}": each for i, each in enumerate(self.linings)}
+        return ({"lining": self.lining} if self.lining else {}) | several
+
+
+def _runs_on(points: tuple[Point, ...]) -> None:
+    if len(line := polyline(points)) < 2:
+        raise ValueError("the alignment has no length: its points are all the same")
+    if (back := line[1:-1][(headings(line)[1:] * headings(line)[:-1]).sum(1) < -0.999]).size:
+        place = ", ".join(f"{value:.10g}" for value in back[0])
+        raise ValueError(f"the alignment doubles back at [{place}]: list its points in order")

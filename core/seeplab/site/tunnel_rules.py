@@ -1,76 +1,119 @@
-"""What a tunnel asks of the rest of its project."""
-
-from typing import Any
+"""What a tunnel or a gallery asks of the rest of its project."""
 
 import numpy as np
 
 from seeplab.site import layout
-from seeplab.site.placement import Mistakes, during, ground_points, in_metres, unknown
+from seeplab.site.bores import Bore, bore_of
+from seeplab.site.placement import Mistakes, during, extent, ground_points, in_metres, unknown
 from seeplab.site.project import Project
 from seeplab.site.structures import Tunnel
+from seeplab.site.waters import Gallery
+
+_ROUNDED = 0.01
+"""In metres: how far past the end of an alignment a typed chainage may lie."""
 
 
-def mistakes(project: Project, tunnel: Tunnel) -> Mistakes:
-    for rule in (_company, _position, _boreholes):
-        yield from rule(project, tunnel)
+def mistakes(project: Project, part: Tunnel | Gallery) -> Mistakes:
+    bore, field = bore_of(project, part), next(each.field for each in project.structures if each.part is part)
+    rules = (_reaches,) if isinstance(part, Gallery) else (_in_the_ground, _face, _reaches, _room, _portals, _boreholes)
+    for rule in rules:
+        yield from rule(project, bore, field)
 
 
-def _company(project: Project, tunnel: Tunnel) -> Mistakes:
-    others: dict[str, Any] = {
-        "a dam": project.all_dams,
-        **{
-            kind: getattr(project, kind)
-            for kind in ("curtains", "conduits", "drains", "galleries", "wells", "caverns", "pits", "springs")
-        },
-        "a terrain grid": not isinstance(project.domain.ground, float | tuple),
-        "an outline of the domain": project.domain.outline,
-        "transient flow": project.transient or any(stage.transient for stage in project.stages),
-    }
-    for other in filter(others.get, others):
-        yield "tunnel", f"A tunnel cannot be modelled together with {other}: remove one of the two."
-    for stage in project.stage_names:
-        if not any(water.face == "ground" for water in project.site(stage).waters):
-            yield (
-                "waters",
-                f"A tunnel needs a water on the ground{during(stage)}, because the ground round it is taken to be "
-                'saturated: add one with face = "ground".',
-            )
-    grout = tunnel.grout
-    if grout and grout.fault:
-        faults = [fault.name for fault in project.faults]
-        yield from unknown("tunnel.grout.fault", "The grout ring", grout.fault, "fault", faults)
+def _called(bore: Bore) -> str:
+    kind = "gallery" if isinstance(bore.part, Gallery) else "tunnel"
+    return f"the {kind}" if bore.part.name == kind else f"the {kind} '{bore.part.name}'"
 
 
-def _position(project: Project, tunnel: Tunnel) -> Mistakes:
-    domain = project.domain
-    if not domain.x[0] < tunnel.face <= domain.x[1]:
+def _span(bore: Bore) -> str:
+    whole = in_metres(bore.start, bore.end)
+    return f"the alignment, chainage {whole}" if bore.tunnel.points else f"the domain, x = {whole}"
+
+
+def _in_the_ground(project: Project, bore: Bore, field: str) -> Mistakes:
+    if not bore.buried:
         yield (
-            "tunnel.face",
-            f"The tunnel's face at x = {in_metres(tunnel.face)} must lie inside the domain, "
-            f"x = {in_metres(*domain.x)}.",
+            f"{field}.points" if bore.tunnel.points else field,
+            f"The axis of {_called(bore)} does not lie inside the ground anywhere ({extent(project.domain)}, down to "
+            f"{in_metres(project.domain.bottom)}): give it in the model's coordinates, with z as an elevation.",
         )
+
+
+def _face(project: Project, bore: Bore, field: str) -> Mistakes:
+    tunnel = bore.tunnel
+    if tunnel.face is not None and not bore.start < tunnel.face <= bore.end + _ROUNDED:
+        yield f"{field}.face", f"The face of {_called(bore)} at {in_metres(tunnel.face)} must lie inside {_span(bore)}."
+    if bore.dug_length <= 0:
+        portal = in_metres(bore.buried[0][0])
+        yield f"{field}.face", f"The face of {_called(bore)} has not reached the ground, which starts at {portal}."
+    if tunnel.level is not None and tunnel.level <= bore.line[:, 2].min():
+        yield (
+            f"{field}.level",
+            f"The level of {in_metres(tunnel.level)} lies below all of {_called(bore)}: give the elevation to which "
+            "its water rises, or leave the level out for an empty tunnel.",
+        )
+
+
+def _reaches(project: Project, bore: Bore, field: str) -> Mistakes:
+    faults, placed = [fault.name for fault in project.faults], {each.key for each in (*bore.rings, *bore.linings)}
+    for key, ring in bore.tunnel.all_rings.items():
+        if ring.fault:
+            yield from unknown(f"{field}.{key}.fault", "The grout ring", ring.fault, "fault", faults)
+        if ring.fault and key not in placed:
+            yield (
+                f"{field}.{key}.fault",
+                f"The axis of {_called(bore)} never crosses the fault '{ring.fault}': give the ring a chainage range.",
+            )
+        if key not in placed:
+            yield f"{field}.{key}", f"The grouted reach is outside {_span(bore)}."
+    for key in bore.tunnel.all_linings:
+        if key not in placed:
+            yield f"{field}.{key}.chainage", f"The lined reach is outside {_span(bore)}."
+
+
+def _room(project: Project, bore: Bore, field: str) -> Mistakes:
+    """The mesh of rings needs ground all round the bore and its ring."""
+    if not any(project.site(stage).in_rings for stage in project.stage_names):
+        return
+    domain, tunnel, (_, y, z) = project.domain, bore.tunnel, bore.line[0]
     top = ground_points(domain)[1].min()
-    room = min(tunnel.y - domain.y[0], domain.y[1] - tunnel.y, tunnel.z - domain.bottom, top - tunnel.z)
+    room = min(y - domain.y[0], domain.y[1] - y, z - domain.bottom, top - z)
     ground = f"the ground (y = {in_metres(*domain.y)}, z = {in_metres(domain.bottom, top)})"
     if tunnel.radius >= room:
-        axis = f"y = {in_metres(tunnel.y)}, z = {in_metres(tunnel.z)}"
-        yield "tunnel", f"The tunnel of radius {in_metres(tunnel.radius)} at {axis} does not lie inside {ground}."
-    if tunnel.grout is None:
-        return
-    if (outer := tunnel.radius + tunnel.grout.thickness) >= room:
+        axis = f"y = {in_metres(y)}, z = {in_metres(z)}"
+        yield field, f"The tunnel of radius {in_metres(tunnel.radius)} at {axis} does not lie inside {ground}."
+    if tunnel.grout and (outer := tunnel.radius + tunnel.grout.thickness) >= room:
         yield (
-            "tunnel.grout.thickness",
+            f"{field}.grout.thickness",
             f"The grout ring of outer radius {in_metres(outer)} does not lie inside {ground}.",
         )
-    for fault in project.faults:
-        if fault.name == tunnel.grout.fault and layout.fault_crossing(project, fault) is None:
-            yield "tunnel.grout.fault", f"The tunnel never crosses the fault '{fault.name}': give the ring an x range."
-    if (reach := layout.grouted_reach(project)) and reach[0] >= reach[1]:
-        yield "tunnel.grout", f"The grouted reach is outside the domain, x = {in_metres(*domain.x)}."
 
 
-def _boreholes(project: Project, tunnel: Tunnel) -> Mistakes:
+def _portals(project: Project, bore: Bore, field: str) -> Mistakes:
+    """An empty tunnel that comes out of the ground under a water would fill. A shaft may stand in one."""
+    if bore.tunnel.level is not None:
+        return
+    chainage = np.linspace(bore.start, bore.face, 501)
+    (x, y, z), steps = bore.at(chainage).T, np.gradient(bore.at(chainage), axis=0)
+    flatness = np.linalg.norm(steps[:, :2], axis=1) / np.linalg.norm(steps, axis=1)
+    for stage in project.stage_names:
+        site = project.site(stage)
+        if not any(each.name == bore.part.name for each in site.all_tunnels):
+            continue
+        top = layout.surface(site, x, y)
+        open_there = (abs(z - top) < flatness * bore.part.radius) & (flatness > 0.7) & layout.covered(site.domain, x, y)
+        if (flooded := np.flatnonzero(open_there & (layout.open_water(site, x, y) > top + _ROUNDED))).size:
+            yield (
+                field,
+                f"The wall of {_called(bore)} does not lie inside the ground at {in_metres(chainage[flooded[0]])}, "
+                f"where a water would pour in{during(stage)}: lower the tunnel, or give it the level that it fills to.",
+            )
+
+
+def _boreholes(project: Project, bore: Bore, field: str) -> Mistakes:
     for i, hole in enumerate(project.boreholes):
-        from_axis = np.inf if hole.z is None else np.hypot(hole.y - tunnel.y, hole.z - tunnel.z)
-        if hole.x <= tunnel.face and from_axis < tunnel.radius - 1e-6:
-            yield f"boreholes.{i}.z", f"The tip of borehole '{hole.name}' is inside the tunnel: move it into the rock."
+        if hole.z is not None and bore.contains(np.array([hole.x, hole.y, hole.z])):
+            yield (
+                f"boreholes.{i}.z",
+                f"The tip of borehole '{hole.name}' is inside {_called(bore)}: move it into the rock.",
+            )

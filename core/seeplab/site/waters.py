@@ -25,6 +25,7 @@ from seeplab.site.base import (
     Span,
     has_length,
 )
+from seeplab.site.structures import Lining
 from seeplab.units import Flow, FluxRate, Leakance
 
 Line = tuple[tuple[Metres, Metres], tuple[Metres, Metres]]
@@ -150,6 +151,7 @@ class Gallery(Feature):
 
     points: Annotated[tuple[Point, ...], Field(min_length=2)]
     radius: Length
+    lining: Lining | None = None
 
 
 class Well(Feature):

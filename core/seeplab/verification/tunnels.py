@@ -1,7 +1,8 @@
 """A long tunnel in saturated ground, under a water table at the surface, on the default mesh."""
 
 from seeplab.results.solution import Solution
-from seeplab.results.tunnels import half_space, inflow, ring_formula
+from seeplab.results.tunnel_formulas import half_space, ring_formula
+from seeplab.results.tunnels import inflow
 from seeplab.verification.problem import NUMERICAL, Check, Data, Problem, block, material, water
 
 K, LENGTH = 5e-7, 10.0

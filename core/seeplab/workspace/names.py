@@ -18,7 +18,7 @@ _REFERS = {
     "Reading.of": ("boreholes", *FLOWING),
     "Reading.stage": ("stages",),
     "Limits.stages": ("stages",),
-    "Stage.without": (*STAGED, "dam"),
+    "Stage.without": (*STAGED, "dam", "tunnel"),
     "Stage.levels": ("waters",),
     "Transient.levels": ("waters", "wells"),
     "Transient.rates": ("wells",),

@@ -83,7 +83,7 @@ class InflowFindings(StructureFindings):
 
     def profiles(self) -> pd.DataFrame:
         inflow = self.inflow
-        profile = {"x (m)": inflow.x, "Inflow (m³/(m·d))": inflow.profile * DAY}
+        profile = {"x (m)": inflow.chainage, "Inflow (m³/(m·d))": inflow.profile * DAY}
         pressures = {"Pressure head above the crown (m)": inflow.crown, "Pressure head on the ring (m)": inflow.ring}
         return pd.DataFrame(profile | pressures).dropna(axis="columns", how="all")
 

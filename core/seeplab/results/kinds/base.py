@@ -110,7 +110,7 @@ class StructureKind(Generic[Part]):
 
     @property
     def face(self) -> float | None:
-        """The x in metres to which it is dug, or None if it has no moving face."""
+        """The chainage in metres to which it is dug, or None if it has no moving face."""
         return None
 
     def faces(self, read_at: Collection[float]) -> tuple[float, ...]:

@@ -1,0 +1,58 @@
+"""What a tunnel or a gallery gives the mesher: its openings, and where the flow to it needs detail."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.mesh.shapes import Grade, Guide, Horizon, Kind, Opening, Trace
+from seeplab.site.bores import Bore, stretch_at
+
+_MOST_CROSSINGS = 12
+"""The mesh is refined where the bore crosses so many faults, the widest first."""
+
+
+def _buried_bends(bore: Bore) -> Iterator[Floats]:
+    """The chainages of the ends and the bends of each stretch that lies in the ground."""
+    for first, last in bore.buried:
+        yield np.r_[first, bore.bends[(bore.bends > first + 1e-3) & (bore.bends < last - 1e-3)], last]
+
+
+def _back_pressure(bore: Bore, chainage: Floats) -> Floats:
+    return np.array([*(each.part.back_pressure for each in bore.linings), 0])[stretch_at(bore.linings, chainage)]
+
+
+def openings(bore: Bore, kind: Kind, index: int, tensor_at: Callable[[Floats], Floats]) -> tuple[Opening, ...]:
+    """One for each stretch of the whole alignment that lies in the ground, dug or not."""
+    marks = np.ravel([span for fault in bore.site.faults for span in bore.crossings(fault)])
+    lift = partial(_back_pressure, bore)
+    return tuple(
+        Opening(kind, index, (bore.at(bends),), bore.widest, tensor_at, chainages=bends, marks=marks, lift=lift)
+        for bends in _buried_bends(bore)
+    )
+
+
+def _along(bore: Bore, bends: Floats) -> Guide:
+    """Cells shrink towards the bore, where the water table is drawn down most steeply, but not below its radius."""
+    points, limits = bore.at(bends), (bore.part.radius, np.inf)
+    plan = points[np.r_[True, np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1) > 1e-3], :2]
+    traces = (Trace.of(plan, grade=Grade.BORE, limits=limits), Trace.of(plan[:1]), Trace.of(plan[-1:]))
+    low, high = float(points[:, 2].min()), float(points[:, 2].max())
+    levels = (low, high) if high - low > 2 * bore.part.radius else ((low + high) / 2,)
+    return Guide(traces, tuple(Horizon(z, Grade.BORE, limits) for z in levels))
+
+
+def _at_faults(bore: Bore) -> Iterator[Guide]:
+    """A fault's inflow converges on one point, within the fault's own width."""
+    crossings = [(fault.width, span) for fault in bore.site.faults for span in bore.crossings(fault)]
+    buried = [each for each in crossings if any(a < each[1][1] and each[1][0] < b for a, b in bore.buried)]
+    for width, span in sorted(buried, reverse=True)[:_MOST_CROSSINGS]:
+        ends, limits = bore.at(span), (0.0, max(width / 2, 2 * bore.part.radius))
+        traces = tuple(Trace.of(end[None, :2], grade=Grade.HALF, limits=limits) for end in ends)
+        yield Guide(traces, (Horizon(float(ends[:, 2].mean()), Grade.HALF, limits),))
+
+
+def guides(bore: Bore) -> tuple[Guide, ...]:
+    """They do not depend on the face, the rings or the linings, so that all of those share a mesh."""
+    return (*(_along(bore, bends) for bends in _buried_bends(bore)), *_at_faults(bore))

@@ -1,0 +1,174 @@
+"""The flows and pressures along a bore's wall, from the mesh of rings and from that of columns.
+
+Both classes are a `seeplab.results.tunnels.WallFlows`, which says what their properties mean.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.discretize.boundary import bore_nodes
+from seeplab.discretize.conductance import bare_walls
+from seeplab.discretize.walls import Annuli, Inlets, inlets
+from seeplab.mesh.bore import Extrusion
+from seeplab.mesh.wall import Wall
+from seeplab.results.solution import Solution
+from seeplab.site.bores import Bore, in_spans, stretch_at
+
+ABOVE_CROWN = 0.2
+"""Where the crown's pressure is read, in metres: on a bare wall itself it is zero."""
+
+
+@dataclass(frozen=True, eq=False)
+class RingsWall:
+    """Each station of the mesh stands for the wall half way to its neighbours. That at the face stands for the face."""
+
+    solution: Solution
+    bore: Bore
+    grid: Extrusion
+    clear_of_ends = 1e-6
+
+    @property
+    def chainage(self) -> Floats:
+        return self.grid.stations
+
+    @cached_property
+    def _face(self) -> int:
+        return int(abs(self.chainage - self.bore.face).argmin())
+
+    @cached_property
+    def _by_station(self) -> Floats:
+        entering = -self.solution.inflows * bore_nodes(self.solution.site, self.solution.mesh)
+        return self.solution.copies * entering.reshape(len(self.chainage), -1).sum(1)
+
+    @cached_property
+    def limits(self) -> Floats:
+        x = self.chainage
+        limits = np.r_[x[0], (x[1:] + x[:-1]) / 2, x[-1]]
+        return np.minimum(limits, limits[self._face])
+
+    @property
+    def flows(self) -> Floats:
+        return self._by_station * (np.arange(len(self.chainage)) < self._face)
+
+    @property
+    def faces(self) -> list[tuple[float, float]]:
+        return [(self.bore.face, float(self._by_station[self._face]))]
+
+    @property
+    def _pressure(self) -> Floats:
+        return self.solution.pressure.reshape(len(self.chainage), -1)
+
+    @property
+    def pressures(self) -> tuple[Floats, Floats]:
+        radius = self.bore.part.radius + sum(ring.part.thickness for ring in self.bore.rings)
+        outer = np.flatnonzero(abs(self.grid.radius - radius) < 1e-6)
+        on_mirror = (self.grid.mirror is not None) & (abs(self.grid.section[outer, 0] - self.bore.line[0, 1]) < 1e-6)
+        mean = np.average(self._pressure[:, outer], axis=1, weights=np.where(on_mirror, 0.5, 1))
+        return np.full(len(mean), np.nan), mean
+
+    @property
+    def crown(self) -> Floats:
+        (y, z), (_, axis_y, axis_z) = self.grid.section.T, self.bore.line[0]
+        above = np.flatnonzero((abs(y - axis_y) < 1e-6) & (z > axis_z))
+        above = above[np.argsort(z[above])]
+        height = axis_z + self.bore.part.radius + ABOVE_CROWN
+        return np.array([np.interp(height, z[above], station) for station in self._pressure[:, above]])
+
+
+def _up_to(chainage: Floats, spans: Floats, amounts: Floats) -> Floats:
+    """How much of the `amounts` lies before each chainage, if each is spread evenly over its span."""
+    ends, place = np.unique(spans.round(7), return_inverse=True)
+    first, last = place.reshape(-1, 2).T
+    spread = last > first
+    density = amounts[spread] / (ends[last] - ends[first])[spread]
+    changes = np.bincount(first[spread], density, len(ends)) - np.bincount(last[spread], density, len(ends))
+    return (
+        np.interp(chainage, ends, np.r_[0, np.cumsum(np.cumsum(changes)[:-1] * np.diff(ends))])
+        if len(ends)
+        else 0 * chainage
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnsWall:
+    """The wall is cut into lengths of about a cell, and wherever a fault, a ring, a lining or the digging ends."""
+
+    solution: Solution
+    bore: Bore
+    clear_of_ends = 0.0
+
+    @cached_property
+    def _parts(self) -> list[tuple[Wall, Inlets, Floats]]:
+        """For each stretch in the ground: its wall, its inlets, and the flow through each of those in m³/s."""
+        solution, found = self.solution, []
+        for line, bare in bare_walls(solution.site, solution.mesh).items():
+            if line.wall and solution.site.openings(line.kind)[line.index] is self.bore.part:
+                own, edges = inlets(self.bore, line.wall, bare), line.exchange.edges
+                rows, inwards = line.exchange.rows[own.pieces], np.where(solution.mesh.head[edges] == line.nodes, 1, -1)
+                shares = own.conductances / np.maximum(np.bincount(rows, own.conductances, len(edges))[rows], 1e-300)
+                found.append((line.wall, own, shares * (inwards * solution.edge_flows[edges])[rows]))
+        return found
+
+    @cached_property
+    def limits(self) -> Floats:
+        bore, wall = self.bore, Wall.joined([wall for wall, _, _ in self._parts])
+        marks = [(bore.start, bore.end), *bore.buried, *bore.dug, *bore.lined]
+        marks += [(each.start, each.end) for each in (*bore.rings, *bore.linings)]
+        marks += [span for fault in bore.site.faults for span in bore.crossings(fault)]
+        ends, fine = np.unique(np.round(marks, 7)), np.linspace(bore.start, bore.end, 4001)
+        # Counted in cells, which do not move with the face.
+        counts = _up_to(fine, wall.spans, wall.lengths / np.maximum(wall.cells, 1e-3)) + 1e-9 * (fine - bore.start)
+        at_ends = np.interp(ends, fine, counts)
+        whole = np.arange(1, counts[-1])
+        whole = whole[abs(whole[:, None] - at_ends).min(1) > 0.4]
+        return np.union1d(ends, np.interp(whole, counts, fine))
+
+    @cached_property
+    def chainage(self) -> Floats:
+        return (self.limits[1:] + self.limits[:-1]) / 2
+
+    def _binned(self, amounts: list[Floats]) -> Floats:
+        """The sum in each length of some amounts, one for each inlet. Those of the faces are left out."""
+        spans = np.concatenate([own.spans for _, own, _ in self._parts])
+        return np.diff(_up_to(self.limits, spans, np.concatenate(amounts)))
+
+    @cached_property
+    def flows(self) -> Floats:
+        return self._binned([flows for _, _, flows in self._parts]) * in_spans(self.bore.dug, self.chainage, 0.0)
+
+    @property
+    def faces(self) -> list[tuple[float, float]]:
+        return [
+            (float(face), float(flows[own.in_face & (own.spans[:, 0] == face)].sum()))
+            for _, own, flows in self._parts
+            for face in np.unique(own.spans[own.in_face])
+        ]
+
+    @cached_property
+    def pressures(self) -> tuple[Floats, Floats]:
+        """That inside the bore, plus the loss of head on the way in."""
+        bore, lengths, losses = self.bore, [], []
+        for wall, own, flows in self._parts:
+            annuli = Annuli(bore, own.spans.mean(1), own.k)
+            lengths.append((wall.lengths / np.ptp(wall.spans, axis=1))[own.pieces] * np.ptp(own.spans, axis=1))
+            losses.append([flows * annuli.out_to(radius) for radius in bore.radii(annuli.chainage)[1:]])
+        length = self._binned(lengths)
+        length[(length <= 0) | ~in_spans(bore.dug_in_ground, self.chainage, 0.0)] = np.nan
+        drains = np.array([*(each.part.back_pressure for each in bore.linings), 0])
+        inside = drains[stretch_at(bore.linings, self.chainage)] * (self.flows > 1e-9 * abs(self.flows).max())
+        if bore.tunnel.level is not None:
+            inside = np.maximum(bore.tunnel.level - bore.at(self.chainage)[:, 2], 0)
+        lining, ring = (inside + self._binned(list(each)) / length for each in zip(*losses, strict=True))
+        return np.maximum(lining, 0), np.maximum(ring, 0)
+
+    @property
+    def crown(self) -> Floats:
+        axis = self.bore.at(self.chainage)
+        heading = self.bore.at(self.limits[1:]) - self.bore.at(self.limits[:-1])
+        up = np.cross(np.cross(heading, [1e-9, 2e-9, 1]), heading)
+        up *= ((self.bore.radii(self.chainage).excavated + ABOVE_CROWN) / np.linalg.norm(up, axis=1))[:, None]
+        pressure = self.solution.pressure_at(axis + up)
+        return pressure if self.solution.site.saturated else np.maximum(pressure, 0)

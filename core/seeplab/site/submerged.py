@@ -1,0 +1,41 @@
+"""Whether waters cover all of the ground, which decides how a tunnel under them is modelled."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from seeplab.geometry import TOUCH
+from seeplab.site.domain import Domain
+from seeplab.site.waters import Water
+
+FILM = 0.01
+"""In metres: a water that is nowhere deeper only marks the ground's surface."""
+
+
+@lru_cache(maxsize=256)
+def depth_range(domain: Domain, waters: tuple[Water, ...]) -> tuple[float, float]:
+    """The least and the greatest depth in metres of the waters on the ground, as stated. Land has a negative one."""
+    on_ground = [water for water in waters if water.face == "ground"]
+    bends = [x for x, _ in domain.ground] if isinstance(domain.ground, tuple) else []
+    axes = []
+    for key, more in (("x", bends), ("y", [])):
+        span, ends = getattr(domain, key), [end for water in on_ground for end in getattr(water, key) or ()]
+        marks = np.union1d(np.linspace(*span, 33), np.clip([*ends, *more], *span))
+        axes.append(np.union1d(marks, (marks[1:] + marks[:-1]) / 2))
+    x, y = np.meshgrid(*axes)
+    level = np.full(x.shape, -np.inf)
+    for water in on_ground:
+        level = np.where(water.covers(x, y), water.level_at(x, y), level)
+    depths = level - domain.ground_at(x, y)
+    return float(depths.min()), float(depths.max())
+
+
+def is_submerged(domain: Domain, waters: tuple[Water, ...]) -> bool:
+    """Whether all of the ground lies under waters that can supply any flow: those with no leakance."""
+    free = not any(water.leakance for water in waters if water.face == "ground")
+    return free and depth_range(domain.shape_only, waters)[0] >= -TOUCH
+
+
+def traces_the_ground(domain: Domain, water: Water) -> bool:
+    """Whether a water lies on all of the ground, and has no depth anywhere."""
+    return water.face == "ground" and max(map(abs, depth_range(domain.shape_only, (water,)))) < FILM
