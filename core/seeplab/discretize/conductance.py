@@ -51,9 +51,9 @@ def assemble(site: Site, mesh: Mesh, factor: Floats | None = None) -> Conductanc
         if line.wall:
             direct[line.exchange.edges] = wall_conductances(site, line, terms)
             continue
-        exchange = direct[line.exchange.edges] = np.bincount(line.exchange.rows, terms, len(line.exchange.edges))
+        direct[line.exchange.edges] = np.bincount(line.exchange.rows, terms, len(line.exchange.edges))
         own = 1.0 if factor is None else factor[cells + line.edges - ground]
-        direct[line.edges] = along_line(site, line, exchange, own)
+        direct[line.edges] = along_line(site, line, direct[line.exchange.edges], own)
     return with_cavities(site, mesh, Conductance(direct, cross))
 
 

@@ -18,7 +18,6 @@ from seeplab.geometry import TOUCH
 from seeplab.mesh.lines import Line
 from seeplab.mesh.wall import Wall
 from seeplab.site import layout
-from seeplab.site.base import Span
 from seeplab.site.bores import Bore, bore_of, in_spans, stretch_at
 from seeplab.site.site import Site
 
@@ -94,8 +93,7 @@ class Inlets:
 
 def _divided(spans: Floats, bore: Bore) -> tuple[Ints, Floats]:
     """The dug parts of spans, cut wherever a ring or a lining ends, and the index of the span that each comes from."""
-    stretches = [(each.start, each.end) for each in (*bore.rings, *bore.linings)]
-    ends = np.r_[-np.inf, np.unique([*stretches, *bore.dug, *bore.lined]), np.inf]
+    ends = np.r_[-np.inf, np.union1d(bore.layer_ends, [*bore.dug, *bore.lined]), np.inf]
     first, last = np.searchsorted(ends, spans[:, 0], "right") - 1, np.searchsorted(ends, spans[:, 1])
     pieces = np.repeat(np.arange(len(spans)), last - first)
     between = first[pieces] + np.arange(len(pieces)) - np.searchsorted(pieces, pieces)
@@ -134,7 +132,7 @@ def _faces(bore: Bore, wall: Wall) -> list[tuple[float, int]]:
 
 def _grouted_ahead(bore: Bore, face: float, way: int) -> float:
     """The length of ring round the rock ahead of a face."""
-    spans: list[Span] = [(way * (each.start - face), way * (each.end - face))[::way] for each in bore.rings]
+    spans = [(way * (each.start - face), way * (each.end - face))[::way] for each in bore.rings]
     length = 0.0
     for first, last in sorted(spans):
         length = max(length, last) if first <= length + TOUCH else length

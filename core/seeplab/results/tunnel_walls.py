@@ -103,7 +103,8 @@ class ColumnsWall:
     @cached_property
     def _parts(self) -> list[tuple[Wall, Inlets, Floats]]:
         """For each stretch in the ground: its wall, its inlets, and the flow through each of those in m³/s."""
-        solution, found = self.solution, []
+        solution = self.solution
+        found: list[tuple[Wall, Inlets, Floats]] = []
         for line, bare in bare_walls(solution.site, solution.mesh).items():
             if line.wall and solution.site.openings(line.kind)[line.index] is self.bore.part:
                 own, edges = inlets(self.bore, line.wall, bare), line.exchange.edges
@@ -116,9 +117,8 @@ class ColumnsWall:
     def limits(self) -> Floats:
         bore, wall = self.bore, Wall.joined([wall for wall, _, _ in self._parts])
         marks = [(bore.start, bore.end), *bore.buried, *bore.dug, *bore.lined]
-        marks += [(each.start, each.end) for each in (*bore.rings, *bore.linings)]
         marks += [span for fault in bore.site.faults for span in bore.crossings(fault)]
-        ends, fine = np.unique(np.round(marks, 7)), np.linspace(bore.start, bore.end, 4001)
+        ends, fine = np.unique(np.union1d(marks, bore.layer_ends).round(7)), np.linspace(bore.start, bore.end, 4001)
         # Counted in cells, which do not move with the face.
         counts = _up_to(fine, wall.spans, wall.lengths / np.maximum(wall.cells, 1e-3)) + 1e-9 * (fine - bore.start)
         at_ends = np.interp(ends, fine, counts)

@@ -14,6 +14,8 @@ from seeplab.results.tunnel_formulas import closed_form
 from seeplab.results.tunnel_walls import ColumnsWall, RingsWall
 from seeplab.site.base import Span
 from seeplab.site.bores import Bore, bore_of, in_spans, stretch_at
+from seeplab.site.structures import Tunnel
+from seeplab.site.waters import Gallery
 
 NEAR_FACE = 10.0
 REACH = 10.0
@@ -225,7 +227,8 @@ class TunnelInflow:
 def inflow(solution: Solution, name: str | None = None) -> TunnelInflow:
     """The results along the tunnel or gallery with that name, or by default along the site's first tunnel."""
     site = solution.site
-    found = [part for part in (*site.all_tunnels, *site.galleries) if part.name == name] if name else site.all_tunnels
+    bores: list[Tunnel | Gallery] = [*site.all_tunnels, *site.galleries]
+    found = [part for part in bores if part.name == name] if name else bores[: len(site.all_tunnels)]
     if not found:
         raise ValueError(f"This site has no tunnel or gallery '{name}'." if name else "This site has no tunnel.")
     # Each of a tunnel's outputs asks for these, so they are kept with the solution, like its own cached properties.

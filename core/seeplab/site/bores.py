@@ -86,7 +86,7 @@ class Bore:
     @cached_property
     def line(self) -> Floats:
         """The points (n, 3) of the whole alignment, dug or not."""
-        return polyline(self.tunnel.points or [(x, self.tunnel.y, self.tunnel.z) for x in self.site.domain.x])
+        return polyline(np.array(self.tunnel.points or [(x, self.tunnel.y, self.tunnel.z) for x in self.site.domain.x]))
 
     @property
     def start(self) -> float:
@@ -179,6 +179,11 @@ class Bore:
         """As planned, whether built or not. Where two overlap, the later counts."""
         given, whole = self.tunnel.all_linings.items(), (self.start, self.end)
         return tuple(each for key, own in given for each in self._stretches(key, own, [own.chainage or whole]))
+
+    @property
+    def layer_ends(self) -> Floats:
+        """The chainages at which a ring or a lining starts or ends, in order."""
+        return np.union1d([(each.start, each.end) for each in self.rings], [(a.start, a.end) for a in self.linings])
 
     @property
     def grouted_reach(self) -> Span | None:

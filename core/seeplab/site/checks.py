@@ -8,8 +8,8 @@ from typing import Any
 from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
 from seeplab.site import cavity_rules, cross_section, dam_rules, ground_rules, tunnel_rules
-from seeplab.site.cavities import Cavern, Pit
 from seeplab.site.bores import bore_of
+from seeplab.site.cavities import Cavern, Pit
 from seeplab.site.dates import mistimed
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged

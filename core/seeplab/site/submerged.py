@@ -20,7 +20,7 @@ def depth_range(domain: Domain, waters: tuple[Water, ...]) -> tuple[float, float
     axes = []
     for key, more in (("x", bends), ("y", [])):
         span, ends = getattr(domain, key), [end for water in on_ground for end in getattr(water, key) or ()]
-        marks = np.union1d(np.linspace(*span, 33), np.clip([*ends, *more], *span))
+        marks = np.union1d(np.linspace(span[0], span[1], 33), np.clip([*ends, *more], *span))
         axes.append(np.union1d(marks, (marks[1:] + marks[:-1]) / 2))
     x, y = np.meshgrid(*axes)
     level = np.full(x.shape, -np.inf)

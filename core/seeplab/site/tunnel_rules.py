@@ -55,7 +55,7 @@ def _face(project: Project, bore: Bore, field: str) -> Mistakes:
 
 
 def _reaches(project: Project, bore: Bore, field: str) -> Mistakes:
-    faults, placed = [fault.name for fault in project.faults], {each.key for each in (*bore.rings, *bore.linings)}
+    faults, placed = [fault.name for fault in project.faults], {each.key for each in bore.rings}
     for key, ring in bore.tunnel.all_rings.items():
         if ring.fault:
             yield from unknown(f"{field}.{key}.fault", "The grout ring", ring.fault, "fault", faults)
@@ -67,7 +67,7 @@ def _reaches(project: Project, bore: Bore, field: str) -> Mistakes:
         if key not in placed:
             yield f"{field}.{key}", f"The grouted reach is outside {_span(bore)}."
     for key in bore.tunnel.all_linings:
-        if key not in placed:
+        if not any(each.key == key for each in bore.linings):
             yield f"{field}.{key}.chainage", f"The lined reach is outside {_span(bore)}."
 
 

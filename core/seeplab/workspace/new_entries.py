@@ -56,10 +56,13 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
         "springs": {"x": x, "y": y, "radius": dx / 2},
         "tunnel": {"y": y, "z": deep, "radius": min(dz, dy) / 2, "face": x},
         "grout": {**material, "thickness": project.tunnel.radius / 2 if project.tunnel else 1.0},
+        "lining": {**material, "thickness": 0.3},
         "sections": {"line": [[x, domain.y[0]], [x, domain.y[1]]]},
         "factors": _first_factor(project, dz),
         "transient": {"duration": "30 d"},
     }
+    entries["tunnels"] = {"points": [[x - dx, y + dy, deep], [x + dx, y + dy, deep]], "radius": min(dz, dy) / 4}
+    entries["rings"], entries["linings"] = entries["grout"], entries["lining"]
     entries["dams"] = _another_dam(project, x, dx, dz) | material
     built_later = any(not each.natural for each in (*project.all_dams, *project.curtains))
     staging = {"natural": False} if built_later and kind in ("dams", "curtains", "drains", "galleries") else {}

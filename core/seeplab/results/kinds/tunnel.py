@@ -165,7 +165,7 @@ class TunnelKind(StructureKind[Tunnel]):
             yield Load(water, level - self.bore.line[0, 2], min(level, float(self._ground_over_axis.max())), np.inf)
 
     def grouted_volume(self) -> float:
-        ends = np.unique([(each.start, each.end) for each in (*self.bore.rings, *self.bore.linings)])
+        ends = self.bore.layer_ends
         radii = self.bore.radii((ends[1:] + ends[:-1]) / 2)
         return float(np.pi * (radii.grouted**2 - radii.excavated**2) @ np.diff(ends))
 
