@@ -16,9 +16,8 @@ from seeplab.site.decisions import Limits, Scenario
 from seeplab.site.keywords import as_file_values, skipped_by_validation
 from seeplab.site.plan import NATURAL, FactorSpec, Reading, Sample, Stage
 from seeplab.site.site import Site
-from seeplab.site.submerged import traces_the_ground
+from seeplab.site.submerged import is_rain_fed
 from seeplab.site.targets import with_unchecked_values
-from seeplab.site.waters import Water
 from seeplab.words import describe
 
 STAGED = ("waters", "fluxes", "dams", "curtains", "drains", "galleries", "wells", "caverns", "pits", "tunnels")
@@ -187,13 +186,6 @@ class Project(Site):
         if chosen:
             parts["transient"] = chosen.transient
             parts["waters"] = tuple(water.at_level(chosen.levels.get(water.name)) for water in parts["waters"])
-        parts["waters"] = tuple(water for water in parts["waters"] if not self.is_rain_fed(water))
+        if self.all_tunnels:  # as a lake it would feed them without limit, whatever the recharge
+            parts["waters"] = tuple(water for water in parts["waters"] if not is_rain_fed(self.domain, water))
         return Site.model_construct(**parts)
-
-    def is_rain_fed(self, water: Water) -> bool:
-        """Return whether a water only traces the ground over a tunnel, in a project that has recharge.
-
-        With no depth it has nothing to give but the rain. So the stages leave it out, and the water table is free.
-        """
-        free = self.all_tunnels and self.domain.recharge and not self.domain.confined
-        return bool(free) and traces_the_ground(self.domain, water)

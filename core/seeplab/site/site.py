@@ -192,9 +192,7 @@ class Site(Frozen):
             return False
         plain = tunnel.shape == "circle" and not (tunnel.points or tunnel.rings or tunnel.all_linings)
         prismatic = isinstance(domain.ground, float | tuple) and not domain.outline
-        return (
-            plain and tunnel.level is None and prismatic and not domain.recharge and is_submerged(domain, self.waters)
-        )
+        return plain and tunnel.level is None and prismatic and is_submerged(domain, self.waters)
 
     @property
     def saturated(self) -> bool:

@@ -30,12 +30,18 @@ def depth_range(domain: Domain, waters: tuple[Water, ...]) -> tuple[float, float
     return float(depths.min()), float(depths.max())
 
 
-def is_submerged(domain: Domain, waters: tuple[Water, ...]) -> bool:
-    """Whether all of the ground lies under waters that can supply any flow: those with no leakance."""
-    free = not any(water.leakance for water in waters if water.face == "ground")
-    return free and depth_range(domain.shape_only, waters)[0] >= -TOUCH
-
-
 def traces_the_ground(domain: Domain, water: Water) -> bool:
-    """Whether a water lies on all of the ground, and has no depth anywhere."""
-    return water.face == "ground" and max(map(abs, depth_range(domain.shape_only, (water,)))) < FILM
+    """Whether a sloping water lies on all of the ground and has no depth anywhere: a water table, drawn as a lake."""
+    sloping = water.face == "ground" and isinstance(water.level, tuple) and np.ptp(np.array(water.level)[:, -1]) > FILM
+    return bool(sloping) and max(map(abs, depth_range(domain.shape_only, (water,)))) < FILM
+
+
+def is_rain_fed(domain: Domain, water: Water) -> bool:
+    """Whether a water that traces the ground has nothing to give but the domain's recharge."""
+    return bool(domain.recharge) and not domain.confined and traces_the_ground(domain, water)
+
+
+def is_submerged(domain: Domain, waters: tuple[Water, ...]) -> bool:
+    """Whether all of the ground lies under waters that can supply any flow."""
+    limited = any(water.leakance or is_rain_fed(domain, water) for water in waters if water.face == "ground")
+    return not limited and depth_range(domain.shape_only, waters)[0] >= -TOUCH
