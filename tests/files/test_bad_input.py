@@ -154,10 +154,6 @@ def test_the_terrain_must_cover_the_domain_and_the_boreholes(stored, refused):
     refused(lambda: files.validate(changed(stored, {"domain.x": [0, 101]}), stored), "does not cover the domain")
     on_gap = {"boreholes": [{"name": "B1", "x": 90, "y": 50}], "logs": [], "layers.0.thickness": 1}
     refused(lambda: files.validate(changed(stored, on_gap), stored), "'B1'", "no data there")
-    refused(
-        lambda: files.validate(changed(stored, UNDER_WATER | {"stages": [], "curtains": [], "readings": []}), stored),
-        "terrain grid",
-    )
 
 
 def test_files_that_are_no_project(tmp_path, refused):

@@ -52,8 +52,8 @@ def test_all_faces_at_once_equal_each_face_alone(tunnel):
     assert (np.diff([tunnels.inflow(each).total for each in together]) > 0).all()
 
 
-def test_a_tunnel_with_no_water_over_it_is_refused(tunnel):
-    with pytest.raises(InputError, match="saturated"):
+def test_a_tunnel_that_nothing_feeds_is_refused(tunnel):
+    with pytest.raises(InputError, match="No water covers"):
         solve(tunnel.project.with_values({"waters.Surface water.level": -5}).site())
 
 
