@@ -12,6 +12,8 @@ from seeplab.discretize.cavities import undug
 from seeplab.discretize.conductance import assemble
 from seeplab.flow.network import Network
 from seeplab.flow.problem import FlowProblem
+from seeplab.discretize.soils import pore_volumes, soils_of
+from seeplab.flow.unsaturated import UnsaturatedProblem
 from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import Mesh
 from seeplab.site.site import Site
@@ -30,9 +32,12 @@ def network_of(mesh: Mesh) -> Network:
 
 def flow_problem(site: Site, mesh: Mesh) -> FlowProblem:
     """The site's steady flow. Its conductances are Darcy's until its flow law, if it has one, is applied."""
-    conditions, law = boundary(site, mesh), partial(non_darcy.conductance_at, site, mesh)
-    darcy = non_darcy.is_darcy(site)
-    return FlowProblem(network_of(mesh), assemble(site, mesh), conditions, site.saturated, law=None if darcy else law)
+    conditions = boundary(site, mesh)
+    law = None if non_darcy.is_darcy(site) else partial(non_darcy.conductance_at, site, mesh)
+    network, conductance = network_of(mesh), assemble(site, mesh)
+    if site.has_curves:
+        return UnsaturatedProblem(network, conductance, conditions, law=law, soils=soils_of(site, mesh, network, conductance))
+    return FlowProblem(network, conductance, conditions, site.saturated, law=law)
 
 
 def capacities(site: Site, mesh: Mesh) -> tuple[Floats, Floats]:
@@ -49,4 +54,6 @@ def capacities(site: Site, mesh: Mesh) -> tuple[Floats, Floats]:
 
     storage = [material.specific_storage / 2 for material in materials]
     pores = held_by(mesh.head, [material.specific_yield * (not site.saturated) for material in materials])
+    if site.has_curves:
+        pores = np.sum(list(pore_volumes(site, mesh).values()), 0)
     return held_by(mesh.head, storage) + held_by(mesh.tail, storage), pores

@@ -97,7 +97,8 @@ def materials(site: Site) -> pd.DataFrame:
                 "Unknown, from (m/s)": min(extent, default=None),
                 "Unknown, to (m/s)": max(extent, default=None),
                 "Specific storage (1/m)": material.specific_storage or None,
-                "Specific yield": material.specific_yield or None,
+                "Specific yield": material.drainable or None,
+                "Curve of suction": material.curve.describe() if material.curve else None,
                 "Forchheimer b (s²/m²)": material.forchheimer or None,
             }
         )

@@ -2,4 +2,5 @@
 
 `problem.FlowProblem` states the equations, `nonlinear.solve` gives their `solution.FlowSolution`, and
 `sensitivity.TangentLinearModel` multiplies by that solution's Jacobian and its transpose.
+`unsaturated.UnsaturatedProblem` adds soils that hold and pass water under suction.
 """

@@ -15,6 +15,8 @@ from seeplab.flow.numerics.relaxation import Relaxation
 from seeplab.flow.numerics.tilted import Damping, TiltedJacobian
 from seeplab.flow.problem import FlowProblem, Roles
 from seeplab.flow.solution import FlowSolution
+from seeplab.flow.unsaturated import UnsaturatedProblem
+from seeplab.flow.numerics.richards import Newton
 
 MAX_ITERATIONS = 300
 HEAD_TOLERANCE = 1e-7
@@ -136,6 +138,18 @@ class _TiltedSteps(_Steps):
         return self.next
 
 
+def _solve_unsaturated(
+    problem: UnsaturatedProblem, start: Floats, rough: bool, check: Callable[[FlowSolution], None]
+) -> FlowSolution:
+    newton = Newton(problem)
+    found = newton.solve(problem, start, rough)
+    if found or newton.last.min() < -RUNAWAY * problem.network.height:
+        check(found or FlowSolution(problem, newton.last))
+    if not found:
+        raise ConvergenceError(int(np.nan_to_num(newton.errors, nan=np.inf).argmax()))
+    return found
+
+
 @np.errstate(over="ignore", invalid="ignore")  # an iteration that diverges ends in a ConvergenceError
 def solve(
     problem: FlowProblem,
@@ -146,7 +160,8 @@ def solve(
     """Solve a flow problem by a primal-dual active set method, with multigrid for each linear problem.
 
     The method is a semismooth Newton iteration: Hintermüller, Ito and Kunisch (2002), SIAM J. Optim. 13, 865-888.
-    A flow law is followed by Picard iteration in the same loop.
+    A flow law is followed by Picard iteration in the same loop. Soils with curves take Newton steps in the
+    pressure head instead: see `seeplab.flow.numerics.richards`.
 
     Args:
         problem: it needs a fixed head, a leaky boundary, storage, or an inflow that can seep out.
@@ -173,6 +188,8 @@ def solve(
         >>> round(solution.budget["high"], 6)
         6.0
     """
+    if isinstance(problem, UnsaturatedProblem):
+        return _solve_unsaturated(problem, np.zeros(problem.network.size) if start is None else start, rough, check)
     tolerance = (ROUGH if rough else HEAD_TOLERANCE) * problem.network.height
     steps = (_TiltedSteps if problem.tilted else _Steps)(problem, tolerance)
     u = steps.wet_set.balance(problem, np.zeros(problem.network.size) if start is None else start)

@@ -84,7 +84,7 @@ class FlowProblem:
         """The problem with the conductances that its flow law gives at the state `u`. With no law it is this one."""
         if self.law is None:
             return self
-        return replace(self, conductance=self.law(self.conductance, self.drops(*self.split(u, self.roles(u >= 0)))))
+        return replace(self, conductance=self.law(self.conductance, self.state_drops(u, self.roles(u >= 0))))
 
     @cached_property
     def free(self) -> Mask:
@@ -160,6 +160,18 @@ class FlowProblem:
     def drops(self, p: Floats, chi: Floats) -> Floats:
         """(edges,) in m: the fall in head from each edge's head to its tail."""
         return self.network.drops @ np.concatenate([p, chi])
+
+    def state_drops(self, u: Floats, roles: Roles) -> Floats:
+        """The `drops` at a state."""
+        return self.drops(*self.split(u, roles))
+
+    def state_flows(self, u: Floats, roles: Roles) -> Floats:
+        """The `flows` at a state."""
+        return self.flows(*self.split(u, roles))
+
+    def facing(self, u: Floats, roles: Roles) -> Floats:
+        """(nodes,) in m: the pressure head that a leaky boundary feels."""
+        return np.where(roles.saturated, u, self.boundary.pressure)
 
     def stored(self, p: Floats, chi: Floats) -> Floats:
         """The part of the storage term that depends on the state, in m³/s."""

@@ -8,7 +8,7 @@ See Cockett et al. (2015), Comput. Geosci. 85, 142-154, and Sykes et al. (1985),
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,10 +16,13 @@ import scipy.sparse as sp
 from seeplab.arrays import Floats
 from seeplab.errors import SolveError
 from seeplab.flow.numerics.newton import Jacobian
-from seeplab.flow.numerics.tangent import SchurSolver, flow_tangent, tangent
+from seeplab.flow.numerics.tangent import SchurSolver, diagonal_matrix, flow_tangent, tangent
 from seeplab.flow.problem import Conductance
 from seeplab.flow.solution import FlowSolution
+from seeplab.flow.unsaturated import Linearised, UnsaturatedProblem
+from seeplab.flow.numerics.richards import SuctionJacobian
 
+Solver = Jacobian | SchurSolver | SuctionJacobian
 RESTARTS = 20
 TANGENT_REDUCTION, ADJOINT_REDUCTION = 1e-6, 1e-9
 """How far each solve reduces its error. An adjoint state is far larger in tight ground than in open, and needs more."""
@@ -42,7 +45,7 @@ class Gradient:
     source: Floats
 
 
-def _solved(solver: Callable[[bool], Jacobian | SchurSolver], rhs: Floats, reduction: float) -> Floats:
+def _solved(solver: Callable[[bool], Solver], rhs: Floats, reduction: float) -> Floats:
     """By multigrid, or by a factorisation if that fails. `solver` is told which."""
     for own in map(solver, (False, True)):
         change, left, residual = np.zeros(len(rhs)), 1.0, rhs
@@ -70,16 +73,33 @@ class TangentLinearModel:
         self.solution, self.problem, self.roles = solution, solution.problem, solution.roles
         self._plain = cache(lambda direct: Jacobian(solution.problem, solution.roles, direct=direct))
         self._solvers: dict[tuple[bool, bool], SchurSolver] = {}
+        self._unknown = self.roles.saturated | self.roles.dry
+        problem = solution.problem
+        self._suction = Linearised(problem, solution.state) if isinstance(problem, UnsaturatedProblem) else None
+        self._with_suction = cache(partial(SuctionJacobian, self._suction, self._unknown)) if self._suction else None
 
     @cached_property
     def _tangent(self) -> sp.csr_array:
+        if self._suction:
+            rows, columns, values = self._suction.tangent()
+            return sp.csr_array((values * self._unknown[columns], (rows, columns)), (self.solution.nodes,) * 2)
         return tangent(self.problem, self.roles, self.solution.state)
 
     @cached_property
     def _flow_tangent(self) -> sp.csr_array:
+        if self._suction:
+            return self._suction.flow_tangent() @ diagonal_matrix(1.0 * self._unknown)
         return flow_tangent(self.problem, self.roles, self.solution.state)
 
-    def _solver(self, direct: bool, transposed: bool = False) -> Jacobian | SchurSolver:
+    @cached_property
+    def _leakage(self) -> Floats:
+        """(nodes,) in m²/s: the derivative of what leaks out, by the state."""
+        feels = self._suction.facing[1] * self._unknown if self._suction else self.roles.saturated
+        return self.problem.boundary.leakage * feels
+
+    def _solver(self, direct: bool, transposed: bool = False) -> Solver:
+        if self._with_suction:
+            return self._with_suction(direct, transposed)
         if not transposed and not self.problem.tilted:
             return self._plain(direct)
         if (direct, transposed) not in self._solvers:
@@ -98,7 +118,8 @@ class TangentLinearModel:
         problem, drops = self.problem, self.solution.drops
         if not problem.tilted:
             return np.ones(len(drops)), drops
-        saturation = self.solution.fields[1][problem.donors(problem.crossing(drops))]
+        donors = problem.donors(problem.crossing(drops))
+        saturation = self._suction.crossing[1] if self._suction else self.solution.fields[1][donors]
         return np.where(problem.crossed, np.maximum(saturation, 0), 0), np.where(problem.crossed, drops, 0)
 
     def state_change(self, gains: Floats) -> Floats:
@@ -120,8 +141,7 @@ class TangentLinearModel:
         gains = problem.spilled(source - problem.network.leaving @ flows)
         state = self.state_change(gains)
         reactions = (problem.boundary.fixed | roles.seeping) * (self._tangent @ state - gains)
-        leaked = problem.boundary.leakage * roles.saturated * state
-        return Response(state, -flows - self._flow_tangent @ state, reactions - leaked)
+        return Response(state, -flows - self._flow_tangent @ state, reactions - self._leakage * state)
 
     def Jtvec(
         self, state: Floats | float = 0.0, edge_flows: Floats | float = 0.0, inflows: Floats | float = 0.0
@@ -137,7 +157,7 @@ class TangentLinearModel:
         on_edges = np.zeros(len(self.solution.drops)) + edge_flows
         on_reactions = (problem.boundary.fixed | roles.seeping) * np.asarray(inflows, float)
         by_state = state + self._tangent.T @ on_reactions - self._flow_tangent.T @ on_edges
-        by_state -= problem.boundary.leakage * roles.saturated * inflows
+        by_state -= self._leakage * inflows
         adjoint = _solved(lambda direct: self._solver(direct, transposed=True), by_state, ADJOINT_REDUCTION)
         by_source = (adjoint - on_reactions)[problem.counts_in]
         by_flow = -(problem.network.difference @ by_source) - on_edges

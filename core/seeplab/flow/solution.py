@@ -47,12 +47,12 @@ class FlowSolution:
     @cached_property
     def drops(self) -> Floats:
         """(edges,) in m: the fall in head from each edge's head to its tail."""
-        return self.problem.drops(*self.fields)
+        return self.problem.state_drops(self.state, self.roles)
 
     @cached_property
     def edge_flows(self) -> Floats:
         """(edges,) in m³/s, from each edge's tail to its head."""
-        return -self.problem.flows(*self.fields)
+        return -self.problem.state_flows(self.state, self.roles)
 
     @cached_property
     def residual(self) -> Floats:
@@ -65,12 +65,16 @@ class FlowSolution:
         return np.where(self.problem.boundary.fixed | self.roles.seeping, self.residual, 0)
 
     @cached_property
+    def _facing(self) -> Floats:
+        return self.problem.facing(self.state, self.roles)
+
+    @cached_property
     def inflows(self) -> Floats:
         """(nodes,) in m³/s: the reactions and the flows through leaky boundaries. Given flows are not among them."""
         inflows = self.reactions.copy()
         for source in self.problem.boundary.sources:
             if source.conductance is not None:
-                np.add.at(inflows, source.nodes, source.inflows(self.fields[0]))
+                np.add.at(inflows, source.nodes, source.inflows(self._facing))
         return inflows
 
     @cached_property
@@ -85,7 +89,7 @@ class FlowSolution:
         sums = np.bincount(boundary.owner + 1, self.reactions * nodes, len(boundary.names) + 1)[1:]
         budget = dict(zip(boundary.names, sums, strict=True))
         for source in boundary.sources:
-            budget[source.name] = budget.get(source.name, 0) + source.inflows(self.fields[0])[nodes[source.nodes]].sum()
+            budget[source.name] = budget.get(source.name, 0) + source.inflows(self._facing)[nodes[source.nodes]].sum()
         if self.problem.storage:
             budget[STORAGE] = self.released[nodes].sum()
         return {name: float(flow) + 0.0 for name, flow in budget.items()}

@@ -41,6 +41,11 @@ MATERIALS = {
     "specific_yield": Key("Specific yield", optional=True),
     "forchheimer": Key("Forchheimer b", "s²/m²", optional=True),
     "decay": Key("Decay with depth", "1/m", optional=True),
+    "soil": Key("Typical curves of"),
+    "van_genuchten": Key("Van Genuchten's curve, alpha in 1/m"),
+    "gardner": Key("Gardner's curve, alpha in 1/m"),
+    "suction_table": Key("Suction (m), relative k, saturation"),
+    "residual_content": Key("Residual water content"),
 }
 LAYERS = {
     "number": Key("Layer"),

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from seeplab.arrays import Floats, Mask
 from seeplab.discretize.boundary import SEEPAGE
 from seeplab.flow.solution import FlowSolution
+from seeplab.flow.unsaturated import UnsaturatedProblem
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
@@ -84,7 +85,7 @@ class Solution(FlowSolution):
 
     @cached_property
     def pressure(self) -> Floats:
-        """The pressure head. In dry ground it is the depth to the water table, negative."""
+        """The pressure head. Above the water table it is minus the suction, or without a curve minus the height."""
         p, chi = self.fields
         if self.site.saturated:
             return p
@@ -92,7 +93,8 @@ class Solution(FlowSolution):
         grid, depth = self.columns, self.state.copy()  # side nodes and openings are in no column
         table = np.repeat(self._crossings, grid.count + 1)
         depth[: len(table)] = table - grid.z[: len(table)]
-        return np.where(self.roles.dry, np.minimum(np.maximum(depth, nearly_wet), 0), p)
+        pressure = np.where(self.roles.dry, np.minimum(np.maximum(depth, nearly_wet), 0), p)
+        return self.problem.with_suction(self.state, pressure) if isinstance(self.problem, UnsaturatedProblem) else pressure
 
     @cached_property
     def head(self) -> Floats:

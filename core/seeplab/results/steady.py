@@ -10,6 +10,7 @@ from seeplab.discretize.problem import flow_problem
 from seeplab.errors import DryWellError, SeepLabError, SolveError
 from seeplab.flow.problem import FlowProblem
 from seeplab.flow.solution import FlowSolution
+from seeplab.flow.unsaturated import UnsaturatedProblem
 from seeplab.mesh.elements import Mesh
 from seeplab.results.solution import DAMP, Solution
 from seeplab.site.site import Site
@@ -17,6 +18,8 @@ from seeplab.site.site import Site
 NESTED_ABOVE = 15_000
 """With more nodes than this, a coarser mesh finds the water table first."""
 COARSER = 0.4
+AIR_DRY = 1e3
+"""A suction in m that no flux can draw water against."""
 
 
 def restore(site: Site, state: Floats) -> Solution:
@@ -29,11 +32,15 @@ def _check_supply(site: Site, solved: FlowSolution) -> None:
     """Refuse a solution in which a pump or a flux draws on ground that has no water left, down to its bottom."""
     if site.saturated:
         return
-    pressure, wells = solved.fields[0], [well.name for well in site.wells]
-    for source in solved.problem.boundary.sources:
-        if source.name in wells and (pressure[source.nodes] < -DAMP).any():
+    problem, pressure = solved.problem, solved.fields[0]
+    wells, overdrawn = [well.name for well in site.wells], pressure.min() < -DAMP
+    if isinstance(problem, UnsaturatedProblem):
+        pressure = problem.with_suction(solved.state, pressure)
+        overdrawn |= (pressure[problem.boundary.supply < 0] < -AIR_DRY).any()
+    for source in problem.boundary.sources:
+        if source.name in wells and (pressure[source.nodes[source.rate < 0]] < -DAMP).any():
             raise DryWellError(f"The well '{source.name}' runs dry: lower its rate, or hold it at a level instead.")
-    if (drawn := [flux.name for flux in site.fluxes if flux.rate < 0]) and pressure.min() < -DAMP:
+    if (drawn := [flux.name for flux in site.fluxes if flux.rate < 0]) and overdrawn:
         raise DryWellError(f"The flux '{drawn[0]}' takes out more water than the ground can bring to it: reduce it.")
 
 

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
+from seeplab.flow.unsaturated import UnsaturatedProblem
 from seeplab.mesh.elements import locate
 from seeplab.mesh.plan import Plan
 from seeplab.site import layout
@@ -86,6 +87,9 @@ def _slopes(plan: Plan, levels: Floats, columns: Ints) -> Floats:
 def _accretion(solution: "Solution", first: Ints, last: Ints) -> Floats:
     """In m³/s: what percolates down from each dry node `last`, and what the nodes from `first` up to it release."""
     falling = solution.problem.fall[last] * solution.mesh.drop[last] * solution.fields[1][last]
+    if isinstance(solution.problem, UnsaturatedProblem):
+        percolating = np.maximum(-solution.edge_flows[solution.mesh.edge_below[last]], 0)
+        falling = np.where(solution.problem.soils.curved[last], percolating, falling)
     if not solution.problem.storage:
         return falling
     released = np.r_[0, np.cumsum(solution.released)]
@@ -126,6 +130,8 @@ def _rise(solution: "Solution", nodes: Ints, level: Floats, normal: Floats, accr
     tilt = (across / gravity).mean(1)  # 1 + s² in isotropic ground
     # Under a table steeper than 45°, or over a dry gap, the pressures below say little.
     trust = np.maximum(saturation[[nodes, nodes - 1]], 0).prod(0) / (1 + (tilt - 1) ** 4)
+    if isinstance(solution.problem, UnsaturatedProblem):  # a curve that the mesh resolves needs no second estimate
+        trust *= solution.problem.soils.coarseness[upper[:, 1]] ** 4
     return trust * np.clip((p[nodes] - spent) * tilt, -mesh.drop[nodes] / 2, mesh.drop[nodes] / 2)
 
 

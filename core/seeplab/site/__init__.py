@@ -27,6 +27,7 @@ __all__ = [
     "Flux",
     "Focus",
     "Gallery",
+    "Gardner",
     "Grout",
     "Layer",
     "Limits",
@@ -46,6 +47,7 @@ __all__ = [
     "Stage",
     "Transient",
     "Tunnel",
+    "VanGenuchten",
     "Water",
     "Well",
     "Zone",
@@ -61,6 +63,7 @@ if TYPE_CHECKING:
     from seeplab.site.plan import FactorSpec, Reading, Sample, Stage
     from seeplab.site.project import Project
     from seeplab.site.site import Site, Transient
+    from seeplab.site.soils import Gardner, VanGenuchten
     from seeplab.site.structures import Curtain, Dam, DrainRow, Grout, Lining, Tunnel
     from seeplab.site.surface_files import terrain_from_arrays
     from seeplab.site.waters import Borehole, Flux, Gallery, Section, Spring, Water, Well
@@ -76,6 +79,7 @@ else:
             "plan",
             "project",
             "site",
+            "soils",
             "structures",
             "waters",
             "surface_files",

@@ -143,7 +143,7 @@ def _transient(site: Site, transient: Transient, field: str, subject: str) -> Mi
             if any(earlier[0] > later[0] for earlier, later in pairwise(series)):
                 yield f"{field}.{key}.{name}", f"{subject} lists the times of '{name}' out of order: earliest first."
     used = [site.materials[name] for name in site.used_materials]
-    if not any(each.specific_storage or (each.specific_yield and not site.saturated) for each in used):
+    if not any(each.specific_storage or (each.drainable and not site.saturated) for each in used):
         wanted = "specific_storage" if site.saturated else "specific_yield or specific_storage"
         yield (
             f"materials.{site.used_materials[0]}.specific_storage",

@@ -22,6 +22,8 @@ _MEANING: dict[str, tuple[Kind, str]] = {
     "strike": ("other", ""),
     "dip_direction": ("other", ""),
     "inclination": ("other", ""),
+    "alpha": ("other", "1/m"),
+    "n": ("other", ""),
     "decay": ("other", "1/m"),
     "slope": ("other", ""),
     "rotation": ("other", ""),

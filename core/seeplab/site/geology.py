@@ -35,9 +35,11 @@ from seeplab.site.base import (
     ascending,
 )
 from seeplab.site.domain import Domain
+from seeplab.site.soils import TYPICAL_SOILS, Curve, Gardner, SoilClass, SuctionTable, Tabulated, VanGenuchten
 from seeplab.units import Conductivity, Storage
 
 Fraction = Annotated[Number, Field(ge=0, le=1)]
+CURVE_KEYS = ("soil", "van_genuchten", "gardner", "suction_table")
 
 
 class Oriented(Frozen):
@@ -78,8 +80,50 @@ class Material(Oriented):
     """b in J = v/k + b v², in s²/m²."""
     decay: Annotated[Number, Field(ge=0, le=10)] = 0.0
     """In 1/m: k falls as exp(-decay × the depth below the ground)."""
+    soil: SoilClass | None = None
+    """Gives it the typical curves of that class, and the class's water contents where it states none."""
+    van_genuchten: VanGenuchten | None = None
+    gardner: Gardner | None = None
+    suction_table: SuctionTable | None = None
+    """[[suction in m, relative conductivity, effective saturation], ...], from wet to dry."""
+    residual_content: Fraction | None = None
+    """The water that never drains, by volume. Only the water contents that are reported depend on it."""
 
-    bystanders = ("range", "levels", "storage_range")
+    bystanders = ("range", "levels", "storage_range", "residual_content")
+
+    @model_validator(mode="after")
+    def _one_curve(self) -> Self:
+        if len(given := [key for key in CURVE_KEYS if getattr(self, key)]) > 1:
+            raise ValueError(f"give one curve of suction, not both {given[0]} and {given[1]}")
+        if self.residual + self.drainable > 1:
+            raise ValueError("the residual water content and the specific yield add up to more than 1")
+        return self
+
+    @property
+    def curve(self) -> Curve | None:
+        """How it holds and passes water under suction. Without one it is dry above the water table."""
+        if self.soil:
+            typical = TYPICAL_SOILS[self.soil]
+            return VanGenuchten.model_construct(alpha=typical.alpha, n=typical.n)
+        return Tabulated(self.suction_table) if self.suction_table else self.van_genuchten or self.gardner
+
+    @property
+    def has_curve(self) -> bool:
+        return self.curve is not None
+
+    @property
+    def drainable(self) -> float:
+        """The saturated less the residual water content: its specific yield, or else that of its soil class."""
+        if self.soil and not self.specific_yield:
+            return TYPICAL_SOILS[self.soil].saturated - TYPICAL_SOILS[self.soil].residual
+        return self.specific_yield
+
+    @property
+    def residual(self) -> float:
+        """The residual water content: its own, or else that of its soil class, or else zero."""
+        if self.residual_content is None:
+            return TYPICAL_SOILS[self.soil].residual if self.soil else 0.0
+        return self.residual_content
 
     @property
     def principal(self) -> tuple[float, float, float]:

@@ -195,6 +195,11 @@ class Site(Frozen):
         return plain and tunnel.level is None and prismatic and is_submerged(domain, self.waters)
 
     @property
+    def has_curves(self) -> bool:
+        """Whether water flows under suction in some of the ground."""
+        return not self.saturated and any(self.materials[name].has_curve for name in self.used_materials)
+
+    @property
     def saturated(self) -> bool:
         """Whether the ground is taken to be full of water, with no free surface."""
         return self.domain.confined or self.in_rings

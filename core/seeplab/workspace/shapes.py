@@ -15,9 +15,10 @@ from seeplab.site import alignments, layout
 from seeplab.site.base import Span
 from seeplab.site.cross_section import LACKING
 from seeplab.site.domain import Domain, Focus
-from seeplab.site.geology import Layer, Oriented, Zone, base_form
+from seeplab.site.geology import Layer, Material, Oriented, Zone, base_form
 from seeplab.site.named_files import Data
 from seeplab.site.project import Project
+from seeplab.site.soils import TYPICAL_SOILS, VanGenuchten
 from seeplab.site.structures import Curtain, Dam, DrainRow
 from seeplab.site.waters import Water, Window
 
@@ -187,6 +188,19 @@ def _water_depth(water: Water, project: Project) -> Data:
     return {"depth": _typed(max(ground - level, 0))}
 
 
+def _fitted(material: Material) -> VanGenuchten:
+    """Its own van Genuchten curve, or else that of a loam."""
+    loam = TYPICAL_SOILS["loam"]
+    return curve if isinstance(curve := material.curve, VanGenuchten) else VanGenuchten(alpha=loam.alpha, n=loam.n)
+
+
+def _suction_table(material: Material, project: Project) -> Data:
+    suctions = np.array([0.1, 0.3, 1, 3, 10, 30])
+    k, saturation = (material.curve or _fitted(material)).at(suctions)
+    rows = np.column_stack([suctions, np.maximum(k, 1e-12), saturation])
+    return {"suction_table": [[float(f"{each:.3g}") for each in row] for row in rows]}
+
+
 _WINDOW = Alternatives(
     "Limits in plan",
     (
@@ -197,6 +211,15 @@ _WINDOW = Alternatives(
 _DIRECTION = Alternatives(
     "Direction given as",
     (Variant("Strike", ("strike",), _strike), Variant("Dip direction from north", ("dip_direction",), _dip_direction)),
+)
+_CURVE = Alternatives(
+    "Above the water table",
+    (
+        Variant("Dry, or the curves of a soil class", ("soil",), lambda *_: {}),
+        Variant("Van Genuchten's curve", ("van_genuchten",), lambda own, _: {"van_genuchten": dict(_fitted(own))}),
+        Variant("Gardner's exponential", ("gardner",), lambda own, _: {"gardner": {"alpha": _fitted(own).alpha}}),
+        Variant("A table", ("suction_table",), _suction_table),
+    ),
 )
 _COURSE = Alternatives(
     "In plan", (Variant("Straight, across x", ("x", "y"), _across), Variant("Along a line", ("line",), _line))
@@ -211,7 +234,7 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
             ),
         ),
     ),
-    "Material": (_DIRECTION,),
+    "Material": (_DIRECTION, _CURVE),
     "Fault": (_DIRECTION,),
     "Plane": (_DIRECTION,),
     "Layer": (

@@ -146,7 +146,7 @@ class Form:
 
         if key.form == "file":
             upload_base(self.opened, address)
-        elif key.form and key.model:
+        elif key.model and (key.form or (key.owner == "Material" and value is not None)):
             self.show(address, keys(key.model).values())
         elif key.kind == "group":
             self.optional(address, key, label)

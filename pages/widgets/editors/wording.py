@@ -81,7 +81,16 @@ _WORDS = {
     "Material.levels": "Levels to sample | Conductivities with their units, in place of a range.",
     "Material.specific_storage": "Specific storage | With its unit, as in 1e-5 1/m.",
     "Material.storage_range": "Storage range | Two values with their units. It makes the storage an unknown.",
-    "Material.specific_yield": "Specific yield | From 0 to 1.",
+    "Material.specific_yield": "Specific yield | From 0 to 1. With a curve it is the saturated less the residual water "
+    "content, and a soil class gives its own if this is empty.",
+    "Material.soil": "Soil class | Its typical curves, from Carsel and Parrish (1988). With none, the ground is dry "
+    "above the water table.",
+    "Material.suction_table": "Suction (m), relative conductivity, saturation | One line a point, from wet to dry. The "
+    "last two run from 1 down to 0.",
+    "Material.residual_content": "Residual water content | From 0 to 1. It changes no flow.",
+    "VanGenuchten.alpha": "Alpha (1/m) | About 0.8 for a clay, 3.6 for a loam and 14.5 for a sand.",
+    "VanGenuchten.n": "n | About 1.1 for a clay, 1.6 for a loam and 2.7 for a sand.",
+    "Gardner.alpha": "Alpha (1/m) | The conductivity and the saturation fall as exp(−alpha × suction).",
     "Material.forchheimer": "Forchheimer b (s²/m²) | In J = v/k + b v². Zero is Darcy's law.",
     "Material.decay": "Decay with depth (1/m) | The conductivity falls as exp(−decay × the depth below the ground).",
     "Layer.thickness": "Thickness (m) | Upright, below the ground or the base of the layer above.",
@@ -221,6 +230,7 @@ _EXPERT = {
         "specific_storage",
         "storage_range",
         "specific_yield",
+        "residual_content",
         "forchheimer",
         "decay",
     ),

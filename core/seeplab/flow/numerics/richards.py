@@ -1,0 +1,147 @@
+"""Newton's method for a problem whose soils have curves."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from seeplab.arrays import Floats, Mask
+from seeplab.flow.numerics.banded import Band
+from seeplab.flow.numerics.hierarchies import Grids
+from seeplab.flow.numerics.krylov import Correction, Operator, gmres
+from seeplab.flow.numerics.multigrid import Cycle, factorise
+from seeplab.flow.numerics.newton import DIRECT_BELOW, DIRECT_IF_NEED_BE
+from seeplab.flow.numerics.suction_steps import StepLimits
+from seeplab.flow.problem import Storage
+from seeplab.flow.solution import FlowSolution
+from seeplab.flow.unsaturated import Entries, Linearised, UnsaturatedProblem
+
+REDUCTION = 1e-4
+"""How far multigrid reduces the error of each step."""
+LAST_STEP = 1e-5
+"""As a part of the model's height. The error that is left after it is of the order of its square."""
+ROUGH = 3e-3
+"""The same for a solution that only serves as a first guess."""
+ITERATIONS, IN_A_STEP, MOST_PARTS = 200, 60, 24
+PATIENCE = 20
+"""After this many steps, those that make no progress are shortened."""
+
+
+def matrix_of(entries: Entries, unknown: Mask) -> sp.csr_array:
+    """The rows and columns of the `unknown` nodes."""
+    kept, places = unknown[entries[0]] & unknown[entries[1]], (np.cumsum(unknown) - 1).astype(np.int32)
+    ends = places[entries[0][kept]], places[entries[1][kept]]
+    return sp.csr_array((entries[2][kept], ends), (np.count_nonzero(unknown),) * 2)
+
+
+class SuctionJacobian:
+    """Solves with the tangent at a state, or with its transpose, for the pressure heads of the `unknown` nodes.
+
+    A section is factorised, and so is a block if `direct` asks for it and that is affordable. Otherwise multigrid on
+    the tangent without cross terms preconditions GMRES.
+    """
+
+    def __init__(
+        self, state: Linearised, unknown: Mask, direct: bool = False, transposed: bool = False, band: Band | None = None
+    ) -> None:
+        def entries(cross: bool) -> Entries:
+            rows, columns, values = state.tangent(cross)
+            return (columns, rows, values) if transposed else (rows, columns, values)
+
+        problem, self.unknown, count = state.problem, unknown, np.count_nonzero(unknown)
+        self.exact: Operator | None = band.inverse(entries(True), unknown) if band else None
+        if band:
+            return
+        self.matrix = matrix_of(entries(True), unknown)
+        plain = matrix_of(entries(False), unknown) if problem.tilted else self.matrix
+        if problem.network.flat or count < DIRECT_BELOW:
+            self.inverse: Operator = factorise(self.matrix) if count else np.copy
+        elif direct and count < DIRECT_IF_NEED_BE:
+            self.inverse = factorise(plain)
+        else:
+            grids = Grids(problem.network)
+            grids.discard()
+            coarse = grids.of(plain.T.tocsr() if transposed else plain, unknown, np.maximum(state.diagonal, 1e-300))
+            falling = np.flatnonzero(state.p[unknown] < 0).astype(np.int32)
+            self.inverse = Cycle(plain, *coarse, falling, np.flatnonzero(problem.network.in_opening[unknown]))
+
+    def apply(self, step: Floats) -> Floats:
+        change = np.zeros(len(step))
+        change[self.unknown] = self.matrix @ step[self.unknown]
+        return change
+
+    def step(self, rhs: Floats, reduction: float, enough: float = 0.0) -> Correction:
+        """Towards the change in u that changes the residual by `rhs`. The other arguments are those of `gmres`."""
+        if self.exact:
+            return Correction(self.exact(rhs))
+        step = gmres(lambda x: self.inverse(self.matrix @ x), self.inverse(rhs[self.unknown]), reduction, enough)
+        change = np.zeros(len(rhs))
+        change[self.unknown] = step.change
+        return replace(step, change=change)
+
+
+def _shortened(problem: UnsaturatedProblem, part: float) -> UnsaturatedProblem:
+    """The first `part` of a time step."""
+    assert problem.storage
+    return replace(problem, storage=Storage(*(each / part for each in vars(problem.storage).values())))
+
+
+class Newton:
+    """Iterates on the pressure heads and on the set of nodes that seep."""
+
+    def __init__(self, problem: UnsaturatedProblem) -> None:
+        self.band = Band.of(problem) if problem.network.flat else None
+        self.direct, self.random = False, np.random.default_rng(0)
+        self.errors: Floats = np.zeros(problem.network.size)
+        """The last step at each node, as a part of the model's height and the node's suction."""
+        self.last: Floats = np.zeros(problem.network.size)
+        """The state that it led to."""
+
+    def _step(self, state: Linearised, unknown: Mask) -> Floats:
+        step = SuctionJacobian(state, unknown, self.direct, band=self.band).step(-state.residual, REDUCTION)
+        if not step.reduction < 0.1 and not self.direct:
+            self.direct = True
+            return self._step(state, unknown)
+        return step.change
+
+    def iterate(self, problem: UnsaturatedProblem, u: Floats, rough: bool, most: int) -> FlowSolution | None:
+        """The solution from the state `u`, or None if `most` steps do not reach one."""
+        height, limits, errors = problem.network.height, StepLimits(problem), [np.inf]
+        faces = problem.free & problem.boundary.exposed
+        for count in range(most):
+            problem = problem.at(u)
+            state = Linearised(problem, u)
+            seeping = faces & (state.p >= 0) & (state.residual <= 0)
+            if errors[-1] < (ROUGH if rough else LAST_STEP):
+                solution = FlowSolution(problem, np.where(seeping, -state.residual / problem.diagonal, state.p) * problem.free)
+                vars(solution).update(residual=state.residual, fields=(state.standing[0], state.saturation[0]))
+                if rough or solution.balanced or errors[-1] < LAST_STEP**2:
+                    return solution
+            step = self._step(state, problem.free & ~seeping)
+            self.errors = abs(step) / (height - np.minimum(state.p, 0))
+            if not np.isfinite(error := float(self.errors.max())):
+                break
+            if count > PATIENCE and error > min(errors) / 2 and count % 2:  # chance breaks a cycle
+                step *= self.random.uniform(0.1, 0.9)
+            errors.append(error)
+            self.last = u = limits.moved(state, step)
+        return None
+
+    def solve(self, problem: UnsaturatedProblem, u: Floats, rough: bool) -> FlowSolution | None:
+        """As `iterate`. A time step that fails is split, and each part's solution starts the next longer one.
+
+        The last is the whole step again, so a run's times do not depend on where the iteration had trouble.
+        """
+        if not problem.storage:
+            found = self.iterate(problem, u, rough, ITERATIONS)
+            return found or (self.iterate(problem, 0 * u, rough, ITERATIONS) if u.any() else None)
+        done, part = 0.0, 1.0
+        for _ in range(MOST_PARTS):
+            if done + part >= 1:
+                part, found = 1 - done, self.iterate(problem, u, rough, ITERATIONS if done else IN_A_STEP)
+                if found:
+                    return found
+            elif found := self.iterate(_shortened(problem, done + part), u, True, IN_A_STEP):
+                u, done = found.state, done + part
+            part = 2 * part if found else part / 4
+        return None
