@@ -10,9 +10,9 @@ from seeplab.discretize import non_darcy
 from seeplab.discretize.boundary import boundary
 from seeplab.discretize.cavities import undug
 from seeplab.discretize.conductance import assemble
+from seeplab.discretize.soils import pore_volumes, soils_of
 from seeplab.flow.network import Network
 from seeplab.flow.problem import FlowProblem
-from seeplab.discretize.soils import pore_volumes, soils_of
 from seeplab.flow.unsaturated import UnsaturatedProblem
 from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import Mesh
@@ -36,7 +36,9 @@ def flow_problem(site: Site, mesh: Mesh) -> FlowProblem:
     law = None if non_darcy.is_darcy(site) else partial(non_darcy.conductance_at, site, mesh)
     network, conductance = network_of(mesh), assemble(site, mesh)
     if site.has_curves:
-        return UnsaturatedProblem(network, conductance, conditions, law=law, soils=soils_of(site, mesh, network, conductance))
+        return UnsaturatedProblem(
+            network, conductance, conditions, law=law, soils=soils_of(site, mesh, network, conductance)
+        )
     return FlowProblem(network, conductance, conditions, site.saturated, law=law)
 
 

@@ -69,7 +69,7 @@ def pore_volumes(site: Site, mesh: Mesh) -> dict[str, Floats]:
         material, marked = site.materials[name], np.array([1.0 * (each == name) for each in site.materials])
         pores = mesh.volumes(mesh.fractions.mean(marked))[edges] * max(material.drainable, 1e-12)
         upper = (1 + _coarseness(material.curve, mesh.rise[edges])) / 2 if material.curve else 1.0
-        volumes[name] = np.bincount(mesh.head[edges], pores * upper, size)
+        volumes[name] = np.bincount(mesh.head[edges], pores * upper, size).astype(float)
         volumes[name] += np.bincount(mesh.tail[edges], pores * (1 - upper), size)
     return volumes
 

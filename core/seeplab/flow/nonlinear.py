@@ -12,11 +12,11 @@ from seeplab.flow.numerics.hierarchies import Grids
 from seeplab.flow.numerics.krylov import RESTART, Correction
 from seeplab.flow.numerics.newton import Jacobian
 from seeplab.flow.numerics.relaxation import Relaxation
+from seeplab.flow.numerics.richards import Newton
 from seeplab.flow.numerics.tilted import Damping, TiltedJacobian
 from seeplab.flow.problem import FlowProblem, Roles
 from seeplab.flow.solution import FlowSolution
 from seeplab.flow.unsaturated import UnsaturatedProblem
-from seeplab.flow.numerics.richards import Newton
 
 MAX_ITERATIONS = 300
 HEAD_TOLERANCE = 1e-7

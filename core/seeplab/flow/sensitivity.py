@@ -16,11 +16,11 @@ import scipy.sparse as sp
 from seeplab.arrays import Floats
 from seeplab.errors import SolveError
 from seeplab.flow.numerics.newton import Jacobian
+from seeplab.flow.numerics.richards import SuctionJacobian
 from seeplab.flow.numerics.tangent import SchurSolver, diagonal_matrix, flow_tangent, tangent
 from seeplab.flow.problem import Conductance
 from seeplab.flow.solution import FlowSolution
 from seeplab.flow.unsaturated import Linearised, UnsaturatedProblem
-from seeplab.flow.numerics.richards import SuctionJacobian
 
 Solver = Jacobian | SchurSolver | SuctionJacobian
 RESTARTS = 20

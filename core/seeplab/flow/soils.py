@@ -21,10 +21,9 @@ from seeplab.flow.curves import Curves
 from seeplab.flow.network import Network
 
 
-
 @dataclass(frozen=True, eq=False)
 class EdgeTerms:
-    """Some edges, each with a soil that carries a share of its flow. `upper` and `lower` are places in `Soils.pairs`."""
+    """Some edges, each with a soil that carries a share of its flow. `upper` and `lower` index `Soils.pairs`."""
 
     edges: Ints
     shares: Floats
@@ -73,7 +72,7 @@ class Soils:
     @cached_property
     def curved(self) -> Mask:
         """(nodes,) marks those that some soil with a curve touches. Only their state is a true suction."""
-        return self._touched.any(0)
+        return self._touched.sum(0) > 0
 
     @cached_property
     def bare_edges(self) -> Floats:
@@ -169,7 +168,7 @@ class Soils:
         own = np.flatnonzero(p[nodes] < 0)
         filled, slope = np.ones(len(nodes)), np.zeros(len(nodes))
         filled[own], slope[own] = self.pair_saturations(p[nodes[own]], own)
-        return np.bincount(nodes, shares * filled, len(p)), np.bincount(nodes, shares * slope, len(p))
+        return 1.0 * np.bincount(nodes, shares * filled, len(p)), 1.0 * np.bincount(nodes, shares * slope, len(p))
 
     @cached_property
     def _node_shares(self) -> Floats:

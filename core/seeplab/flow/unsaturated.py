@@ -46,7 +46,7 @@ class UnsaturatedProblem(FlowProblem):
         return Linearised(self, u).residual
 
     def pressures(self, u: Floats) -> Floats:
-        """(nodes,) in m: the pressure head where there is a curve, and elsewhere u, but for a seepage face's outflow."""
+        """(nodes,) in m: the pressure head where there is a curve, and elsewhere u, but zero where it seeps."""
         return np.where(self.free, np.where(self.boundary.exposed, np.minimum(u, 0), u), self.boundary.pressure)
 
     def with_suction(self, u: Floats, pressure: Floats) -> Floats:
@@ -109,7 +109,7 @@ class Linearised:
 
     @cached_property
     def _bare_saturation(self) -> tuple[Floats, Floats]:
-        """Alt's χ. Beside a soil with a curve it stops at zero, or that soil's suction would draw water up through it."""
+        """Alt's χ. Beside a soil with a curve it stops at zero, or that soil's suction would draw water up."""
         problem = self.problem
         slope = problem.per_drop * (self.p < 0)
         chi = np.where(problem.boundary.fixed & (self.p < -problem.network.drop), 0, 1 + self.p * slope)

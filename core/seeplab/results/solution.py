@@ -94,7 +94,11 @@ class Solution(FlowSolution):
         table = np.repeat(self._crossings, grid.count + 1)
         depth[: len(table)] = table - grid.z[: len(table)]
         pressure = np.where(self.roles.dry, np.minimum(np.maximum(depth, nearly_wet), 0), p)
-        return self.problem.with_suction(self.state, pressure) if isinstance(self.problem, UnsaturatedProblem) else pressure
+        return (
+            self.problem.with_suction(self.state, pressure)
+            if isinstance(self.problem, UnsaturatedProblem)
+            else pressure
+        )
 
     @cached_property
     def head(self) -> Floats:

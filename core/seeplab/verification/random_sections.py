@@ -73,7 +73,10 @@ def _in_time(random: np.random.Generator, level: float) -> Data:
     """A drawdown or a rise, sudden or slow, and perhaps a storm."""
     days = 10 ** random.uniform(0, 3)
     moved, taking = level * random.choice([0.1, 0.4, 1.1]), days * random.choice([0, 0.05, 0.5])
-    transient: dict[str, Any] = {"duration": f"{days} d", "levels": {"Reservoir": [["0 d", level], [f"{taking} d", moved]]}}
+    transient: dict[str, Any] = {
+        "duration": f"{days} d",
+        "levels": {"Reservoir": [["0 d", level], [f"{taking} d", moved]]},
+    }
     if random.random() < 0.5:
         rate, end = f"{10 ** random.uniform(0.5, 2.5)} mm/d", f"{days * random.uniform(0.1, 0.6)} d"
         transient["rain"] = [["0 d", rate], [end, rate], [end, "0 mm/d"]]

@@ -25,7 +25,13 @@ def _is_plane(problem: UnsaturatedProblem) -> bool:
     twins, boundary = problem.soils.twins, problem.boundary
     if twins is None or problem.tilted:
         return False
-    arrays = (problem.diagonal, problem.source, boundary.pressure, boundary.leakage, boundary.exposed + 2 * problem.free)
+    arrays = (
+        problem.diagonal,
+        problem.source,
+        boundary.pressure,
+        boundary.leakage,
+        boundary.exposed + 2 * problem.free,
+    )
     return all((abs(each - each[twins]) <= 1e-9 * abs(each) + 1e-14 * abs(each).max()).all() for each in arrays)
 
 
@@ -65,4 +71,4 @@ class Band:
             def solve(rhs: Floats) -> Floats:
                 return np.asarray(lapack.dgbtrs(factors, width, width, rhs, pivots)[0])
 
-        return lambda rhs: solve(np.bincount(places, rhs * unknown, size))[places] * unknown
+        return lambda rhs: solve(1.0 * np.bincount(places, rhs * unknown, size))[places] * unknown

@@ -113,7 +113,9 @@ class Newton:
             state = Linearised(problem, u)
             seeping = faces & (state.p >= 0) & (state.residual <= 0)
             if errors[-1] < (ROUGH if rough else LAST_STEP):
-                solution = FlowSolution(problem, np.where(seeping, -state.residual / problem.diagonal, state.p) * problem.free)
+                solution = FlowSolution(
+                    problem, np.where(seeping, -state.residual / problem.diagonal, state.p) * problem.free
+                )
                 vars(solution).update(residual=state.residual, fields=(state.standing[0], state.saturation[0]))
                 if rough or solution.balanced or errors[-1] < LAST_STEP**2:
                     return solution

@@ -25,14 +25,16 @@ class StepLimits:
 
     @cached_property
     def _terms(self) -> list[tuple[Floats, Floats, Floats]]:
-        """For each of the soils' pairs: the conductance, fall and lift of its level edges, and of those that lead down."""
+        """By the soils' pairs: the conductance, fall and lift of the level edges, and of those that lead down."""
         soils, direct = self.soils, self.problem.conductance.direct
         level, sloping, count = soils.level, soils.sloping, len(soils.pairs[0])
-        beside = sum(np.bincount(ends, level.shares * direct[level.edges], count) for ends in (level.upper, level.lower))
+        beside = sum(
+            np.bincount(ends, level.shares * direct[level.edges], count) for ends in (level.upper, level.lower)
+        )
         below = np.bincount(sloping.upper, sloping.shares * direct[sloping.edges], count)
         none, fall, lift = np.zeros((3, count))
         fall[sloping.upper], lift[sloping.upper] = sloping.fall, soils.lifts
-        return [(beside + _TINY, none, none), (below + _TINY, fall, lift)]
+        return [(beside + none + _TINY, none, none), (below + _TINY, fall, lift)]
 
     @cached_property
     def _bare_stiffness(self) -> Floats:
