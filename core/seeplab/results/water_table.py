@@ -19,7 +19,6 @@ import numpy as np
 
 from seeplab.arrays import Floats, Ints
 from seeplab.flow.unsaturated import UnsaturatedProblem
-from seeplab.geometry import TOUCH
 from seeplab.mesh.elements import locate
 from seeplab.mesh.plan import Plan
 from seeplab.site import layout
