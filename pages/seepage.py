@@ -81,6 +81,7 @@ three_meshes = mesh_check.mesh_check(replace(context, project=project), stage)
 drained = surroundings.applies(project, stage)
 seconds = float(run.history.times[step]) if run and now < end else None
 topics: list[tuple[str, object, Callable[[], None]]] = [
+    *((each.title, True, partial(results.topic, each, whole_run)) for each in (run.topics if run else ())),
     ("In time", run, lambda: results.course(run, whole_run, now) if run else None),
     *((each.title, True, partial(results.topic, each, about)) for each in findings.topics),
     ("Surroundings", drained, partial(show_surroundings, context, project, stage, seconds, about)),

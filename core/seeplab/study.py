@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from seeplab.inversion.result import Inversion
     from seeplab.inversion.sensitivity import Sensitivity
     from seeplab.report.document import Report
+    from seeplab.results.excavation import Excavation
     from seeplab.results.solution import Solution
     from seeplab.results.surroundings import Surroundings
     from seeplab.results.transient import History
@@ -201,6 +202,19 @@ class Study:
         from seeplab.steps import surroundings
 
         return surroundings.intervals(self.context, stage, time)
+
+    def excavation(self, stage: str) -> Step[dict[str, Excavation]]:
+        """Return the step that digs a stage's tunnels, with each one's `inflow`, `peaks` and `volume`, by its name.
+
+        Flows are in m³/s, at the `times` of the stage in seconds. A stage in which no face advances has none.
+
+        Example:
+            >>> study.excavation("Drawdown").run()
+            {}
+        """
+        from seeplab.results.excavation import excavations
+
+        return self.history(stage).map(excavations)
 
     def mesh_check(self, stage: str = NATURAL) -> Step[MeshCheck]:
         """Return the step that solves a stage on three meshes, and estimates the mesh's error in each output.

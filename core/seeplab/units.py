@@ -115,6 +115,7 @@ Conductivity = Annotated[float, _reads("m/s"), _within(1e-20, 1e5, "m/s"), _writ
 Recharge = Annotated[float, _reads("m/s", "mm/year"), _within(0, 1, "mm/year"), _writes("mm/year")]
 Leakance = Annotated[float, _reads("1/s"), _within(1e-20, 1e3, "1/s"), _writes("1/s")]
 FluxRate = Annotated[float, _reads("m/s", "m/d"), _within(-10, 10, "m/d"), _writes("m/d")]
+Speed = Annotated[float, _reads("m/s", "m/d"), _within(1e-3 / DAY, 1e6 / DAY, "m/d"), _writes("m/d")]
 Storage = Annotated[float, _reads("1/m"), _within(0, 1, "1/m"), _writes("1/m")]
 Duration = Annotated[float, _reads("s", "d"), _within(0, 1e12, "d"), _writes("d")]
 Flow = Annotated[float, _reads("m³/s", "m³/d"), _writes("m³/d")]

@@ -77,6 +77,7 @@ def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printou
 
 def history(run: History, warnings: Sequence[str] | None = None) -> Printout:
     """Like a solution, at the last moment, but with the budget of the whole run and every step's values."""
+    from seeplab.results.excavation import excavations, run_outputs
     from seeplab.review import site_warnings
     from seeplab.units import DAY
 
@@ -86,7 +87,22 @@ def history(run: History, warnings: Sequence[str] | None = None) -> Printout:
         f"Solved {len(run.times) - 1} time steps on {last.data['nodes']:,} nodes. The water budget of the run closes "
         f"to {run.balance_error:.0e} of the inflow. At the end, after {run.times[-1] / DAY:.4g} days:"
     )
-    return Printout({**last.data, "balance_error": run.balance_error, "history": series}, summary, last.details)
+    data = {**last.data, "balance_error": run.balance_error, "history": series}
+    if not (dug := excavations(run)):
+        return Printout(data, summary, last.details)
+    from seeplab.figures import excavation
+    from seeplab.figures.theme import DEFAULT_UNITS
+
+    for column, value in run_outputs(run).items():
+        data["results"][column.name] = {"id": column.id, "value": value, "unit": column.unit}
+        data["outputs"][column.id] = {"name": column.name, "value": value, "unit": column.unit}
+    told = [
+        part
+        for name, each in dug.items()
+        for part in (f"{name}: {excavation.summary(each, DEFAULT_UNITS)}", _frame(excavation.peak_table(each)))
+    ]
+    data["excavation"] = {name: each.as_json() for name, each in dug.items()}
+    return Printout(data, summary, [*last.details, *told])
 
 
 def mesh_check(check: MeshCheck) -> Printout:

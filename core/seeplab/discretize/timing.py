@@ -8,8 +8,11 @@ from operator import itemgetter
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.discretize.pacing import spells
 from seeplab.errors import InputError
+from seeplab.site.drives import drives, works_at
 from seeplab.site.site import Site, Transient
+from seeplab.site.stages import earlier_stage, starts_unsolved
 
 Series = Sequence[tuple[float, float]]
 MAX_STEPS = 20_000
@@ -47,19 +50,39 @@ def _jumps(site: Site, transient: Transient) -> set[float]:
     named += [(well.rate, transient.rates[well.name]) for well in site.wells if well.name in transient.rates]
     named += [(flux.rate, transient.fluxes[flux.name]) for flux in site.fluxes if flux.name in transient.fluxes]
     jumps = {a[0] for _, series in named for a, b in pairwise(series) if a[0] == b[0] and a[1] != b[1]}
-    starts = transient.initial is not None or any(before != series[0][1] for before, series in named)
-    return jumps | {0.0} if starts else jumps
+    starts = any(before != series[0][1] for before, series in named)
+    if earlier := earlier_stage(site):
+        starts = _settings(site, np.nextafter(0, 1)) != _settings(earlier, getattr(earlier.transient, "duration", 0))
+    return jumps | {0.0} if starts or starts_unsolved(site) or _opens_at_once(site, transient) else jumps
+
+
+def _settings(site: Site, time: float) -> tuple[object, ...]:
+    """The levels and rates at one time."""
+    now = site_at(site, time)
+    return now.waters, now.wells, now.fluxes, now.domain.recharge
+
+
+def _opens_at_once(site: Site, transient: Transient) -> bool:
+    """Whether time zero brings a whole opening, or a length of a bore that its table has as dug already."""
+    before, headings = works_at(site, 0), drives(site)
+    first = [(each.name, each.face.span(0)) for each in headings if each.face.lengths[0] > 0]
+    return bool(set(transient.new or ()) - set(before)) or any(
+        not any(low <= start and end <= high for low, high in before[name].dug) for name, (start, end) in first
+    )
 
 
 def time_steps(site: Site, transient: Transient) -> tuple[Floats, set[float]]:
     """The times, and those from which the stepping starts afresh.
 
     A disturbance spreads as the root of its age, so steps that grow in proportion to that age are equally accurate at
-    every scale. They do not depend on the materials, which keeps results smooth for an inversion.
+    every scale. They do not depend on the size of any conductivity, which keeps results smooth for an inversion.
+    Where a face advances they follow it: see `pacing`.
     """
     refine, duration, jumps = site.mesh.refine, transient.duration, _jumps(site, transient)
     series = [*transient.levels.values(), *transient.rates.values(), *transient.fluxes.values()]
-    breaks = sorted({0.0, duration, *(time for each in series for time, _ in each if time < duration)})
+    bends, paced = {0.0, *(time for each in series for time, _ in each)}, spells(site)
+    marks = {round(time, 3) for spell in paced for time in spell[:2]}
+    breaks = sorted({duration, *(time for time in bends if time < duration)} | {t for t in marks if t < duration - 1})
     ranges = [np.ptp([value for _, value in each]) for each in series]
     times, step, growth = [0.0], np.inf, 1.0
     for start, end in pairwise(breaks):
@@ -67,9 +90,12 @@ def time_steps(site: Site, transient: Transient) -> tuple[Floats, set[float]]:
         for each, span in zip(series, ranges, strict=True):  # no step crosses more than a tenth of a series' range
             if change := abs(value_before(each, end) - value_before(each, (start + end) / 2)):
                 longest = min(longest, (end - start) / 2 / change * span / 10)
+        longest = min([longest, *(spell.step for spell in paced if spell.start < (start + end) / 2 < spell.end)])
         longest = min(longest, end - start) / refine
         if start in jumps:
             step, growth = 1e-6 * duration, 1 + 0.2 / max(refine, 0.5)
+        elif start not in bends:
+            step, growth = min(step, longest), growth if step < start / 20 and jumps else 1 + 0.8 / max(refine, 0.7)
         elif step >= longest / 4 or start == 0:
             step, growth = longest / (4 if len(breaks) < 30 else 1), 1 + 0.5 / max(refine, 0.5)
         while times[-1] < end and len(times) <= MAX_STEPS:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats
+from seeplab.figures import excavation
 from seeplab.figures.framing import plan_grid
 from seeplab.figures.kinds import depictions
 from seeplab.figures.kinds.base import StructureFindings
@@ -16,6 +17,7 @@ from seeplab.figures.story import BestEstimate, KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number, time_unit
 from seeplab.figures.topics import FLOW, MainResult, Topic, budget_name
 from seeplab.results import conduits, sections
+from seeplab.results.excavation import excavations
 from seeplab.results.solution import Solution
 from seeplab.results.transient import History
 from seeplab.units import DAY, SIZE
@@ -182,6 +184,12 @@ class Course:
     def _table(self, series: dict[str, Floats], unit: str) -> pd.DataFrame | None:
         columns = {f"{name} ({unit})": values for name, values in series.items()}
         return pd.DataFrame({f"Elapsed time ({self.time_unit})": self.times} | columns) if series else None
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        """One for each bore that is dug."""
+        dug = excavations(self.history)
+        return [excavation.topic(each, alone=len(dug) == 1) for each in dug.values()]
 
     def hydrographs(self) -> pd.DataFrame | None:
         return self._table(self.history.levels, "m")

@@ -102,6 +102,8 @@ def seepage(found: Results) -> Blocks:
     yield from listing(found.units, "Flow through sections", solved.sections)
     for name, course in found.courses.items():
         yield Heading(f"{name}, in time")
+        for topic in course.topics:
+            yield from _parts(topic, found.units)
         for title, table in {"Borehole levels": course.hydrographs(), "Flows into the ground": course.flows()}.items():
             if table is not None:
                 yield Picture(charts.series_chart(table, title, units=found.units), f"{title} in the stage “{name}”.")

@@ -201,6 +201,17 @@ TRANSIENT = {
     "start": Key("Starts on"),
     "duration": Key("Duration", "d"),
     "initial": Key("Initial heads, as a level or as points x, z", "m", absent="The steady state"),
+    "after": Key("Starts after the stage", optional=True),
+    "new": Key("Opened at time zero", optional=True),
+}
+ADVANCE = {
+    "of": Key("Bore"),
+    "chainage": Key("From and to the chainage", "m", absent="All of it"),
+    "rate": Key("Rate", "m/d"),
+    "delay": Key("Delay", "d", optional=True),
+    "faces": Key("Faces, as time (d) and chainage (m)", optional=True),
+    "lining_lag": Key("Lining behind the face", "m", optional=True),
+    "lined": Key("Lining, as time (d) and chainage (m)", optional=True),
 }
 FACTORS = {
     "name": NAME,

@@ -16,6 +16,7 @@ from seeplab.report.blocks import Block, Heading, Listing
 from seeplab.report.stated import Entry, Key, by_row, entry, format_number, format_value, particulars
 from seeplab.rounded import Rounded
 from seeplab.site import alignments, layout
+from seeplab.site.advance import Advance
 from seeplab.site.contacts import log_readings
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
@@ -223,11 +224,20 @@ def _stages(project: Project, units: DisplayUnits) -> Iterator[Listing]:
         if site.transient:
             note = "A series is straight between its points and held beyond them."
             yield Listing(f"The stage “{name}” in time", _in_time(site.transient, units), note, most_rows=MOST_ENTRIES)
+            yield from _listed(
+                f"The headings in “{name}”", map(_heading, site.transient.advance), fields.ADVANCE, units
+            )
     yield from _listed("Other factors of the study", map(entry, project.factors), fields.FACTORS, units)
 
 
+def _heading(advance: Advance) -> Entry:
+    """Of a stage's site, whose dates are counted in seconds."""
+    tables = {key: tuple((time / DAY, to) for time, to in getattr(advance, key)) for key in ("faces", "lined")}
+    return Entry(advance, {key: rows or None for key, rows in tables.items()})
+
+
 def _in_time(transient: Transient, units: DisplayUnits) -> pd.DataFrame:
-    values: dict[str, Any] = {"levels": None, "rates": None, "fluxes": None}
+    values: dict[str, Any] = dict.fromkeys(("levels", "rates", "fluxes", "advance", "earlier", "works"))
     headings = dict(fields.TRANSIENT)
     kinds = (
         ("Level", "m", transient.levels),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seeplab.arrays import Floats, Ints
+from seeplab.arrays import Floats, Ints, Mask
 from seeplab.discretize.walls import Annuli, bore_at
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
@@ -37,17 +37,20 @@ def _behind_wall(bore: Bore, points: Floats, heading: Floats) -> tuple[Floats, F
     return scale * annuli.excess(distance), scale * annuli.excess()
 
 
-def radial_heads(site: Site, mesh: Mesh, head: Floats, points: Floats, barriers: Sequence[Solid]) -> Floats:
+def radial_heads(
+    site: Site, mesh: Mesh, head: Floats, points: Floats, barriers: Sequence[Solid], joined: Mask
+) -> Floats:
     """The head in metres at points (n, 3), from that at every node of a mesh of columns.
 
     Beside an opening it follows the logarithm of radial flow through the ground, the ring and the lining, and not a
-    straight line from node to node. In the bore it is the opening's own.
+    straight line from node to node. In the bore it is the opening's own. An opening with no node that is `joined` to
+    another is shut.
     """
     assert isinstance(mesh.grid, Columns)
     nodes, weights = mesh.grid.stencil(points, barriers)
     heads = (weights * head[nodes]).sum(1)
     main = nodes[np.arange(len(nodes)), np.nan_to_num(weights).argmax(1)]
-    for line in mesh.lines:
+    for line in (each for each in mesh.lines if joined[each.nodes].any()):
         bore = bore_at(site, line) if line.wall else None
         ring = max((each.part.thickness for each in bore.rings), default=0.0) if bore else 0.0
         before = heads.copy()  # the reaches on both sides of a bend must not both correct a point

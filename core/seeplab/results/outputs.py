@@ -13,6 +13,7 @@ from seeplab.results.kinds import structures_of
 from seeplab.results.output import Output, level_id, outflow_id
 from seeplab.results.solution import Solution, dry_below
 from seeplab.results.surroundings import surrounding_outputs
+from seeplab.site.drives import drives
 from seeplab.site.site import Site
 from seeplab.units import SIZE
 
@@ -21,6 +22,8 @@ def of_structures(site: Site) -> dict[str, Output]:
     """The outputs that the site's structures declare, and those of their effect on the surroundings, by id."""
     found = [output for structure in structures_of(site) for output in structure.outputs()]
     found += surrounding_outputs(site)
+    if dug := {outflow_id(drive.name) for drive in drives(site)}:  # these take the place of those with the same id
+        found += [replace(each, limits=("peak_inflow",)) for each in (*_outflows(site), *found) if each.id in dug]
     return {output.id: replace(output, unit=site.unit(output.unit)) for output in found}
 
 

@@ -125,13 +125,17 @@ class Solution(FlowSolution):
         found[inside] = self.mesh.grid.interpolate(values, points[inside], self._barriers)
         return found
 
+    def _radial_heads(self, points: Floats) -> Floats:
+        joined = self.problem.diagonal > np.finfo(float).tiny
+        return radial_heads(self.site, self.mesh, self.head, points, self._barriers, joined)
+
     def head_at(self, points: ArrayLike) -> Floats:
         """The total head in m at points (..., 3), or NaN outside the ground that water reaches."""
         if not self.mesh.lines:
             return self._probe(self.head, points)
         points = np.asarray(points, float)
         inside, found = self._reached(points), np.full(points.shape[:-1], np.nan)
-        found[inside] = radial_heads(self.site, self.mesh, self.head, points[inside], self._barriers)
+        found[inside] = self._radial_heads(points[inside])
         return found
 
     def pressure_at(self, points: ArrayLike) -> Floats:
@@ -211,7 +215,7 @@ class Solution(FlowSolution):
         if in_table.any():
             readings[in_table] = self.water_table(*points[in_table].T[:2])
         if not in_table.all():
-            readings[~in_table] = radial_heads(self.site, self.mesh, self.head, points[~in_table], self._barriers)
+            readings[~in_table] = self._radial_heads(points[~in_table])
         for index, hole in enumerate(site.boreholes):
             if hole.name in self.unreached:
                 readings[index] = np.nan if site.saturated else dry_below(site, hole)

@@ -60,7 +60,7 @@ def solve_problem(
     raise SolveError(f"The flow did not settle near x = {x:.1f}, y = {y:.1f}, z = {z:.1f} m. {remedy}.")
 
 
-def _first_guess(site: Site, mesh: Mesh) -> Floats | None:
+def first_guess(site: Site, mesh: Mesh) -> Floats | None:
     """The pressures that a coarser mesh finds, by nested iteration, where that pays."""
     if len(mesh.points) <= NESTED_ABOVE or site.saturated:
         return None
@@ -69,7 +69,7 @@ def _first_guess(site: Site, mesh: Mesh) -> Floats | None:
         fewer = new_mesh(coarse)
         if len(fewer.points) >= len(mesh.points) / 2:
             return None
-        guess = solve_problem(coarse, fewer, flow_problem(coarse, fewer), _first_guess(coarse, fewer), rough=True)
+        guess = solve_problem(coarse, fewer, flow_problem(coarse, fewer), first_guess(coarse, fewer), rough=True)
     except SeepLabError:  # a feature too small for that mesh
         return None
     return np.nan_to_num(fewer.grid.interpolate(guess.head, mesh.points) - mesh.points[:, 2])
@@ -91,5 +91,5 @@ def solve(site: Site, start: Floats | None = None, mesh: Mesh | None = None) -> 
     problem = flow_problem(site, mesh)
     check_heads_are_set(problem.boundary)
     if start is None:
-        return solve_problem(site, mesh, problem, _first_guess(site, mesh))
+        return solve_problem(site, mesh, problem, first_guess(site, mesh))
     return solve_problem(site, mesh, problem.at(start), start)

@@ -6,20 +6,24 @@ from functools import cached_property
 
 import numpy as np
 
-from seeplab.arrays import Floats
-from seeplab.discretize.boundary import boundary
+from seeplab.arrays import Floats, Ints
+from seeplab.discretize.boundary import check_heads_are_set
 from seeplab.discretize.meshing import build_mesh
-from seeplab.discretize.problem import capacities, flow_problem
-from seeplab.discretize.timing import site_at, time_steps
+from seeplab.discretize.problem import capacities
+from seeplab.discretize.timeline import Timeline, without
+from seeplab.discretize.timing import time_steps
 from seeplab.errors import InputError
 from seeplab.flow.problem import FlowProblem, Storage
 from seeplab.flow.solution import STORAGE, FlowSolution
 from seeplab.mesh.elements import Mesh, locate
 from seeplab.results.solution import Solution
-from seeplab.results.steady import solve, solve_problem
+from seeplab.results.steady import first_guess, solve_problem
+from seeplab.site.drives import works_at
 from seeplab.site.layout import along
 from seeplab.site.site import Site
+from seeplab.site.stages import earlier_stage, starts_unsolved
 
+Progress = Callable[[int, int], None]
 MAX_VALUES = 2e8
 """Nodes times steps, all of which are kept."""
 
@@ -41,8 +45,12 @@ class History:
         return f"History({steps - 1:,} steps over {self.times[-1] / 86400:.3g} days, {nodes:,} nodes)"
 
     @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.site, build_mesh(self.site))
+
+    @property
     def mesh(self) -> Mesh:
-        return build_mesh(self.site)
+        return self.timeline.mesh
 
     @cached_property
     def _steps(self) -> tuple[Floats, set[float]]:
@@ -52,10 +60,6 @@ class History:
     @property
     def times(self) -> Floats:
         return self._steps[0]
-
-    @cached_property
-    def _steady(self) -> FlowProblem:
-        return flow_problem(self.site, self.mesh)
 
     @cached_property
     def _capacity(self) -> tuple[Floats, Floats]:
@@ -70,8 +74,7 @@ class History:
         return ratio**2 / (1 + 2 * ratio), length * (1 + ratio) / (1 + 2 * ratio)
 
     def _without_storage(self, step: int) -> tuple[Site, FlowProblem]:
-        site = site_at(self.site, self.times[step])
-        return site, replace(self._steady, boundary=boundary(site, self.mesh, self._steady.boundary))
+        return self.timeline.at(float(self.times[step]))
 
     def _water(self, step: int) -> Floats:
         if (water := self._recent.get(step)) is None:
@@ -87,6 +90,7 @@ class History:
         if step:
             carry, span = self._weights(step)
             before = (1 + carry) * self._water(step - 1) - carry * self._water(max(step - 2, 0))
+            before = _passed_down(before, problem)
             storage = Storage(self._capacity[0] / span, self._capacity[1] / span, before / span)
             problem = replace(problem, storage=storage)
         return site, problem.at(state)
@@ -109,10 +113,8 @@ class History:
     def _series(self) -> tuple[list[dict[str, float]], list[dict[str, float | None]], Floats]:
         rows = [(s.flows, s.levels, s.budget_scale) for s in map(self.solution, range(len(self.times)))]
         flows, levels, scales = map(list, zip(*rows, strict=True))
-        # A water table that was given is no solution, and has no budget of its own.
-        flows[0] = (
-            flows[1] if self.site.transient and self.site.transient.initial is not None else flows[0] | {STORAGE: 0}
-        )
+        draining = getattr(earlier_stage(self.site), "transient", None) is not None
+        flows[0] = flows[1] if starts_unsolved(self.site) else flows[0] | {STORAGE: -sum(flows[0].values()) * draining}
         return flows, levels, np.array(scales)
 
     @cached_property
@@ -142,13 +144,18 @@ class History:
         return float(abs(entered - gained) / self.volume(self._series[2]))
 
 
-def _initial_state(site: Site) -> Floats:
-    if site.transient is None or site.transient.initial is None:
-        return solve(site).state
-    problem = flow_problem(site, mesh := build_mesh(site))
-    x, _, z = mesh.points.T
-    u = along(site.transient.initial, x) - z
-    return np.where(problem.drains, np.maximum(u, -problem.network.drop), u if site.saturated else np.maximum(u, 0))
+def _passed_down(water: Floats, problem: FlowProblem) -> Floats:
+    """(nodes,) in m³: the same water, with what any node lacks taken from the next below it that has some.
+
+    The second-order rule carries on the last step's loss, also at a node that has just emptied. By then it is the node
+    below that drains, and left where it is the loss would make a saturation negative.
+    """
+    below = problem.network.below
+    nodes: Ints = np.flatnonzero(water < 0)
+    while len(nodes := nodes[(water[nodes] < 0) & problem.drains[nodes] & (below[nodes] >= 0)]):
+        lacking, water[nodes] = water[nodes], 0
+        water[nodes := below[nodes]] += lacking
+    return water
 
 
 def step_count(site: Site) -> int:
@@ -161,14 +168,55 @@ def step_count(site: Site) -> int:
     return steps
 
 
-def simulate(site: Site, progress: Callable[[int, int], None] = lambda done, total: None) -> History:
-    """Follow a site through its transient stage. `progress` is told the steps done, and their number."""
-    steps = step_count(site)
-    state = _initial_state(site)
-    history = History(site, np.empty((steps, len(state))))
+def _at_rest(line: Timeline, pressure: Floats) -> Floats:
+    """The state with these pressure heads, which are negative above the water table."""
+    problem = line.at(0)[1]
+    wet = pressure if line.site.saturated else np.maximum(pressure, 0)
+    return np.where(problem.drains, np.maximum(pressure, -problem.network.drop), wet)
+
+
+def _last(line: Timeline, progress: Progress) -> Solution:
+    """A stage's steady flow, or its last moment."""
+    if line.site.transient is None:
+        return _steady(line)
+    return _follow(line, progress).at(line.end)
+
+
+def _steady(line: Timeline) -> Solution:
+    site, problem = line.at(0)
+    check_heads_are_set(problem.boundary)
+    undug = {name for name, works in works_at(line.site, 0).items() if not works.dug}
+    guess = first_guess(without(site, line.shut_at(0) | undug).model_copy(update={"transient": None}), line.mesh)
+    return solve_problem(site, line.mesh, problem, guess)
+
+
+def _initial_state(line: Timeline, progress: Progress) -> Floats:
+    """It is found on the stage's own mesh wherever it can be, since another's would drift towards that."""
+    site, (x, _, z) = line.site, line.mesh.points.T
+    if line.earlier:
+        return _last(line.earlier, progress).state
+    if earlier := earlier_stage(site):
+        other = earlier.model_copy(update={"mesh": site.mesh})
+        last = _last(Timeline(other, build_mesh(other)), progress)
+        return _at_rest(line, np.nan_to_num(last.mesh.grid.interpolate(last.head, line.mesh.points) - z, nan=-1e9))
+    if site.transient and site.transient.initial is not None:
+        return _at_rest(line, along(site.transient.initial, x) - z)
+    return _steady(line).state
+
+
+def _follow(line: Timeline, progress: Progress) -> History:
+    steps = step_count(line.site)
+    state = _initial_state(line, progress)
+    history = History(line.site, np.empty((steps, len(state))))
+    vars(history)["timeline"] = line
     history.states[0] = state
     for step in range(1, steps):
         progress(step, steps)
         now, problem = history.step_problem(step, state)
-        state = history.states[step] = solve_problem(now, history.mesh, problem, state).state
+        state = history.states[step] = solve_problem(now, line.mesh, problem, state).state
     return history
+
+
+def simulate(site: Site, progress: Progress = lambda done, total: None) -> History:
+    """Follow a site through its transient stage, and any before it. `progress` is told the steps done, of how many."""
+    return _follow(Timeline(site, build_mesh(site)), progress)

@@ -11,6 +11,7 @@ from seeplab.errors import SolveError
 from seeplab.mesh.elements import locate
 from seeplab.observation import Probe
 from seeplab.results import tunnel_faces
+from seeplab.results.excavation import is_of_run, run_outputs
 from seeplab.results.outputs import outputs
 from seeplab.results.solution import Solution
 from seeplab.results.steady import restore
@@ -86,9 +87,12 @@ def _read_in_time(history: History, probes: Sequence[Probe]) -> Floats:
     """Linearly between the time steps. Each step is read once, however many readings lie beside it."""
     times = np.array([history.times[-1] if probe.time is None else probe.time for probe in probes])
     before, share = locate(history.times, times)
-    values = np.zeros(len(probes))
+    values, whole = np.zeros(len(probes)), np.array([is_of_run(probe.output) for probe in probes])
+    if whole.any():
+        found = {column.id: value for column, value in run_outputs(history).items()}
+        values[whole] = [found.get(probe.output, np.nan) for probe in probes if is_of_run(probe.output)]
     for step in np.union1d(before, before + 1).tolist():
-        weights = np.select([before == step, before + 1 == step], [1 - share, share])
+        weights = np.select([before == step, before + 1 == step], [1 - share, share]) * ~whole
         if len(rows := np.flatnonzero(weights)):
             values[rows] += weights[rows] * _read_at_once(history.solution(step), [probes[i] for i in rows.tolist()])
     return values

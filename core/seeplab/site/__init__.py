@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from seeplab.lazy import lazy_exports
 
 __all__ = [
+    "Advance",
     "Background",
     "Borehole",
     "Cavern",
@@ -55,6 +56,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from seeplab.site.advance import Advance
     from seeplab.site.backgrounds import Background
     from seeplab.site.cavities import Cavern, Pit
     from seeplab.site.decisions import Limits, Scenario
@@ -73,6 +75,7 @@ else:
         [
             "backgrounds",
             "cavities",
+            "advance",
             "decisions",
             "domain",
             "geology",

@@ -75,7 +75,7 @@ def has_length(points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, fl
     return points
 
 
-def _iso_date(value: object) -> datetime:
+def iso_date(value: object) -> datetime:
     """Only the ISO form is taken, since 01/02/2024 has two meanings and a bare number has none."""
     if isinstance(value, str | date):
         with suppress(ValueError):
@@ -93,7 +93,7 @@ def _by_name(kind: type, _: object) -> core_schema.CoreSchema:
     return core_schema.is_instance_schema(kind, serialization=named)
 
 
-Date = Annotated[datetime, BeforeValidator(_iso_date), PlainSerializer(date_text, return_type=str)]
+Date = Annotated[datetime, BeforeValidator(iso_date), PlainSerializer(date_text, return_type=str)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Number = Annotated[float, Field(strict=True)]
 Metres = Annotated[Number, Field(ge=-1e8, le=1e8)]

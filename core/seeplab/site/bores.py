@@ -15,7 +15,7 @@ from seeplab.geometry.polylines import chainages, essential_vertices, points_at,
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.geology import Fault
-from seeplab.site.site import Site
+from seeplab.site.site import Run, Site
 from seeplab.site.structures import Grout, Lining, Tunnel
 from seeplab.site.waters import Gallery
 
@@ -217,6 +217,8 @@ class Bore:
 
 
 def bore_of(site: Site, part: Tunnel | Gallery) -> Bore:
-    """The geometry of one of the site's tunnels or galleries."""
+    """The geometry of one of the site's tunnels or galleries. In the site of a moment it is as far as it is built."""
+    if isinstance(site.transient, Run) and part.name in site.transient.works:
+        return Bore(site, part, *site.transient.works[part.name])
     planned = Bore(site, part)
     return Bore(site, part, (whole := ((planned.start, planned.face),)), whole)

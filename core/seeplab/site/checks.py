@@ -7,10 +7,11 @@ from typing import Any
 
 from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
-from seeplab.site import cavity_rules, cross_section, dam_rules, ground_rules, tunnel_rules
+from seeplab.site import cavity_rules, cross_section, dam_rules, ground_rules, stage_rules, tunnel_rules
 from seeplab.site.bores import bore_of
 from seeplab.site.cavities import Cavern, Pit
 from seeplab.site.dates import mistimed
+from seeplab.site.drives import time_of_face
 from seeplab.site.factors import factors
 from seeplab.site.logs import logged
 from seeplab.site.placement import Mistakes, during, in_metres, misplaced, noun, unknown
@@ -49,7 +50,7 @@ def check(project: Project) -> None:
         _structures,
         cavity_rules.spring_mistakes,
     )
-    for rule in (*entries, *places, _drainage, _readings, _factors):
+    for rule in (*entries, *places, _starts, _drainage, _readings, _factors):
         for field, sentence in rule(project):
             raise InputError(sentence, field)
 
@@ -157,13 +158,22 @@ def _structures(project: Project) -> Mistakes:
             yield from rules(project, structure.part)
 
 
+def _starts(project: Project) -> Mistakes:
+    for i, stage in enumerate(project.stages):
+        if stage.transient:
+            site, subject = project.site(stage.name), f"Stage '{stage.name}'"
+            yield from stage_rules.mistakes(site, stage.transient, f"stages.{i}.transient", subject)
+    if project.transient:
+        yield from stage_rules.mistakes(project.site(), project.transient, "transient", "The transient run")
+
+
 def _drainage(project: Project) -> Mistakes:
     """A steady head needs somewhere for water to leave, and some water to begin with."""
     for stage in project.stage_names:
         site = project.site(stage)
         if site.waters or any(part.level is not None for part in (*site.wells, *site.cavities, *site.all_tunnels)):
             continue
-        if site.transient and site.transient.initial is not None:
+        if site.transient and (site.transient.initial is not None or site.transient.after):
             continue
         drained = site.drains or site.galleries or site.cavities or site.all_tunnels
         if site.domain.confined and not drained:
@@ -194,6 +204,11 @@ def _moment(site: Site, reading: Reading, field: str, subject: str) -> Mistakes:
     for key, problem in mistimed(site.transient, reading):
         yield f"{field}.{key}", f"{subject} {problem}"
     if reading.face is None:
+        return
+    if site.transient and site.transient.advance:
+        if time_of_face(site, reading.face, reading.of) is None:
+            where = f"{in_metres(reading.face)}, which no face reaches within stage '{reading.stage}'"
+            yield f"{field}.face", f"{subject} has its face at {where}: check the chainage, or lengthen the duration."
         return
     if not site.all_tunnels:
         yield f"{field}.face", f"{subject} gives a face position, but the site has no tunnel."

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from seeplab.errors import InputError
 from seeplab.site.base import date_text
+from seeplab.site.drives import time_of_face
 from seeplab.site.plan import NATURAL, Reading
 from seeplab.site.project import Project
 from seeplab.site.site import Transient
@@ -14,16 +15,23 @@ from seeplab.units import DAY
 def timed_readings(project: Project) -> list[Reading]:
     """The project's readings, with the `time` in seconds of each that belongs to a transient stage.
 
+    Where a face advances, a reading without a time or a date was taken as the face first reached its chainage.
+
     A project opens and solves without the start of a stage. It is asked for here, where the times are needed.
     """
-    transients = {stage: project.site(stage).transient for stage in project.stage_names}
+    sites = {stage: project.site(stage) for stage in project.stage_names}
     timed = []
     for reading in project.readings:
-        transient = transients[reading.stage]
+        transient = sites[reading.stage].transient
         if transient and reading.date and reading.time is None:
             if transient.start is None:
                 raise _start_needed(project, reading.stage)
             reading = reading.model_copy(update={"time": (reading.date - transient.start).total_seconds()})
+        if transient and transient.advance and reading.face is not None:
+            time = (
+                time_of_face(sites[reading.stage], reading.face, reading.of) if reading.time is None else reading.time
+            )
+            reading = reading.model_copy(update={"time": time, "face": None})
         timed.append(reading)
     return timed
 
@@ -56,7 +64,12 @@ def mistimed(transient: Transient | None, reading: Reading) -> Iterator[tuple[st
         if reading.time is not None:
             yield "time", f"has a time, but {stage} is steady: remove the time."
     elif reading.time is None and reading.date is None:
-        yield "time", f"needs a time or a date, because {stage} is transient."
+        if not transient.advance or reading.face is None:
+            or_face = ", or a face" if transient.advance else ""
+            yield (
+                "time",
+                f"needs a time or a date{or_face}, because {stage} is transient.",
+            )
     elif reading.time is not None and reading.time > transient.duration:
         yield "time", f"comes after the end of {stage}: lengthen its duration."
     elif reading.date and transient.start:

@@ -30,6 +30,8 @@ class Limits(Frozen):
     """Metres, below the natural level in any borehole or pumped well."""
     spring_loss: Annotated[Number, Field(gt=0, lt=100)] | None = None
     """Percent of any spring's natural flow."""
+    peak_inflow: Annotated[Flow, Field(gt=0)] | None = None
+    """For a bore's whole inflow, at every moment of a stage in which it is dug."""
     chance: Annotated[Number, Field(ge=0.005, lt=0.5)] = 0.05
     """The largest chance of exceeding a limit with which a check passes. The draws cannot resolve a smaller one."""
     stages: tuple[Name, ...] = ()

@@ -26,6 +26,7 @@ from seeplab.site.named_files import (
     Data,
     file_named,
     named_files,
+    named_records,
     named_surfaces,
     named_tables,
     surveys,
@@ -85,7 +86,8 @@ def validate(data: Data, folder: str | Path) -> Project:
     tables = named_tables(data)
     given = {key: value for key, value in data.items() if key not in tables}
     read = {field: _surface(Path(folder), field, name) for field, name in named_surfaces(data).items()}
-    project = _trimmed(_validated(Project, cross_section.widened(with_fields(given, read))))
+    records = {field: _record(Path(folder), field, name) for field, name in named_records(data).items()}
+    project = _trimmed(_validated(Project, cross_section.widened(with_fields(given, read | records))))
     caveats = [caveat for survey in surveys(project).values() for caveat in survey.caveats]
     for key, name in tables.items():
         from seeplab.site.tables.site_tables import with_table
@@ -102,6 +104,13 @@ def _surface(folder: Path, field: str, name: str) -> Survey:
         if re.fullmatch(r"[-+]?\d+\.?\d* ?m?", name):
             raise InputError(f"{field}: write the level '{name}' without quotes or a unit.")
         return surface_in(folder, name, read_terrain if field == GROUND else read_base)
+
+
+def _record(folder: Path, field: str, name: str) -> list[tuple[str, object]]:
+    from seeplab.site.tables.progress import read_record
+
+    with _about(field):
+        return read_record(folder, name, field.rpartition(".")[2])
 
 
 def _trimmed(project: Project) -> Project:

@@ -30,10 +30,27 @@ def named_tables(data: Data) -> dict[str, str]:
     return {key: data[key] for key in TABLES if isinstance(data.get(key), str)}
 
 
+def named_records(data: Data) -> dict[str, str]:
+    """The files that say how far a face or a lining had come. `data` may have the wrong shape."""
+
+    def listed(node: Any, key: str) -> list[tuple[int, Any]]:
+        entries = node.get(key) if isinstance(node, dict) else None
+        return [pair for pair in enumerate(entries) if isinstance(pair[1], dict)] if isinstance(entries, list) else []
+
+    owners = {"": data} | {f"stages.{i}.": stage for i, stage in listed(data, "stages")}
+    return {
+        f"{path}transient.advance.{i}.{key}": advance[key]
+        for path, owner in owners.items()
+        for i, advance in listed(owner.get("transient"), "advance")
+        for key in ("faces", "lined")
+        if isinstance(advance.get(key), str)
+    }
+
+
 def named_files(data: Data) -> dict[str, str]:
     """Every file, with the table of an imported project's runs."""
     results = {"results": data["results"]} if isinstance(data.get("results"), str) else {}
-    return named_surfaces(data) | named_tables(data) | results
+    return named_surfaces(data) | named_tables(data) | named_records(data) | results
 
 
 def named_images(data: Data) -> list[str]:

@@ -16,11 +16,14 @@ from seeplab.site.decisions import Limits, Scenario
 from seeplab.site.keywords import as_file_values, skipped_by_validation
 from seeplab.site.plan import NATURAL, FactorSpec, Reading, Sample, Stage
 from seeplab.site.site import Site
+from seeplab.site.stages import run_of
 from seeplab.site.submerged import is_rain_fed
 from seeplab.site.targets import with_unchecked_values
-from seeplab.words import describe
+from seeplab.words import describe, nearest
 
 STAGED = ("waters", "fluxes", "dams", "curtains", "drains", "galleries", "wells", "caverns", "pits", "tunnels")
+MAX_CHAIN = 20
+"""Of stages that each start after another."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +174,10 @@ class Project(Site):
         site = self._standing_in(chosen)
         if chosen and _drains(site, natural := self._standing_in(None)):
             site._natural_parts = {key: own for key, own in natural if own is not getattr(site, key)}
-        return site
+        if (transient := site.transient) is None:
+            return site
+        earlier = self.site(self._followed_by(stage)) if transient.after else None
+        return site.model_copy(update={"transient": run_of(site, transient, earlier)})
 
     def _standing_in(self, chosen: Stage | None) -> Site:
         """The site with the features and the levels of a stage, or with those of the natural one."""
@@ -189,3 +195,21 @@ class Project(Site):
         if self.all_tunnels:  # as a lake it would feed them without limit, whatever the recharge
             parts["waters"] = tuple(water for water in parts["waters"] if not is_rain_fed(self.domain, water))
         return Site.model_construct(**parts)
+
+    def _followed_by(self, stage: str) -> str:
+        """The stage that this one starts after. Raises InputError unless going back from it comes to an end."""
+        tables = {NATURAL: self.transient} | {each.name: each.transient for each in self.stages}
+        chain = [stage]
+        while (table := tables[chain[-1]]) and (name := table.after):
+            place = self.stage_names.index(chain[-1])
+            field = f"stages.{place - 1}.transient.after" if place else "transient.after"
+            subject = f"Stage '{chain[-1]}' starts after"
+            if name not in tables:
+                raise InputError(f"{subject} the unknown stage '{name}': {nearest(name, self.stage_names)}", field)
+            if name in chain:
+                circle = ", ".join([*chain[chain.index(name) :], name])
+                raise InputError(f"{subject} itself, by way of {circle}: let one of them start otherwise.", field)
+            if len(chain) >= MAX_CHAIN:
+                raise InputError(f"Over {MAX_CHAIN} stages follow one another: join some of them.", field)
+            chain.append(name)
+        return chain[1]

@@ -1,10 +1,12 @@
 """One physical situation: all that a flow solution depends on, and the points at which it is read."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple
+from datetime import datetime, timedelta
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from seeplab.site.advance import Advance
 from seeplab.site.base import Date, Feature, Frozen, Metres, Name, Profile
 from seeplab.site.cavities import Cavern, Cavity, Pit
 from seeplab.site.domain import Domain, MeshSettings
@@ -40,7 +42,7 @@ class Structure(NamedTuple):
 
 
 class Transient(Frozen):
-    """Flow in time. It starts from the steady state, or from rest under the water table `initial`.
+    """Flow in time. It starts from steady flow without its `new` openings, `after` a stage, or at rest under `initial`.
 
     Each series is [[time, value], ...], straight between its points and held beyond them; a repeated time is a jump.
     """
@@ -56,8 +58,46 @@ class Transient(Frozen):
     initial: Metres | Profile | None = None
     start: Date | None = None
     """The date of time zero, from which dated readings count."""
+    after: Name | None = None
+    """The stage whose state it starts from: the last, if that one is transient too."""
+    new: tuple[Name, ...] | None = None
+    """The openings that are shut until time zero. `seeplab.site.stages` has the default."""
+    advance: tuple[Advance, ...] = ()
 
-    bystanders = ("start",)
+    bystanders = ("start", "after")
+
+    @model_validator(mode="after")
+    def _one_start(self) -> Self:
+        if self.after and self.initial is not None:
+            raise ValueError("the stage starts either after another or from an initial water table: remove one")
+        if self.new is not None and (self.after or self.initial is not None):
+            raise ValueError("new is for a stage that starts from steady flow: remove it, or else after or initial")
+        return self
+
+    @property
+    def end(self) -> datetime | None:
+        """The date of its last moment, if it has a start that the calendar can count from."""
+        within = self.start and self.duration < (datetime.max - self.start.replace(tzinfo=None)).total_seconds()
+        return self.start + timedelta(seconds=self.duration) if self.start and within else None
+
+
+Spans = tuple[tuple[float, float], ...]
+
+
+class Works(NamedTuple):
+    """The ranges of a bore's chainage that are dug and lined at one moment, apart and in ascending order."""
+
+    dug: Spans
+    lined: Spans
+
+
+class Run(Transient):
+    """A transient table as a stage's site holds it: see `seeplab.site.stages.run_of`. No file has its further keys."""
+
+    earlier: "Site | None" = None
+    """The site of the stage that `after` names."""
+    works: dict[Name, Works] = Field(default_factory=dict)
+    """In the site of one moment: how far each bore has come, unless it is complete."""
 
 
 class Site(Frozen):

@@ -22,6 +22,7 @@ from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
 from seeplab.site.site import Site
+from seeplab.site.stages import starts_unsolved
 from seeplab.steps import inversion
 from seeplab.steps.context import Context
 from seeplab.steps.forward import FiniteElements
@@ -43,14 +44,14 @@ def checked_stages(project: Project) -> list[str]:
 
 
 def _parts(site: Site) -> set[str]:
-    return {part.name for _, part in site.features()}
+    return {part.name for _, part in site.features()} | {column.id for column in checked_columns(site)}
 
 
 def _moments(site: Site) -> list[float | None]:
     """Every time step. A water table that was given for time zero is no solution, and is not read."""
     if site.transient is None:
         return [None]
-    return list(time_steps(site, site.transient)[0][site.transient.initial is not None :].tolist())
+    return list(time_steps(site, site.transient)[0][starts_unsolved(site) :].tolist())
 
 
 def _noting(progress: Progress, words: str) -> Progress:
@@ -167,7 +168,7 @@ class _Peak:
 
 
 def _reference(project: Project, stage: str) -> str:
-    """The first stage with the same waters and structures as this one, which may be itself."""
+    """The first stage with the same waters, structures and checks as this one, which may be itself."""
     own = _parts(project.site(stage))
     return next(other for other in checked_stages(project) if _parts(project.site(other)) == own)
 
@@ -181,6 +182,6 @@ def _case(project: Project, stage: str) -> Case:
 def _peaks(case: Case, values: Floats) -> list[_Peak]:
     (site,) = case.sites.values()
     columns = checked_columns(site)
-    moments = abs(values.reshape(-1, len(columns))).argmax(axis=0)
+    moments = np.nan_to_num(abs(values.reshape(-1, len(columns))), nan=-1).argmax(axis=0)
     places = (moments * len(columns) + np.arange(len(columns))).tolist()
     return [_Peak(column, case.probes[i], float(values[i])) for column, i in zip(columns, places, strict=True)]

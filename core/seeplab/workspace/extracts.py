@@ -14,8 +14,9 @@ from seeplab.site import files
 from seeplab.site.document import patched
 from seeplab.site.domain import Domain
 from seeplab.site.imported import ImportedColumn
-from seeplab.site.named_files import Data, named_files, named_surfaces, with_fields
+from seeplab.site.named_files import Data, named_files, named_records, named_surfaces, with_fields
 from seeplab.site.tables.columns import bare, layout_for
+from seeplab.site.tables.progress import read_record
 from seeplab.site.tables.results import column_names, stored_sheet
 from seeplab.workspace import library
 
@@ -47,6 +48,8 @@ def _extracts(file: Path, data: Data, named: dict[str, str]) -> Iterator[tuple[s
         raw = read_bytes(inside(file.parent, name), MAX_TERRAIN_BYTES)
         if key in named_surfaces(data):
             extract = _points(raw, name)
+        elif key in named_records(data):
+            extract = _record(file.parent, name, key.rpartition(".")[2])
         else:
             extract = _runs(raw, name, data) if key == "results" else _site_table(raw, name, key, data, domain)
         if extract:
@@ -58,6 +61,12 @@ def _points(raw: bytes, name: str) -> bytes | None:
         return None
     sheet = POINTS.sheet(raw, name)
     return _csv(sheet, sorted(POINTS.mapping(sheet).values()) if sheet.headers[3:] else range(3))
+
+
+def _record(folder: Path, name: str, key: str) -> bytes:
+    rows = read_record(folder, name, key)
+    header = "time" if str(rows[0][0]).endswith(" d") else "date"
+    return "".join(f"{moment},{chainage}\n" for moment, chainage in [(header, "chainage"), *rows]).encode()
 
 
 def _site_table(raw: bytes, name: str, kind: str, data: Data, domain: Domain | None) -> bytes | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from seeplab.site.plan import NATURAL
+from seeplab.site.plan import NATURAL, Reading
 from seeplab.site.project import STAGED, Project
 from seeplab.site.site import FLOWING
 from seeplab.workspace.entries import LISTED, Keyed, written
@@ -21,6 +21,9 @@ _REFERS = {
     "Stage.without": (*STAGED, "dam", "tunnel"),
     "Stage.levels": ("waters",),
     "Transient.levels": ("waters", "wells"),
+    "Transient.after": ("stages",),
+    "Transient.new": tuple(part for part in FLOWING if part not in ("waters", "conduits")),
+    "Advance.of": ("tunnels", "galleries"),
     "Transient.rates": ("wells",),
     "Transient.fluxes": ("fluxes",),
 }
@@ -58,7 +61,7 @@ def options(data: Keyed, key: SchemaKey) -> list[str] | None:
         return list(dict.fromkeys(layer.get("material", "") for layer in list(data.get("layers", {}).values())[:-1]))
     if not (named := _parts_named_by(key)):
         return None
-    own = {"stage": [NATURAL], "of": ["tunnel"] if "tunnel" in data else []}.get(key.name, [])
+    own = {"stage": [NATURAL], "after": [NATURAL], "of": ["tunnel"] if "tunnel" in data else []}.get(key.name, [])
     return list(dict.fromkeys([*own, *(name for part in named for name in names_in(data, part))]))
 
 
@@ -118,7 +121,9 @@ def _follow(data: Keyed, model: type[BaseModel], part: str, renamed: Mapping[str
         elif name in ("target", "values"):
             data[name] = _mapped(aimed, value)
         # A borehole may share its name with an outlet: a level is read at the one, and a flow at the other.
-        elif part in _parts_named_by(key) and (name != "of" or ("flow" in data) != (part == "boreholes")):
+        elif part in _parts_named_by(key) and (
+            model is not Reading or name != "of" or ("flow" in data) != (part == "boreholes")
+        ):
             data[name] = _mapped(named, value)
 
 

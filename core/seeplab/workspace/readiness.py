@@ -18,6 +18,7 @@ def check_stages(project: Project, saved: Project) -> None:
     from seeplab.discretize.boundary import boundary, check_heads_are_set
     from seeplab.discretize.meshing import build_mesh
     from seeplab.results.transient import step_count
+    from seeplab.site.stages import starts_unsolved
 
     harmless = {"materials": saved.materials, "boreholes": saved.boreholes}  # They are not worth a mesh's wait.
     for stage in project.stage_names:
@@ -28,7 +29,7 @@ def check_stages(project: Project, saved: Project) -> None:
             conditions = boundary(site, build_mesh(site))
             if site.transient:
                 step_count(site)
-            if site.transient is None or site.transient.initial is None:
+            if not starts_unsolved(site):
                 check_heads_are_set(conditions)
         except InputError as error:
             during = f"In stage '{stage}': " if project.stages else ""

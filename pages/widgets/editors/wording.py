@@ -195,6 +195,18 @@ _WORDS = {
     "Transient.fluxes": "Time, rate of the flux | One line a point, as in 2 d, 15 mm/d.",
     "Transient.rates": "Time, pumping rate | One line a point, as in 2 h, 500 m³/d.",
     "Transient.initial": "Starting water table (m) | A level, or lines of x, level. Empty starts from steady flow.",
+    "Transient.after": "Starts after the stage | From that stage's flow, or from its last moment if it runs in time.",
+    "Transient.new": "Opened at time zero | Empty takes the tunnels, galleries, drains and wells that the natural "
+    "stage lacks, apart from a dam's drainage.",
+    "Transient.advance": "Headings | Each digs one tunnel or gallery from one end.",
+    "Advance.of": "Tunnel or gallery | Empty is the only one.",
+    "Advance.rate": "Rate of advance | As in 5 m/d. With a table of faces, it holds after the last row.",
+    "Advance.faces": "Date or time, chainage of the face (m) | One line a point, as in 2026-03-02, 140 or 30 d, 140. "
+    "Repeat a chainage for a pause.",
+    "Advance.chainage": "Chainage: from, to (m) | Empty is the whole bore. From high to low digs it from the far end.",
+    "Advance.delay": "Delay | How long the face waits before it moves at its rate, as in 30 d.",
+    "Advance.lining_lag": "Lining behind the face (m)",
+    "Advance.lined": "Date or time, chainage of the lining (m) | In place of a distance behind the face.",
     "FactorSpec.target": "Varies",
     "FactorSpec.role": "Role | Readings calibrate an unknown. A choice is the engineer's, and is held as built.",
     "FactorSpec.levels": "Levels | In metres, seconds and their combinations, separated by commas.",
@@ -239,7 +251,8 @@ _EXPERT = {
     "Reading": ("sd", "flow_sd", "time", "date", "face", "synthetic"),
     "Curtain": ("y", "top", "riverbed"),
     "DrainRow": ("top",),
-    "Transient": ("initial",),
+    "Transient": ("initial", "new"),
+    "Advance": ("delay", "lined"),
 }
 
 _CHOICES = {
