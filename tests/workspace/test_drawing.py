@@ -39,6 +39,12 @@ def test_a_dam_drawn_from_toe_to_toe_joins_the_ground_and_its_layers_find_their_
     assert [(water.name, water.level, water.x) for water in site.waters][:-1] == [("Reservoir", 17, (0, 90))]
 
 
+def test_a_section_grows_to_hold_the_ground_that_is_drawn(section):
+    draw(section, "Ground", [[150, 0], [260, 4]])
+    domain = section.draft().valid.domain
+    assert (domain.x, domain.ground) == ((0, 260), ((0, 0), (150, 0), (260, 4)))
+
+
 SHAPES = {
     "polygon": [[0.4, 0.4], [0.6, 0.4], [0.5, 0.6]],
     "line": [[0.4, 0.3], [0.45, 0.5], [0.4, 0.7]],

@@ -13,7 +13,7 @@ from seeplab.figures.drawing.contours import Bands
 from seeplab.figures.drawing.shapes import Item, Shape, Style
 from seeplab.figures.face import Face
 from seeplab.figures.field import Field
-from seeplab.figures.plan import structures_in_plan
+from seeplab.figures.plan import masked_edge, structures_in_plan
 from seeplab.figures.top import Top
 from seeplab.figures.waters import waters_in_plan, waters_in_section
 from seeplab.site.backgrounds import View
@@ -27,7 +27,12 @@ def site_layer(site: Site, view: View, y: float) -> dict[str, Any]:
     """The site from above, or cut along x at `y`. `bounds` are its lowest and its highest corner, in metres."""
     if view == "plan":
         top = Top(site, None)
-        items = [*top.ground(top.bands(None)), *waters_in_plan(site, True), *structures_in_plan(site)]
+        items = [
+            *top.ground(top.bands(None)),
+            *waters_in_plan(site, True),
+            *masked_edge(site),
+            *structures_in_plan(site),
+        ]
         return _layer(items) | {"bounds": np.transpose([site.domain.x, site.domain.y]).tolist()}
     face = Face(site, None, Cut.along_axis(site.domain, "x", y))
     items = [*face.ground("geology", None), *waters_in_section(face)]

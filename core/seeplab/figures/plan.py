@@ -45,7 +45,7 @@ def plan(
     top = Top(site, values or (Map.of_water(field) if field else None))
     bands = top.bands(span)
     cover = [*waters_in_plan(site, not top.values), *_buried(top), *structures_in_plan(site)]
-    items = [*_uncovered(top.ground(bands), cover, site), *_edge(site), *cover, *_lines(site), *_boreholes(site)]
+    items = [*_uncovered(top.ground(bands), cover, site), *masked_edge(site), *cover, *_lines(site), *_boreholes(site)]
     for name, x, y in spots:
         items += [polyline(x, y, _SPOT, name), Label(name, (x, y))]
     for letter, cut in (cuts or {}).items():
@@ -83,7 +83,7 @@ def _uncovered(items: Iterable[Item], cover: list[Item], site: Site) -> Iterator
             yield item
 
 
-def _edge(site: Site) -> Iterator[Item]:
+def masked_edge(site: Site) -> Iterator[Item]:
     """A model's outline, with blank paper over all that was drawn past it."""
     if site.domain.outline:
         outline = shapely.Polygon(site.domain.boundary)

@@ -57,7 +57,8 @@ def _document(raw: bytes) -> tuple[Any, int]:
         return Drawing.load(binary_tags_loader(raw)), 0
     if b"EOF" not in raw[-200:]:
         raise ValueError("it has no EOF mark, so it is cut short or is not DXF")
-    document, audit = recover.read(io.BytesIO(raw.removeprefix(b"\xef\xbb\xbf")))
+    lines = (line.rstrip() + b"\n" for line in raw.removeprefix(b"\xef\xbb\xbf").splitlines())
+    document, audit = recover.read(io.BytesIO(b"".join(lines)))
     if b"$INSUNITS" not in raw:  # ezdxf would supply metres
         document.header["$INSUNITS"] = 0
     return document, len(audit.errors)

@@ -61,7 +61,8 @@ class Collector:
         if not (abs(figure.points) < 1e12).all():
             raise InputError(f"{self.name} has a coordinate on the layer '{layer[:60]}' that is not a usable number.")
         if len(figure.points):
-            self.layers[layer].append(figure)
+            name = " ".join("".join(each for each in figure.name if each.isprintable() or each.isspace()).split())
+            self.layers[layer].append(replace(figure, name=name[:200]))
 
     def found(self) -> dict[str, list[Figure]]:
         if not self.layers:

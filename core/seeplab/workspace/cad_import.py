@@ -118,7 +118,7 @@ def _add(draft: Draft, figures: list[Figure], drawable: Drawable, material: str)
     for figure in suited:
         free = drawable.part not in LISTED or figure.name not in names.taken(draft.data, drawable.part)
         points = figure.points if figure.points[:, 2].any() else figure.points[:, :2]
-        drawing.draw(draft, drawable, points.tolist(), material, figure.name.strip()[:200] if free else "")
+        drawing.draw(draft, drawable, points.tolist(), material, figure.name if free else "")
 
 
 def _suited(figures: list[Figure], drawable: Drawable) -> Iterator[Figure]:

@@ -1,5 +1,6 @@
 """The project as it is being edited. It may be wrong for a while: nothing typed is lost, and nothing wrong is saved."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -152,7 +153,7 @@ class Draft:
     @contextmanager
     def one_step(self) -> Iterator[None]:
         """Round an edit that `step_back` takes back as a whole. One that is refused half-way leaves nothing behind."""
-        before, steps = deepcopy(self.data), (len(self.steps.past), len(self.steps.future))
+        before, steps = json.loads(json.dumps(self.data)), (len(self.steps.past), len(self.steps.future))
         try:
             yield
         except InputError:
@@ -166,11 +167,11 @@ class Draft:
     @contextmanager
     def checked_once(self) -> Iterator[None]:
         """Round many changes, of which only the outcome is checked."""
-        self._checking = False
+        outermost, self._checking = self._checking, False
         try:
             yield
         finally:
-            self._checking = True
+            self._checking = outermost
         self._check()
 
     def step_back(self) -> None:

@@ -212,13 +212,13 @@ _IN_SECTION = (
 _IN_PLAN: dict[str, Geometry] = {"outline": "polygon", "axis": "line", "line": "line", "points": "line"}
 _TITLES = {"domain": "Outline", "dam": "Dam", "dams": "Another dam", "tunnel": "Tunnel", "tunnels": "Another tunnel"}
 _TITLES |= {"sections": "Flow section"}
+_COMMONEST = ("domain", "zones", "waters", "dam", "curtains", "boreholes")
 
 
 def _in_plan() -> Iterator[Drawable]:
-    for part, own in keys(Project).items():
+    for part in dict.fromkeys([*_COMMONEST, *keys(Project)]):
+        own = keys(Project)[part]
         named, title = keys(own.model) if own.model else {}, _TITLES.get(part) or noun(part).capitalize()
-        if part == "backgrounds":
-            continue
         if key := next((key for key in _IN_PLAN if key in named), None):
             yield _by_list(title, part, "segment" if part == "sections" else _IN_PLAN[key], key, "xy")
         elif all(axis in named and named[axis].depths == {0} for axis in "xy"):

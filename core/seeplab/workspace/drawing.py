@@ -66,9 +66,10 @@ def draw(draft: Draft, drawable: Drawable, points: Vertices, material: str = "",
     """
     part, project, points = drawable.part, draft.valid, checked(drawable.geometry, points)
     if part not in LISTED and draft.get((part,)) is not None:
-        if drawable.geometry == "profile" and (old := _points(draft, drawable, (part,))):
-            points = _spliced(old, points)
-        move(draft, drawable, (part,), points)
+        if drawable.geometry == "profile":
+            _draw_ground(draft, drawable, points)
+        else:
+            move(draft, drawable, (part,), points)
         return (part,)
     if drawable.geometry == "level" and (covered := _covered(draft, drawable, points)):
         move(draft, drawable, covered, points)
@@ -131,9 +132,18 @@ def _covered(draft: Draft, drawable: Drawable, points: Vertices) -> Address | No
     return found[0] if len(found) == 1 else None
 
 
-def _spliced(old: Vertices, new: Vertices) -> Vertices:
-    """A profile with another's stretch. Where they do not meet, the old one runs to the new one's end."""
-    return [*(p for p in old if p[0] < new[0][0]), *(p[:2] for p in new), *(p for p in old if p[0] > new[-1][0])]
+def _draw_ground(draft: Draft, drawable: Drawable, new: Vertices) -> None:
+    """The old profile runs on to the ends of the new stretch. A section grows to hold it, or moves to it."""
+    if (old := _points(draft, drawable, ("domain",))) is None:
+        raise InputError("The ground is a terrain file or has a mistake, so a stretch of it cannot be redrawn.")
+    (left, right), start, end = draft.valid.domain.x, new[0][0], new[-1][0]
+    with draft.checked_once():
+        if draft.valid.domain.is_section and start < end:
+            apart = start > right or end < left
+            draft.set(("domain", "x"), [start, end] if apart else [min(left, start), max(right, end)])
+            old = [] if apart else old
+        kept = [point for point in old if point[0] < start], [point for point in old if point[0] > end]
+        move(draft, drawable, ("domain",), [*kept[0], *(point[:2] for point in new), *kept[1]])
 
 
 def _rise_to_its_place(draft: Draft, drawable: Drawable, identity: str, points: Vertices) -> None:

@@ -19,9 +19,9 @@ class UndoStack:
     future: list[Keyed] = field(default_factory=list)
 
     def record(self, before: Keyed, after: Keyed) -> None:
-        """A new step, unless nothing changed. The order of entries counts, which `==` ignores."""
+        """A new step, unless nothing changed."""
         old = {part: before.get(part) for part in before | after}
-        if step := {part: held for part, held in old.items() if json.dumps(held) != json.dumps(after.get(part))}:
+        if step := {part: held for part, held in old.items() if not _same(held, after.get(part))}:
             self.past, self.future = [*self.past, step][-MOST_STEPS:], []
             while len(self.past) > 1 and len(json.dumps(self.past)) > _MOST_CHARACTERS:
                 del self.past[: len(self.past) // 2]
@@ -31,6 +31,11 @@ class UndoStack:
 
     def forward(self, data: Keyed) -> Keyed:
         return _swapped(data, self.future, self.past)
+
+
+def _same(old: object, new: object) -> bool:
+    """The order of entries counts, which `==` ignores."""
+    return old == new and not (isinstance(old, dict) and isinstance(new, dict) and list(old) != list(new))
 
 
 def _swapped(data: Keyed, source: list[Keyed], target: list[Keyed]) -> Keyed:

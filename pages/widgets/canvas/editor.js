@@ -1,7 +1,7 @@
 // The editor: what the pointer and the keys do. The draft belongs to the server, and this only asks for edits.
 // Until an edit is acknowledged it is shown as if it had been taken, so the drawing never waits for the server.
 
-const SHOWN_TOOLS = 7; // the rest are in a list
+const SHOWN_TOOLS = 6; // the rest are in a list
 const SCALING = { title: "Scale image", geometry: "segment" };
 const HINTS = {
   polygon: "Click each corner. Click the first again, or press Enter, to close it.",
@@ -344,10 +344,10 @@ class Editor {
       return html("button", { value: tool?.title ?? "", onclick: () => this.take(tool) }, icon(tool?.geometry ?? "select"), title);
     };
     const options = (names) => names.map((name) => html("option", { value: name }, name));
-    const rest = options(tools.slice(SHOWN_TOOLS - 1).map(({ title }) => title));
+    const rest = options(tools.slice(SHOWN_TOOLS).map(({ title }) => title));
     const more = html("select", { ariaLabel: "More to draw", hidden: !rest.length }, html("option", { value: "" }, "More"), ...rest);
     more.onchange = () => this.take(tools.find(({ title }) => title === more.value) ?? null);
-    this.find("tools").replaceChildren(...[null, ...tools.slice(0, SHOWN_TOOLS - 1)].map(button), more);
+    this.find("tools").replaceChildren(...[null, ...tools.slice(0, SHOWN_TOOLS)].map(button), more);
     const list = this.find("material select");
     const chosen = list.value;
     list.replaceChildren(...options(materials));
@@ -374,6 +374,7 @@ class Editor {
       ["outline", part, id === this.selected && !this.tool && "selected", id === hovered.feature?.id && "hovered", faulty && "faulty"];
     find("features").replaceChildren(
       ...this.features.map((feature) => outlineElement(view, feature, classes(feature))),
+      ...nameElements(view, this.features),
       ...this.awaited.map((edit) => outlineElement(view, edit, ["sketch"])),
     );
     find("overlay").replaceChildren(...(this.tool ? this.sketchElements() : this.selectionElements(hovered.feature)));

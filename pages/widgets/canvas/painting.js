@@ -1,6 +1,7 @@
 // Elements for the page. Names are only ever set as text, never as markup.
 
-const INK = "#22303c"; // of the library's drawings; here it follows the theme
+const THEMED = { "#22303c": "var(--ink)", "#f4f7fa": "var(--paper)" }; // the ink and paper of the library's drawings
+const MOST_NAMED = 30;
 const MOST_HANDLES = 400;
 const ICONS = {
   select: "M4 2.5v10l3-2.5 2 4 1.5-.8-2-3.7h4z",
@@ -40,8 +41,8 @@ function icon(name) {
 function layerElements(layer, origin) {
   return (layer?.shapes ?? []).filter((shape) => !shape.symbol).map((shape) => {
     const points = shape.points.map(([u, v]) => [rounded(u - origin[0]), rounded(v - origin[1])]);
-    const path = svg("path", { d: pathOf(points), fill: shape.fill ?? "none", opacity: shape.opacity });
-    path.style.stroke = shape.stroke === INK ? "var(--ink)" : (shape.stroke ?? "none");
+    const path = svg("path", { d: pathOf(points), opacity: shape.opacity });
+    for (const paint of ["fill", "stroke"]) path.style[paint] = THEMED[shape[paint]] ?? shape[paint] ?? "none";
     Object.assign(path.style, { strokeWidth: shape.width, strokeDasharray: shape.dashed ? "5 4" : "" });
     return path;
   });
@@ -79,6 +80,15 @@ function outlineElement(view, { geometry, points }, classes) {
   const [pixels, kind] = [points.map(view.toScreen), [geometry, ...classes].filter(Boolean).join(" ")];
   if (geometry === "point") return dot(pixels[0], 4.5, kind);
   return svg("path", { d: pathOf(pixels, geometry === "polygon"), class: kind });
+}
+
+/** The name of each point, unless they are so many that they would hide the drawing. */
+function nameElements(view, features) {
+  const spots = features.filter(({ geometry }) => geometry === "point");
+  return (spots.length > MOST_NAMED ? [] : spots).map(({ name, points }) => {
+    const [x, y] = view.toScreen(points[0]);
+    return svg("text", { x, y: y - 9, class: "name" }, name);
+  });
 }
 
 /** The middle of each edge that has room for a new vertex, with the index that the vertex would get. */
