@@ -73,7 +73,7 @@ def test_each_tool_gives_a_sound_entry_with_the_points_that_were_drawn(view, sec
         assert np.allclose(np.array(shown[title, address])[:, :2], points), title
 
 
-@pytest.mark.parametrize("example", ["reservoir", "arch-dam"])
+@pytest.mark.parametrize("example", ["reservoir", "arch-dam", "tunnel"])
 def test_a_shape_in_plan_that_is_put_back_where_it_was_stays_there(example):
     folder = library.examples()[example]
     project = files.load(folder)

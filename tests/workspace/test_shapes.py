@@ -27,6 +27,8 @@ PICKS = b"x,y,z\n0,0,850\n900,0,830\n0,600,860\n"
 
 def address_in(draft, part):
     if keys(Project)[part].kind == "group":
+        if draft.get((part,)) is None:
+            draft.set((part,), new_entry(part, draft.valid, focus(draft.valid)))
         return (part,)
     if not draft.entries(part):
         draft.add(part, new_entry(part, draft.valid, focus(draft.valid)))

@@ -16,6 +16,7 @@ from seeplab.site.backgrounds import View
 from seeplab.site.named_files import Data
 from seeplab.site.placement import noun
 from seeplab.site.project import Project
+from seeplab.site.site import Site
 from seeplab.workspace.schema import keys
 from seeplab.workspace.shapes import ALTERNATIVES
 
@@ -76,30 +77,27 @@ def _model(part: str) -> Any:
     return keys(Project)[part].model
 
 
-def _listed(part: str, key: str, ranges: str, subject: Subject) -> Vertices | None:
-    """The points under `key`; or, for a shape that is given by one of the keys `ranges`, the same as points."""
+def _as_points(part: str, key: str, ranges: str, subject: Subject) -> Data:
+    """The entry with its points under `key`, if it has them, or is a box or a straight line with one of `ranges`."""
     entry = subject.entry
-    if key in entry or subject.part is None or not entry.keys() & set(ranges):
-        return entry.get(key)
-    for choice in ALTERNATIVES.get(_model(part).__name__, ()):
-        for shape in choice.shapes:
-            if shape.keys[0] == key and shape.start and choice.shape_of(entry) is choice.shapes[0]:
-                return list(shape.start(subject.part, subject.project)[key])
-    return None
-
-
-def _with_listed(part: str, key: str, subject: Subject, points: Vertices) -> Data:
-    if key != "points":
-        return _with(part, subject.entry, key, [point[:2] for point in points])
-    if any(len(point) < 3 for point in points):  # A line in space that is drawn in plan starts level.
-        held = subject.entry
-        z = held["points"][0][2] if "points" in held else held.get("z", subject.project.domain.bottom)
-        points = [[*point[:2], z] for point in points]
-    return _with(part, subject.entry, key, points)
+    if key not in entry and subject.part is not None and entry.keys() & set(ranges):
+        for choice in ALTERNATIVES.get(_model(part).__name__, ()):
+            for shape in choice.shapes:
+                if shape.keys[0] == key and shape.start and choice.shape_of(entry) is choice.shapes[0]:
+                    return choice.switched(entry, shape, shape.start(subject.part, subject.project))
+    return entry
 
 
 def _by_list(title: str, part: str, geometry: Geometry, key: str, ranges: str) -> Drawable:
-    return Drawable(title, part, geometry, partial(_listed, part, key, ranges), partial(_with_listed, part, key))
+    def write(subject: Subject, points: Vertices) -> Data:
+        entry = _as_points(part, key, ranges, subject)
+        if key != "points":
+            points = [point[:2] for point in points]
+        elif len(points[0]) < 3:  # A line in space that is drawn in plan starts level.
+            points = [[*point, entry["points"][0][2] if "points" in entry else entry["z"]] for point in points]
+        return _with(part, entry, key, points)
+
+    return Drawable(title, part, geometry, lambda subject: _as_points(part, key, ranges, subject).get(key), write)
 
 
 def _by_position(title: str, part: str, axes: str, in_3d: bool = True) -> Drawable:
@@ -216,7 +214,7 @@ _COMMONEST = ("domain", "zones", "waters", "dam", "curtains", "boreholes")
 
 
 def _in_plan() -> Iterator[Drawable]:
-    for part in dict.fromkeys([*_COMMONEST, *keys(Project)]):
+    for part in dict.fromkeys([*_COMMONEST, *keys(Site)]):
         own = keys(Project)[part]
         named, title = keys(own.model) if own.model else {}, _TITLES.get(part) or noun(part).capitalize()
         if key := next((key for key in _IN_PLAN if key in named), None):

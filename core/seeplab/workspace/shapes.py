@@ -19,7 +19,7 @@ from seeplab.site.geology import Layer, Material, Oriented, Zone, base_form
 from seeplab.site.named_files import Data
 from seeplab.site.project import Project
 from seeplab.site.soils import TYPICAL_SOILS, VanGenuchten
-from seeplab.site.structures import Curtain, Dam, DrainRow
+from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.waters import Water, Window
 
 
@@ -156,6 +156,15 @@ def _gravity_section(dam: Dam, project: Project) -> Data:
     base_width, crest_width = (max(_typed(np.ptp(each)), 0.1) for each in (dam.base_offsets, dam.crest_offsets))
     widths = {"base_width": base_width, "crest_width": min(crest_width, base_width)}
     return {"base": dam.base_level, "crest": dam.crest_level} | widths
+
+
+def _level_axis(tunnel: Tunnel, project: Project) -> Data:
+    return dict(zip("yz", _typed(np.mean(tunnel.points or (), axis=0)[1:]), strict=True))
+
+
+def _alignment(tunnel: Tunnel, project: Project) -> Data:
+    """Its chainages stay as they were, which is x."""
+    return {"points": [[x, tunnel.y, tunnel.z] for x in project.domain.x], "start_chainage": project.domain.x[0]}
 
 
 def _outline(domain: Domain, project: Project) -> Data:
@@ -305,6 +314,15 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
         ),
     ),
     "DrainRow": (_COURSE,),
+    "Tunnel": (
+        Alternatives(
+            "Axis",
+            (
+                Variant("Straight, along x", ("y", "z"), _level_axis),
+                Variant("Along points", ("points", "start_chainage"), _alignment),
+            ),
+        ),
+    ),
 }
 """By the name of the part's model."""
 
