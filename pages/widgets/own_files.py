@@ -8,6 +8,7 @@ import streamlit as st
 from pages.widgets import session
 from pages.widgets.choices import choose
 from pages.widgets.field import show_drawing
+from pages.widgets.own_alignment import show_alignment_upload, uploaded_terrain
 from pages.widgets.own_source import show_effects
 from pages.widgets.own_tables import show_table_upload
 from pages.widgets.project_list import refusals
@@ -20,14 +21,13 @@ from seeplab.figures.section import section
 from seeplab.geometry.surfaces import Terrain
 from seeplab.readers.layouts import LAYOUTS
 from seeplab.readers.source import MAX_TERRAIN_BYTES, MB
-from seeplab.readers.terrain import read_terrain
 from seeplab.site.files import AnyProject
 from seeplab.site.named_files import GROUND
 from seeplab.site.project import Project
 from seeplab.workspace import fitting, previews, uploads
 from seeplab.workspace.relief import Window
 
-_PARTS = {"terrain": "Terrain"} | {kind: layout.title for kind, layout in LAYOUTS.items()}
+_PARTS = {"terrain": "Terrain"} | {kind: layout.title for kind, layout in LAYOUTS.items()} | {"alignment": "Tunnel"}
 _PICTURE = (480, 300)
 _PAGES = Path(__file__).resolve().parents[1]
 
@@ -55,9 +55,12 @@ def show_own_files(project: AnyProject | None) -> None:
     preview = picture.container()
     shown = project
     with inputs, refusals():
-        shown = _terrain(project) if kind == "terrain" else show_table_upload(project, kind, preview)
+        if kind in LAYOUTS:
+            shown = show_table_upload(project, kind, preview)
+        else:
+            shown = _terrain(project) if kind == "terrain" else show_alignment_upload(project)
     with picture:
-        drawn = shown.site(shown.design_stage) if kind == "terrain" else shown.site()
+        drawn = shown.site(shown.design_stage) if kind not in LAYOUTS else shown.site()
         layered = kind in ("logs", "packer") or is_slab(drawn) or (drawn.tunnel and kind == "terrain")
         show_drawing(section(drawn, size=_PICTURE) if layered else plan(drawn, size=_PICTURE))
         st.caption("The site as it is saved." if shown is project else "The site with this file, not yet saved.")
@@ -77,7 +80,7 @@ def _terrain(project: Project) -> Project:
             f"{plain(now)} An upload turns the model's axes to the river and places its features on the terrain."
         )
         return project
-    terrain = _read(upload.file_id, upload.name, upload.getvalue())
+    terrain = uploaded_terrain(upload.file_id, upload.name, upload.getvalue())
     st.caption(plain(previews.terrain_summary(terrain)))
     show_warnings(terrain.caveats)
     action = st.container()
@@ -89,11 +92,6 @@ def _terrain(project: Project) -> Project:
             session.apply(change, "The terrain is saved")
             st.rerun()
     return fit.project
-
-
-@st.cache_resource(max_entries=2, ttl="1h", show_spinner="Reading the terrain")
-def _read(upload: str, name: str, _raw: bytes) -> Terrain:
-    return read_terrain(_raw, name)
 
 
 def _fit(project: Project, terrain: Terrain, key: str) -> fitting.FittedSite:

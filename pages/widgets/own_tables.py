@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.widgets import session
 from pages.widgets.own_source import choose_tables, decoded, show_effects, show_list
@@ -50,20 +51,17 @@ def show_table_upload(project: Project, kind: str, preview: DeltaGenerator) -> P
         st.download_button("Template", template, f"{kind}.csv", on_click="ignore", icon=":material/download:")
         _show_entries(project, kind, preview)
         return project
-    raw, key = decoded(upload)
-    tables, usual = _tables(key, kind, upload.name, raw)
-    chosen = choose_tables(tables, usual, key)
-    sheet, key = layout.joined(chosen, upload.name), f"{key} {chosen[0].label}"
+    raw, sheet, key = read_sheet(LAYOUTS[kind], upload)
     action = st.container()
     proposed, question = layout.proposed(sheet, project.domain)
-    mapping = _mapping(layout, sheet, proposed, bool(question or overlooked_levels(layout, sheet, proposed)), key)
+    mapping = choose_columns(layout, sheet, proposed, bool(question or overlooked_levels(layout, sheet, proposed)), key)
     if "material" in mapping:
         known = [layer.material for layer in project.layers] if kind == "logs" else project.materials
         sheet = _matched(sheet, mapping["material"], list(dict.fromkeys(known)), key)
     with action, refusals():
         if question and not {*question.doubted.values()} <= {*mapping.values()}:
             raise InputError(f"{question.question} Choose below.")
-        _require(layout, mapping)
+        require_columns(layout, mapping)
         sheet = _without_strays(project, kind, sheet, mapping, key)
         if kind == "packer":
             return _packer(project, sheet, mapping, preview)
@@ -79,11 +77,18 @@ def show_table_upload(project: Project, kind: str, preview: DeltaGenerator) -> P
     return project
 
 
+def read_sheet(layout: Layout, upload: UploadedFile) -> tuple[bytes, Sheet, str]:
+    """The file's contents, the rows of the tables that the user chooses from it, and a key for the widgets on them."""
+    raw, key = decoded(upload)
+    chosen = choose_tables(*_tables(key, layout.kind, upload.name, raw, layout), key)
+    return raw, layout.joined(chosen, upload.name), f"{key} {chosen[0].label}"
+
+
 @st.cache_resource(max_entries=2, ttl="1h", show_spinner="Reading the file")
-def _tables(key: str, kind: str, name: str, _raw: bytes) -> tuple[list[RawTable], list[RawTable]]:
+def _tables(key: str, kind: str, name: str, _raw: bytes, _layout: Layout) -> tuple[list[RawTable], list[RawTable]]:
     """All of the file's tables, and those that are read unless the user chooses others."""
-    tables = LAYOUTS[kind].tables(_raw, name)
-    return tables, LAYOUTS[kind].preferred(tables)
+    tables = _layout.tables(_raw, name)
+    return tables, _layout.preferred(tables)
 
 
 def _show_entries(project: Project, kind: str, preview: DeltaGenerator) -> None:
@@ -98,7 +103,7 @@ def _show_entries(project: Project, kind: str, preview: DeltaGenerator) -> None:
             show_table(pd.DataFrame(rows), LAYOUTS[kind].title, height=245 if len(rows) > 6 else "content")
 
 
-def _mapping(layout: Layout, sheet: Sheet, found: Positions, in_doubt: bool, key: str) -> Positions:
+def choose_columns(layout: Layout, sheet: Sheet, found: Positions, in_doubt: bool, key: str) -> Positions:
     """The recognised columns, to be confirmed. It opens by itself if a column that is needed was not recognised."""
     titles = previews.column_titles(sheet)
     mapping: Positions = {}
@@ -139,7 +144,7 @@ def _without_strays(project: Project, kind: str, sheet: Sheet, mapping: Position
     return sheet.without(strays) if st.checkbox(label, key=f"strays {key}") else sheet
 
 
-def _require(layout: Layout, mapping: Positions) -> None:
+def require_columns(layout: Layout, mapping: Positions) -> None:
     if lacking := [field.label.lower() for field in layout.fields if field.required and field.key not in mapping]:
         raise InputError(f"Choose below which column holds the {', '.join(lacking)}.")
 

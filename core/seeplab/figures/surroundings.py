@@ -18,6 +18,7 @@ from seeplab.results.surroundings import Surroundings, drawdown_id, loss_id, sha
 from seeplab.units import DAY
 from seeplab.words import listed
 
+_ERRORS = " The values are as solved. The intervals also correct for the mesh, and allow for the calibration's error."
 _METRES = dict.fromkeys(("Before (m)", "After (m)", "Drawdown (m)"), "%.2f")
 
 
@@ -66,7 +67,7 @@ class Effects:
         return " to ".join(number(scale * end) for end in ends) if ends else ""
 
     def tables(self, units: DisplayUnits = DEFAULT_UNITS) -> Iterator[ResultTable]:
-        errors = " The intervals allow for the errors of the calibration and of the mesh." * bool(self.intervals)
+        errors = _ERRORS if self.intervals else ""
         if len(frame := self._losses(units)):
             note = f"Flows are out of the ground: that of a water which feeds the ground is negative.{errors}"
             yield ResultTable("Loss of springs, waters and wells", frame, note, {"Share (%)": "%.1f"})

@@ -325,4 +325,26 @@ POINTS = Layout(
     "x (m),y (m),z (m)\n500000,4100000,250\n500800,4100000,243\n500000,4100600,255\n500800,4100600,247\n",
     identity=("x", "y"),
 )
+ALIGNMENT = Layout(
+    "alignment",
+    "Alignment",
+    (
+        TableField("chainage", "Chainage", r"ch|chain|station|stationing|sta|pk|kp|桩号|里程", r"km|distance|metrage"),
+        _EAST,
+        _NORTH,
+        TableField(
+            "z",
+            "Level of the axis",
+            r"(tunnel)?(axis|cent(re|er)(line)?|springline)(level|elevation|elev|rl|z)?|(轴线|中心)(高程|标高)",
+            r"(design|tunnel)?(level|elevation|elev|rl)|height|h|(设计)?(高程|标高)",
+        ),
+        TableField(
+            "invert", "Level of the invert", r"(invert|floor)(level|elevation|elev|rl|z)?|il|(洞底|底板)(高程|标高)"
+        ),
+    ),
+    "chainage,easting (m),northing (m),level (m)\nK12+340,500100,4100200,212\nK12+640,500400,4100200,215\n"
+    "K12+890,500600,4100350,217.5\n",
+    identity=("chainage", "x", "y"),
+    needs=("z", "invert"),
+)
 LAYOUTS = {layout.kind: layout for layout in (BOREHOLES, LOGS, READINGS, PACKER)}

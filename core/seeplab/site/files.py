@@ -25,11 +25,13 @@ from seeplab.site.named_files import (
     GROUND,
     Data,
     file_named,
+    named_alignments,
     named_files,
     named_records,
     named_surfaces,
     named_tables,
     surveys,
+    tunnel_entries,
     with_fields,
 )
 from seeplab.site.project import Project
@@ -85,10 +87,15 @@ def validate(data: Data, folder: str | Path) -> Project:
     _check_format(data)
     tables = named_tables(data)
     given = {key: value for key, value in data.items() if key not in tables}
+    noted: list[str] = []
+    if named_alignments(data):
+        from seeplab.site.tables.alignment import with_alignments
+
+        given, noted = with_alignments(given, Path(folder))
     read = {field: _surface(Path(folder), field, name) for field, name in named_surfaces(data).items()}
     records = {field: _record(Path(folder), field, name) for field, name in named_records(data).items()}
     project = _trimmed(_validated(Project, cross_section.widened(with_fields(given, read | records))))
-    caveats = [caveat for survey in surveys(project).values() for caveat in survey.caveats]
+    caveats = [*(caveat for survey in surveys(project).values() for caveat in survey.caveats), *noted]
     for key, name in tables.items():
         from seeplab.site.tables.site_tables import with_table
 
@@ -173,7 +180,20 @@ def save(project: AnyProject, path: str | Path, base: AnyProject | None = None) 
             old["layers"] = written["layers"]
         if "domain" in old and old["domain"] != new["domain"]:  # Its file may spell out the ranges of its outline.
             old["domain"] = {key: written["domain"][key] for key in "xy" if key in written["domain"]} | old["domain"]
+        for field in named_alignments(written):
+            old = _naming(old, written, field)
+            new = trial if _gives(trial := _naming(new, written, field), file.parent, saved) else new
         return _commit(file, text, old, new | kept)
+
+
+def _naming(data: Data, written: Data, field: str) -> Data:
+    """`data` with the alignment at `field` as the file has it `written`: by its table's name."""
+    owner = field.removesuffix(".points")
+    if (entry := tunnel_entries(data).get(owner)) is None:
+        return data
+    keys, own = ("points", "start_chainage"), tunnel_entries(written)[owner]
+    others = {key: value for key, value in entry.items() if key not in keys}
+    return with_fields(data, {owner: others | {key: own[key] for key in keys if key in own}})
 
 
 def _gives(data: Data, folder: Path, project: AnyProject) -> bool:

@@ -47,10 +47,23 @@ def named_records(data: Data) -> dict[str, str]:
     }
 
 
+def tunnel_entries(data: Data) -> dict[str, Data]:
+    """The entry of each tunnel, by its field. `data` may have the wrong shape."""
+    several = data["tunnels"] if isinstance(data.get("tunnels"), list | tuple) else ()
+    found = {"tunnel": data.get("tunnel")} | {f"tunnels.{i}": entry for i, entry in enumerate(several)}
+    return {field: entry for field, entry in found.items() if isinstance(entry, dict)}
+
+
+def named_alignments(data: Data) -> dict[str, str]:
+    """The tables that give the points of tunnels."""
+    points = {f"{field}.points": entry.get("points") for field, entry in tunnel_entries(data).items()}
+    return {field: name for field, name in points.items() if isinstance(name, str)}
+
+
 def named_files(data: Data) -> dict[str, str]:
     """Every file, with the table of an imported project's runs."""
     results = {"results": data["results"]} if isinstance(data.get("results"), str) else {}
-    return named_surfaces(data) | named_tables(data) | named_records(data) | results
+    return named_surfaces(data) | named_tables(data) | named_records(data) | named_alignments(data) | results
 
 
 def named_images(data: Data) -> list[str]:

@@ -27,7 +27,7 @@ from seeplab.geometry.polygons import ring
 from seeplab.geometry.polylines import chainages, points_beside
 from seeplab.geometry.solids import Solid, box
 from seeplab.results import dams
-from seeplab.results.kinds.cavities import INFLOW
+from seeplab.results.kinds.cavities import INFLOW, LEAKAGE
 from seeplab.site import layout
 from seeplab.site.cavities import Cavern, Pit, cavity_solid
 from seeplab.units import DAY
@@ -49,21 +49,29 @@ class CavityFindings(StructureFindings):
     def inflows(self) -> dict[str, float]:
         return {part.name: -self.solution.flows[part.name] * DAY for part in self.solution.site.cavities}
 
+    def _total(self, sign: int) -> float:
+        return sum(max(sign * flow, 0.0) for flow in self.inflows.values())
+
     def main_results(self) -> Iterator[MainResult]:
         about = "Into all caverns and pits, with the rain that falls in the pits."
-        yield MainResult(INFLOW.id, INFLOW.name, sum(self.inflows.values()), "m³/d", about)
+        yield MainResult(INFLOW.id, INFLOW.name, self._total(1), "m³/d", about)
+        if self._total(-1):
+            yield MainResult(LEAKAGE.id, LEAKAGE.name, self._total(-1), "m³/d", "From those that are held at a level.")
         if self.solution.site.pits and (found := dams.exit_gradient(self.solution)):
             about = f"Where water leaves the ground or a pit's floor, averaged over {number(found.length, 'm', 2)}."
             yield MainResult("exit_gradient", "Exit gradient", found.value, "", about)
 
     def summary(self, stated: Mapping[str, str], estimated: bool, units: DisplayUnits) -> str:
-        names = listed([f"“{name}”" for name in self.inflows]) if len(self.inflows) < 4 else "the excavations"
-        if (total := sum(self.inflows.values())) < 0:
-            return f"{units.text(-total, 'm³/d')} leaks from {names} into the ground."
-        return f"{stated[INFLOW.id]} flows into {names}."
+        def named(sign: int) -> str:
+            own = [f"“{name}”" for name, flow in self.inflows.items() if sign * flow > 0]
+            return listed(own) if 0 < len(own) < 4 else "the excavation"
+
+        parts = [f"{stated[INFLOW.id]} flows into {named(1)}"] if self._total(1) or not self._total(-1) else []
+        parts += [f"{stated[LEAKAGE.id]} leaks from {named(-1)} into the ground"] if self._total(-1) else []
+        return f"{', and '.join(parts)}."
 
     def in_time(self) -> dict[str, float]:
-        return {INFLOW.name: sum(self.inflows.values())}
+        return {INFLOW.name: self._total(1)}
 
     def topics(self) -> Iterator[Topic]:
         yield Topic("Excavations", self._rows)

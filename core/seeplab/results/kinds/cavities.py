@@ -18,7 +18,12 @@ from seeplab.site.targets import value_at
 
 
 def _inflow(solution: Solution) -> float:
-    return -sum(solution.flows[part.name] for part in solution.site.cavities)
+    """What one loses to the ground is no help to the pumps of another."""
+    return sum(max(-solution.flows[part.name], 0.0) for part in solution.site.cavities)
+
+
+def _leakage(solution: Solution) -> float:
+    return sum(max(solution.flows[part.name], 0.0) for part in solution.site.cavities)
 
 
 INFLOW = Output(
@@ -32,6 +37,7 @@ INFLOW = Output(
     remedy="wells round the excavation",
     predicted=True,
 )
+LEAKAGE = Output("excavation_leakage", "Leakage from the excavation", "m³/d", "flow", _leakage, rank=6, predicted=True)
 
 
 def _dimension(name: str, target: str, base: float, track: Span, unit: str = "m") -> DesignVariable:
@@ -51,7 +57,7 @@ class CavernKind(StructureKind[Cavern]):
     noun, order = "Cavern", 36
 
     def outputs(self) -> Iterator[Output]:
-        yield INFLOW
+        yield from (INFLOW,) if self.part.level is None else (INFLOW, LEAKAGE)
 
     def variables(self, project: Project) -> Iterator[DesignVariable]:
         if self.part.z:
@@ -73,7 +79,7 @@ class PitKind(StructureKind[Pit]):
     noun, order = "Pit", 35
 
     def outputs(self) -> Iterator[Output]:
-        yield from (INFLOW, EXIT_GRADIENT)
+        yield from (INFLOW, EXIT_GRADIENT) if self.part.level is None else (INFLOW, LEAKAGE, EXIT_GRADIENT)
 
     def variables(self, project: Project) -> Iterator[DesignVariable]:
         pit, domain = self.part, self.site.domain
