@@ -58,6 +58,6 @@ def cavity_nodes(site: Site, mesh: Mesh) -> tuple[Ints, Ints, Floats, Mask]:
     level = np.array([-np.inf if part.level is None else part.level for part in site.cavities])[cut.inside[nodes]]
     z = mesh.points[nodes, 2]
     held = (nodes < mesh.ground_nodes) | (level >= z - TOUCH)
-    if not site.saturated:  # a roof can only drip, and would be a dead end for falling water if it could close
+    if not (site.saturated or site.has_curves):  # a roof that could close would be a dead end for falling water
         held |= np.isin(nodes, cut.walls[mesh.points[cut.walls, 2] < mesh.points[cut.hosts, 2]])
     return nodes, cut.inside[nodes], np.maximum(level, z), held

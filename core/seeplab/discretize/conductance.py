@@ -75,4 +75,6 @@ def with_walls(site: Site, mesh: Mesh, earlier: Conductance) -> Conductance:
     direct = earlier.direct.copy()
     for line, bare in bare_walls(site, mesh).items():
         direct[line.exchange.edges] = wall_conductances(site, line, bare)
+    if mesh.cavities:
+        direct[mesh.cavities.closed] = earlier.direct[mesh.cavities.closed]
     return replace(earlier, direct=direct)

@@ -1,6 +1,6 @@
 """The effect of a stage on its surroundings: one sentence, the map of the drawdown, and two tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -112,6 +112,6 @@ def _note(kind: str, before: float, after: float) -> str:
     return "Now feeds the ground" if before > 0 > after else ""
 
 
-def _without_blank_columns(rows: list[dict[str, float | str]]) -> pd.DataFrame:
+def _without_blank_columns(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
     return frame.loc[:, (frame != "").any()]

@@ -88,10 +88,11 @@ def site_round(alignment: Alignment, terrain: Terrain, radius: float, name: str)
 def new_site(data: Data, terrain_raw: bytes, sheet: Sheet, mapping: Positions) -> Path:
     """The `site_round` an alignment as a new project of the user's, which names the terrain's and the table's files."""
     tunnel = {key: value for key, value in data["tunnel"].items() if key != "start_chainage"}
-    with (
-        library.draft() as folder,
-        library.added_file(folder, data["domain"]["ground"].name, terrain_raw) as ground,
-        library.added_file(folder, *_stored(sheet, mapping)) as table,
-    ):
-        project = files.save_data(with_fields(data, {GROUND: ground, "tunnel": tunnel | {"points": table}}), folder)
+    with library.draft() as folder:
+        named = {GROUND: (data["domain"]["ground"].name, terrain_raw), "tunnel.points": _stored(sheet, mapping)}
+        data = data | {"tunnel": tunnel}
+        for field, (name, raw) in named.items():
+            with library.added_file(folder, name, raw) as stored:
+                data = with_fields(data, {field: stored})
+        project = files.save_data(data, folder)
         return library.publish(folder, project, project.name)
