@@ -42,6 +42,10 @@ def zero_crossings(solution: "Solution") -> Floats:
     base, top = grid.base, grid.top
     ground = top.max() + 1
     u = np.where(solution.roles.dry, solution.state, np.maximum(solution.fields[0], 0))[:ground]
+    if cut := solution.mesh.cavities:  # one over dry ground is dry too
+        dry = cut.hosts[solution.mesh.points[cut.walls, 2] > solution.mesh.points[cut.hosts, 2]]
+        dry = dry[solution.roles.dry[dry]]
+        u[dry + 1] = np.where(cut.inside[dry + 1] >= 0, -solution.mesh.drop[dry + 1], u[dry + 1])
     lower, drop = np.roll(u, 1), solution.mesh.drop[:ground]
     positive = np.maximum(lower, 0) + np.maximum(u, 0)
     wet = np.divide(positive, abs(lower) + abs(u), out=np.ones(ground), where=(lower < 0) | (u < 0))
