@@ -20,6 +20,10 @@ class Table:
     groups: Ints
     unsolved: dict[int, str] = field(default_factory=dict)
     """The sample's cases that have no solution, and so no records: the reason, by case number."""
+    stages: dict[str, str] = field(default_factory=dict)
+    """The stage of each output, by name. It is empty for a project that has only the natural one."""
+    later_factors: dict[str, str] = field(default_factory=dict)
+    """By name, each factor that does not act in the natural stage, with the first stage in which it does."""
 
     def __repr__(self) -> str:
         return describe(
@@ -36,8 +40,15 @@ class Table:
         return {column.name: column for column in self.columns}[name]
 
     def output(self, name: str | None = None) -> Column:
-        """Return the output with this name or id, by default the first main one. Raises InputError if none has it."""
+        """Return the output with this name or id, by default the first main one. Raises InputError if none has it.
+
+        The stage may be left off an output that the natural stage lacks: "leakage" then finds "leakage@Full".
+        """
         known = {column.id: column for column in self.outputs} | {column.name: column for column in self.outputs}
+        for column in self.outputs:
+            if stage := self.stages.get(column.name):
+                known.setdefault(column.id.removesuffix(f"@{stage}"), column)
+                known.setdefault(column.name.removesuffix(f", {stage}"), column)
         if name is not None and name not in known:
             names = [column.name for column in self.outputs]
             raise InputError(f"The table has no output '{name}': {nearest(name, names)}", "output")

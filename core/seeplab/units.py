@@ -22,6 +22,7 @@ UNITS = {
     "1/s": {"1/s": 1.0, "1/d": 1 / DAY},
     "1/m": {"1/m": 1.0},
     "m": {"m": 1.0},
+    "°": {"°": 1.0},
     "": {"": 1.0},
 }
 SIZE = {unit: size for family in UNITS.values() for unit, size in family.items()}

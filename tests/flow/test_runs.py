@@ -3,12 +3,16 @@
 import numpy as np
 import pytest
 
+from seeplab.columns import Column
+from seeplab.demo import demo_project
 from seeplab.errors import InputError
 from seeplab.observation import Probe
 from seeplab.results import tunnel_faces, tunnels
 from seeplab.results.steady import solve
 from seeplab.sampling.records import faces, site_for
+from seeplab.site.plan import FactorSpec
 from seeplab.steps.forward import FiniteElements
+from seeplab.steps.mesh_check import MeshCheck
 from seeplab.steps.mesh_error import extrapolate
 from seeplab.study import Study
 
@@ -88,6 +92,36 @@ def test_extrapolation_finds_the_limit(order):
     assert flow == pytest.approx(7)
     assert level == values[2, 1]
     assert abs(level - 7) < 1.96 * sd
+
+
+def test_differences_that_grow_are_not_extrapolated_and_have_not_converged():
+    flow, trickle, steady = (Column(name, "m³/d", "output", "flow") for name in ("Pit", "Trickle", "River"))
+    level = Column("BH1", "m", "output", "level")
+    values = {flow: (137.1, 131.0, 123.7), trickle: (9, 4.8, 0.001), steady: (10.9, 10.3, 10.1), level: (8, 10, 11)}
+    check = MeshCheck({"Coarser": 1, "This mesh": 3, "Finer": 9}, values, {})
+    assert (check.converged[flow], check.converged[trickle]) == (123.7, 0.001)
+    assert check.converged[steady] < 10.1
+    assert check.unconverged == [flow, trickle, level]
+    assert 131 / 122 - 1 < check.errors[flow] < 0.1
+    assert "Pit, Trickle and BH1 have not converged" in check.summary
+    assert str(check.outputs["Error of this mesh"][1]) == "over 100%"
+
+
+def test_a_factor_on_a_later_structure_is_swept_in_its_stage():
+    project = demo_project()
+    wall = project.curtains[0].model_copy(update={"natural": False})
+    depth = FactorSpec(name="Depth", target="curtains.Cutoff.depth", range=(4, 12))
+    materials = {name: each.model_copy(update={"range": None}) for name, each in project.materials.items()}
+    holes = tuple(hole.model_copy(update={"measured": None}) for hole in project.boreholes)
+    changes = {"curtains": (wall,), "factors": (depth,), "materials": materials, "boreholes": holes, "readings": ()}
+    study = Study(project.model_copy(update=changes))
+    natural, built = study.effects("leakage").run(), study.effects().run()
+    assert built.output.id == "leakage@Flood"
+    means = built.effects[0].means
+    assert means[0] > means[1] > means[2]
+    assert (natural.stage, built.stage) == ("Natural", "Flood")
+    assert "Depth does not act in that stage: see “Leakage, Flood”" in natural.summary
+    assert study.effects("curtain_gradient").run().output.id == "curtain_gradient@Flood"
 
 
 def test_a_jump_between_two_meshes_is_not_extrapolated():

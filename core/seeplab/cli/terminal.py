@@ -81,7 +81,7 @@ def grid(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> str:
-    return ("–" if math.isnan(value) else f"{value:.5g}") if isinstance(value, float) else escape_controls(str(value))
+    return ("–" if math.isnan(value) else f"{value:z.5g}") if isinstance(value, float) else escape_controls(str(value))
 
 
 def _strict(value: Any) -> Any:
@@ -92,4 +92,6 @@ def _strict(value: Any) -> Any:
         return {str(name): _strict(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_strict(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float):
+        return value + 0.0 if math.isfinite(value) else None  # the sum turns −0 into 0
+    return value

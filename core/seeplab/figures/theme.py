@@ -89,7 +89,7 @@ def number(value: float | None, unit: str = "", digits: int = 3) -> str:
         text = f"{value:,.{max(digits - 1 - int(exponent), 0)}f}"
     else:
         text = f"{mantissa}×10{str(int(exponent)).translate(_SUPERSCRIPT)}"
-    return f"{text.replace('-', '−')} {unit}".rstrip()
+    return f"{text.replace('-', '−')}{' ' * (unit != '°')}{unit}".rstrip()
 
 
 def level(value: float | None, decimals: int = 2) -> str:

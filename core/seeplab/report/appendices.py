@@ -36,7 +36,7 @@ def sample(found: Results) -> Blocks:
     analysis = study.effects().run()
     yield Text(f"{story.outcome(study.table().run())} {analysis.summary}")
     if analysis.effects:
-        caption = f"The mean of {analysis.output.name} at each level of each factor. Dashed: the mean of all runs."
+        caption = f"The mean of {analysis.subject}, at each level of each factor. Dashed: the mean of all runs."
         yield Picture(samples.effects_chart(analysis, found.units, SIZE[0]), caption)
         yield from listing(found.units, "Range analysis", analysis.ranges())
     if sobol := found.sensitivity:

@@ -13,8 +13,9 @@ import pandas as pd
 
 from seeplab.arrays import Floats, Ints
 from seeplab.columns import Column
+from seeplab.site.plan import NATURAL
 from seeplab.table import Table
-from seeplab.words import describe
+from seeplab.words import describe, listed
 
 _MOST_CLASSES = 5
 _ROUNDING = 1e-9  # an output that varies by less than this part of its size is constant
@@ -48,6 +49,10 @@ class Analysis:
     rest_squares: float
     rest_freedom: int
     dry_runs: int
+    stage: str = ""
+    """Of the output, in a project that has stages."""
+    elsewhere: str = ""
+    """A sentence on the factors that act only in another stage, if any do."""
 
     def __repr__(self) -> str:
         return describe(self, output=self.output.name, runs=self.runs, factors=len(self.effects))
@@ -56,17 +61,27 @@ class Analysis:
         return squares / self.total_squares if self.total_squares else 0.0
 
     @property
+    def subject(self) -> str:
+        """The output with its stage, as in: Leakage in the stage “Full”."""
+        name = self.output.name.replace(f", {self.stage}", "") if self.stage else self.output.name
+        return name + f" in the stage “{self.stage}”" * bool(self.stage)
+
+    @property
     def summary(self) -> str:
+        return f"{self._finding} {self.elsewhere}".rstrip()
+
+    @property
+    def _finding(self) -> str:
         if not self.total_squares or not self.effects:
-            return f"No factor changes {self.output.name}: it is the same in all {self.runs:,} runs."
+            return f"No factor changes {self.subject}: it is the same in all {self.runs:,} runs."
         first = max(self.effects, key=lambda effect: effect.squares)
         if self.share(first.squares) < 0.01:
-            return f"No factor on its own explains even 1% of the variance of {self.output.name}."
+            return f"No factor on its own explains even 1% of the variance of {self.subject}."
         subject = first.factor.name
         if first.factor.kind == "conductivity" and not re.search(r"\bk(?![a-z]{2})|conductiv|permeab", subject, re.I):
             subject = f"The conductivity of {subject}"
         return (
-            f"{subject} matters most for {self.output.name}: it explains "
+            f"{subject} matters most for {self.subject}: it explains "
             f"{self.share(first.squares):.0%} of the variance over {self.runs:,} runs."
         )
 
@@ -116,6 +131,7 @@ class Analysis:
             for effect in self.effects
         }
         output = {"output": self.output.name, "output_id": self.output.id, "unit": self.output.unit}
+        output |= {"stage": self.stage} if self.stage else {}
         return {**output, "runs": self.runs, "factors": factors}
 
     def _test(self, effect: Effect) -> tuple[float, float]:
@@ -150,7 +166,18 @@ def analyse(table: Table, output: Column, extra: int = 0) -> Analysis:
 
     effects = tuple(sorted(map(effect, range(len(codes))), key=lambda each: -each.range))
     dry = 0 if output.dry_below is None else int((values <= output.dry_below).sum())
-    return Analysis(output, effects, len(values), mean, float(deviations @ deviations), rest, len(values) - rank, dry)
+    runs, total, stage = len(values), float(deviations @ deviations), table.stages.get(output.name, "")
+    return Analysis(output, effects, runs, mean, total, rest, runs - rank, dry, stage, _elsewhere(table, output))
+
+
+def _elsewhere(table: Table, output: Column) -> str:
+    """Which factors cannot change an output of the natural stage, and where to see what they do."""
+    if not table.later_factors or table.stages.get(output.name) != NATURAL:
+        return ""
+    names, stage = list(table.later_factors), next(iter(table.later_factors.values()))
+    twin = f"{output.name}, {stage}"
+    where = f"“{twin}”" if twin in table.frame else f"the outputs of the stage “{stage}”"
+    return f"{listed(names)} {'do' if len(names) > 1 else 'does'} not act in that stage: see {where}."
 
 
 def _distinct(values: Floats) -> tuple[Floats, Ints]:

@@ -82,12 +82,42 @@ def _stand_ins(readings: Sequence[Reading]) -> list[int]:
     return list(stand_ins([probe_of(each) for each in readings], [each.level == "dry" for each in readings]))
 
 
+def later_factors(project: Project) -> dict[str, str]:
+    """The factors that do not act in the natural stage, each with the first stage in which it does, steady if any."""
+    stages = [stage.name for stage in sorted(project.stages, key=lambda stage: stage.transient is not None)]
+    later = [factor for factor in factors(project) if stages and not factor.acts_in(project, NATURAL)]
+    first = {factor.name: next((stage for stage in stages if factor.acts_in(project, stage)), "") for factor in later}
+    return {name: stage for name, stage in first.items() if stage}
+
+
+def _later_stages(project: Project, read: Sequence[Probe]) -> list[str]:
+    """Those to record in full. An unknown needs none if it acts where there are readings, which show its effect."""
+    later, stages = later_factors(project), {probe.stage for probe in read}
+    needed = (
+        later[factor.name]
+        for factor in factors(project)
+        if factor.name in later
+        and (factor.column.role == "choice" or not any(factor.acts_in(project, stage) for stage in stages))
+    )
+    return sorted(set(needed), key=project.stage_names.index)
+
+
 def recorded(project: Project) -> dict[Column, Probe]:
-    """Every output of the natural stage, and whatever else is fitted."""
-    natural, readings = [Probe(output.id, NATURAL) for output in declared(project.site())], all_readings(project)
+    """Every output of the natural stage and of any later one that a factor needs, and whatever else is fitted.
+
+    A later stage comes first. With no readings to fit, its leading key figure is the table's main output.
+    """
+    readings = all_readings(project)
     read = [replace(probe_of(readings[row]), face=None) for row in sorted(set(_stand_ins(readings)))]
-    probes = list(dict.fromkeys(natural + read))
-    return dict(zip(map(_placed, _outputs_of(project, probes), probes), probes, strict=True))
+    stages = [*_later_stages(project, read), NATURAL]
+    whole = {Probe(output.id, stage): output for stage in stages for output in declared(project.site(stage))}
+    probes = list(dict.fromkeys([*whole, *read]))
+    columns = list(map(_placed, _outputs_of(project, probes), probes))
+    ranks = {probe: each.rank for probe, each in whole.items() if probe.stage != NATURAL and each.rank is not None}
+    if ranks and not read:
+        leading = min(ranks, key=ranks.__getitem__)
+        columns = [replace(column, main=probe == leading) for column, probe in zip(columns, probes, strict=True)]
+    return dict(zip(columns, probes, strict=True))
 
 
 def _seconds(reading: Reading) -> float | None:

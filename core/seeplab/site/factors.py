@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from seeplab.columns import Column, Kind, Role
+from seeplab.errors import InputError
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at, with_unchecked_values
 from seeplab.units import SIZE
@@ -18,15 +19,15 @@ _MEANING: dict[str, tuple[Kind, str]] = {
     "rate": ("flow", "m³/d"),
     "specific_yield": ("other", ""),
     "forchheimer": ("other", ""),
-    "dip": ("other", ""),
-    "strike": ("other", ""),
-    "dip_direction": ("other", ""),
-    "inclination": ("other", ""),
+    "dip": ("other", "°"),
+    "strike": ("other", "°"),
+    "dip_direction": ("other", "°"),
+    "inclination": ("other", "°"),
     "alpha": ("other", "1/m"),
     "n": ("other", ""),
     "decay": ("other", "1/m"),
-    "slope": ("other", ""),
-    "rotation": ("other", ""),
+    "slope": ("other", "°"),
+    "rotation": ("other", "°"),
 }
 
 
@@ -44,6 +45,18 @@ class Factor:
     def value_in(self, project: Project) -> float:
         """The project's own value, in the column's unit."""
         return value_at(project, self.target) / SIZE[self.column.unit]
+
+    def acts_in(self, project: Project, stage: str) -> bool:
+        """Whether that stage has the part or the material that it varies."""
+        if self.target.startswith("stages."):
+            return self.target.startswith(f"stages.{stage}.")
+        site = project.site(stage)
+        used = {name: site.materials[name] for name in site.used_materials}
+        try:
+            value_at(site.model_copy(update={"materials": used}), self.target)
+        except InputError:
+            return False
+        return True
 
 
 def _factor(name: str, target: str, role: Role, extent: tuple[float, ...], listed: bool = False) -> Factor:

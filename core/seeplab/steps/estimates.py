@@ -31,7 +31,7 @@ from seeplab.steps.mesh_error import mesh_error
 if TYPE_CHECKING:
     from seeplab.inversion.result import Inversion
 
-VERSION = 2
+VERSION = 3
 ALIKE = 2.0
 """A stage takes the relative errors of one with the same structures unless a result is this many times as large."""
 

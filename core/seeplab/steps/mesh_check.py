@@ -18,15 +18,19 @@ from seeplab.sampling.sweep import state_key, view_key
 from seeplab.site.plan import NATURAL
 from seeplab.site.targets import with_value
 from seeplab.steps.context import Context
-from seeplab.steps.mesh_error import RATIO, extrapolate
+from seeplab.steps.mesh_error import RATIO, extrapolate, is_converging
 from seeplab.steps.solving import solution
 from seeplab.units import DAY
-from seeplab.words import describe
+from seeplab.words import describe, listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
 DENSITIES = {"Coarser": 1 / RATIO, "This mesh": 1.0, "Finer": RATIO}
+CLOSE_LEVEL = 0.5
+"""A level with a larger error than this, in metres, has not converged."""
+CLOSE_SHARE = 0.01
+"""Values that lie within this part of their size have converged, whatever their trend."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,25 +56,47 @@ class MeshCheck:
         """The estimate of each output on an infinitely fine mesh."""
         return dict(zip(self.values, self._limits[0].tolist(), strict=True))
 
+    @cached_property
+    def _trendless(self) -> set[Column]:
+        """The outputs that differ between the meshes, and by no less between the finer two."""
+        return {
+            column
+            for column, own in self.values.items()
+            if not is_converging(np.array(own)) and np.ptp(own) > CLOSE_SHARE * abs(own[-1])
+        }
+
+    @property
+    def unconverged(self) -> list[Column]:
+        """The outputs that need a finer mesh: levels with a large error, and others whose differences do not shrink."""
+        return [
+            column
+            for column, error in self.errors.items()
+            if (error > CLOSE_LEVEL if column.kind == "level" else column in self._trendless)
+        ]
+
     @property
     def errors(self) -> dict[Column, float]:
-        """Of the project's mesh: in metres for a level, with its scatter, and otherwise as a part of the limit."""
+        """Of the project's mesh: in metres for a level, and otherwise as a part of the limit.
+
+        Where the finest mesh stands for the limit, that mesh's own uncertainty is part of the error.
+        """
         errors = {}
         for (column, values), limit, sd in zip(self.values.items(), *self._limits, strict=True):
-            off = abs(values[1] - limit)
-            errors[column] = float(np.hypot(off, sd) if column.kind == "level" else off / max(abs(limit), 1e-30))
+            off = np.hypot(values[1] - limit, sd * (column.kind == "level" or column in self._trendless))
+            errors[column] = float(off if column.kind == "level" else off / (abs(limit) or max(map(abs, values))))
         return errors
 
     @property
     def outputs(self) -> "pd.DataFrame":
         import pandas as pd
 
-        errors, converged = self.errors, self.converged
+        errors, limits = self.errors, self.converged
+        verdicts = dict.fromkeys(errors, "Converging") | dict.fromkeys(self.unconverged, "Not converged")
         rows = [
-            (column.label, *values, converged[column], _error_cell(column, errors[column]))
+            (column.label, *values, limits[column], _error_cell(column, errors[column]), verdicts[column])
             for column, values in self.values.items()
         ]
-        return pd.DataFrame(rows, columns=["Output", *DENSITIES, "Converged (estimate)", "Error of this mesh"])
+        return pd.DataFrame(rows, columns=["Output", *DENSITIES, "Best estimate", "Error of this mesh", "Verdict"])
 
     @property
     def summary(self) -> str:
@@ -81,23 +107,32 @@ class MeshCheck:
         if flows:
             main = max(flows, key=lambda column: (column.id in self.predicted, abs(self.values[column][1])))
             named = main.name.lower() if main.id in self.predicted else "the largest flow"
-            parts.append(f"{errors[main]:.1%} in {named}")
-        nodes = self.nodes["This mesh"]
-        return f"On {nodes:,} nodes the mesh's estimated error is {' and '.join(parts) or 'nil: the site is at rest'}."
+            parts.append(f"{_percent(errors[main])} in {named}")
+        stated = " and ".join(parts) or "nil: the site is at rest"
+        text = f"On {self.nodes['This mesh']:,} nodes the mesh's estimated error is {stated}."
+        if names := [column.name for column in sorted(self.unconverged, key=lambda c: c.id not in self.predicted)]:
+            verb = "have" if len(names) > 1 else "has"
+            text += f" {listed(names, 3)} {verb} not converged, so the finest mesh's value stands: refine the mesh."
+        return text
 
     def as_json(self) -> dict[str, Any]:
-        errors = self.errors
+        errors, unconverged = self.errors, self.unconverged
         found = {
             column.name: {"id": column.id, "unit": column.unit, "values": list(values), "error": errors[column]}
+            | {"converging": column not in unconverged}
             for column, values in self.values.items()
         }
         return {"nodes": list(self.nodes.values()), "outputs": found}
 
 
+def _percent(error: float) -> str:
+    return "over 100%" if error > 1 else f"{error:.1%}"
+
+
 def _error_cell(column: Column, error: float) -> Rounded:
     if column.kind == "level":
         return Rounded.of(f"{error:.2f} m", error, "m")
-    return Rounded.of(f"{error:.1%}", 100 * error, "%")
+    return Rounded.of(_percent(error), 100 * error, "%")
 
 
 def mesh_check(context: Context, stage: str = NATURAL) -> Step[MeshCheck]:

@@ -18,7 +18,7 @@ from seeplab.site.project import Project
 from seeplab.site.targets import with_value
 from seeplab.steps.context import Context
 
-VERSION = 3
+VERSION = 4
 RATIO = 1.5
 """Of the edges of one mesh to those of the next."""
 AFFORDABLE = 1.5e6
@@ -33,14 +33,21 @@ class MeshCorrection:
     sd: Floats
 
 
+def is_converging(values: Floats) -> Mask:
+    """Whether the differences shrink between the `values` (3, outputs) on ever finer meshes."""
+    first, second = abs(np.diff(values, axis=0))
+    return second < first
+
+
 def extrapolate(values: Floats, levels: Mask) -> tuple[Floats, Floats]:
     """The limit of each output, and its standard deviation, from `values` (3, outputs) on ever finer meshes.
 
     It is Richardson's limit, with the order that the values show held between 1 (a corner) and 2 (smooth flow). Values
     that swing have no trend to follow, and the finest stands. So it does for the outputs that are `levels`, which
     scatter with the place of the planes: extrapolating doubles their error. Three meshes can agree on one level by
-    chance, so none is taken as surer than half of what is typical of them all. A last step that is much the larger
-    is a jump, not a trend: it is not followed, though the standard deviation allows for it.
+    chance, so none is taken as surer than half of what is typical of them all. Differences that do not shrink
+    lead to no limit, and neither does a trend that would turn a flow round. Such a trend is not followed, though the
+    standard deviation allows for it.
     """
     first, second = np.diff(values, axis=0)
     shrinks = np.clip(abs(first) / np.maximum(abs(second), 1e-300), RATIO, RATIO**2)
@@ -49,7 +56,8 @@ def extrapolate(values: Floats, levels: Mask) -> tuple[Floats, Floats]:
     scatter = np.hypot(0.4 * first, second)
     if (known := levels & np.isfinite(scatter)).any():
         sd[known] = np.maximum(scatter[known], np.sqrt(np.mean(scatter[known] ** 2)) / 2)
-    return values[2] + np.where(abs(second) > RATIO * abs(first), 0.0, beyond), sd
+    followed = is_converging(values) & ((values[2] + beyond) * values[2] > 0)
+    return values[2] + np.where(followed, beyond, 0.0), sd
 
 
 def _densities(case: Case) -> tuple[float, float, float]:

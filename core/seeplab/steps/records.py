@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     from seeplab.table import Table
 
-VERSION = 2
+VERSION = 3
 _FEWEST_SOLVED = 0.5  # of the cases
 
 
@@ -116,11 +116,14 @@ def _table(context: Context, cases: list[Case], results: list[Floats | SolveErro
         own = np.array([row[column] for row in rows], float)
         data[replace(column, bounds=(float(own.min()), float(own.max())))] = own
     outputs = np.concatenate(values).reshape(len(rows), -1)
-    for column, own in zip(records.recorded(context.modelled), outputs.T, strict=True):
+    recorded = records.recorded(context.modelled)
+    for column, own in zip(recorded, outputs.T, strict=True):
         if column.kind == "level" or not np.isnan(own).any():  # else it does not apply at some position of the face
             data[_described(column, own)] = own
     frame = pd.DataFrame({column.name: own for column, own in data.items()})
-    return Table(frame, tuple(data), np.repeat(kept + 1, counts), unsolved)
+    stages = {column.name: probe.stage for column, probe in recorded.items() if context.modelled.stages}
+    later = records.later_factors(context.modelled)
+    return Table(frame, tuple(data), np.repeat(kept + 1, counts), unsolved, stages, later)
 
 
 def _sweep_key(context: Context) -> str:
@@ -143,6 +146,8 @@ def _sweep_key(context: Context) -> str:
         records.faces(first),
         view_key(project),
         list(recorded.items()),
+        bool(project.stages),
+        records.later_factors(project),
     )
 
 
