@@ -12,7 +12,7 @@ from pages.widgets import session
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
 from seeplab.exports import file_stem, labelled, to_csv, to_xlsx
-from seeplab.figures.tables import column_format, in_units
+from seeplab.figures.tables import column_format, in_units, without_negative_zeros
 from seeplab.rounded import Rounded, as_text
 
 _MOST_CELLS = 200_000
@@ -39,15 +39,12 @@ def show_table(
     formats = dict(formats or {})
     if convert:
         frame = in_units(frame, display_units())
-    config = {
-        str(header): st.column_config.NumberColumn(
-            format=formats.get(str(header)) or column_format(str(header), values)
-        )
-        for header, values in frame.items()
-        if header in formats or values.dtype.kind == "f"
-    }
+    floats = {header: values for header, values in frame.items() if values.dtype.kind == "f"}
+    formats = {str(header): column_format(str(header), values) for header, values in floats.items()} | formats
+    config = {header: st.column_config.NumberColumn(format=form) for header, form in formats.items()}
     defaults = {"hide_index": True, "placeholder": "–", "alt": name}
     shown = as_text(frame.head(max(_MOST_CELLS // max(frame.shape[1], 1), 1)))
+    shown = shown.assign(**{str(each): without_negative_zeros(shown[each], formats[str(each)]) for each in floats})
     st.html(_STYLE)
     st.dataframe(shown, **{**defaults, **options, "column_config": config | options.get("column_config", {})})
     if len(shown) < len(frame):
@@ -60,7 +57,8 @@ def show_short_table(frame: pd.DataFrame, name: str, about: Mapping[str, object]
     frame = in_units(frame, display_units())
     shown = {}
     for header, cells in as_text(frame).items():
-        words = cells.map(column_format(str(header), cells).__mod__) if cells.dtype.kind == "f" else cells
+        form = column_format(str(header), cells) if cells.dtype.kind == "f" else None
+        words = without_negative_zeros(cells, form).map(form.__mod__) if form else cells
         whole = frame[header].map(lambda cell: isinstance(cell, Rounded))
         words = words.map(plain)
         shown[plain(header)] = words.mask(whole, words.map(_unbroken)).where(cells.notna(), "–")

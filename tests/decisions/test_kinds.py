@@ -2,6 +2,7 @@
 
 import ast
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,14 @@ import pytest
 from typer.testing import CliRunner
 
 import seeplab
-from seeplab.assessment import preview
+from seeplab.assessment import grouting, preview
 from seeplab.assessment.baseline import Outcome
 from seeplab.assessment.grid import SamplingGrid
 from seeplab.assessment.grouting import volume
 from seeplab.assessment.verdicts import CheckStatus
 from seeplab.cli.main import app
 from seeplab.errors import InputError
+from seeplab.figures.what_if import summary
 from seeplab.results.kinds.base import StructureKind
 from seeplab.results.output import Output
 from seeplab.results.outputs import outputs
@@ -168,6 +170,29 @@ def test_a_preview_that_is_too_inexact_gives_no_number(what_if, monkeypatch):
     assert what_if.answer(changes).is_preview
     monkeypatch.setattr(preview, "TOLERATED", 1e-6)
     assert what_if.answer(changes) is None
+
+
+def test_one_inexact_figure_waits_for_the_solve_alone(what_if, monkeypatch):
+    noisy = np.array([column.id == "exit_gradient" for column in what_if.baseline.columns])
+    accuracy = what_if.preview().accuracy
+    monkeypatch.setitem(vars(what_if.preview()), "accuracy", replace(accuracy, figures=accuracy.figures + noisy))
+    answer = what_if.answer({"curtains.Cutoff.depth": 6.3})
+    assert answer.is_preview and np.isnan(answer.outcome.figures).tolist() == noisy.tolist()
+    assert "leakage" in (judged := [each.id for each in answer.verdicts]) and "exit_gradient" not in judged
+    assert "too inexact for exit gradient" in summary(what_if.baseline, what_if.answer({}), answer)
+
+
+def test_ground_that_two_curtains_share_is_grouted_once(weir):
+    deep, shallow = CUTOFF | {"x": 0, "depth": 8, "thickness": 1}, CUTOFF | {"name": "Row", "depth": 4, "thickness": 1}
+
+    def volume(*curtains):
+        project = edited(weir, curtains=list(curtains)).project
+        return grouting.volume(project.site(project.design_stage))
+
+    alone = volume(deep)
+    added = volume(deep, shallow | {"x": 2}) - alone
+    assert volume(deep, shallow | {"x": 0}) == pytest.approx(alone, rel=0.01)
+    assert volume(shallow | {"x": 0.5}, deep) == pytest.approx(alone + added / 2, rel=0.01)
 
 
 def test_the_least_grouting_sizes_every_curtain_whatever_their_order(weir):

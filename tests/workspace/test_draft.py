@@ -5,9 +5,11 @@ import pytest
 from pages.widgets.editors.wording import PARTS
 from seeplab.errors import InputError
 from seeplab.figures.framing import focus
-from seeplab.site import files
+from seeplab.review import project_warnings
+from seeplab.site import Dam, files
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at, with_value
+from seeplab.verification.turning import turned
 from seeplab.workspace import library, names
 from seeplab.workspace.draft import Draft, key_at
 from seeplab.workspace.entries import LISTED
@@ -125,8 +127,8 @@ def test_a_site_that_the_solver_would_refuse_is_not_ready_to_save(small_site):
 def test_nor_is_a_site_that_no_water_reaches(small_site):
     draft = draft_of(small_site)
     draft.set(("domain", "recharge"), None)
-    for water in draft.entries("waters"):
-        draft.set(("waters", water, "face"), "ground")
+    for each in draft.entries("waters"):
+        draft.set(("waters", each, "face"), "ground")
     assert draft.error is None
     with pytest.raises(InputError, match="No water covers"):
         draft.ready()
@@ -210,3 +212,12 @@ def test_a_renaming_is_one_change_and_the_limits_follow_a_stage(draft):
     draft.set((*stage, "name"), "Full pool")
     assert draft.valid.limits.stages == ("Full pool",)
     assert draft.changes() == [f"stage {draft.saved.stages[0].name} renamed Full pool"]
+
+
+@pytest.mark.parametrize("angle", [0, 40, 180])
+def test_another_dam_stands_downstream_and_raises_no_warning(angle):
+    project = turned(files.load(library.examples()["reservoir"]), angle)
+    entry = new_entry("dams", project, focus(project))
+    with_weir = project.model_copy(update={"dams": (Dam(name="Weir", **entry),)})
+    assert entry["material"] == "Concrete" and entry["crest"] < 920
+    assert len(project_warnings(with_weir, "Normal storage")) == len(project_warnings(project, "Normal storage"))

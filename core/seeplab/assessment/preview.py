@@ -21,7 +21,7 @@ from seeplab.columns import Column
 
 MOST_FEATURES = 24
 TOLERATED = 0.1
-"""The largest typical error of a key figure with which a preview is shown. Past it each case is solved."""
+"""The largest typical error of a key figure with which its preview is shown. Past it the figure waits for a solve."""
 
 
 class TrainingRun(NamedTuple):
@@ -76,9 +76,14 @@ class Accuracy:
         return len(self.heads)
 
     @property
+    def inexact(self) -> Mask:
+        """For each key figure, whether its median error is over TOLERATED."""
+        return ~(np.median(abs(self.figures), axis=0) <= TOLERATED)
+
+    @property
     def is_trusted(self) -> bool:
-        """Whether it has been measured, and the median error of every key figure is within TOLERATED."""
-        return bool(self.runs and (np.median(abs(self.figures), axis=0) <= TOLERATED).all())
+        """Whether it has been measured, and the first key figure, which speaks for the whole field, is not inexact."""
+        return bool(self.runs and not self.inexact[:1].any())
 
     def __repr__(self) -> str:
         return f"<Accuracy on {self.runs} runs: figures off by at most {abs(self.figures).max(initial=0):.1%}>"

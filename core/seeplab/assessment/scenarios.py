@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from seeplab.assessment.baseline import Changes, Outcome
 from seeplab.assessment.preview import Accuracy
 from seeplab.assessment.verdicts import Verdict
+from seeplab.columns import Column
 from seeplab.errors import InputError
 from seeplab.site.decisions import Scenario
 from seeplab.site.project import Project
@@ -24,6 +25,8 @@ class Answer:
     """Beside a solved outcome: what the preview gives without having seen it."""
     verdicts: list[Verdict] = field(default_factory=list)
     """In the baseline's stage, with the baseline's relative errors once those are measured, and a preview's own."""
+    withheld: tuple[Column, ...] = ()
+    """The key figures that the preview is too inexact for. They are NaN, and have no verdict."""
 
     def __repr__(self) -> str:
         return describe(self, changes=self.changes, outcome=self.outcome)

@@ -8,7 +8,7 @@ import pandas as pd
 from seeplab.assessment.limits import unused_limits
 from seeplab.assessment.verdicts import CheckStatus, Verdict, gravest, overall, worst_of_each
 from seeplab.figures.drawing.contours import tick_text
-from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, number, time_unit
+from seeplab.figures.theme import DEFAULT_UNITS, NIL, DisplayUnits, number, time_unit
 from seeplab.rounded import Rounded
 from seeplab.site.design_variables import DesignVariable
 from seeplab.site.plan import NATURAL
@@ -56,6 +56,11 @@ def estimate_text(
     return number(float(f"{units.convert(value, unit):.{digits}g}"), "" if bare else units.unit_for(unit), digits)
 
 
+def _is_nil(verdict: Verdict) -> bool:
+    """Whether it is a gradient that no water makes, as at a surface through which none leaves."""
+    return verdict.limit.column.kind == "gradient" and not any(verdict.interval or [verdict.value])
+
+
 def _digits_apart(value: float, bound: float, fewest: int) -> int:
     """The fewest significant digits with which a value is seen to be over a bound, or not to be."""
     enough = (n for n in range(fewest, 9) if (float(f"{value:.{n}g}") > float(f"{bound:.{n}g}")) == (value > bound))
@@ -65,6 +70,8 @@ def _digits_apart(value: float, bound: float, fewest: int) -> int:
 def _against_limit(verdict: Verdict, units: DisplayUnits, *, bare_limit: bool = False) -> tuple[str, str]:
     """The value and its limit, with more digits where rounding would hide that the one is over the other."""
     unit, limit = verdict.limit.column.unit, verdict.limit.value
+    if _is_nil(verdict):
+        return NIL, "not set" if limit is None else number(limit)
     if limit is None:
         return estimate_text(verdict.value, unit, units), "not set"
     value, shown = units.convert(verdict.value, unit), units.convert(limit, unit)
@@ -218,6 +225,8 @@ def check_card(verdict: Verdict, units: DisplayUnits = DEFAULT_UNITS) -> Card:
         note = f"Limit {limit}" if verdict.status is CheckStatus.UNMEASURED else f"{note}, limit {limit}"
     elif verdict.status is CheckStatus.NOT_APPLICABLE:
         note += _until(verdict)
+    if _is_nil(verdict):
+        value, note = "–", f"{note}: {NIL}"
     return Card(verdict.name, value, note, verdict.status)
 
 
@@ -247,7 +256,7 @@ def chance_cell(verdict: Verdict) -> Rounded | None:
 def _row(verdict: Verdict, units: DisplayUnits) -> dict[str, object]:
     unit, margin = verdict.limit.column.unit, verdict.margin
     (value, limit), interval = _against_limit(verdict, units), None
-    if verdict.interval:
+    if verdict.interval and not _is_nil(verdict):
         text = " to ".join(estimate_text(end, unit, units, bare=True) for end in verdict.interval)
         interval = units.interval_cell(text, *verdict.interval, unit)
     return {

@@ -14,7 +14,7 @@ from seeplab.figures.framing import plan_grid
 from seeplab.figures.kinds import depictions
 from seeplab.figures.kinds.base import StructureFindings
 from seeplab.figures.story import BestEstimate, KeyFigure
-from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, level, number, time_unit
+from seeplab.figures.theme import DEFAULT_UNITS, NIL, DisplayUnits, level, number, time_unit
 from seeplab.figures.topics import FLOW, MainResult, Topic, budget_name
 from seeplab.results import conduits, sections
 from seeplab.results.excavation import excavations
@@ -83,7 +83,10 @@ class Findings:
 
     def _figure(self, result: MainResult, units: DisplayUnits) -> KeyFigure:
         value, note = result.value, None if self.estimates is None else "on this mesh"
-        if estimate := self._estimate(result):
+        estimate = self._estimate(result)
+        if result.nil and not value and not (estimate and any(estimate.interval)):
+            return KeyFigure(result.label, "–", result.nil, NIL)
+        if estimate:
             # A check is of the magnitude, whichever way the water runs.
             sign = -1 if value * estimate.value < 0 and min(estimate.interval) >= 0 else 1
             low, high = sorted(units.convert(sign * end, result.unit) for end in estimate.interval)

@@ -1,5 +1,7 @@
 """How a table's numbers are shown, on a screen and in the report."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -28,3 +30,9 @@ def column_format(header: str, values: pd.Series) -> str:
         return "%.2e"
     decimals = max(2 - int(np.floor(np.log10(typical))), 2 if header.endswith("(m)") else 0)
     return f"%.{decimals if (sizes % 1).any() else 0}f"
+
+
+def without_negative_zeros(values: pd.Series, form: str) -> pd.Series:
+    """With 0 for each value that the printf format `form` would show as "-0"."""
+    decimals = re.match(r"%\.(\d+)f", form)
+    return values.mask(values.between(-0.5 * 10.0 ** -int(decimals[1]) if decimals else 0, 0), 0.0)

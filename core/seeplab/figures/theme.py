@@ -75,6 +75,8 @@ def material_colours(site: "Site") -> dict[str, str]:
     return {name: chosen.get(name, GREY) for name in site.materials}
 
 
+NIL = "does not apply"
+"""In place of a gradient of zero, where no water makes one."""
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 

@@ -32,6 +32,8 @@ class MainResult(NamedTuple):
     about: str | None = None
     follows: str | None = None
     """The id of another main result to which it is proportional, and whose estimate it then shares."""
+    nil: str | None = None
+    """Why it does not apply, if that is what a value of zero means."""
 
 
 @dataclass(frozen=True, eq=False)

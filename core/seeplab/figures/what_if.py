@@ -32,11 +32,10 @@ from seeplab.results.outputs import declared
 from seeplab.rounded import Rounded
 from seeplab.site.base import Span
 from seeplab.site.design_variables import DesignVariable
+from seeplab.words import listed
 
 VIEWS = ("Section", "Plan")
-UNTRUSTED = (
-    f"The preview's typical error in a key figure is over {TOLERATED:.0%} at this site, so each change is solved."
-)
+UNTRUSTED = f"The preview's typical error in the main figure is over {TOLERATED:.0%} here, so each change is solved."
 
 
 def stop_text(variable: DesignVariable, value: float, units: DisplayUnits = DEFAULT_UNITS) -> str:
@@ -72,7 +71,9 @@ def cards(baseline: Baseline, start: Outcome, now: Answer | None, units: Display
     for column, value, base in zip(baseline.columns, now.outcome.figures, start.figures, strict=True):
         card = Card(column.name, estimate_text(value, column.unit, units), "Not checked", None)
         card = check_card(checked[column], units) if column in checked else card
-        if card.status is not CheckStatus.NOT_APPLICABLE:
+        if column in now.withheld:
+            card = Card(column.name, "…", "Confirm with FE to see it", None)
+        elif card.status is not CheckStatus.NOT_APPLICABLE:
             change = _change(value, base, column, units) if now.changes else "Baseline"
             card = card._replace(value="≈ " * now.is_preview + card.value, change=change)
         found.append(card)
@@ -94,9 +95,12 @@ def summary(baseline: Baseline, start: Answer, now: Answer, units: DisplayUnits 
     else:
         course = f"{'rises' if after[column] > before[column] else 'falls'} from {old} to {about}{new}"
     text = f"{column.name} {course}."
-    if not (clause := verdict_clause(now.verdicts)):
-        return text
-    return f"{text} In {'this stage' if baseline.project.stages else 'this case'}, {clause}."
+    if clause := verdict_clause(now.verdicts):
+        scope = "this stage" if baseline.project.stages else "this case"
+        text += f" {'Of what is previewed' if now.withheld else f'In {scope}'}, {clause}."
+    if now.withheld:
+        text += f" The preview is too inexact for {listed([each.name.lower() for each in now.withheld])}."
+    return text
 
 
 def _estimates(baseline: Baseline, answer: Answer) -> dict[Column, float]:
@@ -143,6 +147,8 @@ def answer_table(baseline: Baseline, start: Outcome, now: Answer, units: Display
     for header, case in cases.items():
         table[header] = [quantity(v, c.unit, units, 4) for c, v in zip(baseline.columns, case.figures, strict=True)]
         table[header] += map(_level_cell, _levels(holes, case))
+    for column in now.withheld:
+        table["Preview"][baseline.columns.index(column)] = "too inexact"
     if now.previewed:
         errors = now.previewed.figures - now.outcome.figures
         table["Error of the preview"] = [

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from cachetools import LRUCache
@@ -110,11 +111,15 @@ class WhatIf:
         features = self.baseline.features(changes)
         if solved:
             return self._judged(Answer(dict(changes), solved, previewed=preview.without(features).outcome(features)))
-        return self._judged(Answer(dict(changes), preview.outcome(features), accuracy=preview.accuracy))
+        outcome, inexact = preview.outcome(features), preview.accuracy.inexact
+        outcome = replace(outcome, figures=np.where(inexact, np.nan, outcome.figures))
+        withheld = tuple(compress(self.baseline.columns, inexact))
+        return self._judged(Answer(dict(changes), outcome, preview.accuracy, withheld=withheld))
 
     def _judged(self, answer: Answer) -> Answer:
         preview_sd = np.sqrt(np.square(answer.accuracy.figures).mean(axis=0)) if answer.accuracy else None
-        return replace(answer, verdicts=self.baseline.verdicts(answer.outcome, self.errors.peek() or [], preview_sd))
+        verdicts = self.baseline.verdicts(answer.outcome, self.errors.peek() or [], preview_sd)
+        return replace(answer, verdicts=[each for each in verdicts if each.limit.column not in answer.withheld])
 
     def scenarios(self) -> Step[Scenarios]:
         """The baseline and the project's scenarios, each solved and checked in the baseline's stage."""

@@ -10,6 +10,9 @@ from seeplab.site.project import Project
 from seeplab.site.targets import value_at
 from seeplab.workspace.schema import keys
 
+_ALONG_X = 0.97
+"""A valley runs along x if the cosine of the angle between them is at least this."""
+
 
 def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[str, Any]:
     """The keys, a name aside, of a new entry of a part or of a group such as "dam". `near` is x, y in metres."""
@@ -63,7 +66,7 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
     }
     entries["tunnels"] = {"points": [[x - dx, y + dy, deep], [x + dx, y + dy, deep]], "radius": min(dz, dy) / 4}
     entries["rings"], entries["linings"] = entries["grout"], entries["lining"]
-    entries["dams"] = _another_dam(project, x, dx, dz) | material
+    entries["dams"] = material | _another_dam(project, x, dx, dz)
     built_later = any(not each.natural for each in (*project.all_dams, *project.curtains))
     staging = {"natural": False} if built_later and kind in ("dams", "curtains", "drains", "galleries") else {}
     entry, key = entries.get(kind, {}) | staging, keys(Project).get(kind)
@@ -71,11 +74,24 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
 
 
 def _another_dam(project: Project, x: float, dx: float, dz: float) -> dict[str, Any]:
-    """A low one across the valley, half-way from the last dam to the model's downstream end."""
-    last = max((layout.dam_sweep(project, dam).footprint.bounds[1, 0] for dam in project.all_dams), default=None)
-    x = x if last is None else round(float(last + project.domain.x[1]) / 2, 1)
-    base, width = round(layout.lowest_ground(project, x)[1], 1), min(dx, (project.domain.x[1] - x) / 2, dz)
-    return {"x": x, "base": base, "crest": base + dz, "base_width": width, "crest_width": width / 5}
+    """A low one across the valley, half-way from the last dam to the model's downstream end, of the same concrete."""
+    domain, dams = project.domain, project.all_dams
+    down, middle, room = np.array([1.0, 0.0]), np.array([x, np.mean(domain.y)]), domain.x[1] - x
+    if dams:
+        main = layout.highest_section(project, dams[0])
+        heading = (main.toe - main.heel)[:2] / np.linalg.norm((main.toe - main.heel)[:2])
+        down = heading if heading[0] < _ALONG_X else down
+        last = max((layout.highest_section(project, dam).toe[:2] for dam in dams), key=lambda toe: toe @ down)
+        room = float(((domain.boundary - last) @ down).max()) / 2
+        middle = last + room * down
+    width = float(f"{min(dx, room / 2, dz):.2g}")
+    across = np.array([-down[1], down[0]])
+    ends = (domain.boundary - middle) @ across
+    axis = (middle + np.outer([ends.min() - 0.2, ends.max() + 0.2], across)).round(1)
+    base = round(float(layout.ground_along(domain, axis)[1].min()), 1)
+    entry: dict[str, Any] = {"x": float(axis[0, 0])} if down[0] == 1 else {"axis": axis.tolist()}
+    entry |= {"base": base, "crest": base + dz, "base_width": width, "crest_width": round(width / 5, 3)}
+    return entry | ({"material": dams[0].material} if dams else {})
 
 
 def _behind_the_curtains(project: Project, x: float, scale: float) -> float:

@@ -19,6 +19,7 @@ from seeplab.figures.drawing.bodies import Body, Buried, Mass
 from seeplab.figures.drawing.contours import traced
 from seeplab.figures.drawing.shapes import INK, Item, Label, Shape, Style
 from seeplab.figures.kinds.base import Depiction, Height, StructureFindings
+from seeplab.figures.kinds.leakage import NO_EXIT
 from seeplab.figures.theme import DisplayUnits, number
 from seeplab.figures.topics import MainResult, ResultTable, Row, Topic
 from seeplab.geometry.cuts import plan_of
@@ -59,7 +60,7 @@ class CavityFindings(StructureFindings):
             yield MainResult(LEAKAGE.id, LEAKAGE.name, self._total(-1), "m³/d", "From those that are held at a level.")
         if self.solution.site.pits and (found := dams.exit_gradient(self.solution)):
             about = f"Where water leaves the ground or a pit's floor, averaged over {number(found.length, 'm', 2)}."
-            yield MainResult("exit_gradient", "Exit gradient", found.value, "", about)
+            yield MainResult("exit_gradient", "Exit gradient", found.value, "", about, nil=NO_EXIT)
 
     def summary(self, stated: Mapping[str, str], estimated: bool, units: DisplayUnits) -> str:
         def named(sign: int) -> str:

@@ -16,6 +16,8 @@ from seeplab.results import dams
 from seeplab.results.dams.sides import sides
 from seeplab.units import DAY
 
+NO_EXIT = "No water leaves the ground where it could lift it."
+
 
 class LeakageFindings(StructureFindings):
     """Flows are in m³/d."""
@@ -57,7 +59,7 @@ class LeakageFindings(StructureFindings):
             yield MainResult("curtain_gradient", "Curtain gradient", max(self.gradients.values()), "", about)
         if self.exit:
             about = f"Where water leaves the ground, averaged over {number(self.exit.length, 'm', 2)}."
-            yield MainResult("exit_gradient", "Exit gradient", self.exit.value, "", about)
+            yield MainResult("exit_gradient", "Exit gradient", self.exit.value, "", about, nil=NO_EXIT)
 
     def in_time(self) -> dict[str, float]:
         return {"Leakage": self.leakage.total * DAY}

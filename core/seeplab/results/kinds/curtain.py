@@ -2,11 +2,20 @@
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from seeplab.arrays import Floats
-from seeplab.geometry.polylines import chainages, extended, is_closed, nearest_chainage, points_at, points_beside
+from seeplab.arrays import Floats, Ints
+from seeplab.geometry.polylines import (
+    chainages,
+    extended,
+    is_closed,
+    locate_on,
+    nearest_chainage,
+    points_at,
+    points_beside,
+)
 from seeplab.geometry.walls import Wall
 from seeplab.results import dams
 from seeplab.results.kinds.base import Detail, Load, StructureKind, highest_waters
@@ -39,6 +48,28 @@ GRADIENT = Output(
     remedy="a thicker curtain",
     predicted=True,
 )
+
+
+class _Stretches(NamedTuple):
+    """Short stretches of a curtain's line, in metres."""
+
+    chainages: Floats
+    """Of their middles."""
+    lengths: Floats
+    feet: Floats
+    heights: Floats
+    """How much of each stands in the ground."""
+
+
+def _middles(count: int) -> Floats:
+    return (np.arange(count) + 0.5) / count
+
+
+def _holds(wall: Wall, x: Floats, y: Floats, z: Floats) -> Ints:
+    """1 at each point that lies in the wall, and 0 at the others."""
+    (chainage, offset), own = locate_on(wall.line, x, y), chainages(wall.line)
+    inside = layout.within(chainage, (0, own[-1])) & (abs(offset - wall.offset_at(z)) < wall.half_width)
+    return (inside & (z > np.interp(chainage, own, wall.bottom)) & (z < wall.top)).astype(int)
 
 
 class CurtainKind(StructureKind[Curtain]):
@@ -74,7 +105,7 @@ class CurtainKind(StructureKind[Curtain]):
             track, sampled = (depth / 10, depth + min(2 * depth, room)), (depth / 5, depth + min(depth, room))
             name, target = self.label("depth"), f"{self.path}.depth"
             return linear_variable(name, target, DESIGN, depth, track, sampled, grout_sign=1)
-        heights = self._heights[1][self._heights[1] > 0]
+        heights = self._stretches.heights[self._stretches.heights > 0]
         depth = float(max(heights.min(), heights.mean() / 2)) if heights.size else 0.0
         name = self.label("bottom level" + " at the start" * isinstance(self.part.bottom, tuple))
         level, target = value_at(self.part, "bottom"), f"{self.path}.bottom"
@@ -115,8 +146,7 @@ class CurtainKind(StructureKind[Curtain]):
         return np.minimum(layout.ground(self.site.domain, x, y), layout.foundation(self.site, x, y))
 
     @cached_property
-    def _heights(self) -> tuple[Floats, Floats]:
-        """The lengths of short stretches of its line, and how many metres of each stand in the ground."""
+    def _stretches(self) -> _Stretches:
         wall, own, (start, end) = self.wall, chainages(self.wall.line), self._across
         ends = np.union1d(np.linspace(max(start, 0), min(end, self.length), 201), np.clip(own, start, end))
         middles = (ends[1:] + ends[:-1]) / 2
@@ -127,11 +157,27 @@ class CurtainKind(StructureKind[Curtain]):
         offset = wall.offset_at((top + foot) / 2)
         first, last = (points_beside(wall.line, each, offset) for each in (ends[:-1], ends[1:]))
         inside = layout.covered(self.site.domain, *((first + last) / 2).T)
-        return np.linalg.norm(last - first, axis=1), np.maximum(top - foot, 0) * inside
+        return _Stretches(middles, np.linalg.norm(last - first, axis=1), foot, np.maximum(top - foot, 0) * inside)
 
     def grouted_volume(self) -> float:
-        lengths, heights = self._heights
-        return 2 * self.wall.half_width * float(lengths @ heights)
+        own = self._stretches
+        return 2 * self.wall.half_width * float(own.lengths @ (own.heights * self._own_shares()))
+
+    def _own_shares(self) -> Floats:
+        """Of each stretch's volume. Ground that several curtains grout is shared equally between them."""
+        wall, own = self.wall, self._stretches
+        others = [alignments.curtain_wall(self.site, each) for each in self.site.curtains if each.name != self.name]
+        shares, near = np.ones(len(own.lengths)), np.zeros(len(own.lengths), bool)
+        for other in others:
+            leaning = abs(wall.offset_at(own.feet)) + abs(wall.lean) * own.heights
+            reach = wall.half_width + other.half_width + abs(other.lean) * np.ptp([other.datum, *other.bottom])
+            near |= abs(locate_on(other.line, *points_at(wall.line, own.chainages).T)[1]) < reach + leaning
+        if near.any():
+            z = own.feet[near] + own.heights[near] * _middles(24)[:, None, None]
+            offsets = wall.offset_at(z) + wall.half_width * (2 * _middles(8)[:, None] - 1)
+            x, y = np.moveaxis(points_beside(wall.line, own.chainages[near], offsets), -1, 0)
+            shares[near] = (1 / (1 + sum(_holds(other, x, y, z) for other in others))).mean((0, 1))
+        return shares
 
     def preview_features(self) -> Iterator[float]:
         """Whether it plugs each conduit, and then how much of the ground it leaves open."""
