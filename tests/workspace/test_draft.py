@@ -9,6 +9,7 @@ from seeplab.review import project_warnings
 from seeplab.site import Dam, files
 from seeplab.site.project import Project
 from seeplab.site.targets import value_at, with_value
+from seeplab.verification.problem import block, water
 from seeplab.verification.turning import turned
 from seeplab.workspace import library, names
 from seeplab.workspace.draft import Draft, key_at
@@ -216,8 +217,11 @@ def test_a_renaming_is_one_change_and_the_limits_follow_a_stage(draft):
 
 @pytest.mark.parametrize("angle", [0, 40, 180])
 def test_another_dam_stands_downstream_and_raises_no_warning(angle):
-    project = turned(files.load(library.examples()["reservoir"]), angle)
+    data = block([0, 200], 50, 1e-6, y=[0, 80])
+    data["materials"]["Concrete"] = {"k": "1e-10 m/s"}
+    data["dam"] = {"material": "Concrete", "x": 60, "base": 50, "crest": 70, "base_width": 16, "crest_width": 4}
+    data["waters"] = [water("Pool", "ground", 68, x=[0, 60]), water("River", "ground", 50, x=[76, 200])]
+    project = Project.model_validate(turned(data, angle))
     entry = new_entry("dams", project, focus(project))
-    with_weir = project.model_copy(update={"dams": (Dam(name="Weir", **entry),)})
-    assert entry["material"] == "Concrete" and entry["crest"] < 920
-    assert len(project_warnings(with_weir, "Normal storage")) == len(project_warnings(project, "Normal storage"))
+    assert entry["material"] == "Concrete"
+    assert project_warnings(project.model_copy(update={"dams": (Dam(name="Weir", **entry),)})) == []

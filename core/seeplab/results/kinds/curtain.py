@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seeplab.arrays import Floats, Ints
+from seeplab.arrays import Floats, Mask
 from seeplab.geometry.polylines import (
     chainages,
     extended,
@@ -65,11 +65,10 @@ def _middles(count: int) -> Floats:
     return (np.arange(count) + 0.5) / count
 
 
-def _holds(wall: Wall, x: Floats, y: Floats, z: Floats) -> Ints:
-    """1 at each point that lies in the wall, and 0 at the others."""
+def _holds(wall: Wall, x: Floats, y: Floats, z: Floats) -> Mask:
     (chainage, offset), own = locate_on(wall.line, x, y), chainages(wall.line)
     inside = layout.within(chainage, (0, own[-1])) & (abs(offset - wall.offset_at(z)) < wall.half_width)
-    return (inside & (z > np.interp(chainage, own, wall.bottom)) & (z < wall.top)).astype(int)
+    return inside & (z > np.interp(chainage, own, wall.bottom)) & (z < wall.top)
 
 
 class CurtainKind(StructureKind[Curtain]):
@@ -176,7 +175,7 @@ class CurtainKind(StructureKind[Curtain]):
             z = own.feet[near] + own.heights[near] * _middles(24)[:, None, None]
             offsets = wall.offset_at(z) + wall.half_width * (2 * _middles(8)[:, None] - 1)
             x, y = np.moveaxis(points_beside(wall.line, own.chainages[near], offsets), -1, 0)
-            shares[near] = (1 / (1 + sum(_holds(other, x, y, z) for other in others))).mean((0, 1))
+            shares[near] = np.mean(1 / (1 + np.sum([_holds(other, x, y, z) for other in others], 0)), (0, 1))
         return shares
 
     def preview_features(self) -> Iterator[float]:
