@@ -39,6 +39,7 @@ def _in_triangles(mesh: Mesh, grid: Columns, tensors: Floats, material: Ints, k:
     lacking, plan = np.zeros(k.shape), grid.plan
     uneven = abs(tensors[:, 0, 0] - tensors[:, 1, 1]) + abs(tensors[:, 0, 1]) > 1e-12 * tensors[:, 0, 0]
     cells = np.flatnonzero(uneven[material] & (mesh.corners[:, 2] == mesh.corners[:, 6]))
+    cells = np.setdiff1d(cells, grid.hollow, assume_unique=True)
     if len(cells):
         stack, plane = grid.cell_places(cells)
         own = along_slots(mesh, tensors, material[cells, None], cells)[:, :8, 0]
@@ -82,7 +83,7 @@ def tensor_terms(site: Site, mesh: Mesh, k: Floats, material: Ints) -> tuple[Flo
         by_slot, skewed = _at_corners(site, mesh, k, material, np.arange(len(k)))
         return mesh.gather(by_slot), skewed
     tensors, direct, cross = tensors_of(site), mesh.gather(mesh.weights * k), None
-    if len(cells := np.flatnonzero(_skewed(tensors, grid.plan.axes)[material])):
+    if len(cells := np.setdiff1d(np.flatnonzero(_skewed(tensors, grid.plan.axes)[material]), grid.hollow)):
         cross = _at_corners(site, mesh, k, material, cells)[1]
     if grid.plan.triangles.any():
         # A conductance stays positive, as the solver needs. What would take it lower is a cross term on itself.

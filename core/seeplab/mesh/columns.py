@@ -39,6 +39,8 @@ class Columns:
     side_nodes: Ints
     side_tops: Ints
     """The top node of the column that each side node faces."""
+    hollow: Ints
+    """The cells beside a cliff, such as a dam's face, which hold nothing but the slivers that lead to side nodes."""
 
     @property
     def flat(self) -> bool:
@@ -164,7 +166,6 @@ def column_mesh(shapes: Shapes, lattice: Lattice | None = None) -> Mesh:
     cut_factor = np.r_[np.ones(ends.shape[1]), np.diff(z)[plane[lower]] / (points[lower + 1, 2] - points[lower, 2])]
     cut_factor[cut] = 1 / share
 
-    grid = Columns(plan, z, count, points[:, 2], side_nodes, side_tops)
     stack, floor = np.nonzero(level < count[plan.cells].max(1, keepdims=True))
     height = np.diff(z)[floor, None]
 
@@ -173,11 +174,10 @@ def column_mesh(shapes: Shapes, lattice: Lattice | None = None) -> Mesh:
         return np.stack([table.take(index), table.take(index + 1)], 2).reshape(-1, 8)
 
     on_ground = np.zeros(len(points), bool)
-    on_ground[np.r_[grid.top, side_nodes]] = True
+    on_ground[np.r_[node[:, -1], side_nodes]] = True
     corners = both_planes(node, plan.cells)
     slots = np.c_[both_planes(level_edge, plan.sides), upright_edge.take((plan.cells * len(z))[stack] + floor[:, None])]
     weights = np.c_[np.repeat(plan.weights, 2, 1)[stack] * (height / 2), plan.corner_areas[stack] / height]
-    # Beside a cliff, such as a dam's face, a cell holds nothing but the slivers that lead to its side nodes.
     factors = np.r_[cut_factor, 1][slots[:, :8:2]]
     cliff = np.flatnonzero((factors.max(1) >= 1 / SLIVER) & ((factors == 1) | (factors >= 1 / SLIVER)).all(1))
     cliff = cliff[shapes.surface(*plan.points[plan.cells[stack[cliff]]].mean(1).T) <= z[floor[cliff]] + TOUCH]
@@ -192,6 +192,6 @@ def column_mesh(shapes: Shapes, lattice: Lattice | None = None) -> Mesh:
         weights=weights,
         cut_factor=cut_factor,
         on_ground=on_ground,
-        grid=grid,
+        grid=Columns(plan, z, count, points[:, 2], side_nodes, side_tops, cliff),
         fractions=material_fractions(shapes, points, corners, slots, np.array([tail, head]), weights),
     )
