@@ -48,6 +48,8 @@ def show_search() -> None:
     st.caption(plain(design_search.chart_note(search)))
     download_table(design_search.trade_off(search), "Trade-off curve", about=about)
     show_short_table(design_search.scheme_table(search), "Solved schemes", about)
+    if search.by_reach:
+        show_short_table(design_search.ring_table(search), "Ring thickness by reach", about)
     label = f"Save as the scenario “{SCENARIO}”"
     keep = search.best.passed and search.best.changes and st.button(label, icon=":material/bookmark_add:")
     if keep and scenarios.save(SCENARIO, search.best.changes):

@@ -16,7 +16,7 @@ from seeplab.figures import story
 from seeplab.figures.inversion_tables import consequence_text, parameter_table
 from seeplab.figures.story import KeyFigure
 from seeplab.inversion.result import Inversion
-from seeplab.steps import inversion, records
+from seeplab.steps import forecast, inversion, records
 
 TAB = "inversion view"
 
@@ -69,6 +69,7 @@ with answer:
         "Checks": partial(fit.checks, result),
         "Uncertainty": partial(spread.uncertainty, result),
         "Consequences": result.consequences and partial(spread.consequences, result),
+        "Forecast": forecast.applies(context) and partial(spread.forecast, context),
         "Where to drill": result.data_worth and partial(spread.drilling, context, result),
         "Sensitivity": partial(spread.sensitivity, context),
         "Seepage field": result.fit.checked and partial(fit.field, context, result),

@@ -11,6 +11,8 @@ class Probe:
     stage: str
     face: float | None = None
     time: float | None = None
+    chainage: tuple[float, float] | None = None
+    """For a result of a tunnel: the range of chainage, in metres, within which alone it is read."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from seeplab.words import describe
 
 if TYPE_CHECKING:
     from seeplab.arrays import Floats
+    from seeplab.assessment.forecast import Forecast
     from seeplab.assessment.grouting import GroutingSearch
     from seeplab.assessment.verdicts import Verdict
     from seeplab.inversion.fit import Fit, Method
@@ -442,6 +443,27 @@ class Study:
         from seeplab.steps import design
 
         return design.least_grouting(self.context, stage)
+
+    def forecast(self, stage: str | None = None) -> Step[Forecast]:
+        """Return the step that forecasts the inflow of the part of a tunnel that is still to be dug.
+
+        It starts where the face stood at the furthest reading. The result has the inflow at the `portal` for each of
+        its `faces`, and the `inflows` of its `reaches`: each a median `value` from `low` to `high` (95%), in m³/d.
+
+        Args:
+            stage: A steady one, or one that digs the tunnel in time. By default, the first steady one with the tunnel.
+
+        Raises:
+            InputError: There is no tunnel, nothing left to dig, or nothing to invert.
+
+        Example:
+            >>> study.forecast()
+            Traceback (most recent call last):
+            seeplab.errors.InputError: There is no tunnel, so there is no inflow to forecast.
+        """
+        from seeplab.steps.forecast import forecast
+
+        return forecast(self.context, stage)
 
     def report(self) -> Step[Report]:
         """Return the step that runs the whole study and writes its report.

@@ -12,11 +12,14 @@ from pages.widgets.steps import offer
 from pages.widgets.tables import download_table, show_short_table, show_table
 from pages.widgets.text import plain
 from pages.widgets.units import display_units
+from pages.widgets.warnings import show_warnings
+from seeplab.figures import forecast as forecasts
 from seeplab.figures import inversion_spread as figures
 from seeplab.figures import inversion_tables as tables
 from seeplab.inversion.result import Inversion
 from seeplab.steps import inversion, records
 from seeplab.steps.context import Context
+from seeplab.study import Study
 
 
 def uncertainty(result: Inversion) -> None:
@@ -48,6 +51,22 @@ def consequences(result: Inversion) -> None:
         "The line is the best fit. The intervals carry the uncertainty of the unknowns and the mesh's error. The "
         "geology, the structures and every value without a range are taken as known."
     )
+
+
+def forecast(context: Context) -> None:
+    hint = "The inflow of the part that is still to be dug, for all the values that the readings allow."
+    if (ahead := offer(Study(context).forecast(), "Forecast the inflow", hint=hint)) is None:
+        return
+    units = display_units()
+    st.markdown(f"**{plain(forecasts.summary(ahead, units))}**")
+    show_warnings(ahead.warnings)
+    listed = {"Forecast at the portal": forecasts.portal_table, "Forecast by reach": forecasts.reach_table}
+    for column, chart in zip(st.columns(2, gap="large"), forecasts.charts(ahead, units), strict=True):
+        column.altair_chart(chart, alt="The forecast inflow against chainage")
+    for name, table in listed.items():
+        st.markdown(f"**{name}**")
+        show_short_table(table(ahead, units), name)
+    st.caption(plain(forecasts.note(ahead)))
 
 
 def drilling(context: Context, result: Inversion) -> None:

@@ -78,6 +78,8 @@ def topic(found: Topic, about: About) -> None:
 def _part(part: Part, about: About) -> None:
     if isinstance(part, str):
         st.markdown(plain(part))
+    elif isinstance(part, ResultChart) and isinstance(part.chart, dict):
+        st.vega_lite_chart(spec=part.chart, width="stretch")
     elif isinstance(part, ResultChart):
         st.altair_chart(part.chart)
     else:

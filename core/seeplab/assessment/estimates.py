@@ -38,6 +38,8 @@ class OutputEstimate:
     """Whether the draws carry an inversion's posterior as well as the mesh's error."""
     measured_in: str = ""
     """The stage in which the relative error was measured."""
+    reach_shares: Floats | None = None
+    """For the highest value along a tunnel: each reach's own as a share of each draw, shape (reaches, DRAWS)."""
 
     def __repr__(self) -> str:
         return (
@@ -72,21 +74,25 @@ class OutputEstimate:
     def with_error(self, correction: float, sd: float, posterior: Floats | None) -> Self:
         """The converged value is `computed` + `correction` ± `sd`. `posterior` holds draws of the value on this mesh.
 
-        The mesh's error scales with each draw, as a flow's error does with the conductivities.
+        The mesh's error scales with each draw, as a flow's error does with the conductivities. For the highest value
+        along a tunnel, `posterior` has a row for each reach.
         """
         mesh = correction + sd * normal_scores(MESH_SEED)
-        drawn = np.full(DRAWS, self.computed)
+        drawn, shares = np.full(DRAWS, self.computed), None
         if posterior is not None:
-            drawn = np.sort(posterior)[((np.arange(DRAWS) + 0.5) * len(posterior) / DRAWS).astype(int)]
+            rows = np.atleast_2d(posterior)
+            rows = rows[:, rows.max(axis=0).argsort()[((np.arange(DRAWS) + 0.5) * rows.shape[1] / DRAWS).astype(int)]]
+            drawn = rows.max(axis=0)
+            shares = (rows / np.maximum(drawn, 1e-30)).astype(np.float32) if len(rows) > 1 else None
         draws = abs(drawn + mesh * (drawn / self.computed if self.computed else 1))
-        return replace(self, draws=draws, calibrated=posterior is not None, measured_in=self.stage)
+        return replace(self, draws=draws, calibrated=posterior is not None, measured_in=self.stage, reach_shares=shares)
 
     def with_error_of(self, other: "OutputEstimate") -> Self:
         """With the relative error of the same output in another stage or case. Zero has none to lend."""
         if other.draws is None or not self.applies or (self.computed and not other.computed):
             return self
         ratio = self.computed / other.computed if other.computed else 1.0
-        return replace(self, draws=ratio * other.draws, calibrated=other.calibrated, measured_in=other.measured_in)
+        return replace(other, stage=self.stage, computed=self.computed, draws=ratio * other.draws, time=self.time)
 
     def widened(self, relative_sd: float) -> Self:
         """With an independent error on top, such as a preview's."""

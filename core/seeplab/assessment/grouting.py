@@ -65,7 +65,7 @@ class Scheme:
     @property
     def slack(self) -> float:
         """The smallest part of a limit that is left after the reserve for error. It is negative unless all pass."""
-        return min(1 - each.upper_bound / each.limit.value for each in self.verdicts if each.limit.value)
+        return min(1 - each.upper_bound / each.limit.value for each in self.verdicts if each.is_judged)
 
     @property
     def unlimited(self) -> dict[str, float]:
@@ -93,9 +93,16 @@ class GroutingSearch:
     """Of each candidate, as previewed."""
     settled: bool
     """False if the trials ran out while the preview still promised something better."""
+    by_reach: bool = False
+    """Whether the variables are the thicknesses of a tunnel's rings, one for each reach."""
 
     def __repr__(self) -> str:
         return f"<GroutingSearch: {len(self.candidates):,} previewed, {len(self.solved)} solved, best {self.best!r}>"
+
+    @property
+    def leading(self) -> int:
+        """The place among a scheme's verdicts of the check that `flows` are of."""
+        return next(i for i, each in enumerate(self.present.verdicts) if each.limit.value or not self.by_reach)
 
     @property
     def present(self) -> Scheme:

@@ -76,6 +76,12 @@ class Verdict:
         """The value that is exceeded with the accepted chance. The check passes if this is within the limit."""
         return self.estimate.quantile(1 - self.limit.chance)
 
+    @property
+    def reach_bounds(self) -> Floats | None:
+        """The `upper_bound` of each reach alone, for the highest value along a tunnel once that is calibrated."""
+        shares = self.estimate.reach_shares
+        return None if shares is None else np.quantile(shares * self.draws, 1 - self.limit.chance, axis=1)
+
     @cached_property
     def chance(self) -> float | None:
         """Of exceeding the limit."""

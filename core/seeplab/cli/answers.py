@@ -11,6 +11,7 @@ from seeplab.cli.terminal import Printout, grid
 if TYPE_CHECKING:
     import pandas as pd
 
+    from seeplab.assessment.forecast import Forecast
     from seeplab.inversion.result import Inversion
     from seeplab.inversion.sensitivity import Sensitivity
     from seeplab.results.solution import Solution
@@ -133,6 +134,14 @@ def inversion(found: Inversion) -> Printout:
     frames = (tables.parameter_table(found), tables.consequence_table(found), tables.reading_table(found))
     details = [_frame(frame) for frame in (*frames, found.check_table())]
     return Printout(found.as_json(), " ".join([found.summary, *found.warnings]), details)
+
+
+def forecast(found: Forecast) -> Printout:
+    from seeplab.figures import forecast as figures
+
+    tables = [_frame(figures.portal_table(found)), _frame(figures.reach_table(found))]
+    summary = figures.summary(found)
+    return Printout({"summary": summary} | found.as_json(), summary, [*tables, figures.note(found), *_warned(found.warnings)])
 
 
 def sensitivity(found: Sensitivity) -> Printout:

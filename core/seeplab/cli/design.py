@@ -43,6 +43,7 @@ def check(study: Study, stage: str | None, least_grouting: bool) -> Printout:
         search = run(study.least_grouting(stage))
         data["least_grouting"] = _search(search)
         details += [design_search.search_summary(search), _grid(design_search.scheme_table(search))]
+        details += [_grid(design_search.ring_table(search))] if search.by_reach else []
         details.append(design_search.search_note(search))
     return Printout(data, figures.checks_summary(verdicts), details)
 

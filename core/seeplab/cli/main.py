@@ -191,6 +191,17 @@ def check(
 
 
 @app.command()
+def forecast(
+    project: ProjectPath,
+    stage: Annotated[str | None, Option(metavar="NAME", help="By default the first steady one with the tunnel.")] = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """The inflow of the part of a tunnel that is still to be dug, with its interval."""
+    tell(answers.forecast(run(_open(project, scheduler).forecast(stage))), json)
+
+
+@app.command()
 def report(
     project: ProjectPath,
     output: Target = Path("report.html"),

@@ -51,14 +51,14 @@ def check_chart(verdicts: Sequence[Verdict]) -> alt.LayerChart | None:
 
 def trade_off_chart(search: GroutingSearch, units: DisplayUnits = DEFAULT_UNITS) -> alt.LayerChart:
     """The least flow that each volume of grout can buy, as previewed, with the solved schemes and their reserves."""
-    limit, front = search.present.verdicts[0].limit, search.front
+    limit, front = search.present.verdicts[search.leading].limit, search.front
     unit, names = limit.column.unit, scheme_names(search)
     curve = pd.DataFrame({"volume": search.volumes[front], "flow": units.convert(search.flows[front], unit)})
     solved = pd.DataFrame(
         {
             "volume": [each.volume for each in search.solved],
-            "flow": [units.convert(each.verdicts[0].value, unit) for each in search.solved],
-            "bound": [units.convert(each.verdicts[0].upper_bound, unit) for each in search.solved],
+            "flow": [units.convert(each.verdicts[search.leading].value, unit) for each in search.solved],
+            "bound": [units.convert(each.verdicts[search.leading].upper_bound, unit) for each in search.solved],
             "verdict": [_word(each.status) for each in search.solved],
             "Scheme": names,
         }

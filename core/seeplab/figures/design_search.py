@@ -20,6 +20,12 @@ def _sizes(search: GroutingSearch, scheme: Scheme) -> dict[DesignVariable, float
 def _sizes_text(search: GroutingSearch) -> str:
     """Those of the best scheme. Of many, only the ones that differ from the present."""
     sizes = _sizes(search, search.best)
+    if search.by_reach and len(sizes) > 2:
+        rings = [size for size in sizes.values() if size]
+        if not rings:
+            return "no ring at all"
+        thickness = " to ".join(f"{size:g}" for size in sorted({min(rings), max(rings)}))
+        return f"a ring in {len(rings)} of the {len(sizes)} reaches, {thickness} m thick"
     named = {each: size for each, size in sizes.items() if len(sizes) <= 2 or size != each.base}
     texts = [f"{_in_a_sentence(each)} {variable_text(each, size)}" for each, size in named.items()]
     texts += ["the other sizes as now" if named else "its sizes as they are"] * (len(named) < len(sizes))
@@ -41,7 +47,7 @@ def _price(search: GroutingSearch) -> str:
     rises = [
         f"{name.lower()} by {percent(search.best.unlimited[name] / now - 1)}"
         for name, now in search.present.unlimited.items()
-        if search.best.unlimited[name] > 1.05 * now > 0
+        if search.best.unlimited.get(name, 0) > 1.05 * now > 0
     ]
     return f" It raises what has no limit: {listed(rises)}." if rises else ""
 
@@ -90,6 +96,9 @@ def search_note(search: GroutingSearch) -> str:
     ]
     varied = listed(ranges, len(ranges))
     notes = [f"{len(search.candidates):,} schemes were previewed, with {varied}; all else stays as it is."]
+    if search.by_reach:
+        thickest = max(each.stops[-1] for each in search.variables)
+        notes = [f"Each reach's ring was varied from none to at most {thickest:g} m; all else stays as it is."]
     sizes = _sizes(search, search.best).items()
     ends = [
         _in_a_sentence(e) for e, size in sizes if size == e.sampled[e.grout_sign < 0] and (size or e.grout_sign < 0)
@@ -121,6 +130,7 @@ def scheme_table(search: GroutingSearch) -> pd.DataFrame:
     for name, scheme in zip(scheme_names(search), search.solved, strict=True):
         closest = gravest(scheme.verdicts)
         sizes = {f"{e.name.removesuffix(' into the banks')} (m)": size for e, size in _sizes(search, scheme).items()}
+        sizes = {} if search.by_reach else sizes
         rows.append(
             {"Scheme": name, "Verdict": LABELS[scheme.status], **sizes}
             | {VOLUME: Rounded.of(number(scheme.volume), scheme.volume)}
@@ -130,9 +140,15 @@ def scheme_table(search: GroutingSearch) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def ring_table(search: GroutingSearch) -> pd.DataFrame:
+    """For a search by reach: the thickness of each ring in each scheme that was solved."""
+    sizes = {f"{name} (m)": list(_sizes(search, each).values()) for name, each in zip(scheme_names(search), search.solved, strict=True)}
+    return pd.DataFrame({"Ring": [each.name for each in search.variables]} | sizes)
+
+
 def trade_off(search: GroutingSearch) -> pd.DataFrame:
     """The previewed schemes that let less water through than any with less grout."""
-    flow = search.present.verdicts[0].limit.column.label
+    flow = search.present.verdicts[search.leading].limit.column.label
     return pd.DataFrame(
         {VOLUME: search.volumes[i], flow: search.flows[i]}
         | {

@@ -92,10 +92,16 @@ def default_cut(site: Site) -> Cut:
     return next(cut_series(site)).cut
 
 
+def _laid_open(site: Site) -> Floats | None:
+    return next((each.laid_open for each in depictions(site)), None)
+
+
 def main_axes(site: Site) -> Floats:
     """Unit vectors (2, 2) in plan: the main section's heading, and its left."""
     cut = default_cut(site)
     cos, sin = cut.heading(cut.start)
+    if (line := _laid_open(site)) is not None:
+        cos, sin = (line[-1] - line[0]) / np.linalg.norm(line[-1] - line[0])
     return np.array([[cos, sin], [-sin, cos]])
 
 
@@ -104,6 +110,9 @@ def default_corner(site: Site) -> Corner | None:
     if is_slab(site):
         return None
     axes = main_axes(site)
+    if (winding := _laid_open(site)) is not None:
+        (first, _), (_, furthest) = (site.domain.boundary @ axes.T).min(0), (winding @ axes.T).max(0)
+        return float(first - 1), float(furthest + 0.01 * np.ptp(winding @ axes[0]))
     along, left = (axes @ focus(site))[0], (axes @ default_cut(site).line[0])[1]
     lines = [line @ axes.T for each in depictions(site) for line in each.creases()]
     for u, v in (np.linspace(line[:-1], line[1:], 9).reshape(-1, 2).T for line in lines):

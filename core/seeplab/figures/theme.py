@@ -99,6 +99,11 @@ def level(value: float | None, decimals: int = 2) -> str:
     return "dry" if value is None or math.isnan(value) else f"{value:.{decimals}f} m".replace("-", "−")
 
 
+def chainage_text(*chainages: float) -> str:
+    """One chainage or a range of them, to the metre: "1,200 to 1,260 m"."""
+    return " to ".join(f"{round(each):,}".replace("-", "−") for each in chainages) + " m"
+
+
 def time_unit(seconds: float) -> str:
     """The largest unit of which that time is at least three."""
     return next((unit for unit in ("d", "h", "min") if seconds >= 3 * SIZE[unit]), "s")

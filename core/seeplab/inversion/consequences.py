@@ -24,15 +24,27 @@ _TAILS = (0.025, 0.975)
 def consequences(
     fit: Fit, draws: Floats, forward: ForwardModel, predictions: Sequence[tuple[Column, Probe]]
 ) -> tuple[Consequence, ...]:
-    """Return each prediction at each of the `draws`, which are points of the cube, on the model's own mesh.
+    """Return each prediction with its value at each of the `draws`, on the model's own mesh."""
+    if not predictions:
+        return ()
+    best, values = predict(fit, draws, forward, [probe for _, probe in predictions])
+    return tuple(
+        Consequence(column, probe.stage, float(best.values[i]), values[:, i], best.jacobian[i])
+        for i, (column, probe) in enumerate(predictions)
+        if best.values[i] or best.jacobian[i].any()  # a site at rest predicts nothing
+    )
+
+
+def predict(
+    fit: Fit, draws: Floats, forward: ForwardModel, probes: Sequence[Probe]
+) -> tuple[TrainingPoint, Floats]:
+    """Return the probes at the best fit, and (draws, probes) at each of the `draws`, which are points of the cube.
 
     The emulator starts as the tangent at each mode. It is tested against the full model at an interval's end, and that
     point becomes a training point for as long as the test fails. Flows and gradients are nearly powers of the
     conductivities, so those that stay positive are emulated as logarithms.
     """
-    if not predictions:
-        return ()
-    space, probes = fit.problem.space, [probe for _, probe in predictions]
+    space = fit.problem.space
     training_points = [best := training_point(forward, space, probes, fit.best.u)]
     training_points += filter(None, (try_training_point(forward, space, probes, u) for u in fit.other_modes))
     for _ in range(_MAX_RUNS):
@@ -48,12 +60,7 @@ def consequences(
         if (error <= _TOLERANCE * width + 1e-4 * abs(exact)).all():
             break
         training_points += filter(None, [try_training_point(forward, space, probes, u)])
-    values = _predictive_draws(_emulator(training_points), draws, np.random.default_rng(SEED))
-    return tuple(
-        Consequence(column, probe.stage, float(best.values[i]), values[:, i], best.jacobian[i])
-        for i, (column, probe) in enumerate(predictions)
-        if best.values[i] or best.jacobian[i].any()  # a site at rest predicts nothing
-    )
+    return best, _predictive_draws(_emulator(training_points), draws, np.random.default_rng(SEED))
 
 
 def with_mesh_error(each: Consequence, correction: float, sd: float) -> Consequence:

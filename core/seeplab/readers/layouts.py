@@ -292,10 +292,12 @@ READINGS = Layout(
         TableField("stage", "Stage", r"工况"),
         TableField("time", "Time since the start", r"t|elapsed|elapsedtime|时间"),
         TableField("date", "Date", r"datetime|timestamp|readingdate|日期|观测日期", r"dag|(peil)?datum"),
-        TableField("face", "Tunnel face position", r"faceposition|掌子面"),
+        TableField("face", "Tunnel face position", r"faceposition|facechainage|掌子面"),
+        TableField("from", "Reach, from the chainage", r"(from|start)(chainage|ch)|(chainage|ch)(from|start)|起点桩号"),
+        TableField("to", "Reach, to the chainage", r"(to|end)(chainage|ch)|(chainage|ch)(to|end)|终点桩号"),
     ),
     "of,level (m),flow (L/s),sd (m)\nB1,231.4,,0.1\nB2,238.9,,0.1\nRiver,,4.5,\n",
-    identity=("of", "stage", "time", "date", "face"),
+    identity=("of", "stage", "time", "date", "face", "from", "to"),
     needs=("level", "depth to water", "flow"),
     most_rows=2 * MAX_ENTRIES["readings"],  # Rows without a value are skipped.
 )

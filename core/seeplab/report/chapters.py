@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from string import ascii_uppercase
 
+from seeplab.figures import forecast as forecast_figures
 from seeplab.figures import inversion as inversion_charts
 from seeplab.figures import inversion_tables, story
 from seeplab.figures import results as charts
@@ -13,7 +14,7 @@ from seeplab.figures.section import section
 from seeplab.figures.theme import DisplayUnits, material_colours
 from seeplab.figures.topics import ResultChart, Topic
 from seeplab.report import design, inputs
-from seeplab.report.blocks import SIZE, Blocks, Bullets, Cards, Heading, Picture, Text, listing
+from seeplab.report.blocks import SIZE, Blocks, Bullets, Cards, Heading, Listing, Picture, Text, listing
 from seeplab.report.results import Results
 from seeplab.review import project_warnings
 from seeplab.site.imported import NOT_CHECKED
@@ -30,6 +31,7 @@ def conclusions(found: Results) -> list[str]:
         points.append(story.answer(project, found.seepage.summary(found.units), found.inversion is not None))
     points += [found.effects.summary(found.units)] if found.effects else []
     points += design.conclusions(found)
+    points += [forecast_figures.summary(found.forecast, found.units)] if found.forecast else []
     if accuracy := found.inversion or found.mesh:  # an inversion's summary gives the mesh's error too
         points.append(accuracy.summary)
     # A project without a site or readings has nothing to tell but how well its models fit.
@@ -72,6 +74,19 @@ def inversion(found: Results) -> Blocks:
         yield from listing(found.units, "Readings", inversion_tables.reading_table(result, units), note)
         yield from listing(found.units, "Checks after the fit", result.check_table())
         yield from listing(found.units, "Consequences", inversion_tables.consequence_table(result, units))
+
+
+def forecast(found: Results) -> Blocks:
+    if (ahead := found.forecast) is None:
+        return
+    yield Text(forecast_figures.summary(ahead, found.units), "lead")
+    yield Text(forecast_figures.note(ahead))
+    yield from (Text(warning, "warning") for warning in ahead.warnings)
+    at_portal, by_reach = forecast_figures.charts(ahead, found.units)
+    yield Picture(at_portal, "The whole inflow as the face advances.")
+    yield Listing("Forecast at the portal", forecast_figures.portal_table(ahead, found.units))
+    yield Picture(by_reach, "The inflow for each metre of the reaches that are still to be dug.")
+    yield Listing("Forecast by reach", forecast_figures.reach_table(ahead, found.units))
 
 
 def _parts(topic: Topic, units: DisplayUnits) -> Blocks:
@@ -158,6 +173,7 @@ CHAPTERS: dict[str, Callable[[Results], Blocks]] = {
     "Effect on the surroundings": surroundings,
     "Scenarios": design.scenarios,
     "Inversion": inversion,
+    "Forecast": forecast,
     "Assumptions": assumptions,
     "Model inputs": model,
 }

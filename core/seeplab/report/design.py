@@ -33,6 +33,8 @@ def checks(found: Results) -> Iterator[Block]:
         yield Text(design_search.search_summary(search, units))
         yield Picture(design_charts.trade_off_chart(search, units), design_search.chart_note(search))
         yield Listing("Schemes solved by finite elements", design_search.scheme_table(search))
+        if search.by_reach:
+            yield Listing("Ring thickness by reach", design_search.ring_table(search))
 
 
 def scenarios(found: Results) -> Iterator[Block]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from seeplab.assessment.baseline import Baseline
+from seeplab.assessment.forecast import Forecast
 from seeplab.assessment.grouting import GroutingSearch
 from seeplab.assessment.scenarios import Scenarios
 from seeplab.assessment.verdicts import Verdict
@@ -18,6 +19,7 @@ from seeplab.figures.theme import DisplayUnits
 from seeplab.inversion.result import Inversion
 from seeplab.inversion.sensitivity import Sensitivity
 from seeplab.site.project import Project
+from seeplab.steps import forecast
 from seeplab.steps.mesh_check import MeshCheck
 from seeplab.study import Study
 from seeplab.surrogates.comparison import Comparison
@@ -34,6 +36,7 @@ class Results:
     tuning: Tuning | None = None
     inversion: Inversion | None = None
     sensitivity: Sensitivity | None = None
+    forecast: Forecast | None = None
     seepage: Findings | None = None
     """Of the design stage."""
     effects: Effects | None = None
@@ -70,6 +73,8 @@ def gather(study: Study, units: DisplayUnits, progress: Progress) -> Results:
     found.inversion, found.sensitivity = done.get("invert"), done.get("sensitivity")
     if isinstance(study.project, Project):
         _decisions(found, study.project, progress)
+        if found.inversion and forecast.applies(study.context):
+            found.forecast = study.forecast().run(progress)
         estimates = best_estimates(
             study.project.design_stage, found.inversion, (each.estimate for each in found.checks)
         )

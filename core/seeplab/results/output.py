@@ -1,10 +1,13 @@
 """The description of one number that is read from a solution."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from seeplab.columns import Column, Kind
 from seeplab.results.solution import Solution
+from seeplab.site.base import Span
+from seeplab.units import SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +36,19 @@ class Output:
     """When it applies, for one that may not: "the face is in the grout ring"."""
     dry_below: float | None = None
     """For a level: the elevation in metres at or below which its borehole is dry."""
+    read_reach: Callable[[Solution, Span], float] | None = None
+    """For a result of a tunnel: its value in SI units within a range of chainage alone."""
+    reaches: Callable[[], Sequence[Span]] = tuple
+    """For the highest value along a tunnel: the ranges of chainage, of which any may turn out to have it."""
 
     @property
     def column(self) -> Column:
         return Column(self.name, self.unit, "output", self.kind, main=self.main, dry_below=self.dry_below, id=self.id)
+
+    def value(self, solution: Solution, chainage: Span | None = None) -> float:
+        """In its own unit, for the whole site or within a range of `chainage`. It is NaN where it does not apply."""
+        si = self.read_reach(solution, chainage) if chainage and self.read_reach else self.read(solution)
+        return math.nan if si is None else si / SIZE.get(self.unit, 1.0)
 
 
 def level_id(borehole: str) -> str:

@@ -15,7 +15,6 @@ from seeplab.results.solution import Solution, dry_below
 from seeplab.results.surroundings import surrounding_outputs
 from seeplab.site.drives import drives
 from seeplab.site.site import Site
-from seeplab.units import SIZE
 
 
 def of_structures(site: Site) -> dict[str, Output]:
@@ -74,7 +73,7 @@ def _named_apart(found: Iterable[Output]) -> Iterator[Output]:
 def outputs(solution: Solution, ids: Collection[str] | None = None) -> dict[Column, float]:
     """All outputs, or those with these `ids`, each in its column's unit. One that does not apply is NaN."""
     return {
-        output.column: np.nan if (value := output.read(solution)) is None else value / SIZE.get(output.unit, 1.0)
+        output.column: output.value(solution)
         for output in declared(solution.site)
         if ids is None or output.id in ids
     }

@@ -10,8 +10,9 @@ from seeplab.errors import InputError
 from seeplab.observation import Observation, Probe
 from seeplab.results.kinds import being_dug
 from seeplab.results.output import level_id, outflow_id
-from seeplab.results.outputs import declared
+from seeplab.results.outputs import declared, of_structures
 from seeplab.sampling.thinning import stand_ins
+from seeplab.site.base import Span
 from seeplab.site.dates import timed_readings
 from seeplab.site.factors import factors
 from seeplab.site.plan import NATURAL, Reading
@@ -56,7 +57,14 @@ def _outputs_of(project: Project, probes: Sequence[Probe]) -> list[Column]:
         if (probe.stage, probe.output) not in found:
             name = probe.output.partition(":")[2] or probe.output
             raise InputError(f"The stage '{probe.stage}' has no '{name}' to compare a reading with.", "readings")
-    return [found[probe.stage, probe.output].column for probe in probes]
+    return [_of_reach(found[probe.stage, probe.output].column, probe.chainage) for probe in probes]
+
+
+def _of_reach(output: Column, chainage: Span | None) -> Column:
+    if chainage is None:
+        return output
+    reach = f"{chainage[0]:.10g} to {chainage[1]:.10g} m"
+    return replace(output, name=f"{output.name} from {reach}", id=f"{output.id}@{reach}", main=False)
 
 
 def _placed(output: Column, probe: Probe) -> Column:
@@ -75,7 +83,13 @@ def all_readings(project: Project) -> list[Reading]:
 
 def probe_of(reading: Reading) -> Probe:
     output = level_id(reading.of) if reading.flow is None else outflow_id(reading.of)
-    return Probe(output, reading.stage, reading.face, reading.time)
+    return Probe(output, reading.stage, reading.face, reading.time, reading.chainage)
+
+
+def by_reach(site: Site, probe: Probe) -> list[Probe]:
+    """For the highest value along a tunnel, a probe of each reach. Any other stays as it is."""
+    output = of_structures(site).get(probe.output)
+    return [replace(probe, chainage=span) for span in (output.reaches() if output else ())] or [probe]
 
 
 def _stand_ins(readings: Sequence[Reading]) -> list[int]:

@@ -12,7 +12,7 @@ from seeplab.mesh.elements import locate
 from seeplab.observation import Probe
 from seeplab.results import tunnel_faces
 from seeplab.results.excavation import is_of_run, run_outputs
-from seeplab.results.outputs import outputs
+from seeplab.results.outputs import declared
 from seeplab.results.solution import Solution
 from seeplab.results.steady import restore
 from seeplab.results.transient import History, simulate
@@ -79,8 +79,8 @@ def read(found: dict[Situation, Result], probes: Sequence[Probe]) -> Floats:
 
 
 def _read_at_once(solution: Solution, probes: Sequence[Probe]) -> Floats:
-    values = {column.id: value for column, value in outputs(solution, {probe.output for probe in probes}).items()}
-    return np.array([values[probe.output] for probe in probes])
+    found = {output.id: output for output in declared(solution.site)}
+    return np.array([found[probe.output].value(solution, probe.chainage) for probe in probes])
 
 
 def _read_in_time(history: History, probes: Sequence[Probe]) -> Floats:

@@ -20,7 +20,7 @@ def stand_ins(probes: Sequence[Probe], dry: Sequence[bool]) -> Ints:
     """For each reading, the row of a fitted reading of the same record: its own, if it is fitted."""
     records: dict[Hashable, list[int]] = {}
     for row, (probe, is_dry) in enumerate(zip(probes, dry, strict=True)):
-        records.setdefault((probe.output, probe.stage, is_dry), []).append(row)
+        records.setdefault((probe.output, probe.chainage, probe.stage, is_dry), []).append(row)
     long = sum(len(rows) > FEWEST for rows in records.values())
     most, found = int(np.clip(_IN_ALL // max(long, 1), FEWEST, MOST)), np.arange(len(probes))
     for rows in map(np.array, records.values()):

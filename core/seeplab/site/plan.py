@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from seeplab.site.base import Date, Frozen, Length, Metres, Name, Number, ascending
+from seeplab.site.base import Date, Frozen, Length, Metres, Name, Number, Span, ascending
 from seeplab.site.site import Transient
 from seeplab.units import Duration, Flow
 
@@ -37,6 +37,8 @@ class Reading(Frozen):
     date: Date | None = None
     face: Metres | None = None
     """Where the tunnel's face stood."""
+    chainage: Span | None = None
+    """For a flow into a tunnel: the reach that it was measured over, as between two weirs. By default all of it."""
     synthetic: bool = False
 
     @model_validator(mode="after")
@@ -47,6 +49,8 @@ class Reading(Frozen):
             raise ValueError('a flow takes its standard deviation as flow_sd, with a unit, as in "5 m³/d"')
         if self.flow == 0 and self.flow_sd is None:
             raise ValueError("a flow of zero needs its flow_sd")
+        if self.chainage and self.flow is None:
+            raise ValueError("a range of chainage belongs to a flow into a tunnel, not to a level")
         return self
 
     @property

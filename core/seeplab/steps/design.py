@@ -2,22 +2,30 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from seeplab.arrays import Floats
 from seeplab.assessment import grouting
-from seeplab.assessment.baseline import Changes, checked_columns
+from seeplab.assessment.baseline import Baseline, Changes, checked_columns
 from seeplab.assessment.limits import Limit, limits
 from seeplab.assessment.verdicts import Verdict, judge, worst_of_each
 from seeplab.errors import InputError
 from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
+from seeplab.observation import Probe
+from seeplab.results.kinds import structures_of
+from seeplab.results.kinds.base import Ring
+from seeplab.results.outputs import declared, outputs
+from seeplab.sampling.records import by_reach
+from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site.files import check_variant
 from seeplab.site.project import Project
 from seeplab.steps.context import Context
 from seeplab.steps.estimates import checked_stages
 from seeplab.steps.what_if import WhatIf
 
-VERSION = 6
+VERSION = 7
 NOTHING_TO_CHECK = "There is nothing to check: no stage has a dam, a curtain or a tunnel."
 
 
@@ -69,14 +77,17 @@ def least_grouting(context: Context, stage: str | None = None) -> Step[grouting.
     stages = [stage] if stage else required_stages(project)
     whole = WhatIf.of(context, _previewed_stage(project, stages))
     baseline, own_limits = whole.baseline.for_grouting(), limits_of(project, stages)
-    if unmet := whole.baseline.unmet({}):
+    rings = _rings(whole.baseline)
+    if not rings and (unmet := whole.baseline.unmet({})):
         raise InputError(f"The grouting cannot be sized until {unmet[0]}.")
-    if not (baseline.levers and own_limits):
+    if not ((rings or baseline.levers) and own_limits):
         raise InputError("There is no curtain and no grout ring to size: add one on the Geology screen.")
     if not any(each.value for each in own_limits):
         raise InputError("No limit is set, so the grouting has nothing to meet: set at least one limit.", "limits")
-    previewed = WhatIf(context, baseline).build(checks=2)  # the search itself solves the cases that matter to it
     left_out = [other for other in checked_stages(project) if other not in stages]
+    if rings:
+        return _least_rings(whole, rings, stages, left_out)
+    previewed = WhatIf(context, baseline).build(checks=2)  # the search itself solves the cases that matter to it
 
     def compute(progress: Progress) -> grouting.GroutingSearch:
         return grouting.least_grouting(
@@ -89,6 +100,51 @@ def least_grouting(context: Context, stage: str | None = None) -> Step[grouting.
 
     present = stage_checks(whole, stages)
     digest = key("least grouting", VERSION, previewed.key, present.key, baseline.levers, own_limits, left_out)
+    return Step("Least grouting", digest, context.store, compute)
+
+
+def _rings(baseline: Baseline) -> list[Ring]:
+    """The rings that are sized reach by reach. Where there is other grouting too, all is sized on a preview."""
+    rings = [ring for structure in structures_of(baseline.site({})) for ring in structure.rings()]
+    sized = {each.target for each in baseline.levers if each.grout_sign}
+    return rings if sized <= {ring.variable.target for ring in rings} else []
+
+
+def _least_rings(
+    what_if: WhatIf, rings: Sequence[Ring], stages: Sequence[str], left_out: Sequence[str]
+) -> Step[grouting.GroutingSearch]:
+    context, baseline = what_if.context, what_if.baseline
+    site, own_limits = baseline.site({}), limits_of(baseline.project, stages)
+    # A check in time, such as of the peak inflow, follows the steady inflow.
+    steady = {output.id for output in declared(site)}
+    probes = {
+        limit.column.id: by_reach(site, Probe(limit.column.id if limit.column.id in steady else rings[0].output, baseline.stage))
+        for limit in own_limits
+        if limit.value
+    }
+    groups = [[Probe(ring.output, baseline.stage, chainage=ring.chainage) for ring in rings], *probes.values()]
+    read, ends = tuple(probe for group in groups for probe in group), np.cumsum([len(group) for group in groups])
+
+    def compute(progress: Progress) -> grouting.GroutingSearch:
+        from seeplab.assessment.rings import Response, least_rings
+
+        def solve(schemes: Sequence[Changes]) -> list[Response]:
+            cases = [Case(baseline.variant(changes), read) for changes in schemes]
+            values, _ = run_cases(cases, context.store, context.workers, progress)
+            split = [np.split(np.nan_to_num(own), ends[:-1]) for own in values]
+            return [Response(own[0], dict(zip(probes, own[1:], strict=True))) for own in split]
+
+        def volume(changes: Changes) -> float:
+            return grouting.volume(baseline.site(changes))
+
+        def check(changes: Changes) -> grouting.Scheme:
+            verdicts = worst_of_each(stage_checks(what_if, stages, changes).run(progress))
+            figures = outputs(what_if.solution(changes).run(progress), {column.id for column in baseline.columns})
+            return grouting.Scheme(dict(changes), volume(changes), verdicts, figures)
+
+        return least_rings(rings, volume, solve, check, stages, left_out)
+
+    digest = key("least rings", VERSION, stage_checks(what_if, stages).key, rings, read, own_limits, left_out)
     return Step("Least grouting", digest, context.store, compute)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,7 @@ from seeplab.execution.progress import Progress
 from seeplab.execution.step import Step
 from seeplab.execution.store import key
 from seeplab.observation import Probe
+from seeplab.sampling.records import by_reach
 from seeplab.sampling.sweep import Case, run_cases
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
@@ -134,19 +136,23 @@ class Estimator:
     def _drawn(self, project: Project, peaks: Sequence[_Peak], progress: Progress) -> dict[Column, Floats]:
         """Draws of each result under the posterior, on the project's mesh and without the mesh's error.
 
-        They are scaled to the result, which differs from that at the fit where a what-if has moved an unknown.
+        They are scaled to the result, which differs from that at the fit where a what-if has moved an unknown. The
+        highest value along a tunnel has a row for each reach, since one that is harmless at the fit may not be so.
         """
-        from seeplab.inversion.consequences import consequences
+        from seeplab.inversion.consequences import predict
 
         if self.posterior is None:
             return {}
         inverted = self.posterior.run(progress)
         progress(0, 0, f"The calibration's error in “{peaks[0].probe.stage}”")
         model = FiniteElements(replace(self.context, project=project))
-        carried = consequences(inverted.fit, inverted.draws, model, [(each.column, each.probe) for each in peaks])
-        drawn = {each.column: np.array([abs(each.value)]) for each in peaks}  # a result that no unknown moves
-        for each in carried:
-            drawn[each.column] = each.draws * (drawn[each.column] / each.value if each.value else 1)
+        site = project.site(peaks[0].probe.stage)
+        parts = [by_reach(site, each.probe) for each in peaks]
+        at_fit, draws = predict(inverted.fit, inverted.draws, model, [probe for own in parts for probe in own])
+        drawn, ends = {}, np.cumsum([0, *map(len, parts)])
+        for peak, (first, last) in zip(peaks, pairwise(ends), strict=True):
+            fitted, own = at_fit.values[first:last].max(), draws[:, first:last].T
+            drawn[peak.column] = own * abs(peak.value) / fitted if fitted else own + abs(peak.value)
         return drawn
 
 

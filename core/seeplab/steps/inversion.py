@@ -168,7 +168,7 @@ class _Inverter:
 
     @cached_property
     def _key(self) -> str:
-        stages = _stage_keys(self.context, [each.probe.stage for each in self.observations if each.probe])
+        stages = stage_keys(self.context, [each.probe.stage for each in self.observations if each.probe])
         return key(VERSION, registry.VERSION, mesh_error.VERSION, self.table.key, stages)
 
     def step(self, title: str, compute: Callable[[Progress], T], *inputs: Any) -> Step[T]:
@@ -245,7 +245,7 @@ class _Inverter:
             searched = replace(common.fit, method=found.method, search=found.search, unrefined=found.unrefined)
             return replace(common, fit=searched)
 
-        stages = _stage_keys(context, [probe.stage for _, probe in predictions])
+        stages = stage_keys(context, [probe.stage for _, probe in predictions])
         return self.step("Inversion", compute, fitted.key, predictions, stages)
 
 
@@ -270,7 +270,7 @@ def _with_uncertainty(
     return replace(result, scale_source=binding.scale_source(context.modelled, found.problem, result.estimates))
 
 
-def _stage_keys(context: Context, stages: Sequence[str]) -> list[str]:
+def stage_keys(context: Context, stages: Sequence[str]) -> list[str]:
     """Return cache keys for these stages of the site that do not depend on the unknowns' present values."""
     if not stages:
         return []

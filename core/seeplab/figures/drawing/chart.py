@@ -6,7 +6,7 @@ The specification is written directly: Altair's checks would take longer than ev
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,6 +45,14 @@ class Frame:
     """How much the upright axis is exaggerated; by default only as much as a very flat drawing needs."""
     turned: bool = False
     """Turn it a quarter clockwise: the points' first coordinate runs down the page."""
+    fills: bool = False
+    """Whether it takes the page's whole width at any proportions. Such frames line up, one above another."""
+    is_drawing: bool = True
+    """False for a graph, whose axes have no proportions to keep."""
+
+    @classmethod
+    def filling(cls, title: str, across: ChartAxis, up: ChartAxis, size: tuple[int, int]) -> Self:
+        return cls(title, across, up, size, size[1] / size[0] * across.length / up.length, fills=True)
 
     @property
     def exaggeration(self) -> float:
@@ -78,6 +86,8 @@ class Frame:
 
     @property
     def note(self) -> str:
+        if self.fills:
+            return "Lengths and heights have different scales" * self.is_drawing
         name = self.up.title.removesuffix(" (m)")
         return "True proportions" if self.exaggeration == 1 else f"{name} exaggerated {self.exaggeration:g} times"
 
@@ -120,6 +130,9 @@ def _position(frame: Frame) -> Spec:
     wide, high = frame.extent
     scale = frame.fitting
     ranges = ["0", f"{wide} * {scale}"], ["height", f"height - {high} * {scale}"][:: -1 if frame.turned else 1]
+    gutter = {}
+    if frame.fills:
+        ranges, gutter = (["0", "width"], ["height", "0"]), {"minExtent": 44, "maxExtent": 44}
 
     def channel(field: str, axis: ChartAxis, ends: list[str], pixels: float, **extra: Any) -> Spec:
         return {
@@ -131,7 +144,7 @@ def _position(frame: Frame) -> Spec:
 
     return {
         "x": channel("u", frame.across, ranges[0], wide * frame.scale, labelOverlap=True),
-        "y": channel("v", frame.up, ranges[1], high * frame.scale),
+        "y": channel("v", frame.up, ranges[1], high * frame.scale * (1 + frame.fills), **gutter),
     }
 
 

@@ -106,6 +106,11 @@ class Depiction(Generic[Entry]):
         """The point in plan through which sections show the most of it."""
         return None
 
+    @property
+    def laid_open(self) -> Floats | None:
+        """A winding line (n, 2) in plan, all of which the 3-D view should leave in the open."""
+        return None
+
     def creases(self) -> Iterable[Floats]:
         """Lines (n, 2) in plan at which the surface or the head has a kink. The 3-D view lays them open."""
         return ()

@@ -1,26 +1,31 @@
-"""A tunnel with its grout ring, and the water that it takes in."""
+"""A tunnel with its rings and linings, and the water that it takes in."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from seeplab.arrays import Floats, Mask
-from seeplab.figures import field as fields
-from seeplab.figures.cut import Cut, CutSeries
+from seeplab.figures import reaches
+from seeplab.figures.bores import BoreDrawing
+from seeplab.figures.cut import Cut, CutSeries, series_along
 from seeplab.figures.drawing.annotations import in_metres, level_dimension, upright_dimension
-from seeplab.figures.drawing.bodies import Body, Tubes
-from seeplab.figures.drawing.shapes import INK, PAPER, Item, Label, Style, overlap, rectangle
+from seeplab.figures.drawing.bodies import Body
+from seeplab.figures.drawing.shapes import INK, Item, Label, Style
 from seeplab.figures.kinds.base import Depiction, Height, StructureFindings
-from seeplab.figures.theme import DisplayUnits, level, material_colours
-from seeplab.figures.topics import MainResult, ResultChart, ResultTable, Row, Topic
-from seeplab.geometry.solids import Solid, prism
+from seeplab.figures.reaches import PER_METRE
+from seeplab.figures.theme import DisplayUnits, chainage_text, level
+from seeplab.figures.topics import MainResult, ResultChart, ResultTable, Row, Topic, budget_name
+from seeplab.geometry.cuts import axes_in
+from seeplab.geometry.polylines import chainages, polyline
 from seeplab.results import tunnels
+from seeplab.results.output import outflow_id
+from seeplab.results.reaches import reach_results
+from seeplab.results.undisturbed import undisturbed
 from seeplab.site import layout
-from seeplab.site.base import Span
+from seeplab.site.bores import Bore, bore_of
 from seeplab.site.structures import Tunnel
 from seeplab.units import DAY
 
@@ -28,94 +33,110 @@ if TYPE_CHECKING:
     from seeplab.figures.face import Face
 
 _DUG = Style("Tunnel", "#ffffff", INK, 1.4)
-_UNDUG = Style("Still to dig", stroke=INK, dashed=True)
-_INSIDE_RING = Style(fill=PAPER, opacity=0.55)
-_TOTAL, _PER_METRE = "outflow:tunnel", "inflow_per_metre"
 
 
 class InflowFindings(StructureFindings):
+    """Of all the site's tunnels, the longest first."""
+
     @cached_property
-    def inflow(self) -> tunnels.TunnelInflow:
-        return tunnels.inflow(self.solution)
+    def inflows(self) -> list[tunnels.TunnelInflow]:
+        found = [tunnels.inflow(self.solution, each.name) for each in self.solution.site.all_tunnels]
+        return sorted(found, key=lambda each: (-round(each.bore.dug_length, 3), each.bore.part.name))
+
+    def _id(self, inflow: tunnels.TunnelInflow, result: str) -> str:
+        return result if inflow.bore.part is self.solution.site.tunnel else f"{result}:{inflow.bore.part.name}"
 
     def main_results(self) -> Iterator[MainResult]:
-        inflow, each_metre = self.inflow, "m³/(m·d)"
-        yield MainResult(_TOTAL, "Inflow", inflow.total * DAY, "m³/d", "Through the wall and the face.")
-        yield MainResult(_PER_METRE, "Inflow per metre dug", inflow.per_metre * DAY, each_metre, follows=_TOTAL)
-        if inflow.grouted is not None:
+        """Each tunnel's inflow, and then the other results of the first."""
+        for each in self.inflows:
+            name, about = each.bore.part.name, "Through the wall and the face."
+            label = "Inflow" if len(self.inflows) == 1 else f"Inflow, {name}"
+            yield MainResult(outflow_id(name), label, each.total * DAY, "m³/d", about)
+        inflow = self.inflows[0]
+        own, total = partial(self._id, inflow), outflow_id(inflow.bore.part.name)
+        yield MainResult(own("inflow_per_metre"), "Inflow per metre dug", inflow.per_metre * DAY, PER_METRE, follows=total)
+        if inflow.lining_pressure is not None:
+            about = "The highest pressure head on its outer face."
+            yield MainResult(own("lining_pressure"), "Pressure on the lining", inflow.lining_pressure, "m", about)
+        elif inflow.grouted is not None:
             about = "The inflow for each metre of it dug."
-            yield MainResult("grouted_inflow", "In the grouted reach", inflow.grouted * DAY, each_metre, about)
-        if worst := inflow.worst_reach:
-            about = f"The inflow for each metre from x = {worst.start:g} to {worst.end:g} m, where it is highest."
-            yield MainResult("worst_inflow", "In the worst reach", worst.per_metre * DAY, each_metre, about)
-        about = "The face and the last 10 m of wall."
-        yield MainResult("inflow_near_face", "Inflow near the face", inflow.near_face * DAY, "m³/d", about)
-        if inflow.ring_pressure is not None:
+            yield MainResult(own("grouted_inflow"), "In the grouted reach", inflow.grouted * DAY, PER_METRE, about)
+        worst = inflow.worst_reach
+        about = f"The inflow for each metre at {chainage_text(worst.start, worst.end)}, where it is highest."
+        yield MainResult(own("worst_inflow"), "In the worst reach", worst.per_metre * DAY, PER_METRE, about)
+        if any(end < inflow.bore.buried[-1][1] for _, end in inflow.bore.dug_in_ground):
+            about = "The face and the last 10 m of wall."
+            yield MainResult(own("inflow_near_face"), "Inflow near the face", inflow.near_face * DAY, "m³/d", about)
+        if inflow.ring_pressure:
             about = "The highest pressure head on its outer face, along the length dug."
-            yield MainResult("ring_pressure", "Pressure on the ring", inflow.ring_pressure, "m", about)
+            yield MainResult(own("ring_pressure"), "Pressure on the ring", inflow.ring_pressure, "m", about)
 
     def summary(self, stated: Mapping[str, str], estimated: bool, units: DisplayUnits) -> str:
-        return f"The tunnel takes in {stated[_TOTAL]}, or {stated[_PER_METRE]} over the length dug."
+        """Beside estimates, the places of the worst values are left to the tables, which are of this mesh."""
+        first, *others = self.inflows
+        total, per_metre = stated[outflow_id(first.bore.part.name)], stated[self._id(first, "inflow_per_metre")]
+        sentences = [reaches.total_sentence(first, total, per_metre)]
+        if not (estimated or others or self.solution.site.in_rings):
+            sentences += reaches.worst_sentences(first)
+        sentences += [f"“{name}” takes in {stated[outflow_id(name)]}." for name in (e.bore.part.name for e in others[:3])]
+        return " ".join(sentences)
 
     def warnings(self) -> Iterator[str]:
-        if self.inflow.suction:
+        if suction := self.inflows[0].suction:
             yield (
-                f"The pressure head falls to {level(self.inflow.suction)}. Real ground would drain there, whereas the "
+                f"The pressure head falls to {level(suction)}. Real ground would drain there, whereas the "
                 "model keeps it saturated, so the inflow is overstated. Sections show the zone of suction in orange."
             )
 
     def topics(self) -> Iterator[Topic]:
-        yield Topic("Tunnel", self._rows)
+        for inflow in self.inflows:
+            yield Topic(budget_name(inflow.bore.part.name), partial(self._rows, inflow))
 
-    def _rows(self, units: DisplayUnits) -> Iterator[Row]:
-        yield [(1, [ResultChart(chart, f"{chart.title}.")]) for chart in self.charts()]
-        if not self.inflow.suction:
-            yield [(1, ["There is no zone of suction: the pressure is nowhere below zero."])]
-        note = "The formula takes each metre as part of an endless tunnel in the ground at its axis, without a face."
-        yield [(1, [ResultTable("Inflow beside the closed form", self.closed_form(), note)])]
-        yield [(1, [ResultTable("Along the tunnel", self.profiles(), profile=True)])]
+    def reach_tables(self) -> Iterator[ResultTable]:
+        return (self._reach_table(each) for each in self.inflows if not self.solution.site.in_rings)
 
-    def closed_form(self) -> pd.DataFrame:
-        totals = np.array([self.inflow.total, self.inflow.closed_form], float) * DAY
-        frame = {"Method": ["Finite elements", "Closed form, summed along the axis"], "Inflow (m³/d)": totals}
-        difference = 100 * (totals[1] / totals[0] - 1) if totals[0] else np.nan
-        return pd.DataFrame(frame | {"Difference (%)": [np.nan, difference]})
+    def _reach_table(self, inflow: tunnels.TunnelInflow) -> ResultTable:
+        frame = pd.DataFrame(reaches.reach_rows(reach_results(inflow)))
+        loaded = any(header.startswith("On the") for header in frame.columns)
+        note = "The pressure on a lining or a ring is the highest in the reach, in metres of water." * loaded
+        formats = {header: "%.0f" for header in frame.columns[:2]}
+        return ResultTable(f"{budget_name(inflow.bore.part.name)} by reach", frame if len(frame) else None, note, formats)
 
-    def profiles(self) -> pd.DataFrame:
-        inflow = self.inflow
-        profile = {"x (m)": inflow.chainage, "Inflow (m³/(m·d))": inflow.profile * DAY}
-        pressures = {"Pressure head above the crown (m)": inflow.crown, "Pressure head on the ring (m)": inflow.ring}
-        return pd.DataFrame(profile | pressures).dropna(axis="columns", how="all")
+    def _rows(self, inflow: tunnels.TunnelInflow, units: DisplayUnits) -> Iterator[Row]:
+        from seeplab.figures import long_section
 
-    def charts(self) -> list[Any]:
-        """The inflow, and the water pressures, along the axis. The faults and the grouted reach are tints behind."""
-        import altair as alt
-
-        from seeplab.figures.results import FRAME, legend, lines, rules
-
-        site, table, colours = self.solution.site, self.profiles(), material_colours(self.solution.site)
-        assert site.tunnel
-        spans = {fault.name: (layout.fault_crossing(site, fault), colours[fault.material]) for fault in site.faults}
-        if grout := site.tunnel.grout:
-            spans = {"Grouted reach": (layout.grouted_reach(site), colours[grout.material])} | spans
-        rows = [(name, *span, colour) for name, (span, colour) in spans.items() if span]
-        data = pd.DataFrame(rows, columns=["name", "x", "end", "colour"])
-        scale = alt.Scale(domain=list(data["name"]), range=list(data["colour"]))
-        fill = alt.Fill("name:N", scale=scale, legend=legend(1))
-        tints = alt.Chart(data).mark_rect(opacity=0.16, clip=True).encode(x="x:Q", x2="end:Q", fill=fill)
-        pressures = table.drop(columns=table.columns[1]).rename(
-            columns={header: header.removeprefix("Pressure head ").capitalize() for header in table.columns[2:]}
-        )
-        plots = {
-            "Inflow along the tunnel": lines(table.iloc[:, :2], table.columns[1], True, site.domain.x),
-            "Water pressure along the tunnel": lines(pressures, "Pressure head (m)", True, site.domain.x),
+        site, bore = self.solution.site, inflow.bore
+        before = undisturbed(self.solution) if site.natural_site and not site.saturated else None
+        charts = {
+            "The ground along the alignment, unrolled": long_section.geology(BoreDrawing(bore, _DUG), self.solution, before),
+            "The inflow through each metre of wall. The tints are the faults": long_section.inflow_profile(inflow),
+            "The water pressure along the tunnel": long_section.pressure_profile(inflow),
         }
-        return [
-            alt.layer(tints, plot, *rules({"Face": site.tunnel.face}), title=title, **FRAME).resolve_legend(
-                color="independent", fill="independent"
-            )
-            for title, plot in plots.items()
-        ]
+        if sentences := " ".join(reaches.worst_sentences(inflow)):
+            yield [(1, [sentences])]
+        yield [(1, [ResultChart(chart, f"{caption}.") for caption, chart in charts.items() if chart])]
+        yield [(1, [self._reach_table(inflow)])]
+        if site.in_rings and not inflow.suction:
+            yield [(1, ["There is no zone of suction: the pressure is nowhere below zero."])]
+        if inflow.closed_form is not None:
+            note = "The formula takes each metre as part of an endless tunnel in the ground at its axis, without a face."
+            yield [(1, [ResultTable("Inflow beside the closed form", _closed_form(inflow), note)])]
+        yield [(1, [ResultTable("Along the tunnel", _profiles(inflow), profile=True)])]
+
+
+def _closed_form(inflow: tunnels.TunnelInflow) -> pd.DataFrame:
+    totals = np.array([inflow.total, inflow.closed_form], float) * DAY
+    frame = {"Method": ["Finite elements", "Closed form, summed along the axis"], "Inflow (m³/d)": totals}
+    difference = 100 * (totals[1] / totals[0] - 1) if totals[0] else np.nan
+    return pd.DataFrame(frame | {"Difference (%)": [np.nan, difference]})
+
+
+def _profiles(inflow: tunnels.TunnelInflow) -> pd.DataFrame:
+    place = "Chainage (m)" if inflow.bore.tunnel.points else "x (m)"
+    profile = {place: inflow.chainage, f"Inflow ({PER_METRE})": inflow.profile * DAY}
+    pressures = {"above the crown": inflow.crown, "on the lining": inflow.lining, "on the ring": inflow.ring}
+    profile |= {f"Pressure head {where} (m)": values for where, values in pressures.items()}
+    return pd.DataFrame(profile).dropna(axis="columns", how="all")
 
 
 class TunnelDepiction(Depiction[Tunnel]):
@@ -124,118 +145,166 @@ class TunnelDepiction(Depiction[Tunnel]):
     findings = (InflowFindings,)
     camera = (-68, 20)
 
-    @property
-    def _dug(self) -> Span:
-        return self.site.domain.x[0], self.part.face
+    @cached_property
+    def bore(self) -> Bore:
+        return bore_of(self.site, self.part)
+
+    @cached_property
+    def _drawing(self) -> BoreDrawing:
+        return BoreDrawing(self.bore, _DUG)
+
+    @cached_property
+    def _route(self) -> Floats:
+        """The whole alignment in plan."""
+        return polyline(self.bore.at(self.bore.bends)[:, :2])
 
     @property
-    def _ring(self) -> tuple[Span, float, Style] | None:
-        """The grouted range of x, the outer radius and the grout's style."""
-        grout, reach = self.part.grout, layout.grouted_reach(self.site)
-        return (reach, self.part.radius + grout.thickness, self.style_of(grout.material)) if grout and reach else None
+    def _is_shaft(self) -> bool:
+        return bool(chainages(self._route)[-1] < self.size / 2)
+
+    @cached_property
+    def _telling(self) -> float:
+        """The chainage that shows the most: just behind the face, or in a finished tunnel under the deepest cover."""
+        bore = self.bore
+        if bore.face < bore.buried[-1][1] or not self.part.points:
+            return max(bore.face - self.part.radius, bore.start)
+        along = np.linspace(bore.start, bore.end, 101)[5:-5]
+        x, y, z = bore.at(along).T
+        return float(along[np.round(layout.ground(self.site.domain, x, y) - z - 1e-3 * abs(along - along.mean()), 6).argmax()])
+
+    @property
+    def size(self) -> float:
+        return self.bore.end - self.bore.start
 
     @property
     def phrase(self) -> str:
-        return f"a tunnel {2 * self.part.radius:.4g} m across" + " with a grout ring" * bool(self.part.grout)
+        rings = sum(bool(ring.thickness) for ring in self.part.all_rings.values())
+        parts = ["a lining"] * bool(self.part.all_linings) + ["a grout ring" if rings == 1 else "grout rings"] * bool(rings)
+        noun = "shaft" if self._is_shaft else "tunnel"
+        return f"a {noun} {2 * self.part.radius:.4g} m across" + f" with {' and '.join(parts)}" * bool(parts)
 
     @property
     def main_dimension(self) -> tuple[str, float]:
-        return "Length dug", fields.length(self._dug)
+        return "Length dug" if self.part.face is not None else "Length", self.bore.dug_length
 
     @property
     def focus(self) -> Floats:
-        return np.array([self.part.face - self.part.radius, self.part.y])
+        return self.bore.at([self._telling])[0, :2]
+
+    def _across(self, chainage: float) -> Cut:
+        domain, title = self.site.domain, f"Section across {reaches.title_of(self.name)} at {chainage_text(chainage)}"
+        if not self.part.points:
+            return Cut.along_axis(domain, "y", chainage)
+        behind, point, ahead = self.bore.at(np.clip(chainage + np.array([-1, 0, 1]), self.bore.start, self.bore.end))
+        return Cut.through(domain, point[:2], -axes_in(ahead - behind)[0, :2], title, "To the right of the axis (m)")
 
     def cuts(self) -> Iterator[CutSeries]:
-        domain, (x, y) = self.site.domain, self.focus.tolist()
-        yield CutSeries("Along the tunnel", lambda at: Cut.along_axis(domain, "x", at), "At y", domain.y, y)
-        yield CutSeries("Across the tunnel", lambda at: Cut.along_axis(domain, "y", at), "At x", domain.x, x)
+        domain, bore, title = self.site.domain, self.bore, reaches.title_of(self.name)
+        if not self.part.points:
+            y = float(bore.line[0, 1])
+            yield CutSeries(f"Along {title}", lambda at: Cut.along_axis(domain, "x", at), "At y", domain.y, y)
+        elif not self._is_shaft:
+            yield series_along(domain, self._route, title, bore.start)
+        position = "At the chainage" if self.part.points else "At x"
+        yield CutSeries(f"Across {title}", self._across, position, (bore.start, bore.end), self._telling)
 
     def sketches(self) -> Iterator[tuple[Cut, str]]:
-        start, end = layout.grouted_reach(self.site) or self._dug
-        x = min(start + (end - start) / 8, self.part.face)
-        half = 0.75 * (layout.lowest_ground(self.site, x)[1] - self.floor)  # the model is far wider than anything in it
-        cut = Cut.along_axis(self.site.domain, "y", x).part((self.part.y - half, self.part.y + half))
-        yield cut, "The ground round the tunnel."
-
-    def creases(self) -> Iterator[Floats]:
-        x, y, radius = self._dug, self.part.y, self.part.radius
-        yield np.array([(x[0], y), (x[1], y), (x[1], y + radius)])
-
-    def bores(self) -> Iterator[tuple[Floats, float]]:
-        yield np.array([self.part.face, self.part.y, self.part.z]), self.part.radius
-
-    def hollow(self, points: Floats) -> Mask:
-        return np.hypot(points[..., 1] - self.part.y, points[..., 2] - self.part.z) < 1.05 * self.part.radius
+        bore = self.bore
+        ringed = [(ring.start, ring.end) for ring in bore.rings if ring.part.thickness]
+        start, end = ringed[0] if ringed else (bore.start, bore.face)
+        chainage = min(start + (end - start) / 8, bore.face) if ringed or not self.part.points else self._telling
+        cut, (x, y, _) = self._across(chainage), bore.at([chainage])[0]
+        # The model is far wider than anything in it.
+        half, middle = 0.75 * (float(layout.ground(self.site.domain, x, y)) - self.floor), float(cut.locate(x, y)[0])
+        yield cut.part((middle - half, middle + half)), f"The ground round {reaches.title_of(self.name)}."
 
     @property
+    def laid_open(self) -> Floats | None:
+        winding = self.part.points and np.linalg.norm(self._route[-1] - self._route[0]) > self.size / 4
+        return self._route if winding else None
+
+    def creases(self) -> Iterator[Floats]:
+        if not self.part.points:
+            (start, y, _), face = self.bore.line[0], self.bore.face
+            yield np.array([(start, y), (face, y), (face, y + self.part.radius)])
+
+    def bores(self) -> Iterator[tuple[Floats, float]]:
+        yield self.bore.at([self._telling if self.part.points else self.bore.face])[0], self.part.radius
+
+    def hollow(self, points: Floats) -> Mask:
+        return self.bore.locate(points)[1] < 1.05 * self.bore.widest
+
+    @cached_property
     def floor(self) -> float:
-        tunnel, domain = self.part, self.site.domain
-        cover = float(layout.ground(domain, tunnel.face, tunnel.y)) - tunnel.z
-        return max(domain.bottom, float(np.floor(tunnel.z - max(cover, 8 * tunnel.radius))))
+        x, y, z = self.bore.at([self._telling])[0]
+        cover, lowest = float(layout.ground(self.site.domain, x, y)) - z, self.bore.line[:, 2].min()
+        return max(self.site.domain.bottom, float(np.floor(lowest - max(cover, 8 * self.part.radius))))
 
     @property
     def map_level(self) -> float:
-        return self.part.z + 1.05 * self.part.radius
+        return float(self.bore.at([self._telling])[0, 2]) + 1.05 * self.bore.widest
 
     @property
     def surroundings(self) -> float:
-        return 12 * self.part.radius
+        return max(12 * self.part.radius, 0 if self.laid_open is None else self.size / 4)
 
     def seeds(self, wet_top: Height) -> Floats:
-        x, angle = np.meshgrid(np.linspace(*self._dug, 9)[1:], np.arange(0.5, 6) * np.pi / 3)
-        y, z = (
-            self.part.y + 1.6 * self.part.radius * np.sin(angle),
-            self.part.z + 1.6 * self.part.radius * np.cos(angle),
-        )
-        return np.stack([x, y, z], -1).reshape(-1, 3)
+        along, angle = np.linspace(self.bore.start, self.bore.face, 9)[1:], np.arange(0.5, 6) * np.pi / 3
+        circle = 1.6 * self.bore.widest * np.column_stack([np.sin(angle), np.cos(angle)])
+        places = zip(self.bore.at(along), self.bore.at(along - 1e-3), strict=True)
+        return np.concatenate([point + circle @ axes_in((point - behind) * 1e3) for point, behind in places])
 
     def in_plan(self) -> Iterator[Item]:
-        y, radius = self.part.y, self.part.radius
-        if ring := self._ring:
-            yield rectangle(ring[0], (y - ring[1], y + ring[1]), replace(ring[2], opacity=0.7))
-        if ahead := overlap((self.part.face, np.inf), self.site.domain.x):
-            yield rectangle(ahead, (y - radius, y + radius), _UNDUG)
-        yield rectangle(self._dug, (y - radius, y + radius), _DUG)
-
-    @cached_property
-    def _cylinders(self) -> list[tuple[Solid, Style]]:
-        """From back to front."""
-        tunnel, ring, angle = self.part, self._ring, np.arange(32) * np.pi / 16
-        parts = [(ring[0], ring[1], fields.edged(ring[2], 0.8)), (ring[0], tunnel.radius, _INSIDE_RING)] if ring else []
-        parts += [((tunnel.face, self.site.domain.x[1]), tunnel.radius, _UNDUG), (self._dug, tunnel.radius, _DUG)]
-        circle = np.column_stack([np.cos(angle), np.sin(angle)])
-        return [(prism((tunnel.y, tunnel.z) + r * circle, 0, x), style) for x, r, style in parts if x[0] < x[1]]
+        yield from self._drawing.in_plan()
+        if len(self.site.all_tunnels) > 1:
+            yield Label(self.name, tuple(self.bore.at([self.bore.start + self.size / 3])[0, :2]))
 
     def in_section(self, face: "Face") -> Iterator[Item]:
-        return (shape for solid, style in self._cylinders for shape in face.through(solid, style))
+        return self._drawing.in_section(face)
+
+    def beside_section(self, face: "Face") -> Iterator[Item]:
+        return self._drawing.beside_section(face)
 
     def dimensions(self, face: "Face") -> Iterator[Item]:
-        tunnel, ring = self.part, self.part.grout.thickness if self.part.grout else 0.0
-        axis, outer = np.array([(x, tunnel.y) for x in self.site.domain.x]), tunnel.radius + ring
-        for s, _, _ in face.cut.crossings(axis, 0.99):
-            yield Label(f"Radius {in_metres(tunnel.radius)}", (s - outer, tunnel.z), side=-1)
-            if ring:
-                yield Label(f"Ring {in_metres(ring)} thick", (s + outer, tunnel.z), side=1)
-        if not face.runs_along(axis):
+        if self._is_shaft:
             return
+        bore, radius = self.bore, self.part.radius
+        for s, _, _ in face.cut.crossings(self._route, 0.95):
+            x, y = face.cut.plan(s)
+            along = np.linspace(bore.start, bore.end, 4001)
+            chainage = along[np.linalg.norm(bore.at(along)[:, :2] - (x, y), axis=1).argmin()]
+            z, (inner, excavated, outer) = bore.at([chainage])[0, 2], map(float, bore.radii(chainage))
+            layers = {"Lining": excavated - inner, "Ring": outer - excavated}
+            yield Label(f"Radius {in_metres(radius)}", (s - outer, z), side=-1)
+            yield from (Label(f"{name} {in_metres(t)} thick", (s + outer, z), side=1) for name, t in layers.items() if t > 1e-9)
+        if face.runs_along(self._route):
+            yield from self._lengths(face)
 
-        def places(x: Span) -> Span:
-            return tuple(face.cut.locate(x, tunnel.y)[0])
+    def _lengths(self, face: "Face") -> Iterator[Item]:
+        bore, radius = self.bore, self.part.radius
 
-        first, last = face.cut.span[0] + face.gap, face.cut.span[1] - face.gap
-        yield from upright_dimension(first, (tunnel.z, float(np.interp(first, face.s, face.rock))), "To the axis")
-        yield from upright_dimension(last, (tunnel.z - tunnel.radius, tunnel.z + tunnel.radius), "Bore", -1)
-        yield from level_dimension(places(self._dug), tunnel.z - outer - 3 * face.gap, "Dug")
-        if reach := layout.grouted_reach(self.site):
-            yield from level_dimension(places(reach), tunnel.z + outer + face.gap, f"Ring {in_metres(ring)} thick over")
+        def places(*chainages: float) -> tuple[Floats, Floats]:
+            x, y, z = bore.at(chainages).T
+            return face.cut.locate(x, y)[0], z
+
+        s, z = places(self._telling if self.part.points else bore.start + face.gap, bore.end - face.gap)
+        yield from upright_dimension(s[0], (z[0], float(np.interp(s[0], face.s, face.rock))), "To the axis")
+        if not self._drawing.is_thin(face.cut.length):
+            yield from upright_dimension(s[1], (z[1] - radius, z[1] + radius), "Bore", -1)
+        outer = radius + max((ring.part.thickness for ring in bore.rings), default=0.0)
+        for span in bore.dug_in_ground:
+            s, z = places(*span)
+            label = "Dug" if self.part.face is not None else "Length"
+            yield from level_dimension(tuple(s), z.min() - outer - 3 * face.gap, label, round(span[1] - span[0], 1))
+        for ring in (ring for ring in bore.rings if ring.part.thickness):
+            (s, z), thickness = places(ring.start, ring.end), in_metres(ring.part.thickness)
+            length = round(ring.end - ring.start, 1)
+            yield from level_dimension(tuple(s), z.max() + outer + face.gap, f"Ring {thickness} thick over", length)
 
     def in_space(self) -> Iterator[Body]:
-        def cylinder(x: Span, radius: float, style: Style) -> Tubes:
-            return Tubes([[(end, self.part.y, self.part.z) for end in x]] if x[0] < x[1] else [], style, radius, 0, 32)
-
-        tunnel = self.part
-        yield cylinder((self._dug[0] - 0.1 * tunnel.radius, tunnel.face), tunnel.radius, _DUG)
-        yield Label("Tunnel face", (tunnel.face, tunnel.y, tunnel.z + 2.2 * tunnel.radius))
-        if ring := self._ring:
-            yield cylinder(ring[0], ring[1], replace(ring[2], opacity=0.55))
+        yield from self._drawing.in_space()
+        bore, lift = self.bore, np.array([0, 0, 2.2 * self.part.radius])
+        if bore.face < bore.buried[-1][1] or not self.part.points:
+            yield Label(f"{budget_name(self.name)} face", tuple(bore.at([bore.face])[0] + lift))
+        elif len(self.site.all_tunnels) > 1:
+            yield Label(self.name, tuple(bore.at([self._telling])[0] + lift))

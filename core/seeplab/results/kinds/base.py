@@ -7,6 +7,7 @@ from seeplab.arrays import Floats
 from seeplab.columns import Column
 from seeplab.results.output import Output
 from seeplab.results.solution import Solution
+from seeplab.site.base import Span
 from seeplab.site.design_variables import DESIGN, DesignVariable, log_variable
 from seeplab.site.project import Project
 from seeplab.site.site import Site, Structure
@@ -28,6 +29,18 @@ class Load(NamedTuple):
     lowest: float | None = None
     highest: float | None = None
     """The elevations that its level must stay between."""
+
+
+class Ring(NamedTuple):
+    """The grout round one reach of a tunnel, which the least grouting sizes apart from the others."""
+
+    variable: DesignVariable
+    """Its thickness. The first stop is zero."""
+    radius: float
+    """Of its inner face, in metres."""
+    output: str
+    """The id of the tunnel's inflow."""
+    chainage: Span
 
 
 def highest_waters(site: Site) -> list[Water]:
@@ -98,6 +111,10 @@ class StructureKind(Generic[Part]):
     def grouted_volume(self) -> float:
         """Of the ground that it grouts, in m³."""
         return 0.0
+
+    def rings(self) -> Iterable[Ring]:
+        """Those of its `variables` that are the thickness of one reach's ring, in order of chainage."""
+        return ()
 
     def preview_features(self) -> Iterable[float]:
         """Numbers from about 0 to 1 that jump or kink wherever its flows do. There must always be as many."""

@@ -117,6 +117,7 @@ def _readings(table: MappedSheet, project: Project) -> Iterable[Reading]:
     moments, faces, sd = _moments(table, project, stages, read), table.numbers("face"), table.numbers("sd")
     flow_unit = split_header(table.sheet.headers[table.mapping["flow"]])[1] if "flow" in table else ""
     flow_sd = table.numbers("flow sd", project.unit("m³/s"), flow_unit)
+    reaches = _reaches(table, [row for row in read if flows[row] is not None])
     for row in read:
         level, flow = levels[row], flows[row]
         shared = {"of": names[row], "stage": stages[row], "face": faces[row], **moments[row]}
@@ -125,7 +126,19 @@ def _readings(table: MappedSheet, project: Project) -> Iterable[Reading]:
         if flow is not None and level is None and sd[row] is not None and flow_sd[row] is None:
             raise table.fault(row, "sd", "this is for levels: put a flow's standard deviation in a column 'flow sd'")
         if flow is not None:
-            yield table.entry(Reading, row, flow=f"{flow} m³/s", flow_sd=_quantity(flow_sd[row], "m³/s"), **shared)
+            measured = {"flow": f"{flow} m³/s", "flow_sd": _quantity(flow_sd[row], "m³/s")}
+            yield table.entry(Reading, row, **measured, chainage=reaches.get(row), **shared)
+
+
+def _reaches(table: MappedSheet, rows: Sequence[int]) -> dict[int, tuple[float, float]]:
+    """The range of chainage of each of these rows that has one."""
+    if not rows or not ("from" in table or "to" in table):
+        return {}
+    starts, ends = table.numbers("from"), table.numbers("to")
+    for row in (row for row in rows if (starts[row] is None) != (ends[row] is None)):
+        given, missing = ("from", "to") if ends[row] is None else ("to", "from")
+        raise table.fault(row, given, f"a reach has two ends: give its chainage in a column '{missing}' too")
+    return {row: (starts[row], ends[row]) for row in rows if starts[row] is not None}
 
 
 def _instruments(table: MappedSheet, known: list[str]) -> list[str]:

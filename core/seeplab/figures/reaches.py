@@ -1,0 +1,67 @@
+"""A tunnel's results in words, and in rows by reach. The command line shows them too, so pandas is not loaded."""
+
+from collections.abc import Iterator
+
+from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, chainage_text, number
+from seeplab.results.reaches import ReachResult
+from seeplab.results.tunnels import TunnelInflow
+from seeplab.site.reaches import Reach, fault_crossings
+from seeplab.units import DAY
+from seeplab.words import listed
+
+PER_METRE = "m³/(m·d)"
+
+
+def title_of(name: str) -> str:
+    """How a sentence names a tunnel."""
+    return "the tunnel" if name.casefold() == "tunnel" else f"“{name}”"
+
+
+def total_sentence(inflow: TunnelInflow, total: str, per_metre: str) -> str:
+    """With its `total` inflow and that for each metre, as they are to be stated."""
+    title = title_of(inflow.bore.part.name)
+    verb = "takes in" if inflow.total >= 0 else "leaks, with an inflow of"
+    return f"{title[0].upper()}{title[1:]} {verb} {total}, or {per_metre} over the length dug."
+
+
+def worst_sentences(inflow: TunnelInflow) -> Iterator[str]:
+    """Where the most water passes, and where the lining carries the most."""
+    bore, worst = inflow.bore, inflow.worst_reach
+    if worst.per_metre:
+        met = [each for each in fault_crossings(bore.site, bore) if each.start < worst.end and each.end > worst.start]
+        where = f", in {listed([each.fault.name for each in met])}" if met else ""
+        most = number(worst.per_metre * DAY, PER_METRE)
+        yield f"The worst reach is at {chainage_text(worst.start, worst.end)}{where}, with {most}."
+    if inflow.lining_pressure:
+        at = inflow.chainage[list(inflow.lining).index(inflow.lining_pressure)]
+        yield f"The lining carries up to {number(inflow.lining_pressure, 'm')} of water, at {chainage_text(at)}."
+
+
+def headline(inflow: TunnelInflow, units: DisplayUnits = DEFAULT_UNITS) -> str:
+    total = total_sentence(inflow, units.text(inflow.total, "m³/s"), number(inflow.per_metre * DAY, PER_METRE))
+    return " ".join([total, *worst_sentences(inflow)])
+
+
+def _built(reach: Reach) -> str:
+    parts = [f"{reach.ring.thickness:g} m ring"] if reach.ring else []
+    parts += ["drained lining" if reach.lining.drained else "sealed lining"] if reach.lining else []
+    return ", ".join(parts).capitalize() or "Bare"
+
+
+def reach_rows(results: list[ReachResult]) -> list[dict[str, str | float]]:
+    """One for each reach, without the columns that none of them has."""
+    rows: list[dict[str, str | float | None]] = [
+        {
+            "From (m)": round(each.reach.start),
+            "To (m)": round(each.reach.end),
+            "Fault": ", ".join(each.reach.faults) or None,
+            "Built": _built(each.reach),
+            "Inflow (m³/d)": each.inflow * DAY,
+            f"Worst 10 m ({PER_METRE})": each.worst_inflow * DAY,
+            "On the lining (m)": each.lining_pressure,
+            "On the ring (m)": each.ring_pressure,
+        }
+        for each in results
+    ]
+    used = {key: "–" if key == "Fault" else float("nan") for row in rows for key, own in row.items() if own is not None}
+    return [{key: used[key] if own is None else own for key, own in row.items() if key in used} for row in rows]

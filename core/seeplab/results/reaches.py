@@ -1,0 +1,70 @@
+"""A tunnel's results reach by reach."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seeplab.arrays import Floats
+from seeplab.results.tunnels import REACH, TunnelInflow
+from seeplab.site.base import Span
+from seeplab.site.reaches import Reach, reaches_of
+
+
+def _in_reach(chainage: Floats, span: Span) -> Floats:
+    return np.asarray((chainage >= span[0]) & (chainage <= span[1]))
+
+
+def worst_inflow(inflow: TunnelInflow, span: Span) -> float:
+    """The most flow for each metre, in m²/s, of any REACH metres of wall whose middle lies in a range of chainage."""
+    middles = np.r_[span, inflow.chainage[_in_reach(inflow.chainage, span)]]
+    worst = inflow.worst_reach
+    middles = np.r_[middles, (worst.start + worst.end) / 2][: len(middles) + bool(_in_reach(np.mean(worst[:2]), span))]
+    found = [0.0]
+    for first, last in inflow.bore.dug_in_ground:
+        length = min(REACH, last - first)
+        starts = np.clip(middles[_in_reach(middles, (first, last))] - length / 2, first, last - length)
+        found += ((inflow.wall_up_to(starts + length) - inflow.wall_up_to(starts)) / length).tolist()
+    return max(found, key=abs)
+
+
+def highest_pressure(inflow: TunnelInflow, pressures: Floats, span: Span) -> float:
+    """Of some `pressures` along the tunnel, in the dug part of a range of chainage. It is zero if there are none."""
+    return float(np.nanmax(pressures[_in_reach(inflow.chainage, span) & np.isfinite(inflow.profile)], initial=0))
+
+
+class ReachResult(NamedTuple):
+    """Flows are in m³/s into the tunnel, or m²/s for each metre, and pressures in metres of water."""
+
+    reach: Reach
+    """Its dug part."""
+    inflow: float
+    """With that of the face, if that stands in it."""
+    worst_inflow: float
+    lining_pressure: float | None
+    ring_pressure: float | None
+    """The highest of each, or None where there is no lining or no ring."""
+
+    def as_json(self) -> dict[str, Any]:
+        reach = self.reach
+        built = {"ring": reach.ring, "lining": reach.lining}
+        sizes = {f"{name}_thickness": part.thickness if part else None for name, part in built.items()}
+        results = {key: value for key, value in self._asdict().items() if key != "reach"}
+        return {"start": reach.start, "end": reach.end, "faults": list(reach.faults)} | sizes | results
+
+
+def reach_results(inflow: TunnelInflow) -> list[ReachResult]:
+    """For all that is dug, in order of chainage."""
+    bore, found = inflow.bore, []
+    for whole in reaches_of(bore.site, bore.tunnel, [end for span in bore.lined for end in span]):
+        for reach in (part for span in bore.dug_in_ground if (part := whole.part(*span)).length > 1e-6):
+            lined = reach.lining and any(first < np.mean(reach.span) < last for first, last in bore.lined)
+            found.append(
+                ReachResult(
+                    reach if lined else reach._replace(lining=None),
+                    inflow.between(*reach.span),
+                    worst_inflow(inflow, reach.span),
+                    highest_pressure(inflow, inflow.lining, reach.span) if lined else None,
+                    highest_pressure(inflow, inflow.ring, reach.span) if reach.ring else None,
+                )
+            )
+    return found
