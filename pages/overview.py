@@ -81,6 +81,10 @@ if modelled and solution:
     findings = Findings(solution, story.best_estimates(stage, inverted, Estimator(context).cached(stage)))
     answer.markdown(f"**{plain(story.answer(modelled, findings.summary(units), inverted is not None))}**")
     figures = story.headline(findings.key_figures(units), inverted)
+    for table in findings.leading_tables:
+        st.subheader(plain(table.title))
+        st.caption(f"As solved on this mesh. {table.note}")
+        show_table(table.frame, table.title, formats=table.formats)
 elif inverted:
     answer.markdown(f"**{plain(inverted.summary)}**")
 if not solution:

@@ -47,9 +47,9 @@ class SamplingGrid:
     def of(cls, site: Site) -> "SamplingGrid":
         """Finest near the site's structures, and at the edges of its zones and waters."""
         details = [_ground_detail(site), *(structure.detail() for structure in structures_of(site))]
-        floor, dug = site.domain.bottom, being_dug(site)
+        floor, face = site.domain.bottom, next((each.face for each in details if each.face is not None), None)
         levels = np.array([z for detail in details for z in detail.z])
-        plan, face = _columns(site, details, level_rows=bool(levels.size)), dug.face if dug else None
+        plan = _columns(site, details, level_rows=bool(levels.size))
         if not levels.size:
             return cls(plan, 1 - np.linspace(1, 0, 30) ** 1.3, floor, face=face)
         roof = float(layout.surface(site, *plan.T).max())

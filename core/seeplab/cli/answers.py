@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from seeplab.cli.terminal import Printout, grid
@@ -70,10 +70,28 @@ def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printou
         grid(["Into the ground", "m³/s", "m³/d"], [(name, q, q * DAY) for name, q in solved.flows.items()]),
         grid(["Borehole", "Level (m)"], levels),
         grid(["Result", "Value"], [(c.label, "not applicable" if math.isnan(v) else v) for c, v in results.items()]),
-        *_warned(warnings),
     ]
+    if tunnels := dict(_tunnels(solved)):
+        data["tunnels"] = {name: each.data for name, each in tunnels.items()}
+        details += [text for each in tunnels.values() for text in (each.summary, *each.details)]
+    details += _warned(warnings)
     summary = f"Solved on {solved.nodes:,} nodes. The water budget closes to {solved.balance_error:.0e} of the inflow."
     return Printout(data, summary, details)
+
+
+def _tunnels(solved: Solution) -> Iterator[tuple[str, Printout]]:
+    """Each tunnel's sentences and its table by reach. The object is in SI units, like the flows."""
+    for tunnel in solved.site.all_tunnels:
+        from seeplab.figures.reaches import headline, reach_rows
+        from seeplab.results.reaches import reach_results
+        from seeplab.results.tunnels import inflow
+
+        results = reach_results(own := inflow(solved, tunnel.name))
+        rows, summary = reach_rows(results), headline(own)
+        data = {"summary": summary, "inflow": own.total, "worst_reach": own.worst_reach._asdict()}
+        cells = [["–" if isinstance(cell, float) and math.isnan(cell) else cell for cell in row.values()] for row in rows]
+        tables = [grid(list(rows[0]), cells)] if rows else []
+        yield tunnel.name, Printout(data | {"reaches": [each.as_json() for each in results]}, summary, tables)
 
 
 def history(run: History, warnings: Sequence[str] | None = None) -> Printout:

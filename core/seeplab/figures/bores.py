@@ -17,7 +17,7 @@ from seeplab.figures.drawing.shapes import INK, PAPER, Item, Shape, Style, polyl
 from seeplab.geometry.cuts import axes_in
 from seeplab.geometry.solids import Convex, Solid
 from seeplab.site.base import Span
-from seeplab.site.bores import Bore
+from seeplab.site.bores import Bore, in_spans
 from seeplab.site.reaches import reaches_of
 
 if TYPE_CHECKING:
@@ -38,6 +38,16 @@ class Shell(NamedTuple):
     style: Style
     pixels: float
     """Its width as a bold line."""
+
+
+def _joined(shells: list[Shell]) -> list[Shell]:
+    """Neighbours that are alike, as one."""
+    found: list[Shell] = []
+    for shell in shells:
+        if found and found[-1][1:] == shell[1:] and found[-1].span[1] == shell.span[0]:
+            shell = shell._replace(span=(found.pop().span[0], shell.span[1]))
+        found.append(shell)
+    return found
 
 
 def outline(bore: Bore, thickness: float) -> Floats:
@@ -69,19 +79,18 @@ class BoreDrawing:
         """From the outside in."""
         bore, styles = self.bore, fields.material_styles(self.bore.site)
         rings, linings, openings = [], [], []
-        for reach in reaches_of(bore.site, bore.tunnel):
+        for reach in reaches_of(bore.site, bore.tunnel, [end for span in (*bore.dug, *bore.lined) for end in span]):
+            middle = (reach.start + reach.end) / 2
             lining = reach.lining.thickness if reach.lining else 0.0
             if reach.ring:
                 rings.append(Shell(reach.span, lining + reach.ring.thickness, styles[reach.ring.material], 13))
-            if reach.lining and reach.start < bore.lined_to:
+            if reach.lining and in_spans(bore.lined, middle):
                 style = styles[reach.lining.material]
                 drained = replace(style, name=f"{style.name}, drained", fill="#2a9d8f")
-                span = reach.start, min(reach.end, bore.lined_to)
-                linings.append(Shell(span, lining, drained if reach.lining.drained else style, 8))
-        for start, end in bore.buried:
-            openings += [Shell((max(start, bore.face), end), 0, UNDUG, 1.6)] * (bore.face < end)
-            openings += [Shell((start, min(end, bore.face)), 0, self.opening, 2.5)] * (start < bore.face)
-        return rings + linings + openings
+                linings.append(Shell(reach.span, lining, drained if reach.lining.drained else style, 8))
+            style, pixels = (self.opening, 2.5) if in_spans(bore.dug, middle) else (UNDUG, 1.6)
+            openings.append(Shell(reach.span, 0, style, pixels))
+        return [shell for own in (rings, linings, openings) for shell in _joined(own)]
 
     def is_thin(self, width: float) -> bool:
         """Whether it is too thin to draw to scale in a picture that is this many metres wide."""

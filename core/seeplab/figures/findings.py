@@ -15,7 +15,7 @@ from seeplab.figures.kinds import depictions
 from seeplab.figures.kinds.base import StructureFindings
 from seeplab.figures.story import BestEstimate, KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, NIL, DisplayUnits, level, number, time_unit
-from seeplab.figures.topics import FLOW, MainResult, Topic, budget_name
+from seeplab.figures.topics import FLOW, MainResult, ResultTable, Topic, budget_name
 from seeplab.results import conduits, sections
 from seeplab.results.excavation import excavations
 from seeplab.results.solution import Solution
@@ -47,6 +47,10 @@ class Findings:
     @property
     def topics(self) -> list[Topic]:
         return [topic for each in self.structures for topic in each.topics()]
+
+    @property
+    def leading_tables(self) -> list[ResultTable]:
+        return [table for each in self.structures for table in each.leading_tables() if table.frame is not None]
 
     @property
     def warnings(self) -> list[str]:

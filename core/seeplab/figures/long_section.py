@@ -17,7 +17,7 @@ from seeplab.geometry.polylines import chainages
 from seeplab.results.solution import Solution
 from seeplab.results.tunnels import TunnelInflow
 from seeplab.site.bores import Bore
-from seeplab.site.reaches import fault_crossings
+from seeplab.site.reaches import fault_crossings, open_faces
 from seeplab.units import DAY
 
 WIDTH = 860
@@ -74,8 +74,8 @@ def _profile(bore: Bore, title: str, quantity: str, values: Floats, items: list[
         rectangle((each.start, each.end), span, Style(fill=colours[each.fault.material], opacity=0.22), each.fault.name)
         for each in fault_crossings(bore.site, bore)
     ]
-    if bore.face < bore.buried[-1][1]:
-        behind += [polyline(bore.face, span, Style(stroke=MUTED, dashed=True)), Label("Face", (bore.face, 0), side=1, lift=12)]
+    for face in open_faces(bore):
+        behind += [polyline(face, span, Style(stroke=MUTED, dashed=True)), Label("Face", (face, 0), side=1, lift=12)]
     frame = replace(_frame(bore, title, ChartAxis(quantity, span), 130), is_drawing=False)
     return chart(frame, behind + items)
 

@@ -159,13 +159,24 @@ TUNNEL = {
     "y": Key("Axis at y", "m"),
     "z": Key("Axis at z", "m"),
     "radius": RADIUS,
-    "face": Key("Face at x", "m"),
+    "shape": Key("Section"),
+    "start_chainage": Key("Chainage of the first point", "m", optional=True),
+    "face": Key("Face at the chainage", "m", absent="Finished"),
+    "level": Key("Full up to", "m"),
     "step": Key("Advance between records", "m"),
 }
-GROUT = {
+ALIGNMENT = {"chainage": Key("Chainage", "m")} | {axis: Key(axis, "m") for axis in "xyz"}
+LINING = {
+    "chainage": Key("Chainage", "m", span=True),
     "material": MATERIAL,
     "thickness": Key("Thickness", "m"),
-    "x": Key("Grouted over x", "m", span=True),
+    "drained": Key("Drained"),
+    "back_pressure": Key("Back pressure of the drains", "m", optional=True),
+}
+GROUT = {
+    "chainage": Key("Chainage", "m", span=True),
+    "material": MATERIAL,
+    "thickness": Key("Thickness", "m"),
     "fault": Key("Round the fault"),
     "advance": Key("Advance before and behind the fault", "m"),
 }
@@ -184,7 +195,7 @@ READINGS = {
     "date": Key("Date"),
     "time": Key("Time", "d"),
     "face": Key("Face at", "m"),
-    "chainage": _range("Chainage"),
+    "chainage": Key("Reach", "m", span=True),
     "level": Key("Level", "m"),
     "sd": Key("Its standard deviation", "m"),
     "flow": Key("Outflow", "m³/d"),

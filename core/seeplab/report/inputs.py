@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from seeplab.figures.theme import DisplayUnits
+from seeplab.geometry.polylines import chainages
 from seeplab.geometry.surfaces import SpotLevels, Terrain
 from seeplab.report import fields
 from seeplab.report.blocks import Block, Heading, Listing
 from seeplab.report.stated import Entry, Key, by_row, entry, format_number, format_value, particulars
 from seeplab.rounded import Rounded
-from seeplab.site import alignments, layout
 from seeplab.site.advance import Advance
+from seeplab.site import alignments
+from seeplab.site.bores import bore_of
 from seeplab.site.contacts import log_readings
 from seeplab.site.factors import factors
 from seeplab.site.files import AnyProject, as_data
@@ -26,7 +28,7 @@ from seeplab.site.named_files import surveys
 from seeplab.site.plan import Reading
 from seeplab.site.project import Project
 from seeplab.site.site import Transient
-from seeplab.site.structures import Curtain
+from seeplab.site.structures import Curtain, Tunnel
 from seeplab.site.targets import value_at
 from seeplab.units import DAY, SIZE
 
@@ -124,8 +126,8 @@ def _boundaries(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     ]
     if project.domain.confined:
         note = "Each water is a fixed head. All other faces are closed, the ground too."
-    elif project.tunnel:
-        note = "Each water is a fixed head. All other faces are closed, but for the tunnel, which is at zero pressure."
+    elif project.saturated:
+        note = "Each water is a fixed head. The ground stays saturated, and all other outer faces are closed."
     else:
         note = (
             "Each water is a fixed head at and below its level. One on the ground fills the lower ground that it "
@@ -188,15 +190,26 @@ def _structures(project: Project, units: DisplayUnits) -> Iterator[Listing]:
     yield from _listed(
         "Galleries", map(entry, project.galleries), fields.GALLERIES, units, "They are at zero pressure."
     )
-    if tunnel := project.tunnel:
-        yield Listing(
-            "Tunnel",
-            particulars(entry(tunnel, grout=None), fields.TUNNEL, units),
-            "It is dug along x from the lower end.",
-        )
-        if tunnel.grout:
-            grout = entry(tunnel.grout, x=layout.grouted_reach(project))
-            yield Listing("Grout ring", particulars(grout, fields.GROUT, units))
+    for tunnel in project.all_tunnels:
+        yield from _tunnel(project, tunnel, units)
+
+
+def _tunnel(project: Project, tunnel: Tunnel, units: DisplayUnits) -> Iterator[Listing]:
+    """With the chainages that its rings and linings leave to be worked out."""
+    bore, several = bore_of(project, tunnel), len(project.all_tunnels) > 1
+    title, whose = (f"The tunnel “{tunnel.name}”", f" of “{tunnel.name}”") if several else ("Tunnel", "")
+    own = entry(tunnel, grout=None, rings=(), lining=None, linings=(), points=None)
+    note = "Chainage runs along the axis in space." if tunnel.points else "It is dug along x, and its chainage is x."
+    yield Listing(title, particulars(own, fields.TUNNEL, units), note)
+    if tunnel.points:
+        points = np.column_stack([bore.start + chainages(np.array(tunnel.points)), tunnel.points])
+        rows = [Entry(None, dict(zip(fields.ALIGNMENT, row, strict=True))) for row in points.tolist()]
+        yield from _listed(f"Alignment{whose}", rows, fields.ALIGNMENT, units)
+    note = "Where two overlap, the later counts."
+    rings = [entry(each.part, x=None, chainage=(each.start, each.end)) for each in bore.rings]
+    yield from _listed(f"Grout rings{whose}", rings, fields.GROUT, units, note * (len(rings) > 1))
+    linings = [entry(each.part, chainage=(each.start, each.end)) for each in bore.linings]
+    yield from _listed(f"Linings{whose}", linings, fields.LINING, units, note * (len(linings) > 1))
 
 
 def _stages(project: Project, units: DisplayUnits) -> Iterator[Listing]:

@@ -127,7 +127,8 @@ class TunnelInflow:
         """Through each metre of wall, and NaN where there is none."""
         return self._wall.flows / np.where(self._lengths > 0, self._lengths, np.nan)
 
-    def _wall_up_to(self, chainage: Floats | float) -> Floats:
+    def wall_up_to(self, chainage: Floats | float) -> Floats:
+        """Through the wall, without any face, from the start up to each chainage."""
         return np.asarray(np.interp(chainage, self._wall.limits, np.r_[0, np.cumsum(self._wall.flows)]))
 
     @overload
@@ -136,7 +137,7 @@ class TunnelInflow:
     def between(self, start: Floats | float, end: Floats) -> Floats: ...
     def between(self, start: Floats | float, end: Floats | float) -> Floats | float:
         """Through the wall from one chainage to another. A face counts with the wall that leads up to it."""
-        found = self._wall_up_to(end) - self._wall_up_to(start)
+        found = self.wall_up_to(end) - self.wall_up_to(start)
         for face, flow in self._wall.faces:
             behind = face + (-10 if in_spans(self.bore.dug, face - 10 * TOUCH) else 10) * TOUCH
             found = found + flow * (np.less(start, behind) & np.greater(end, behind))
@@ -159,7 +160,7 @@ class TunnelInflow:
             last = min(last, float(limits[-1]))
             length = min(REACH, last - first)
             starts = np.clip(np.r_[limits, limits - length], first, last - length)
-            inflows = (self._wall_up_to(starts + length) - self._wall_up_to(starts)) / length
+            inflows = (self.wall_up_to(starts + length) - self.wall_up_to(starts)) / length
             worst = abs(inflows).argmax()
             found.insert(0, WettestReach(float(starts[worst]), float(starts[worst] + length), float(inflows[worst])))
         return max(found, key=lambda reach: abs(reach.per_metre))
@@ -196,7 +197,8 @@ class TunnelInflow:
     @property
     def ring(self) -> Floats:
         """The mean round the ring's outer face, and NaN where there is no ring."""
-        return np.where(stretch_at(self.bore.rings, self.chainage) >= 0, self._wall.pressures[1], np.nan)
+        radii = self.bore.radii(self.chainage)
+        return np.where(radii.grouted > radii.excavated, self._wall.pressures[1], np.nan)
 
     def _highest(self, pressures: Floats) -> float:
         return float(np.nanmax(pressures[in_spans(self.bore.dug_in_ground, self.chainage)], initial=0))

@@ -24,14 +24,33 @@ from seeplab.units import DAY
 def site_for(project: Project, stage: str, face: float | None = None) -> Site:
     """One stage, with the face at another position if one is given."""
     site = project.site(stage)
-    return site if face is None or (dug := being_dug(site)) is None else dug.dug_to(face)
+    return site if face is None or (dug := being_dug(site, project)) is None else dug.dug_to(face)
 
 
 def faces(project: Project) -> tuple[float | None, ...]:
     """The face position of each record of a case. A site in which nothing is dug has one record, with none."""
     if (dug := being_dug(project)) is None:
         return (None,)
-    return dug.faces({reading.face for reading in project.readings if reading.face is not None})
+    staged = _stages_with_a_face(project)
+    read = {each.face for each in project.readings if each.stage in staged and each.chainage is None}
+    return dug.faces({face for face in read if face is not None}) if staged else (None,)
+
+
+def _stages_with_a_face(project: Project) -> set[str]:
+    """Those whose face differs from record to record. In an excavation it moves by itself."""
+    sites = {name: project.site(name) for name in project.stage_names}
+    moving = {name for name, site in sites.items() if getattr(site.transient, "advance", None)}
+    return {name for name, site in sites.items() if being_dug(site, project) and name not in moving}
+
+
+def in_each_record(project: Project, probes: Sequence[Probe]) -> tuple[Probe, ...]:
+    """The probes at each of the `faces` in turn. The inflow of one reach stays with the face at which it was read."""
+    staged = _stages_with_a_face(project)
+    return tuple(
+        replace(probe, face=face) if probe.stage in staged and probe.chainage is None else probe
+        for face in faces(project)
+        for probe in probes
+    )
 
 
 def record_inputs(project: Project, face: float | None) -> dict[Column, float]:
@@ -70,6 +89,7 @@ def _of_reach(output: Column, chainage: Span | None) -> Column:
 def _placed(output: Column, probe: Probe) -> Column:
     """The table's column for a probe. Away from the natural stage, its name and its id say where and when."""
     notes = [probe.stage] * (probe.stage != NATURAL) + ([] if probe.time is None else [_moment(probe.time)])
+    notes += [f"face at {probe.face:g} m"] if probe.chainage and probe.face is not None else []
     return replace(output, name=", ".join([output.name, *notes]), id="@".join([output.id, *notes]))
 
 
@@ -122,7 +142,8 @@ def recorded(project: Project) -> dict[Column, Probe]:
     A later stage comes first. With no readings to fit, its leading key figure is the table's main output.
     """
     readings = all_readings(project)
-    read = [replace(probe_of(readings[row]), face=None) for row in sorted(set(_stand_ins(readings)))]
+    read = [probe_of(readings[row]) for row in sorted(set(_stand_ins(readings)))]
+    read = [probe if probe.chainage else replace(probe, face=None) for probe in read]
     stages = [*_later_stages(project, read), NATURAL]
     whole = {Probe(output.id, stage): output for stage in stages for output in declared(project.site(stage))}
     probes = list(dict.fromkeys([*whole, *read]))
@@ -160,7 +181,7 @@ def observations(project: Project) -> tuple[Observation, ...]:
             value, sd = reading.level, reading.sd
         else:
             value, sd = project.domain.bottom if column.dry_below is None else column.dry_below, reading.sd
-        name = column.name if reading.face is None else f"{column.name}, face at {reading.face:g} m"
+        name = column.name if reading.face is None or reading.chainage else f"{column.name}, face at {reading.face:g} m"
         seen[name] += 1
         name += f" ({seen[name]})" if seen[name] > 1 else ""
         found.append(

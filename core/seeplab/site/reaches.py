@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from seeplab.site.base import Span
 from seeplab.site.bores import Bore, Stretch, bore_of
 from seeplab.site.geology import Fault
+from seeplab.site.project import Project
 from seeplab.site.site import Site
 from seeplab.site.structures import Grout, Lining, Tunnel
 
@@ -50,6 +51,28 @@ def fault_crossings(site: Site, bore: Bore) -> list[FaultCrossing]:
     """In order of chainage."""
     found = [FaultCrossing(*span, fault) for fault in site.faults for span in bore.crossings(fault)]
     return sorted(found, key=lambda each: (each.start, each.end, each.fault.name))
+
+
+def open_faces(bore: Bore) -> list[float]:
+    """The chainages at which the digging stops inside the ground."""
+    ends = [end for span in bore.dug for end in span]
+    return [end for end in ends if any(first + 1e-3 < end < last - 1e-3 for first, last in bore.buried)]
+
+
+def advancing(site: Site) -> Tunnel | None:
+    """The tunnel whose face a study moves, and which the `face` of a reading is of.
+
+    It is one that was read at a face, or else one with a `step`, or else one that is not finished, or the longest.
+    """
+    if len(site.all_tunnels) < 2:
+        return next(iter(site.all_tunnels), None)
+    read = {each.of for each in site.readings if each.face is not None} if isinstance(site, Project) else set()
+
+    def rank(tunnel: Tunnel) -> tuple[bool, bool, bool, float, str]:
+        bore = bore_of(site, tunnel)
+        return tunnel.name not in read, not tunnel.step, tunnel.face is None, round(bore.start - bore.end, 3), tunnel.name
+
+    return min(site.all_tunnels, key=rank)
 
 
 def _cut(span: Span, at: Iterable[float]) -> list[Span]:

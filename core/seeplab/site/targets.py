@@ -92,9 +92,16 @@ def _moved(old: Any, value: float, key: str | int) -> Any:
     return tuple(max(v, 0.0) if key == "reach" else v for v in moved)
 
 
+def _is_face_of_finished_tunnel(model: BaseModel, target: str) -> bool:
+    """It is left out, and so is no number, but it can be given one."""
+    structures = getattr(model, "structures", ()) if target.endswith(".face") else ()
+    return any(target == f"{each.path}.face" and getattr(each.part, "face", 0) is None for each in structures)
+
+
 def with_value(model: Model, target: str, value: float) -> Model:
     """A copy with the SI `value` at `target`, rounded like a parsed quantity so that equal cases share their cache."""
-    value_at(model, target)
+    if not _is_face_of_finished_tunnel(model, target):
+        value_at(model, target)
     return _replaced(model, target, float(f"{value:.12g}"))
 
 

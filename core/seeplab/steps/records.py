@@ -70,12 +70,9 @@ def cases(context: Context) -> "pd.DataFrame":
 
 def _cases(context: Context) -> list[Case]:
     project, names = context.modelled, [column.name for column in columns(context)]
-    probes, varied = records.recorded(project).values(), factors(project)
+    probes, varied = list(records.recorded(project).values()), factors(project)
     variants = [case(project, dict(zip(names, row, strict=True)), varied) for row in case_values(context)]
-    return [
-        Case(variant, tuple(replace(probe, face=face) for face in records.faces(variant) for probe in probes))
-        for variant in variants
-    ]
+    return [Case(variant, records.in_each_record(variant, probes)) for variant in variants]
 
 
 def cached_cases(context: Context) -> list[bool]:

@@ -12,7 +12,7 @@ from seeplab.figures.drawing.bodies import Body
 from seeplab.figures.drawing.shapes import Item, Style
 from seeplab.figures.field import material_styles
 from seeplab.figures.theme import DisplayUnits
-from seeplab.figures.topics import MainResult, Topic
+from seeplab.figures.topics import MainResult, ResultTable, Topic
 from seeplab.geometry.polylines import chainages, points_at
 from seeplab.site.site import Site
 
@@ -49,6 +49,10 @@ class StructureFindings:
         return ()
 
     def topics(self) -> Iterable[Topic]:
+        return ()
+
+    def leading_tables(self) -> Iterable[ResultTable]:
+        """The few of its topics' tables that belong on the Overview too."""
         return ()
 
 

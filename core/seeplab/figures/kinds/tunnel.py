@@ -26,6 +26,7 @@ from seeplab.results.reaches import reach_results
 from seeplab.results.undisturbed import undisturbed
 from seeplab.site import layout
 from seeplab.site.bores import Bore, bore_of
+from seeplab.site.reaches import open_faces
 from seeplab.site.structures import Tunnel
 from seeplab.units import DAY
 
@@ -64,7 +65,7 @@ class InflowFindings(StructureFindings):
         worst = inflow.worst_reach
         about = f"The inflow for each metre at {chainage_text(worst.start, worst.end)}, where it is highest."
         yield MainResult(own("worst_inflow"), "In the worst reach", worst.per_metre * DAY, PER_METRE, about)
-        if any(end < inflow.bore.buried[-1][1] for _, end in inflow.bore.dug_in_ground):
+        if open_faces(inflow.bore):
             about = "The face and the last 10 m of wall."
             yield MainResult(own("inflow_near_face"), "Inflow near the face", inflow.near_face * DAY, "m³/d", about)
         if inflow.ring_pressure:
@@ -92,7 +93,7 @@ class InflowFindings(StructureFindings):
         for inflow in self.inflows:
             yield Topic(budget_name(inflow.bore.part.name), partial(self._rows, inflow))
 
-    def reach_tables(self) -> Iterator[ResultTable]:
+    def leading_tables(self) -> Iterator[ResultTable]:
         return (self._reach_table(each) for each in self.inflows if not self.solution.site.in_rings)
 
     def _reach_table(self, inflow: tunnels.TunnelInflow) -> ResultTable:
@@ -304,7 +305,6 @@ class TunnelDepiction(Depiction[Tunnel]):
     def in_space(self) -> Iterator[Body]:
         yield from self._drawing.in_space()
         bore, lift = self.bore, np.array([0, 0, 2.2 * self.part.radius])
-        if bore.face < bore.buried[-1][1] or not self.part.points:
-            yield Label(f"{budget_name(self.name)} face", tuple(bore.at([bore.face])[0] + lift))
-        elif len(self.site.all_tunnels) > 1:
+        yield from (Label(f"{budget_name(self.name)} face", tuple(bore.at([face])[0] + lift)) for face in open_faces(bore))
+        if not open_faces(bore) and len(self.site.all_tunnels) > 1:
             yield Label(self.name, tuple(bore.at([self._telling])[0] + lift))

@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 from typing import Any
 
 from seeplab.results.kinds.base import KINDS, StructureKind
+from seeplab.site.reaches import advancing
 from seeplab.site.site import Site
 
 for _module in iter_modules(__path__):
@@ -23,6 +24,7 @@ def structures_of(site: Site) -> list[StructureKind[Any]]:
     return sorted(found, key=lambda each: (each.order, each.name))
 
 
-def being_dug(site: Site) -> StructureKind[Any] | None:
-    """The structure that has a moving face, if there is one."""
-    return next((each for each in structures_of(site) if each.face is not None), None)
+def being_dug(site: Site, project: Site | None = None) -> StructureKind[Any] | None:
+    """The structure whose face a study moves, if the site has it. The site may be one stage of a `project`."""
+    part = advancing(project or site)
+    return next((each for each in structures_of(site) if each.name == part.name), None) if part else None

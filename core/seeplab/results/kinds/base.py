@@ -63,6 +63,8 @@ class Detail(NamedTuple):
     """Coordinates at which the grid gets a whole line of columns."""
     z: Iterable[float] = ()
     """With any elevations, the grid's rows are level. Otherwise they follow the surface."""
+    face: float | None = None
+    """The x of a face with which the grid's columns move."""
 
 
 class StructureKind(Generic[Part]):

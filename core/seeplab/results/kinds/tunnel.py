@@ -1,26 +1,28 @@
-"""A tunnel with its grout ring: the inflow and the ring's load, the ring's sizes, and the positions of the face."""
+"""A tunnel: its inflow, the load on its rings and linings, their sizes, and the positions of the face."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 
 import numpy as np
 
 from seeplab.arrays import Floats
 from seeplab.columns import Column
-from seeplab.results import tunnels
-from seeplab.results.kinds.base import Detail, Load, StructureKind, highest_waters
+from seeplab.results import reaches, tunnel_sliders, tunnels
+from seeplab.results.kinds.base import Detail, Load, Ring, StructureKind, highest_waters
 from seeplab.results.output import Output, outflow_id
 from seeplab.results.solution import Solution
 from seeplab.site import layout
+from seeplab.site.base import Span
 from seeplab.site.bores import Bore, bore_of
 from seeplab.site.design_variables import DESIGN, DesignVariable, linear_variable
 from seeplab.site.factors import factors
 from seeplab.site.project import Project
+from seeplab.site.reaches import reaches_of
 from seeplab.site.site import Site
 from seeplab.site.structures import Tunnel
-from seeplab.site.targets import value_at, with_value
+from seeplab.site.targets import value_at, with_unchecked_values
 
 _IN_RING = "the face is in the grout ring"
 _RADII = np.outer([-1, 1], [0, 0.4, 0.7, 0.9, 1.02, 1.2, 1.45, 1.75, 2.1, 2.6, 3.3, 4.2]).ravel()
@@ -38,6 +40,20 @@ class TunnelKind(StructureKind[Tunnel]):
     def _reader(self, attribute: str) -> Callable[[Solution], float | None]:
         return lambda solution: attrgetter(attribute)(tunnels.inflow(solution, self.name))
 
+    def _inflow(self, solution: Solution, span: Span) -> float:
+        return tunnels.inflow(solution, self.name).between(*span)
+
+    def _worst_inflow(self, solution: Solution, span: Span) -> float:
+        return abs(reaches.worst_inflow(tunnels.inflow(solution, self.name), span))
+
+    def _pressure(self, on: str, solution: Solution, span: Span) -> float:
+        inflow = tunnels.inflow(solution, self.name)
+        return reaches.highest_pressure(inflow, getattr(inflow, on), span)
+
+    def _spans(self) -> list[Span]:
+        """The reaches of which any may have the highest value. On the mesh of rings it is taken as one."""
+        return [] if self.site.in_rings else [reach.span for reach in reaches_of(self.site, self.part)]
+
     def outputs(self) -> Iterator[Output]:
         """Each of `[[tunnels]]` has its name in the ids and the names of its outputs."""
         for output in self._outputs():
@@ -49,19 +65,31 @@ class TunnelKind(StructureKind[Tunnel]):
     def _outputs(self) -> Iterator[Output]:
         """With a ring, its own inflow and load take the place of the mean inflow among the key figures and checks."""
         bare, read = not self.part.all_rings, self._reader
+        mean = bare or bool(self.part.rings)  # with rings by reach, the mean is that of the whole tunnel
+        whole = bool(self.part.points or self.part.rings or self.part.all_linings)  # else it is one short reach
         yield Output(
             "inflow_per_metre",
             "Inflow per metre dug",
             PER_METRE,
             "flow",
             read("per_metre"),
-            rank=25 if bare else None,
-            limits=("inflow",) if bare else (),
+            rank=25 if mean else None,
+            limits=("inflow",) if mean else (),
             main=self.part is self.site.all_tunnels[0],
         )
-        yield Output(outflow_id(self.name), "Inflow", "m³/d", "flow", read("total"), rank=23, predicted=True)
         yield Output(
-            "inflow_near_face", "Inflow near the face", "m³/d", "flow", read("near_face"), rank=24 if bare else None
+            outflow_id(self.name),
+            "Inflow",
+            "m³/d",
+            "flow",
+            read("total"),
+            rank=19 if whole else 23,
+            limits=("excavation_inflow",) if whole else (),
+            predicted=True,
+            read_reach=self._inflow,
+        )
+        yield Output(
+            "inflow_near_face", "Inflow near the face", "m³/d", "flow", read("near_face"), rank=24 if bare and not whole else None
         )
         yield Output(
             "worst_inflow",
@@ -71,6 +99,8 @@ class TunnelKind(StructureKind[Tunnel]):
             read("worst_reach.per_metre"),
             rank=21,
             limits=("worst_inflow", "inflow"),
+            read_reach=self._worst_inflow,
+            reaches=self._spans,
         )
         if self.part.all_linings:
             yield Output(
@@ -84,6 +114,8 @@ class TunnelKind(StructureKind[Tunnel]):
                 remedy="a drained lining",
                 applies=tunnels.is_lined(self.bore),
                 condition="the face has reached the lined reach",
+                read_reach=partial(self._pressure, "lining"),
+                reaches=self._spans,
             )
         if bare:
             return
@@ -93,9 +125,9 @@ class TunnelKind(StructureKind[Tunnel]):
             PER_METRE,
             "flow",
             read("grouted"),
-            rank=20,
-            limits=("inflow",),
-            predicted=True,
+            rank=None if self.part.rings else 20,
+            limits=() if self.part.rings else ("inflow",),
+            predicted=not self.part.rings,
             applies=tunnels.face_is_in_ring(self.bore),
             condition=_IN_RING,
         )
@@ -110,6 +142,8 @@ class TunnelKind(StructureKind[Tunnel]):
             remedy="a more pervious ring",
             applies=tunnels.face_is_at_ring(self.bore),
             condition=_IN_RING,
+            read_reach=partial(self._pressure, "ring"),
+            reaches=self._spans,
         )
 
     def mesh_profile(self, solution: Solution) -> tuple[Floats, Floats]:
@@ -126,37 +160,62 @@ class TunnelKind(StructureKind[Tunnel]):
         return layout.ground(self.site.domain, *self._axis.T[:2])
 
     def variables(self, project: Project) -> Iterator[DesignVariable]:
-        """A size of the ring that is a factor is previewed over the factor's range."""
-        tunnel, domain, shortest, (start, end) = (
-            self.part,
-            self.site.domain,
-            self.site,
-            (self.bore.start, self.bore.end),
-        )
-        if grout := tunnel.grout:
-            ranges, room = {factor.target: factor.column.bounds for factor in factors(project)}, np.inf
-            if self.site.in_rings:
-                _, y, z = self.bore.line[0]
-                room = min(y - domain.y[0], domain.y[1] - y, z - domain.bottom, self._ground_over_axis.min() - z)
-            sizes = {
-                "thickness": ("Ring thickness", grout.thickness, 0.2 * grout.thickness, 0.9 * (room - tunnel.radius))
-            }
-            if grout.advance is not None:
-                sizes["advance"] = ("Advance grouting length", grout.advance, 0, end - start)
-            for key, (name, base, least, most) in sizes.items():
-                target, usual = f"{self.path}.grout.{key}", base or 4 * tunnel.radius
-                low, high = ranges.get(target) or (0.4 * base, min(2 * usual, most))
-                shortest = with_value(shortest, target, low)
-                track = min(least, low), max(min(2.4 * usual, most), high)
-                yield linear_variable(name, target, DESIGN, base, track, (low, high), grout_sign=1)
-            yield self.grout_variable(grout.material)
-        if tunnel.face is None:
+        """Where the site has several tunnels, each variable bears the name of its own."""
+        for variable in self._variables(project):
+            yield self._named(variable) if variable.target.startswith(self.path) else variable
+
+    def _named(self, variable: DesignVariable) -> DesignVariable:
+        return variable if self.alone else replace(variable, name=f"{self.name}: {variable.name[0].lower()}{variable.name[1:]}")
+
+    def _variables(self, project: Project) -> Iterator[DesignVariable]:
+        single = list(self._sizes_of_one_ring(project))
+        grouts = [self.grout_variable(name) for name in sorted({ring.material for ring in self.part.all_rings.values()})]
+        if self.site.in_rings:
+            yield from (*single, *grouts, self._face_in_ring(single))
             return
-        rim, ringed = (end - start) / 20, shortest.all_tunnels[self.site.all_tunnels.index(tunnel)]
-        low, high = bore_of(shortest, ringed).grouted_reach or (start + 4 * rim, end - 4 * rim)
-        # The inflow jumps as the face enters or leaves the ring, so the preview keeps well inside the shortest one.
-        track, sampled = (start + rim, end - rim), (low + 2 * tunnel.radius, high - tunnel.radius)
-        yield linear_variable("Face position", f"{self.path}.face", DESIGN, tunnel.face, track, sampled)
+        yield tunnel_sliders.face_position(self.bore, self.path)
+        yield from (*single, *(ring.variable for ring in self._rings()), *tunnel_sliders.sizes(self.bore, self.path))
+        sealed = sorted({lining.material for lining in self.part.all_linings.values() if not lining.drained})
+        yield from (*grouts, *map(self.grout_variable, sealed))
+
+    def _sizes_of_one_ring(self, project: Project) -> Iterator[DesignVariable]:
+        """Of a tunnel whose only ring is `grout`. A size that is a factor is previewed over the factor's range."""
+        tunnel, domain, grout = self.part, self.site.domain, self.part.grout
+        if grout is None or self._is_by_reach:
+            return
+        ranges, room = {factor.target: factor.column.bounds for factor in factors(project)}, np.inf
+        if self.site.in_rings:
+            _, y, z = self.bore.line[0]
+            room = min(y - domain.y[0], domain.y[1] - y, z - domain.bottom, self._ground_over_axis.min() - z)
+        sizes = {"thickness": ("Ring thickness", grout.thickness, 0.2 * grout.thickness, 0.9 * (room - tunnel.radius))}
+        if grout.advance is not None:
+            sizes["advance"] = ("Advance grouting length", grout.advance, 0, self.bore.end - self.bore.start)
+        for key, (name, base, least, most) in sizes.items():
+            target, usual = f"{self.path}.grout.{key}", base or 4 * tunnel.radius
+            low, high = ranges.get(target) or (0.4 * base, min(2 * usual, most))
+            track = min(least, low), max(min(2.4 * usual, most), high)
+            yield linear_variable(name, target, DESIGN, base, track, (low, high), grout_sign=1)
+
+    def _face_in_ring(self, sizes: Sequence[DesignVariable]) -> DesignVariable:
+        """The inflow jumps as the face enters or leaves the ring, so the preview keeps well inside the shortest one."""
+        start, end, radius = self.bore.start, self.bore.end, self.part.radius
+        shortest = with_unchecked_values(self.site, {each.target: each.sampled[0] for each in sizes})
+        rim = (end - start) / 20
+        low, high = bore_of(shortest, shortest.all_tunnels[0]).grouted_reach or (start + 4 * rim, end - 4 * rim)
+        track, sampled = (start + rim, end - rim), (low + 2 * radius, high - radius)
+        return linear_variable("Face position", f"{self.path}.face", DESIGN, self.face, track, sampled)
+
+    @property
+    def _is_by_reach(self) -> bool:
+        return any(tunnel.rings for tunnel in self.site.all_tunnels)
+
+    def _rings(self) -> Iterator[Ring]:
+        for own in tunnel_sliders.by_entry(self.bore.rings) if self._is_by_reach else ():
+            variable, radius = tunnel_sliders.ring_thickness(self.bore, self.path, own), self.bore.radii((own[0].start + own[0].end) / 2).excavated
+            yield Ring(variable, float(radius), outflow_id(self.name), (own[0].start, own[0].end))
+
+    def rings(self) -> Iterator[Ring]:
+        return (ring._replace(variable=self._named(ring.variable)) for ring in self._rings())
 
     def loads(self) -> Iterator[Load]:
         """A water that keeps all the ground round a tunnel saturated has to stay over the ground."""
@@ -172,6 +231,8 @@ class TunnelKind(StructureKind[Tunnel]):
     def preview_features(self) -> Iterator[float]:
         """How much is dug without a ring, whether the face is in the ring, and how much of each fault is dug."""
         bore = self.bore
+        if not self.site.in_rings:  # its face is never previewed
+            return
         if reach := bore.grouted_reach:
             ringed = float(np.clip(bore.face, *reach)) - reach[0]
             yield 2 * (bore.face - bore.start - ringed) / (bore.end - bore.start)
@@ -182,9 +243,11 @@ class TunnelKind(StructureKind[Tunnel]):
                 yield float(np.clip((bore.face - enter) / (leave - enter), 0, 1))
 
     def detail(self) -> Detail:
+        if not self.site.in_rings:
+            return Detail(points=self.bore.at(np.linspace(self.bore.start, self.bore.end, 120))[:, :2])
         radius, top, (x, y, z) = self.part.radius, float(self._ground_over_axis.max()), self.bore.at([self.face])[0]
         near, deep = radius * _RADII, z - max(top - z, 8 * radius)
-        return Detail(x=x + near, y=y + near, z=[*(z + near), *np.linspace(deep, top, 14)])
+        return Detail(x=x + near, y=y + near, z=[*(z + near), *np.linspace(deep, top, 14)], face=self.face)
 
     @property
     def face(self) -> float:
