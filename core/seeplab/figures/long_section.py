@@ -101,7 +101,7 @@ def pressures(inflow: TunnelInflow) -> dict[Style, Floats]:
 def _pressure_lines(inflow: TunnelInflow) -> Iterator[Item]:
     for style, values in pressures(inflow).items():
         yield from curve(inflow.chainage, values, style)
-    if inflow.lining_pressure:
+    if inflow.lining_pressure and round(inflow.lining_pressure, 2):
         at = float(inflow.chainage[np.nanargmax(inflow.lining)]), inflow.lining_pressure
         yield polyline(*at, replace(_WORST, name="Highest on the lining", fill=INK))
         yield Label(number(at[1], "m"), at, side=1)

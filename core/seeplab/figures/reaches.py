@@ -32,7 +32,7 @@ def worst_sentences(inflow: TunnelInflow) -> Iterator[str]:
         where = f", in {listed([each.fault.name for each in met])}" if met else ""
         most = number(worst.per_metre * DAY, PER_METRE)
         yield f"The worst reach is at {chainage_text(worst.start, worst.end)}{where}, with {most}."
-    if inflow.lining_pressure:
+    if inflow.lining_pressure and round(inflow.lining_pressure, 2):
         at = inflow.chainage[list(inflow.lining).index(inflow.lining_pressure)]
         yield f"The lining carries up to {number(inflow.lining_pressure, 'm')} of water, at {chainage_text(at)}."
 
@@ -58,8 +58,8 @@ def reach_rows(results: list[ReachResult]) -> list[dict[str, str | float]]:
             "Built": _built(each.reach),
             "Inflow (m³/d)": each.inflow * DAY,
             f"Worst 10 m ({PER_METRE})": each.worst_inflow * DAY,
-            "On the lining (m)": each.lining_pressure,
-            "On the ring (m)": each.ring_pressure,
+            "On the lining (m)": each.lining_pressure and round(each.lining_pressure, 2),
+            "On the ring (m)": each.ring_pressure and round(each.ring_pressure, 2),
         }
         for each in results
     ]

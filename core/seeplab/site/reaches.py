@@ -13,6 +13,8 @@ from seeplab.site.structures import Grout, Lining, Tunnel
 
 SHORTEST = 0.5
 """Ends that are nearer to each other than this many metres count as one."""
+_SLIVER = 5.0
+"""A fault's edge that is nearer than this many metres to the end of a ring or a lining starts no reach."""
 _ROUND_A_FAULT = 6
 """A ring or lining of at most this many times the length of a fault is one reach with it."""
 
@@ -98,7 +100,7 @@ def reaches_of(site: Site, tunnel: Tunnel, more: Iterable[float] = ()) -> list[R
     for start, end in (piece for span in bore.buried for piece in _cut(span, built)):
         for fault in crossings:
             if end - start > _ROUND_A_FAULT * (fault.end - fault.start):
-                ends += [place for place in fault[:2] if start < place < end]
+                ends += [place for place in fault[:2] if start + _SLIVER < place < end - _SLIVER]
     found = []
     for start, end in (piece for span in bore.buried for piece in _cut(span, ends)):
         met = (each.fault.name for each in crossings if min(each.end, end) - max(each.start, start) > 1e-6)
