@@ -92,7 +92,8 @@ class OutputEstimate:
         if other.draws is None or not self.applies or (self.computed and not other.computed):
             return self
         ratio = self.computed / other.computed if other.computed else 1.0
-        return replace(other, stage=self.stage, computed=self.computed, draws=ratio * other.draws, time=self.time)
+        lent = replace(self, calibrated=other.calibrated, measured_in=other.measured_in)
+        return replace(lent, draws=ratio * other.draws, reach_shares=other.reach_shares)
 
     def widened(self, relative_sd: float) -> Self:
         """With an independent error on top, such as a preview's."""

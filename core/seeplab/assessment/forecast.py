@@ -1,7 +1,7 @@
 """The inflow of the part of a tunnel that is still to be dug, with its interval from the posterior."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -98,8 +98,8 @@ class ForecastPlan:
         return cls(project, dug.part, stage, faces, times, tuple(reaches))
 
     def _probe(self, face: int, reach: Reach | None = None) -> Probe:
-        when = (None, self.times[face]) if self.times else (self.faces[face], None)
-        return Probe(outflow_id(self.tunnel.name), self.stage, *when, reach.span if reach else None)
+        probe = Probe(outflow_id(self.tunnel.name), self.stage, chainage=reach.span if reach else None)
+        return replace(probe, time=self.times[face]) if self.times else replace(probe, face=self.faces[face])
 
     @property
     def read_at(self) -> list[int]:
@@ -134,7 +134,7 @@ class ForecastPlan:
             unknown, subject = unknowns.get(f"materials.{fault.material}.k"), f"The fault “{name}” lies ahead"
             twins = [other for other in crossed if other not in ahead and crossed[other].material == fault.material]
             if unknown is None:
-                yield f"{subject}, and its conductivity is taken as known. Give it a range, or the interval is too narrow."
+                yield f"{subject}, and its conductivity is taken as known. Give it a range to allow for it."
             elif twins:
                 yield (
                     f"{subject}, and is taken to be just like “{twins[0]}”, since they share a material. If it may "
@@ -154,7 +154,9 @@ def _face_at(project: Project, reading: Reading, tunnel: Tunnel) -> float | None
     drive = next((each for each in drives(site) if each.name == tunnel.name), None)
     if drive and site.transient:
         start = site.transient.start
-        time = (reading.date - start).total_seconds() if reading.time is None and reading.date and start else reading.time
+        time = (
+            (reading.date - start).total_seconds() if reading.time is None and reading.date and start else reading.time
+        )
         return None if time is None else float(drive.face.at(time))
     return bore_of(project, tunnel).face
 

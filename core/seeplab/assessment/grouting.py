@@ -65,7 +65,8 @@ class Scheme:
     @property
     def slack(self) -> float:
         """The smallest part of a limit that is left after the reserve for error. It is negative unless all pass."""
-        return min(1 - each.upper_bound / each.limit.value for each in self.verdicts if each.is_judged)
+        judged = [each for each in self.verdicts if each.estimate.applies]
+        return min(1 - each.upper_bound / each.limit.value for each in judged if each.limit.value)
 
     @property
     def unlimited(self) -> dict[str, float]:

@@ -126,7 +126,7 @@ class _Schemes:
 
     def improved(self, model: RingModel, choice: Choice, allowed: Floats) -> Choice:
         """The best solved choice, once the model has been followed from this one. Each miss makes the aim safer."""
-        misses, seen = 0, set()
+        misses, seen = 0, set[Choice]()
         while choice not in seen and len(seen) <= MOST_STEPS:
             seen.add(choice)
             rows = self.solve([choice])[0].rows
@@ -196,7 +196,7 @@ def least_rings(
     # For the curve of the trade-off, the cheapest choices under tighter and looser limits join the solved ones.
     offset = schemes.solved[choice].rows - model.effect(choice)
     others = (model.cheapest(offset, reserves.allowed * times) for times in np.geomspace(0.7, 2, 9))
-    rows = {each: offset + model.effect(each) for each in others}
+    rows: dict[Choice, Floats] = {each: offset + model.effect(each) for each in others}
     rows |= {each: response.rows for each, response in schemes.solved.items()}
     first, values = schemes.solved[choice].results, np.array(list(rows.values()))
     leading = next(each for each in next(iter(tried.values())).verdicts if each.id in first)

@@ -79,8 +79,8 @@ class Verdict:
     @property
     def reach_bounds(self) -> Floats | None:
         """The `upper_bound` of each reach alone, for the highest value along a tunnel once that is calibrated."""
-        shares = self.estimate.reach_shares
-        return None if shares is None else np.quantile(shares * self.draws, 1 - self.limit.chance, axis=1)
+        shares, draws = self.estimate.reach_shares, self.draws
+        return None if shares is None or draws is None else np.quantile(shares * draws, 1 - self.limit.chance, axis=1)
 
     @cached_property
     def chance(self) -> float | None:

@@ -89,7 +89,9 @@ def _tunnels(solved: Solution) -> Iterator[tuple[str, Printout]]:
         results = reach_results(own := inflow(solved, tunnel.name))
         rows, summary = reach_rows(results), headline(own)
         data = {"summary": summary, "inflow": own.total, "worst_reach": own.worst_reach._asdict()}
-        cells = [["–" if isinstance(cell, float) and math.isnan(cell) else cell for cell in row.values()] for row in rows]
+        cells = [
+            ["–" if isinstance(cell, float) and math.isnan(cell) else cell for cell in row.values()] for row in rows
+        ]
         tables = [grid(list(rows[0]), cells)] if rows else []
         yield tunnel.name, Printout(data | {"reaches": [each.as_json() for each in results]}, summary, tables)
 
@@ -159,7 +161,9 @@ def forecast(found: Forecast) -> Printout:
 
     tables = [_frame(figures.portal_table(found)), _frame(figures.reach_table(found))]
     summary = figures.summary(found)
-    return Printout({"summary": summary} | found.as_json(), summary, [*tables, figures.note(found), *_warned(found.warnings)])
+    return Printout(
+        {"summary": summary} | found.as_json(), summary, [*tables, figures.note(found), *_warned(found.warnings)]
+    )
 
 
 def sensitivity(found: Sensitivity) -> Printout:

@@ -193,7 +193,9 @@ def check(
 @app.command()
 def forecast(
     project: ProjectPath,
-    stage: Annotated[str | None, Option(metavar="NAME", help="By default the first steady one with the tunnel.")] = None,
+    stage: Annotated[
+        str | None, Option(metavar="NAME", help="By default the first steady one with the tunnel.")
+    ] = None,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:

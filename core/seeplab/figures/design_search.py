@@ -142,7 +142,10 @@ def scheme_table(search: GroutingSearch) -> pd.DataFrame:
 
 def ring_table(search: GroutingSearch) -> pd.DataFrame:
     """For a search by reach: the thickness of each ring in each scheme that was solved."""
-    sizes = {f"{name} (m)": list(_sizes(search, each).values()) for name, each in zip(scheme_names(search), search.solved, strict=True)}
+    sizes = {
+        f"{name} (m)": list(_sizes(search, each).values())
+        for name, each in zip(scheme_names(search), search.solved, strict=True)
+    }
     return pd.DataFrame({"Ring": [each.name for each in search.variables]} | sizes)
 
 

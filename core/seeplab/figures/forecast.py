@@ -20,7 +20,9 @@ def _range(each: Interval, units: DisplayUnits) -> str:
 
 def summary(forecast: Forecast, units: DisplayUnits = DEFAULT_UNITS) -> str:
     first, last = forecast.portal[0], forecast.portal[-1]
-    reach, wettest = max(zip(forecast.reaches, forecast.inflows, strict=True), key=lambda pair: pair[1].high / pair[0].length)
+    reach, wettest = max(
+        zip(forecast.reaches, forecast.inflows, strict=True), key=lambda pair: pair[1].high / pair[0].length
+    )
     through = f", through {listed(reach.faults)}" if reach.faults else ""
     return (
         f"From {units.text(first.value, _FLOW)} with the face at {chainage_text(forecast.faces[0])}, the inflow at the "
@@ -96,11 +98,17 @@ def charts(forecast: Forecast, units: DisplayUnits = DEFAULT_UNITS) -> list[Any]
         **FRAME,
     )
     ahead = pd.DataFrame(forecast.inflows).div([reach.length for reach in forecast.reaches], axis="index")
-    ahead = ahead.join(pd.DataFrame([(*each.span, ", ".join(each.faults)) for each in forecast.reaches], columns=["x", "end", "faults"]))
+    ahead = ahead.join(
+        pd.DataFrame(
+            [(*each.span, ", ".join(each.faults)) for each in forecast.reaches], columns=["x", "end", "faults"]
+        )
+    )
     base = alt.Chart(ahead.assign(middle=(ahead["x"] + ahead["end"]) / 2))
     x, title = x.title("Chainage (m)"), "Inflow (m³/(m·d))"
     by_reach = alt.layer(
-        base.mark_rect(color=ACCENT, opacity=0.18).encode(x, alt.Y("low:Q", title=title), x2="end:Q", y2="high:Q", tooltip=tips),
+        base.mark_rect(color=ACCENT, opacity=0.18).encode(
+            x, alt.Y("low:Q", title=title), x2="end:Q", y2="high:Q", tooltip=tips
+        ),
         base.mark_rule(color=ACCENT, size=2.5).encode(x, alt.Y("value:Q", title=title), x2="end:Q"),
         base.mark_text(color=MUTED, dy=-8, limit=120).encode(x="middle:Q", y="high:Q", text="faults:N"),
         title="In each reach ahead, with its 95% interval",

@@ -35,9 +35,7 @@ def consequences(
     )
 
 
-def predict(
-    fit: Fit, draws: Floats, forward: ForwardModel, probes: Sequence[Probe]
-) -> tuple[TrainingPoint, Floats]:
+def predict(fit: Fit, draws: Floats, forward: ForwardModel, probes: Sequence[Probe]) -> tuple[TrainingPoint, Floats]:
     """Return the probes at the best fit, and (draws, probes) at each of the `draws`, which are points of the cube.
 
     The emulator starts as the tangent at each mode. It is tested against the full model at an interval's end, and that

@@ -73,7 +73,5 @@ def _named_apart(found: Iterable[Output]) -> Iterator[Output]:
 def outputs(solution: Solution, ids: Collection[str] | None = None) -> dict[Column, float]:
     """All outputs, or those with these `ids`, each in its column's unit. One that does not apply is NaN."""
     return {
-        output.column: output.value(solution)
-        for output in declared(solution.site)
-        if ids is None or output.id in ids
+        output.column: output.value(solution) for output in declared(solution.site) if ids is None or output.id in ids
     }

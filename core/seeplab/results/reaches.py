@@ -4,21 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seeplab.arrays import Floats
+from seeplab.arrays import Floats, Mask
 from seeplab.results.tunnels import REACH, TunnelInflow
 from seeplab.site.base import Span
 from seeplab.site.reaches import Reach, reaches_of
 
 
-def _in_reach(chainage: Floats, span: Span) -> Floats:
+def _in_reach(chainage: Floats, span: Span) -> Mask:
     return np.asarray((chainage >= span[0]) & (chainage <= span[1]))
 
 
 def worst_inflow(inflow: TunnelInflow, span: Span) -> float:
     """The most flow for each metre, in m²/s, of any REACH metres of wall whose middle lies in a range of chainage."""
-    middles = np.r_[span, inflow.chainage[_in_reach(inflow.chainage, span)]]
     worst = inflow.worst_reach
-    middles = np.r_[middles, (worst.start + worst.end) / 2][: len(middles) + bool(_in_reach(np.mean(worst[:2]), span))]
+    middles = np.r_[span, inflow.chainage, (worst.start + worst.end) / 2]
+    middles = middles[_in_reach(middles, span)]
     found = [0.0]
     for first, last in inflow.bore.dug_in_ground:
         length = min(REACH, last - first)

@@ -49,8 +49,12 @@ def face_position(bore: Bore, path: str) -> DesignVariable:
 def sizes(bore: Bore, path: str) -> Iterator[DesignVariable]:
     """The radius, and the thickness of each lining that water must pass through."""
     radius = bore.part.radius
-    yield linear_variable("Radius", f"{path}.radius", DESIGN, radius, (radius / 2, 2 * radius), (0.75 * radius, 1.3 * radius))
+    yield linear_variable(
+        "Radius", f"{path}.radius", DESIGN, radius, (radius / 2, 2 * radius), (0.75 * radius, 1.3 * radius)
+    )
     for own in by_entry(bore.linings):
         if not own[0].part.drained:
             name, base = f"Lining{_where(bore, own) or ' thickness'}", own[0].part.thickness
-            yield linear_variable(name, f"{path}.{own[0].key}.thickness", DESIGN, base, (base / 4, 3 * base), (base / 2, 2 * base))
+            yield linear_variable(
+                name, f"{path}.{own[0].key}.thickness", DESIGN, base, (base / 4, 3 * base), (base / 2, 2 * base)
+            )

@@ -72,7 +72,13 @@ def advancing(site: Site) -> Tunnel | None:
 
     def rank(tunnel: Tunnel) -> tuple[bool, bool, bool, float, str]:
         bore = bore_of(site, tunnel)
-        return tunnel.name not in read, not tunnel.step, tunnel.face is None, round(bore.start - bore.end, 3), tunnel.name
+        return (
+            tunnel.name not in read,
+            not tunnel.step,
+            tunnel.face is None,
+            round(bore.start - bore.end, 3),
+            tunnel.name,
+        )
 
     return min(site.all_tunnels, key=rank)
 

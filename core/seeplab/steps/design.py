@@ -81,7 +81,10 @@ def least_grouting(context: Context, stage: str | None = None) -> Step[grouting.
     if not rings and (unmet := whole.baseline.unmet({})):
         raise InputError(f"The grouting cannot be sized until {unmet[0]}.")
     if not ((rings or baseline.levers) and own_limits):
-        raise InputError("There is no curtain and no grout ring to size: add one on the Geology screen. A tunnel's ring may start with a thickness of 0.")
+        raise InputError(
+            "There is no curtain and no grout ring to size: add one on the Geology screen. "
+            "A tunnel's ring may start with a thickness of 0."
+        )
     if not any(each.value for each in own_limits):
         raise InputError("No limit is set, so the grouting has nothing to meet: set at least one limit.", "limits")
     left_out = [other for other in checked_stages(project) if other not in stages]
@@ -118,7 +121,9 @@ def _least_rings(
     # A check in time, such as of the peak inflow, follows the steady inflow.
     steady = {output.id for output in declared(site)}
     probes = {
-        limit.column.id: by_reach(site, Probe(limit.column.id if limit.column.id in steady else rings[0].output, baseline.stage))
+        limit.column.id: by_reach(
+            site, Probe(limit.column.id if limit.column.id in steady else rings[0].output, baseline.stage)
+        )
         for limit in own_limits
         if limit.value
     }

@@ -23,7 +23,11 @@ VERSION = 1
 def applies(context: Context) -> bool:
     """Whether there are readings to calibrate on, and a tunnel with a part still to be dug."""
     try:
-        return isinstance(context.project, Project) and bool(ForecastPlan.of(context.project)) and not inversion.obstacle(context)
+        return (
+            isinstance(context.project, Project)
+            and bool(ForecastPlan.of(context.project))
+            and not inversion.obstacle(context)
+        )
     except InputError:
         return False
 

@@ -55,7 +55,9 @@ class InflowFindings(StructureFindings):
             yield MainResult(outflow_id(name), label, each.total * DAY, "m³/d", about)
         inflow = self.inflows[0]
         own, total = partial(self._id, inflow), outflow_id(inflow.bore.part.name)
-        yield MainResult(own("inflow_per_metre"), "Inflow per metre dug", inflow.per_metre * DAY, PER_METRE, follows=total)
+        yield MainResult(
+            own("inflow_per_metre"), "Inflow per metre dug", inflow.per_metre * DAY, PER_METRE, follows=total
+        )
         if inflow.lining_pressure is not None:
             about = "The highest pressure head on its outer face."
             yield MainResult(own("lining_pressure"), "Pressure on the lining", inflow.lining_pressure, "m", about)
@@ -79,7 +81,9 @@ class InflowFindings(StructureFindings):
         sentences = [reaches.total_sentence(first, total, per_metre)]
         if not (estimated or others or self.solution.site.in_rings):
             sentences += reaches.worst_sentences(first)
-        sentences += [f"“{name}” takes in {stated[outflow_id(name)]}." for name in (e.bore.part.name for e in others[:3])]
+        sentences += [
+            f"“{name}” takes in {stated[outflow_id(name)]}." for name in (e.bore.part.name for e in others[:3])
+        ]
         return " ".join(sentences)
 
     def warnings(self) -> Iterator[str]:
@@ -100,8 +104,10 @@ class InflowFindings(StructureFindings):
         frame = pd.DataFrame(reaches.reach_rows(reach_results(inflow)))
         loaded = any(header.startswith("On the") for header in frame.columns)
         note = "The pressure on a lining or a ring is the highest in the reach, in metres of water." * loaded
-        formats = {header: "%.0f" for header in frame.columns[:2]}
-        return ResultTable(f"{budget_name(inflow.bore.part.name)} by reach", frame if len(frame) else None, note, formats)
+        formats = dict.fromkeys(frame.columns[:2], "%.0f")
+        return ResultTable(
+            f"{budget_name(inflow.bore.part.name)} by reach", frame if len(frame) else None, note, formats
+        )
 
     def _rows(self, inflow: tunnels.TunnelInflow, units: DisplayUnits) -> Iterator[Row]:
         from seeplab.figures import long_section
@@ -109,7 +115,9 @@ class InflowFindings(StructureFindings):
         site, bore = self.solution.site, inflow.bore
         before = undisturbed(self.solution) if site.natural_site and not site.saturated else None
         charts = {
-            "The ground along the alignment, unrolled": long_section.geology(BoreDrawing(bore, _DUG), self.solution, before),
+            "The ground along the alignment, unrolled": long_section.geology(
+                BoreDrawing(bore, _DUG), self.solution, before
+            ),
             "The inflow through each metre of wall. The tints are the faults": long_section.inflow_profile(inflow),
             "The water pressure along the tunnel": long_section.pressure_profile(inflow),
         }
@@ -120,7 +128,9 @@ class InflowFindings(StructureFindings):
         if site.in_rings and not inflow.suction:
             yield [(1, ["There is no zone of suction: the pressure is nowhere below zero."])]
         if inflow.closed_form is not None:
-            note = "The formula takes each metre as part of an endless tunnel in the ground at its axis, without a face."
+            note = (
+                "The formula takes each metre as part of an endless tunnel in the ground at its axis, without a face."
+            )
             yield [(1, [ResultTable("Inflow beside the closed form", _closed_form(inflow), note)])]
         yield [(1, [ResultTable("Along the tunnel", _profiles(inflow), profile=True)])]
 
@@ -171,7 +181,9 @@ class TunnelDepiction(Depiction[Tunnel]):
             return max(bore.face - self.part.radius, bore.start)
         along = np.linspace(bore.start, bore.end, 101)[5:-5]
         x, y, z = bore.at(along).T
-        return float(along[np.round(layout.ground(self.site.domain, x, y) - z - 1e-3 * abs(along - along.mean()), 6).argmax()])
+        return float(
+            along[np.round(layout.ground(self.site.domain, x, y) - z - 1e-3 * abs(along - along.mean()), 6).argmax()]
+        )
 
     @property
     def size(self) -> float:
@@ -180,7 +192,9 @@ class TunnelDepiction(Depiction[Tunnel]):
     @property
     def phrase(self) -> str:
         rings = sum(bool(ring.thickness) for ring in self.part.all_rings.values())
-        parts = ["a lining"] * bool(self.part.all_linings) + ["a grout ring" if rings == 1 else "grout rings"] * bool(rings)
+        parts = ["a lining"] * bool(self.part.all_linings) + ["a grout ring" if rings == 1 else "grout rings"] * bool(
+            rings
+        )
         noun = "shaft" if self._is_shaft else "tunnel"
         return f"a {noun} {2 * self.part.radius:.4g} m across" + f" with {' and '.join(parts)}" * bool(parts)
 
@@ -277,7 +291,9 @@ class TunnelDepiction(Depiction[Tunnel]):
             z, (inner, excavated, outer) = bore.at([chainage])[0, 2], map(float, bore.radii(chainage))
             layers = {"Lining": excavated - inner, "Ring": outer - excavated}
             yield Label(f"Radius {in_metres(radius)}", (s - outer, z), side=-1)
-            yield from (Label(f"{name} {in_metres(t)} thick", (s + outer, z), side=1) for name, t in layers.items() if t > 1e-9)
+            yield from (
+                Label(f"{name} {in_metres(t)} thick", (s + outer, z), side=1) for name, t in layers.items() if t > 1e-9
+            )
         if face.runs_along(self._route):
             yield from self._lengths(face)
 
@@ -305,6 +321,8 @@ class TunnelDepiction(Depiction[Tunnel]):
     def in_space(self) -> Iterator[Body]:
         yield from self._drawing.in_space()
         bore, lift = self.bore, np.array([0, 0, 2.2 * self.part.radius])
-        yield from (Label(f"{budget_name(self.name)} face", tuple(bore.at([face])[0] + lift)) for face in open_faces(bore))
+        yield from (
+            Label(f"{budget_name(self.name)} face", tuple(bore.at([face])[0] + lift)) for face in open_faces(bore)
+        )
         if not open_faces(bore) and len(self.site.all_tunnels) > 1:
             yield Label(self.name, tuple(bore.at([self._telling])[0] + lift))

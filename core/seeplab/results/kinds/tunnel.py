@@ -89,7 +89,12 @@ class TunnelKind(StructureKind[Tunnel]):
             read_reach=self._inflow,
         )
         yield Output(
-            "inflow_near_face", "Inflow near the face", "m³/d", "flow", read("near_face"), rank=24 if bare and not whole else None
+            "inflow_near_face",
+            "Inflow near the face",
+            "m³/d",
+            "flow",
+            read("near_face"),
+            rank=24 if bare and not whole else None,
         )
         yield Output(
             "worst_inflow",
@@ -165,11 +170,17 @@ class TunnelKind(StructureKind[Tunnel]):
             yield self._named(variable) if variable.target.startswith(self.path) else variable
 
     def _named(self, variable: DesignVariable) -> DesignVariable:
-        return variable if self.alone else replace(variable, name=f"{self.name}: {variable.name[0].lower()}{variable.name[1:]}")
+        return (
+            variable
+            if self.alone
+            else replace(variable, name=f"{self.name}: {variable.name[0].lower()}{variable.name[1:]}")
+        )
 
     def _variables(self, project: Project) -> Iterator[DesignVariable]:
         single = list(self._sizes_of_one_ring(project))
-        grouts = [self.grout_variable(name) for name in sorted({ring.material for ring in self.part.all_rings.values()})]
+        grouts = [
+            self.grout_variable(name) for name in sorted({ring.material for ring in self.part.all_rings.values()})
+        ]
         if self.site.in_rings:
             yield from (*single, *grouts, self._face_in_ring(single))
             return
@@ -211,7 +222,10 @@ class TunnelKind(StructureKind[Tunnel]):
 
     def _rings(self) -> Iterator[Ring]:
         for own in tunnel_sliders.by_entry(self.bore.rings) if self._is_by_reach else ():
-            variable, radius = tunnel_sliders.ring_thickness(self.bore, self.path, own), self.bore.radii((own[0].start + own[0].end) / 2).excavated
+            variable, radius = (
+                tunnel_sliders.ring_thickness(self.bore, self.path, own),
+                self.bore.radii((own[0].start + own[0].end) / 2).excavated,
+            )
             yield Ring(variable, float(radius), outflow_id(self.name), (own[0].start, own[0].end))
 
     def rings(self) -> Iterator[Ring]:
