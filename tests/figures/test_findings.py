@@ -126,7 +126,7 @@ def test_a_run_in_time_gives_its_series_in_a_fitting_unit():
 
 def test_charts_render_with_their_landmarks(dam, bore):
     charts = [part.chart for found in (dam, bore) for part in parts_of(found) if isinstance(part, ResultChart)]
-    landmarks = ["Left bank", dam.solution.site.drains[0].name, "Grouted reach", "On the ring"]
+    landmarks = ["Left bank", dam.solution.site.drains[0].name, "Long section", "Grouted reach", "On the ring"]
     for chart, landmark in zip(charts, landmarks, strict=True):
         assert landmark in vl_convert.vegalite_to_svg(for_print(chart))
 

@@ -17,11 +17,12 @@ from seeplab.geometry.polylines import chainages
 from seeplab.results.solution import Solution
 from seeplab.results.tunnels import TunnelInflow
 from seeplab.site.bores import Bore
-from seeplab.site.reaches import fault_crossings, open_faces
+from seeplab.site.reaches import fault_crossings, open_faces, reaches_of
 from seeplab.units import DAY
 
 WIDTH = 860
 _BEFORE = Style("Water table before", stroke="#0a46c8", width=1.6, dashed=True)
+_GROUTED = "#e6e1f5"
 _INFLOW = Style(stroke=ACCENT, width=2)
 _WORST = Style("Worst reach", BAD, "#ffffff", symbol="diamond", area=130)
 _PRESSURES = {
@@ -66,14 +67,17 @@ def geology(drawing: BoreDrawing, solution: Solution, before: Solution | None) -
 
 
 def _profile(bore: Bore, title: str, quantity: str, values: Floats, items: list[Item]) -> Spec:
-    """The faults are tints behind it, and the face is a line."""
+    """The grouted reaches and the faults are tints behind it, and the face is a line."""
     low, high = min(float(np.nanmin(values, initial=0)), 0), float(np.nanmax(values, initial=0))
     span = 1.05 * low, (high + 0.25 * (high - low)) or 1.0
     colours = material_colours(bore.site)
     behind: list[Item] = [
-        rectangle((each.start, each.end), span, Style(fill=colours[each.fault.material], opacity=0.22), each.fault.name)
-        for each in fault_crossings(bore.site, bore)
+        rectangle(each.span, span, Style("Grouted reach", _GROUTED))
+        for each in reaches_of(bore.site, bore.tunnel)
+        if each.ring
     ]
+    for start, end, fault in fault_crossings(bore.site, bore):
+        behind.append(rectangle((start, end), span, Style(fill=colours[fault.material], opacity=0.3), fault.name))
     for face in open_faces(bore):
         behind += [polyline(face, span, Style(stroke=MUTED, dashed=True)), Label("Face", (face, 0), side=1, lift=12)]
     frame = replace(_frame(bore, title, ChartAxis(quantity, span), 130), is_drawing=False)

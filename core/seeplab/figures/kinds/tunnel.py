@@ -118,7 +118,9 @@ class InflowFindings(StructureFindings):
             "The ground along the alignment, unrolled": long_section.geology(
                 BoreDrawing(bore, _DUG), self.solution, before
             ),
-            "The inflow through each metre of wall. The tints are the faults": long_section.inflow_profile(inflow),
+            "The inflow through each metre of wall. The darker tints are the faults": long_section.inflow_profile(
+                inflow
+            ),
             "The water pressure along the tunnel": long_section.pressure_profile(inflow),
         }
         if sentences := " ".join(reaches.worst_sentences(inflow)):
