@@ -16,8 +16,8 @@ from seeplab.report import fields
 from seeplab.report.blocks import Block, Heading, Listing
 from seeplab.report.stated import Entry, Key, by_row, entry, format_number, format_value, particulars
 from seeplab.rounded import Rounded
-from seeplab.site.advance import Advance
 from seeplab.site import alignments
+from seeplab.site.advance import Advance
 from seeplab.site.bores import bore_of
 from seeplab.site.contacts import log_readings
 from seeplab.site.factors import factors

@@ -17,6 +17,7 @@ from seeplab.site.logs import logged
 from seeplab.site.placement import Mistakes, during, in_metres, misplaced, noun, unknown
 from seeplab.site.plan import MAX_RUNS, NATURAL, Reading
 from seeplab.site.project import Project
+from seeplab.site.reaches import advancing
 from seeplab.site.site import FLOWING, Site, Transient
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.targets import value_at
@@ -189,6 +190,7 @@ def _drainage(project: Project) -> Mistakes:
 def _readings(project: Project) -> Mistakes:
     sites = {stage: project.site(stage) for stage in project.stage_names}
     boreholes = {borehole.name: borehole for borehole in project.boreholes}
+    moved = advancing(project) if project.readings else None
     for i, reading in enumerate(project.readings):
         field, subject = f"readings.{i}", f"Reading {i + 1}"
         yield from unknown(f"{field}.stage", subject, reading.stage, "stage", project.stage_names)
@@ -197,10 +199,11 @@ def _readings(project: Project) -> Mistakes:
             yield from unknown(f"{field}.of", subject + during(reading.stage), reading.of, "outlet", site.outlets)
         elif reading.of not in boreholes:
             yield from unknown(f"{field}.of", subject, reading.of, "borehole", list(boreholes))
-        yield from _moment(site, reading, field, f"{subject} ({reading.of})")
+        yield from _moment(site, reading, field, f"{subject} ({reading.of})", moved)
+        yield from _reach(site, reading, field, f"{subject} ({reading.of})")
 
 
-def _moment(site: Site, reading: Reading, field: str, subject: str) -> Mistakes:
+def _moment(site: Site, reading: Reading, field: str, subject: str, moved: Tunnel | None) -> Mistakes:
     for key, problem in mistimed(site.transient, reading):
         yield f"{field}.{key}", f"{subject} {problem}"
     if reading.face is None:
@@ -210,15 +213,38 @@ def _moment(site: Site, reading: Reading, field: str, subject: str) -> Mistakes:
             where = f"{in_metres(reading.face)}, which no face reaches within stage '{reading.stage}'"
             yield f"{field}.face", f"{subject} has its face at {where}: check the chainage, or lengthen the duration."
         return
-    if not site.all_tunnels:
-        yield f"{field}.face", f"{subject} gives a face position, but the site has no tunnel."
-    bore = bore_of(site, site.all_tunnels[0])
+    if moved is None or moved not in site.all_tunnels:
+        yield f"{field}.face", f"{subject} gives a face position, but the site has no tunnel{during(reading.stage)}."
+        return
+    if reading.flow is not None and reading.of != moved.name and reading.of in [t.name for t in site.all_tunnels]:
+        yield (
+            f"{field}.face",
+            f"{subject} gives a face position, as readings of '{moved.name}' do, but a steady stage moves one face "
+            "only: put the readings of both tunnels into a stage with an advance for each.",
+        )
+    bore = bore_of(site, moved)
     if not bore.start < reading.face <= bore.end:
         yield (
             f"{field}.face",
             f"{subject} has its face at {in_metres(reading.face)}, outside the tunnel's chainages, "
             f"{in_metres(bore.start, bore.end)}.",
         )
+
+
+def _reach(site: Site, reading: Reading, field: str, subject: str) -> Mistakes:
+    if reading.chainage is None:
+        return
+    field, (start, end) = f"{field}.chainage", reading.chainage
+    tunnel = next((each for each in site.all_tunnels if each.name == reading.of), None)
+    if tunnel is None:
+        yield field, f"{subject} gives a range of chainage, which only a tunnel has: leave it out."
+        return
+    bore, reach = bore_of(site, tunnel), f"{subject} is of the reach {in_metres(start, end)}"
+    if start < bore.start - 1 or end > bore.end + 1:
+        yield field, f"{reach}, outside the tunnel's chainages, {in_metres(bore.start, bore.end)}."
+    face = bore.face if reading.face is None else reading.face
+    if start >= face and not (site.transient and site.transient.advance):
+        yield field, f"{reach}, which is not dug with the face at {in_metres(face)}."
 
 
 def _factors(project: Project) -> Mistakes:
