@@ -51,7 +51,7 @@ class ForecastPlan:
     """What a forecast reads. `faces` are chainages in the order of digging, starting with that of the last reading."""
 
     project: Project
-    tunnel: Tunnel
+    part: Tunnel
     stage: str
     faces: tuple[float, ...]
     times: tuple[float, ...] | None
@@ -60,7 +60,7 @@ class ForecastPlan:
     """Those still to be dug, in the order of digging."""
 
     def __repr__(self) -> str:
-        return f"<ForecastPlan of {self.tunnel.name!r} from {self.faces[0]:g} to {self.faces[-1]:g} m>"
+        return f"<ForecastPlan of {self.part.name!r} from {self.faces[0]:g} to {self.faces[-1]:g} m>"
 
     @classmethod
     def of(cls, project: Project, stage: str | None = None) -> Self:
@@ -98,7 +98,7 @@ class ForecastPlan:
         return cls(project, dug.part, stage, faces, times, tuple(reaches))
 
     def _probe(self, face: int, reach: Reach | None = None) -> Probe:
-        probe = Probe(outflow_id(self.tunnel.name), self.stage, chainage=reach.span if reach else None)
+        probe = Probe(outflow_id(self.part.name), self.stage, chainage=reach.span if reach else None)
         return replace(probe, time=self.times[face]) if self.times else replace(probe, face=self.faces[face])
 
     @property
@@ -120,14 +120,14 @@ class ForecastPlan:
             Measured(face, each.flow * DAY, each.standard_deviation * DAY)
             for each in self.project.readings
             if each.flow is not None and each.stage == self.stage and each.chainage is None
-            if (face := _face_at(self.project, each, self.tunnel)) is not None
+            if (face := _face_at(self.project, each, self.part)) is not None
         ]
 
     def notes(self, widths: dict[str, float]) -> Iterator[str]:
         """What the forecast knows of each fault ahead. `widths` are the unknowns' intervals as shares of the ranges."""
         project, ahead = self.project, {name for reach in self.reaches for name in reach.faults}
         unknowns = {each.target: each.name for each in factors(project) if each.name in widths}
-        crossed = {each.fault.name: each.fault for each in fault_crossings(project, bore_of(project, self.tunnel))}
+        crossed = {each.fault.name: each.fault for each in fault_crossings(project, bore_of(project, self.part))}
         for name, fault in crossed.items():
             if name not in ahead:
                 continue
@@ -186,7 +186,8 @@ def _spread(reaches: Sequence[Reach]) -> list[int]:
 class Forecast:
     """The intervals carry the posterior of the unknowns and the mesh's error. Chainages are in metres."""
 
-    tunnel: str
+    name: str
+    """Of the tunnel."""
     stage: str
     faces: tuple[float, ...]
     """In the order of digging. The first is where the face stood at the last reading."""
@@ -202,13 +203,13 @@ class Forecast:
     warnings: tuple[str, ...]
 
     def __repr__(self) -> str:
-        return f"<Forecast of {self.tunnel!r} from {self.faces[0]:g} to {self.faces[-1]:g} m: {self.portal[-1]}>"
+        return f"<Forecast of {self.name!r} from {self.faces[0]:g} to {self.faces[-1]:g} m: {self.portal[-1]}>"
 
     def as_json(self) -> dict[str, Any]:
         """Return the object that `seeplab forecast --json` prints."""
         times = self.times or [None] * len(self.faces)
         return {
-            "tunnel": self.tunnel,
+            "tunnel": self.name,
             "stage": self.stage,
             "unit": "m³/d",
             "dug_to": self.faces[0],

@@ -52,13 +52,13 @@ def forecast(context: Context, stage: str | None = None) -> Step[Forecast]:
         mesh, solved = measure_mesh(context, inverted.values, last, progress), model.evaluate(inverted.values, last)
         errors = mesh.correction + mesh.sd * np.random.default_rng(MESH_SEED).standard_normal((len(draws), 1))
         draws = draws * np.exp(np.clip(errors / np.where(solved, solved, np.inf), -1, 1))
-        if plan.tunnel.level is None:  # an open tunnel gives no water to the ground
+        if plan.part.level is None:  # an open tunnel gives no water to the ground
             draws = np.maximum(draws, 0)
         found, count = tuple(map(Interval.of, draws.T)), len(plan.faces)
         widths = np.ptp(np.quantile(inverted.draws, [0.025, 0.975], axis=0), axis=0)
         notes = plan.notes(dict(zip(inverted.fit.problem.space.names, widths.tolist(), strict=True)))
         return Forecast(
-            plan.tunnel.name,
+            plan.part.name,
             plan.stage,
             plan.faces,
             plan.times,
