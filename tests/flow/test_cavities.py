@@ -8,6 +8,7 @@ from seeplab.errors import InputError
 from seeplab.geometry.polygons import rectangle
 from seeplab.results.outputs import outputs
 from seeplab.results.steady import solve
+from seeplab.results.transient import simulate
 from seeplab.review import site_warnings
 from seeplab.site import Project
 from seeplab.verification.problem import block, ends, material, water
@@ -105,3 +106,33 @@ def test_springs_take_their_part_of_the_seepage_by_area():
 def test_a_misplaced_excavation_or_spring_is_refused(more, message):
     with pytest.raises(InputError, match=message):
         Project(**hill(**more))
+
+
+@pytest.mark.parametrize(
+    "works",
+    [
+        {"caverns": [{"name": "Works", "outline": across(180, 220), "z": [15, 30], "natural": False}]},
+        {"pits": [{"name": "Works", "outline": across(190, 210), "floor": 25, "slope": 60, "natural": False}]},
+    ],
+)
+def test_an_excavation_in_time_starts_from_the_undug_ground_and_ends_at_its_steady_flow(works):
+    stages = [{"name": "Dug"}, {"name": "Digging", "transient": {"duration": "4000 d"}}]
+    data = hill(**works, **ends(40, 40), stages=stages, boreholes=[{"name": "B", "x": 200, "y": 0.5}])
+    project = Project(
+        **data | {"materials": {"Ground": material(K, specific_yield=0.02)}, "mesh": {"size": 10, "refine": 0.5}}
+    )
+    run = simulate(project.site("Digging"))
+    assert run.levels["B"][0] == pytest.approx(np.sqrt(40**2 + RAIN / K * 200**2), abs=0.3)
+    assert run.flows["Works"][0] == 0
+    assert (
+        run.flows["Works"][1]
+        < run.flows["Works"][-1]
+        == pytest.approx(solve(project.site("Dug")).flows["Works"], rel=0.01)
+    )
+    assert run.balance_error < 1e-5
+
+
+def test_a_cavern_just_over_the_water_table_does_not_raise_it():
+    data = hill(**ends(40, 40)) | {"mesh": {"size": 20, "refine": 0.5}}
+    solution = solved(data | {"caverns": [{"name": "Hall", "outline": across(195, 205), "z": [47, 57]}]})
+    assert solution.water_table(200, 0.5) == pytest.approx(np.sqrt(40**2 + RAIN / K * 195**2), abs=0.5)

@@ -49,10 +49,13 @@ def capacities(site: Site, mesh: Mesh) -> tuple[Floats, Floats]:
     """
     materials = site.materials.values()
     edges = np.flatnonzero(mesh.rise > 0)
+    keeper = np.arange(len(mesh.points))
+    if mesh.cavities:  # a wall's node has no state until it is dug, so its ground counts with the node behind it
+        keeper[mesh.cavities.walls] = mesh.cavities.hosts
 
     def held_by(ends: Ints, values: list[float]) -> Floats:
         volumes = undug(mesh, mesh.volumes(mesh.fractions.mean(np.array(values, float))))[edges]
-        return np.bincount(ends[edges], volumes, len(mesh.points)).astype(float)
+        return np.bincount(keeper[ends[edges]], volumes, len(mesh.points)).astype(float)
 
     storage = [material.specific_storage / 2 for material in materials]
     pores = held_by(mesh.head, [material.specific_yield * (not site.saturated) for material in materials])

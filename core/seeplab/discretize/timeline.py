@@ -13,6 +13,7 @@ from seeplab.discretize.conductance import with_walls
 from seeplab.discretize.problem import flow_problem
 from seeplab.discretize.timing import site_at
 from seeplab.flow.problem import Conductance, FlowLaw, FlowProblem
+from seeplab.mesh.cavities import only_dug
 from seeplab.mesh.elements import Mesh
 from seeplab.site.drives import works_at
 from seeplab.site.site import Run, Site, Works
@@ -51,19 +52,27 @@ class Timeline:
         new = self.site.transient.new if self.site.transient and time <= 0 else None
         return self.absent | set(new or ())
 
+    def mesh_at(self, time: float) -> Mesh:
+        """Its mesh, with the ground still in each cavern and pit that is not yet dug."""
+        shut = self.shut_at(time)
+        return only_dug(self.mesh, np.array([part.name not in shut for part in self.site.cavities], bool))
+
     def at(self, time: float) -> tuple[Site, FlowProblem]:
         """The site and its equations without storage. At time zero they are those of the state that it starts from."""
         if time <= 0 and self.earlier:
             return self.earlier.at(self.earlier.end)
         site, problem = site_at(self.site, time), self._complete
-        if site != self.site:
-            problem = replace(problem, boundary=boundary(site, self.mesh, problem.boundary))
-        shut = self.shut_at(time)
+        shut, mesh = self.shut_at(time), self.mesh_at(time)
+        if undug := [part.name for part in site.cavities if part.name in shut]:
+            problem = flow_problem(without(site, undug), mesh)
+            problem = replace(problem, boundary=replace(problem.boundary, names=[*problem.boundary.names, *undug]))
+        elif site != self.site:
+            problem = replace(problem, boundary=boundary(site, mesh, problem.boundary))
         works = works_at(self.site, time) | dict.fromkeys(shut & diggable(site).keys(), Works((), ()))
         if works and isinstance(site.transient, Run):
             site = site.model_copy(update={"transient": site.transient.model_copy(update={"works": works})})
-            law = problem.law and partial(non_darcy.conductance_at, site, self.mesh)
-            problem = replace(problem, conductance=with_walls(site, self.mesh, problem.conductance), law=law)
+            law = problem.law and partial(non_darcy.conductance_at, site, mesh)
+            problem = replace(problem, conductance=with_walls(site, mesh, problem.conductance), law=law)
         return site, _shut(problem, shut) if shut else problem
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seeplab.arrays import Floats, Ints
+from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import SLIVER
@@ -35,6 +35,8 @@ class Cavities:
     """The closed edge of which that is a part."""
     shares: Floats
     """How much of that edge's length it is."""
+    first_wall: int
+    """The number of nodes that the mesh had before the walls'."""
 
 
 def _first_meetings(solids: Sequence[Solid], starts: Floats, ends: Floats) -> tuple[Floats, Ints]:
@@ -46,6 +48,12 @@ def _first_meetings(solids: Sequence[Solid], starts: Floats, ends: Floats) -> tu
         met[own < share] = index
         share = np.minimum(share, own)
     return share, met
+
+
+def _closed(mesh: Mesh, inside: Ints, parents: Ints) -> Ints:
+    """The edges that cross a wall, and those that end at a node of the ground in a cavity."""
+    ends = np.array([mesh.tail, mesh.head])
+    return np.union1d(parents, np.flatnonzero(((inside[ends] >= 0) & (ends < mesh.ground_nodes)).any(0)))
 
 
 def cut_cavities(mesh: Mesh, solids: Sequence[Solid]) -> Mesh:
@@ -68,7 +76,6 @@ def cut_cavities(mesh: Mesh, solids: Sequence[Solid]) -> Mesh:
 
     points = mesh.points[hosts] + shares[:, None] * (mesh.points[others] - mesh.points[hosts])
     walls, from_tail = len(mesh.points) + np.arange(len(hosts)), hosts == mesh.tail[parents]
-    closed = np.union1d(parents, np.flatnonzero(((inside[ends] >= 0) & (ends < mesh.ground_nodes)).any(0)))
     edges = len(mesh.tail) + np.arange(len(hosts))
     return replace(
         mesh,
@@ -76,5 +83,24 @@ def cut_cavities(mesh: Mesh, solids: Sequence[Solid]) -> Mesh:
         tail=np.r_[mesh.tail, np.where(from_tail, hosts, walls)],
         head=np.r_[mesh.head, np.where(from_tail, walls, hosts)],
         on_ground=np.pad(mesh.on_ground, (0, len(walls))),
-        cavities=Cavities(np.r_[inside, met[kept]], closed, walls, hosts, edges, parents, shares),
+        cavities=Cavities(
+            np.r_[inside, met[kept]],
+            _closed(mesh, inside, parents),
+            walls,
+            hosts,
+            edges,
+            parents,
+            shares,
+            len(mesh.points),
+        ),
     )
+
+
+def only_dug(mesh: Mesh, dug: Mask) -> Mesh:
+    """The same nodes and edges before all but the cavities that are marked as `dug`. The others' walls join nothing."""
+    if (cut := mesh.cavities) is None or dug.all():
+        return mesh
+    inside = np.r_[np.where(dug, np.cumsum(dug) - 1, -1), -1][cut.inside]
+    kept = inside[cut.walls] >= 0
+    walls = {key: getattr(cut, key)[kept] for key in ("walls", "hosts", "edges", "parents", "shares")}
+    return replace(mesh, cavities=replace(cut, inside=inside, closed=_closed(mesh, inside, walls["parents"]), **walls))

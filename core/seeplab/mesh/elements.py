@@ -138,7 +138,7 @@ class Mesh:
     @cached_property
     def ground_nodes(self) -> int:
         """How many nodes come before those of the lines and of the cavities' walls."""
-        before_walls = len(self.points) - (len(self.cavities.walls) if self.cavities else 0)
+        before_walls = self.cavities.first_wall if self.cavities else len(self.points)
         return int(min((line.nodes.min() for line in self.lines), default=before_walls))
 
     @cached_property

@@ -97,7 +97,7 @@ class History:
 
     def solution(self, step: int) -> Solution:
         site, problem = self.step_problem(step, self.states[step])
-        return Solution(problem, self.states[step], site, self.mesh)
+        return Solution(problem, self.states[step], site, self.timeline.mesh_at(self.times[step]))
 
     def at(self, time: float) -> Solution:
         """At the step nearest to `time`."""

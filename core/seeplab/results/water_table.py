@@ -60,7 +60,7 @@ def zero_crossings(solution: "Solution") -> Floats:
 
 
 def _cavity_levels(solution: "Solution") -> Floats:
-    """For each column, the head on the lowest floor of a cavity that has no saturated ground over it, or infinity."""
+    """For each column, the highest level that a cavity allows, which is infinite under saturated ground."""
     mesh, grid, cut = solution.mesh, solution.columns, solution.mesh.cavities
     assert cut is not None
     upright = mesh.rise[cut.parents] > 0
@@ -70,7 +70,9 @@ def _cavity_levels(solution: "Solution") -> Floats:
     wet = (z < grid.z[hosts]) & ~solution.roles.dry[hosts]
     np.maximum.at(roofs, columns[wet], z[wet])
     floors = (z > grid.z[hosts]) & (z > roofs[columns])
-    np.minimum.at(levels, columns[floors], (z + solution.fields[0][walls])[floors])
+    p = solution.fields[0]
+    heads = np.where(p[walls] > 0, z + p[walls], np.minimum(z, grid.z[hosts] + p[hosts]))
+    np.minimum.at(levels, columns[floors], heads[floors])
     return levels
 
 

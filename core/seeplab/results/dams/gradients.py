@@ -9,7 +9,7 @@ import numpy as np
 from seeplab.arrays import Floats, Mask
 from seeplab.discretize.structures import EXIT_LENGTH
 from seeplab.geometry import TOUCH
-from seeplab.geometry.polygons import ON_SIDE
+from seeplab.geometry.polygons import ON_SIDE, in_polygon
 from seeplab.geometry.polylines import chainages, locate_on, rightwards
 from seeplab.results.dams.sides import sides
 from seeplab.results.solution import Solution
@@ -155,12 +155,12 @@ def _exits_downstream(solution: Solution, length: float) -> tuple[Floats, Floats
 
 def _exits_in_pits(solution: Solution) -> Floats:
     """The points (n, 3) at which water rises through the floor of a pit."""
-    mesh, found = solution.mesh, [np.empty((0, 3))]
-    for index, pit in enumerate(solution.site.pits):
+    mesh, found = solution.mesh, [solution.mesh.points[:0]]
+    for pit in solution.site.pits:
         assert mesh.cavities
         walls = mesh.cavities.walls
-        points = mesh.points[walls[(mesh.cavities.inside[walls] == index) & (solution.inflows[walls] < 0)]]
-        found.append(points[abs(points[:, 2] - pit.floor) < ON_SIDE])
+        points = mesh.points[walls[solution.inflows[walls] < 0]]
+        found.append(points[(abs(points[:, 2] - pit.floor) < ON_SIDE) & in_polygon(pit.outline, *points.T[:2])])
     return np.concatenate(found)
 
 
