@@ -8,6 +8,7 @@ import numpy as np
 from seeplab.arrays import Floats
 from seeplab.mesh.shapes import Grade, Guide, Horizon, Kind, Opening, Trace
 from seeplab.site.bores import Bore, stretch_at
+from seeplab.site.stages import opens_in_time
 
 _MOST_CROSSINGS = 12
 """The mesh is refined where the bore crosses so many faults, the widest first."""
@@ -37,10 +38,13 @@ def _along(bore: Bore, bends: Floats) -> Guide:
     """Cells shrink towards the bore, where the water table is drawn down most steeply, but not below its radius."""
     points, limits = bore.at(bends), (bore.part.radius, np.inf)
     plan = points[np.r_[True, np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1) > 1e-3], :2]
-    traces = (Trace.of(plan, grade=Grade.BORE, limits=limits), Trace.of(plan[:1]), Trace.of(plan[-1:]))
     low, high = float(points[:, 2].min()), float(points[:, 2].max())
-    levels = (low, high) if high - low > 2 * bore.part.radius else ((low + high) / 2,)
-    return Guide(traces, tuple(Horizon(z, Grade.BORE, limits) for z in levels))
+    level = high - low <= 2 * bore.part.radius
+    # The first flow comes from close to the wall. Only a level, straight bore can have cells that small all along it.
+    grade = Grade.WALL if level and len(plan) == 2 and opens_in_time(bore.site, bore.part.name) else Grade.BORE
+    traces = (Trace.of(plan, grade=grade, limits=limits), Trace.of(plan[:1]), Trace.of(plan[-1:]))
+    levels = ((low + high) / 2,) if level else (low, high)
+    return Guide(traces, tuple(Horizon(z, grade, limits) for z in levels))
 
 
 def _at_faults(bore: Bore) -> Iterator[Guide]:

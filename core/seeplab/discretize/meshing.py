@@ -15,6 +15,7 @@ from seeplab.mesh.lines import add_lines
 from seeplab.mesh.planes import Lattice
 from seeplab.site.bores import bore_of
 from seeplab.site.site import Site
+from seeplab.site.stages import opens_in_time
 from seeplab.site.structures import Tunnel
 from seeplab.site.waters import Gallery
 
@@ -33,7 +34,8 @@ def _as_meshed(site: Site, part: Tunnel | Gallery) -> object:
     if site.in_rings:
         return part.model_copy(update={"face": bore.steps[0]}) if bore.face in bore.steps else part
     lifted = any(each.part.back_pressure for each in bore.linings)
-    return bore.line.tolist(), bore.start, part.radius, bore.widest, bore.linings if lifted else ()
+    in_time = opens_in_time(site, part.name)
+    return bore.line.tolist(), bore.start, part.radius, bore.widest, bore.linings if lifted else (), in_time
 
 
 def shape_of(site: Site) -> str:

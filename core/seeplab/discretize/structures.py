@@ -19,6 +19,7 @@ from seeplab.site import alignments, layout
 from seeplab.site.bores import bore_of
 from seeplab.site.cavities import Cavern, Pit
 from seeplab.site.site import Site
+from seeplab.site.stages import opens_in_time
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.waters import Gallery, Well
 
@@ -143,6 +144,8 @@ def _drains(part: DrainRow, site: Site, index: int) -> Geometry:
 def _gallery(part: Gallery, site: Site, index: int) -> Geometry:
     points = np.array(part.points, float)
     openings = bores.openings(bore_of(site, part), "galleries", index, anisotropy_at(site))
+    if opens_in_time(site, part.name):
+        return Geometry(guides=bores.guides(bore_of(site, part)), openings=openings)
     marked = points if len(points) <= 4 else points[[0, -1]]
     guide = Guide(tuple(Trace.of(point[None, :2]) for point in marked), tuple(map(Horizon, marked[:, 2].tolist())))
     return Geometry(guides=(guide,), openings=openings)

@@ -101,6 +101,7 @@ class _Marks:
             Grade.CORNER: 1.5 * corner if axis is None else corner,
             Grade.SINK: min(x, y) / 8,
             Grade.BORE: size / 2 if axis is None else size / 4,
+            Grade.WALL: size / 2 if axis is None else size / 32,
         }
         return float(np.clip(edges[wish.grade], *wish.limits))
 

@@ -27,6 +27,8 @@ class Grade(Enum):
     """Flow converges on a point in plan: an eighth."""
     BORE = auto()
     """Flow converges on a line: a quarter across it, or a half where it runs at a slant to the lattice."""
+    WALL = auto()
+    """A drawdown spreads from a line in time: a thirty-second across it, or at a slant as little as for BORE."""
 
 
 @dataclass(frozen=True, eq=False)

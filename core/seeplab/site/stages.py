@@ -60,6 +60,14 @@ def earlier_stage(site: Site) -> Site | None:
     return site.transient.earlier if isinstance(site.transient, Run) else None
 
 
+def opens_in_time(site: Site, name: str) -> bool:
+    """Whether an opening is new or advances in this stage, or in one that it follows."""
+    if site.transient is None:
+        return False
+    own = name in (site.transient.new or ()) or any(each.of == name for each in site.transient.advance)
+    return own or ((earlier := earlier_stage(site)) is not None and opens_in_time(earlier, name))
+
+
 def fits_mesh(earlier: Site, site: Site) -> bool:
     """Whether the stage `earlier` is `site` with some openings shut, so that it can be solved on that site's mesh."""
     before, now = ({part.name for _, part in each.features()} for each in (earlier, site))
