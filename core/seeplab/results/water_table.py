@@ -155,7 +155,9 @@ def column_levels(solution: "Solution", crossings: Floats, columns: Ints) -> Flo
         if not len(own := np.flatnonzero((plane > back) & (depth > 0))):
             continue
         base, top, areas = grid.base[columns[own]], grid.top[columns[own]], grid.plan.areas[columns[own]]
-        low, high = (_accretion(solution, base, np.minimum(base + plane[own] + up, top)) for up in (2, 3))
+        # What deeper ground releases, as it does round a new opening, does not cross the table.
+        lasts = (np.minimum(base + plane[own] + up, top) for up in (2, 3))
+        low, high = (_accretion(solution, np.maximum(last - 2, base), last) for last in lasts)
         accretion = (low + phase[own] * (high - low)) / areas
         rises[own] += weight[own] * _rise(
             solution, base + plane[own] - back, levels[own], normals[own], accretion, areas

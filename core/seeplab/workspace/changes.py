@@ -66,6 +66,9 @@ def _of_values(name: str, old: Any, new: Any) -> Iterator[str]:
         for key in (old or {}) | new:
             yield from _of_values(f"{name} {key.replace('_', ' ')}".strip(), (old or {}).get(key), new.get(key))
         return
+    if any(isinstance(each, list) and each and isinstance(each[0], dict) for each in (old, new)):
+        yield f"{name} changed"
+        return
     before, after = (f"({as_text(each)})" if isinstance(each, list) else as_text(each) for each in (old, new))
     if max(len(before), len(after)) > _LONGEST_VALUE or "\n" in before + after:
         yield f"{name} changed"

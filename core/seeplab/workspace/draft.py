@@ -71,6 +71,8 @@ class Draft:
         """None for what is absent or at its default."""
         node: Any = self.data
         for step in address:
+            if isinstance(node, list):  # a list within an entry, such as a tunnel's rings, goes by place
+                node = {str(place): each for place, each in enumerate(node)}
             node = node.get(step) if isinstance(node, dict) else None
         return node
 
@@ -80,9 +82,9 @@ class Draft:
         if len(address) > 1 and address[-1] == "name" and key_at(address).name == "name":
             self._rename(address, value.strip())
             return
-        node = self.data
+        node: Any = self.data
         for step in address[:-1]:
-            node = node.setdefault(step, {})
+            node = node[int(step)] if isinstance(node, list) else node.setdefault(step, {})
         if value is None:
             node.pop(address[-1], None)
         else:
@@ -108,8 +110,10 @@ class Draft:
     def last_valid(self, address: Address) -> Any:
         """The part at `address` as it last was without an error. None if it never has been."""
         node: Any = self.valid
-        for step in address:
-            if isinstance(node, tuple | dict):
+        for depth, step in enumerate(address):
+            if isinstance(node, tuple) and depth > 1:
+                node = {str(place): each for place, each in enumerate(node)}.get(step)
+            elif isinstance(node, tuple | dict):
                 parts = node.values() if isinstance(node, dict) else node
                 node = dict(zip(self._valid_entries.get(address[0], ()), parts, strict=True)).get(step)
             else:
@@ -232,7 +236,7 @@ class Draft:
     def _require_owner(self, address: Address) -> None:
         for end in range(1, len(address)):
             owner = address[:end]
-            is_entry = end == 2 and owner[0] in LISTED
+            is_entry = (end == 2 and owner[0] in LISTED) or (end > 2 and owner[-1].isdecimal())
             if not isinstance(self.get(owner), dict) and (is_entry or key_at(owner).optional):
                 raise InputError(_REMOVED)
 

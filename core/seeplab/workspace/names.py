@@ -116,7 +116,7 @@ def _follow(data: Keyed, model: type[BaseModel], part: str, renamed: Mapping[str
         if (key := keys(model).get(name)) is None:
             continue
         if key.model:
-            for entry in [value] if key.kind == "group" else value.values():
+            for entry in [value] if key.kind == "group" else value if isinstance(value, list) else value.values():
                 _follow(entry, key.model, part, renamed)
         elif name in ("target", "values"):
             data[name] = _mapped(aimed, value)

@@ -63,6 +63,7 @@ def new_entry(kind: str, project: Project, near: tuple[float, float]) -> dict[st
         "sections": {"line": [[x, domain.y[0]], [x, domain.y[1]]]},
         "factors": _first_factor(project, dz),
         "transient": {"duration": "30 d"},
+        "advance": {"rate": "5 m/d"},
     }
     entries["tunnels"] = {"points": [[x - dx, y + dy, deep], [x + dx, y + dy, deep]], "radius": min(dz, dy) / 4}
     entries["rings"], entries["linings"] = entries["grout"], entries["lining"]

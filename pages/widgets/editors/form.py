@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.controls import Widget, bound
+from pages.widgets.controls import Widget, bound, button
 from pages.widgets.editors import wording
 from pages.widgets.editors.shapes import choose_shape, shown_shape, upload_base
 from pages.widgets.text import plain
@@ -137,6 +138,28 @@ class Form:
         if self.draft.get(address) is not None and key.model:
             self.show(address, keys(key.model).values())
 
+    def _list(self, address: Address, key: SchemaKey, label: str) -> None:
+        """A list within an entry, such as a tunnel's rings: each member in a frame, and a button for one more."""
+
+        def edit(removed: Any = None) -> None:
+            with self.opened.editing() as draft:
+                members = list(draft.get(address) or [])
+                if removed is None:
+                    members.append(new_entry(key.name, draft.valid, focus(draft.valid)))
+                elif removed in members:
+                    members.remove(removed)
+                draft.set(address, members or None)
+
+        assert key.model
+        st.markdown(f"**{label}**", help=wording.words(key)[1])
+        for place, member in enumerate(self.draft.get(address) or []):
+            with st.container(border=True):
+                self.show((*address, str(place)), keys(key.model).values())
+                self.explain((*address, str(place)))
+                name = f"remove {address} {place}"
+                button("Remove", partial(edit, member), name=name, icon=":material/delete:", type="tertiary")
+        button("Add one", edit, name=f"add {address}", icon=":material/add:", type="tertiary")
+
     def _field(self, address: Address, key: SchemaKey) -> None:
         value, options = self.draft.get(address), names.options(self.draft.data, key)
         label, explanation = wording.words(key)
@@ -150,6 +173,8 @@ class Form:
             self.show(address, keys(key.model).values())
         elif key.kind == "group":
             self.optional(address, key, label)
+        elif key.kind == "groups":
+            self._list(address, key, label)
         elif key.kind == "keyed":
             for name in dict.fromkeys([*(options or []), *(value or {})]):
                 with st.container():
