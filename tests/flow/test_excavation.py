@@ -12,6 +12,7 @@ from seeplab.observation import Probe
 from seeplab.results.excavation import excavations
 from seeplab.results.steady import solve
 from seeplab.results.transient import simulate
+from seeplab.review import site_warnings
 from seeplab.sampling import runs
 from seeplab.sampling.sweep import state_key
 from seeplab.site.dates import timed_readings
@@ -118,6 +119,7 @@ def test_two_stages_in_a_chain_dig_as_one_does(dug):
 
 def test_the_ground_recovers_after_a_stage_on_another_mesh():
     project = hill({"name": "Drained"}, stage(days=20000, without=["Adit"], after="Drained"))
+    assert any("interpolated" in sentence for sentence in site_warnings(project.site("Dug")))
     levels = simulate(project.site("Dug")).levels["BH"]
     drained, natural = (solve(project.site(name)).levels["BH"] for name in ("Drained", "Natural"))
     assert natural - levels[0] == pytest.approx(natural - drained, rel=0.15)  # interpolated on cells of 125 m
@@ -130,6 +132,13 @@ def test_a_lining_that_follows_the_face_shuts_the_fault_off(dug):
     assert lined.inflow == pytest.approx(bare.inflow, rel=0.1)
     assert lined.halving < 16 * DAY
     assert lined.last < 0.01 * lined.inflow
+
+
+def test_a_fault_that_stores_no_water_is_pointed_out():
+    project = hill(stage(advance=[{"rate": "4 m/d"}]))
+    bare = project.with_values({f"materials.Fault.{key}": 0 for key in STORES})
+    told = [any("stores no water" in each for each in site_warnings(own.site("Dug"))) for own in (project, bare)]
+    assert told == [False, True]
 
 
 def test_faces_follow_a_table_with_a_pause_then_a_rate_from_both_ends():

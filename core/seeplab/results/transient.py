@@ -12,6 +12,7 @@ from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.problem import capacities
 from seeplab.discretize.timeline import Timeline, without
 from seeplab.discretize.timing import time_steps
+from seeplab.discretize.walls import bore_at
 from seeplab.errors import InputError
 from seeplab.flow.problem import FlowProblem, Storage
 from seeplab.flow.solution import STORAGE, FlowSolution
@@ -21,7 +22,7 @@ from seeplab.results.steady import first_guess, solve_problem
 from seeplab.site.drives import works_at
 from seeplab.site.layout import along
 from seeplab.site.site import Site
-from seeplab.site.stages import earlier_stage, starts_unsolved
+from seeplab.site.stages import earlier_stage, opens_in_time, starts_unsolved
 
 Progress = Callable[[int, int], None]
 MAX_VALUES = 2e8
@@ -63,7 +64,11 @@ class History:
 
     @cached_property
     def _capacity(self) -> tuple[Floats, Floats]:
-        return capacities(self.site, self.mesh)
+        elastic, pores = capacities(self.site, self.mesh)
+        for line in self.mesh.lines:  # the rock in a bore is carried out with its water, which is no inflow
+            if line.wall and opens_in_time(self.site, bore_at(self.site, line).part.name):
+                elastic[line.engulfed] = 0
+        return elastic, pores
 
     def _weights(self, step: int) -> tuple[float, float]:
         """dV/dt = (V - V₁ - carry (V₁ - V₂)) / span, with V₁ and V₂ one and two steps back."""

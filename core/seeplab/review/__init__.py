@@ -9,13 +9,13 @@ import threading
 from cachetools import LRUCache, cached
 
 from seeplab.execution.store import key
-from seeplab.review import cavities, dams, geology, logs, structures, study, water
+from seeplab.review import cavities, dams, geology, in_time, logs, structures, study, water
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 from seeplab.site.targets import with_value
 from seeplab.words import listed
 
-RULES = (*dams.RULES, *water.RULES, *structures.RULES, *cavities.RULES, *geology.RULES, *logs.RULES)
+RULES = (*dams.RULES, *water.RULES, *structures.RULES, *cavities.RULES, *geology.RULES, *logs.RULES, *in_time.RULES)
 
 
 @cached(LRUCache(64), key=key, lock=threading.Lock())
