@@ -15,7 +15,7 @@ from seeplab.figures.cut import Cut
 from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.field import Field
 from seeplab.figures.mesh_plan import mesh_plan
-from seeplab.figures.plan import plan
+from seeplab.figures.plan import plan, works_window
 from seeplab.figures.section import section
 from seeplab.results.solution import Solution
 from seeplab.site.base import Span
@@ -45,7 +45,11 @@ def show_field(
         view = _choice("View", dict(zip(views, views, strict=True)), f"{key} view", opening)
     flat = (size[0] - 80, size[1] - 80)  # axes and legend take the rest
     if view == "Plan":
-        show_drawing(plan(subject, span=span, size=flat))
+        if window := works_window(site):
+            with controls:
+                shown = _choice("Extent", {"model": "Whole model", "works": "Structures"}, f"{key} extent")
+            window = window if shown == "works" else None
+        show_drawing(plan(subject, span=span, size=flat, window=window))
     elif view == "Section":
         with controls:
             show: Any = _choice("Show", {**_SOLVED, "pressure": "Pressures"}, f"{key} show") if field else "geology"

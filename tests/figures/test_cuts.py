@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from seeplab.geometry.cuts import faces_of, plan_of, section_of, tiled
-from seeplab.geometry.solids import box, plane_axes, prism, slab
+from seeplab.geometry.solids import Solid, box, plane_axes, prism, slab
 from seeplab.geometry.walls import Wall
 
 ELL = [(0, 0), (30, 0), (30, 10), (10, 10), (10, 20), (0, 20)]
@@ -54,3 +54,17 @@ def test_tiles_fill_an_area_exactly():
     assert len(cells) and sum(
         shapely.area(shapely.polygons(each)).sum() for each in (cells, triangles)
     ) == pytest.approx(area.area)
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+@pytest.mark.parametrize("line", [[(-9, -7), (24, 21), (24, -30)], [(5, -40), (5, 40)], [(40, 3), (-40, 3)]])
+def test_a_prism_is_drawn_as_its_pieces_are(axis, line):
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    whole = prism(
+        np.column_stack([np.cos(angles), np.sin(angles)]) * (20 + 8 * np.cos(6 * angles))[:, None], axis, (-6, 9)
+    )
+    pieces, line, limits = Solid(whole.pieces), np.array(line, float), np.array([[-15.0, -22, -22], [40, 40, 7]])
+    for view in (lambda solid: section_of(solid, line, (-25, 8), 10), lambda solid: plan_of(solid, limits)):
+        assert view(whole).symmetric_difference(view(pieces)).area < 1e-4 * view(pieces).area
+    points = np.random.default_rng(0).uniform(-30, 30, (2000, 3))
+    assert whole.contains(points).tolist() == pieces.contains(points).tolist()

@@ -13,12 +13,14 @@ from seeplab.figures.dimensions import dimensioned_section, sketches
 from seeplab.figures.drawing.contours import CHANGE, Bands
 from seeplab.figures.framing import default_cut
 from seeplab.figures.paths import flow_paths
-from seeplab.figures.plan import plan
+from seeplab.figures.plan import plan, works_window
 from seeplab.figures.section import section
 from seeplab.figures.theme import for_print, material_colours
 from seeplab.figures.top import Map
 from seeplab.site import layout
+from seeplab.site.project import Project
 from seeplab.site.waters import Borehole
+from seeplab.verification.problem import block, water
 from tests.figures.sketches import Slope, cofferdam, riverside, slab, tunnel, valley, weir, zoned_embankment
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -242,3 +244,24 @@ def test_waters_by_outline_windows_leaky_beds_and_fluxes_are_drawn_where_they_ar
     assert np.unique(outlines(cut, "Aquifer: −5.00 m")[0][:, 1]).tolist() == [-35, -20]
     assert outlines(cut, "Hillside: 0.00200 m/d")[0].tolist() == [[0, -30], [0, -10]]
     assert outlines(cut, "Basin: 0.0100 m/d")[0] == pytest.approx(np.array([[130, 0], [160, 0]]), abs=0.01)
+
+
+@pytest.mark.parametrize("rotation", [0, 27, 200])
+def test_the_arrow_in_a_plan_points_north(rotation):
+    site = valley()
+    site = site.model_copy(update={"domain": site.domain.model_copy(update={"rotation": rotation})})
+    (arrow,) = outlines(drawn := plan(site), "North")
+    arrow = arrow[:, :: 1 if drawn["layer"][0]["encoding"]["x"]["axis"]["title"] == "x (m)" else -1]
+    east, north = np.diff(site.domain.to_survey(*arrow[[2, 0]].T)).ravel()
+    assert north > 0 and abs(east) < 0.01 * north
+
+
+def test_small_works_have_an_enlarged_plan():
+    square = [[400, 400], [440, 400], [440, 440], [400, 440], [400, 400]]
+    wall = {"name": "Wall", "material": "Ground", "thickness": 1, "line": square, "bottom": 10}
+    data = block([0, 900], 30, 1e-5, y=[0, 800]) | {"curtains": [wall], "waters": [water("Sea", "xmin", 28)]}
+    site = Project.model_validate(data).site()
+    drawn = plan(site, window=works_window(site))
+    assert drawn["layer"][0]["encoding"]["x"]["scale"]["domain"] == pytest.approx([387.2, 452.8])
+    assert outlines(drawn, "Wall") and not outlines(drawn, "Sea")
+    assert works_window(valley()) is None

@@ -14,6 +14,7 @@ from seeplab.figures import field as fields
 from seeplab.figures.drawing import shapes
 from seeplab.figures.drawing.bodies import Body, Tubes
 from seeplab.figures.drawing.shapes import INK, PAPER, Item, Shape, Style, polyline
+from seeplab.geometry.caching import cached_by_value
 from seeplab.geometry.cuts import axes_in
 from seeplab.geometry.solids import Convex, Solid
 from seeplab.site.base import Span
@@ -118,17 +119,7 @@ class BoreDrawing:
                 yield from shapes.areas(area, replace(shell.style, opacity=0.7) if shell.thickness else shell.style)
 
     def _solid(self, span: Span, thickness: float) -> Solid:
-        corners, pieces = outline(self.bore, thickness), []
-        for first, last in pairwise(self.axis(span)):
-            along = (last - first) / np.linalg.norm(last - first)
-            across, up = axes_in(along)
-            axes = np.array([across, up * np.copysign(1, up[2])])
-            inwards = (np.roll(corners, -1, 0) - corners) @ np.array([[0, 1], [-1, 0]]) @ axes
-            sides = [(point, normal, 0.0) for point, normal in zip(first + corners @ axes, inwards, strict=True)]
-            points = np.concatenate([first + corners @ axes, last + corners @ axes])
-            bounds = list(zip(points.min(0), points.max(0), strict=True))
-            pieces.append(Convex.behind([*sides, (first, along, 0.0), (last, -along, 0.0)], bounds))
-        return Solid(tuple(pieces))
+        return _swept(outline(self.bore, thickness), self.axis(span))
 
     def in_section(self, face: "Face") -> Iterator[Item]:
         for shell in () if self.is_thin(face.cut.length) else self.shells:
@@ -171,3 +162,19 @@ class BoreDrawing:
 def _spot(point: Floats, line: Style) -> Shape:
     """A bold line seen end on."""
     return Shape(point[None], Style(line.name, line.stroke, symbol="circle", area=round((line.width + 5) ** 2)))
+
+
+@cached_by_value(64)
+def _swept(corners: Floats, line: Floats) -> Solid:
+    """An outline (n, 2) carried along a line (m, 3)."""
+    pieces = []
+    for first, last in pairwise(line):
+        along = (last - first) / np.linalg.norm(last - first)
+        across, up = axes_in(along)
+        axes = np.array([across, up * np.copysign(1, up[2])])
+        inwards = (np.roll(corners, -1, 0) - corners) @ np.array([[0, 1], [-1, 0]]) @ axes
+        sides = [(point, normal, 0.0) for point, normal in zip(first + corners @ axes, inwards, strict=True)]
+        points = np.concatenate([first + corners @ axes, last + corners @ axes])
+        bounds = list(zip(points.min(0), points.max(0), strict=True))
+        pieces.append(Convex.behind([*sides, (first, along, 0.0), (last, -along, 0.0)], bounds))
+    return Solid(tuple(pieces))

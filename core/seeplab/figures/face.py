@@ -21,6 +21,7 @@ from seeplab.figures.field import SHALLOWEST, Field
 from seeplab.figures.kinds import depictions
 from seeplab.figures.kinds.base import Depiction
 from seeplab.figures.theme import number
+from seeplab.geometry.caching import cached_by_value
 from seeplab.geometry.cuts import section_of
 from seeplab.geometry.polylines import chainages, points_at
 from seeplab.geometry.solids import Solid
@@ -32,6 +33,11 @@ from seeplab.site.site import Site
 Show = Literal["geology", "head", "pressure"]
 _SUCTION = Style("Suction (pressure below zero)", "#f6a04d", opacity=0.8)
 _EQUIPOTENTIAL = Style(stroke="#1d4f73", width=0.6, opacity=0.55)
+
+
+@cached_by_value(32)
+def _area_under(s: Floats, bottom: float, top: Floats) -> Geometry:
+    return shapely.union_all([shapely.Polygon(part.points).buffer(0) for part in between(s, bottom, top, Style())])
 
 
 @dataclass(frozen=True)
@@ -139,8 +145,7 @@ class Face:
 
     @cached_property
     def _in_ground(self) -> Geometry:
-        parts = between(self.s, self.bottom, self.rock, Style())
-        return shapely.union_all([shapely.Polygon(part.points).buffer(0) for part in parts])
+        return _area_under(self.s, self.bottom, self.rock)
 
     def through(self, solid: Solid, style: Style, tip: str = "", top: float | None = None) -> Iterator[Shape]:
         """Where the cut passes through the part of a solid that lies in the ground, or else below a `top`."""
@@ -154,6 +159,8 @@ class Face:
         x, y, z = np.linspace(ends[:-1], ends[1:], 24, axis=1).reshape(-1, 3).T
         s, offset = self.cut.locate(x, y)
         shown = self.shows(s, offset) & (self.bottom <= z) & (z <= np.interp(s, self.s, self.surface))
+        if not shown.any():
+            return
         # Inside a bend of the cut, the projection leaps from one leg to the other.
         shown[1:] &= abs(np.diff(s)) <= 3 * np.hypot(np.diff(x), np.diff(y)) + 1e-6
         projected = replace(style, name=f"{style.name} (projected)", opacity=0.85)
@@ -165,11 +172,13 @@ class Face:
     def hole(self, post: Post) -> Iterator[Item]:
         """A borehole or a well near the cut, with its name and how far off it is."""
         s, offset = self.cut.locate(post.x, post.y)
-        low, high = self.bottom if post.foot is None else post.foot, float(layout.surface(self.site, post.x, post.y))
-        if self.shows(s, offset) and high > low:
+        low = self.bottom if post.foot is None else post.foot
+        if self.shows(s, offset) and (high := float(layout.surface(self.site, post.x, post.y))) > low:
             yield polyline(s, [low, high], post.style, post.name)
             aside = f" ({number(float(offset), 'm', 2)} off)" if offset > 0.01 * self.cut.length else ""
-            yield Label(post.name + aside, (float(s), high))
+            # Above the cut's own ground, which may stand higher than that of a hole beside it.
+            beneath = abs(self.s - s) < 0.005 * len(post.name + aside) * self.cut.length
+            yield Label(post.name + aside, (float(s), float(np.fmax.reduce(self.rock[beneath], initial=high))))
 
     def ground(self, show: Show, bands: Bands | None) -> Iterator[Item]:
         """Everything that lies in the plane of the cut, from back to front."""

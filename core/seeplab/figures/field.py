@@ -1,8 +1,8 @@
 """What the pictures need to know of a site and its water."""
 
 from collections import deque
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial, wraps
 from typing import Protocol, TypeVar
 
@@ -15,6 +15,7 @@ from seeplab.figures.drawing.bodies import Post
 from seeplab.figures.drawing.contours import traced
 from seeplab.figures.drawing.shapes import BOREHOLE, OPEN_CONDUIT, Style
 from seeplab.figures.theme import material_colours
+from seeplab.geometry.caching import cached_by_value
 from seeplab.geometry.polygons import rectangle, ring
 from seeplab.geometry.surfaces import Terrain
 from seeplab.site import flooding, layout
@@ -81,7 +82,11 @@ def modelled_area(domain: Domain) -> Geometry:
 
 def limits(site: Site) -> Floats:
     """The lowest and the highest corner (2, 3) of a box that holds the ground, with room to spare above it."""
-    domain = site.domain
+    return _limits(site.domain.shape_only).copy()
+
+
+@lru_cache(maxsize=4)
+def _limits(domain: Domain) -> Floats:
     top = layout.ground(domain, *np.meshgrid(np.linspace(*domain.x, 60), np.linspace(*domain.y, 60))).max()
     return np.transpose([domain.x, domain.y, (domain.bottom, top + abs(top - domain.bottom) / 4)])
 
@@ -105,6 +110,20 @@ def water_depth(site: Site, x: Floats, y: Floats) -> Floats:
 
 def flooded(site: Site, x: Floats, y: Floats) -> dict[int, Geometry]:
     """The area under each open water, by its index, traced on a grid of the stations `x` and `y`."""
+    return _flooded(_Keyed(site, (flooding.flood_key(site), site.pits, site.saturated)), x, y)
+
+
+@dataclass(frozen=True)
+class _Keyed:
+    """A site that counts as equal to any other with the same `key`."""
+
+    site: Site = field(compare=False)
+    key: Hashable
+
+
+@cached_by_value(16)
+def _flooded(keyed: _Keyed, x: Floats, y: Floats) -> dict[int, Geometry]:
+    site = keyed.site
 
     def owner(x: Floats, y: Floats) -> Ints:
         index, level = flooding.waters_at(site, x, y)

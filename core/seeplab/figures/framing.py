@@ -18,6 +18,8 @@ from seeplab.site.site import Site
 
 Corner = tuple[float, float]
 """A point in plan, along the main section's heading and to its left: x and y, if that runs along x."""
+Window = tuple[Span, Span]
+"""A range of x and one of y."""
 _MOST_CREASES = 80
 _AROUND = np.outer([-1, 1], [0, 0.4, 0.7, 0.9, 1.02, 1.2, 1.45, 1.75, 2.1, 2.6, 3.3, 4.2]).ravel()
 
@@ -153,9 +155,9 @@ def levels(site: Site, span: Span, count: int) -> Floats:
     return _stations(span, count, np.empty(0), bores)
 
 
-def plan_stations(site: Site, cells: int) -> tuple[Floats, Floats]:
-    """The x and the y of a grid of about `cells` by `cells` roughly square cells over the domain."""
-    spans, creases = (site.domain.x, site.domain.y), _creases(site)
+def plan_stations(site: Site, cells: int, window: Window | None = None) -> tuple[Floats, Floats]:
+    """The x and the y of a grid of about `cells` by `cells` roughly square cells over a window, or the domain."""
+    spans, creases = window or (site.domain.x, site.domain.y), _creases(site)
     ratio, found = float(np.clip(np.sqrt(length(spans[0]) / length(spans[1])), 1 / 3, 3)), []
     for axis, count in enumerate((round(cells * ratio), round(cells / ratio))):
         edges = creases[np.ptp(creases[..., axis], axis=1) < TOUCH, 0, axis]

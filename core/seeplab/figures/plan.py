@@ -7,12 +7,14 @@ import numpy as np
 import shapely
 
 from seeplab.figures import field as fields
+from seeplab.figures import framing
 from seeplab.figures.cut import Cut
 from seeplab.figures.drawing import shapes
 from seeplab.figures.drawing.chart import ChartAxis, Frame, Spec, chart
 from seeplab.figures.drawing.contours import Bands
 from seeplab.figures.drawing.shapes import INK, PAPER, Item, Label, Shape, Style, polyline
 from seeplab.figures.field import Field
+from seeplab.figures.framing import Window
 from seeplab.figures.kinds import depictions
 from seeplab.figures.theme import RED, level
 from seeplab.figures.top import Map, Top
@@ -25,6 +27,9 @@ from seeplab.site.site import Site
 _BOREHOLE = Style("Borehole", "#ffffff", INK, symbol="circle")
 _SPRING = Style("Spring", "#1668c4", "#ffffff", symbol="triangle-up", area=130)
 _SPOT = Style(fill=RED, stroke="#ffffff", symbol="cross")
+_NORTH = Style(fill=INK, stroke="#ffffff", width=0.8)
+_SMALL = 0.3
+"""Structures that span less than this share of the model have a plan of their own."""
 _CUT = Style("Line of a section", stroke=INK, width=0.9, dashed=True)
 
 
@@ -36,13 +41,15 @@ def plan(
     spots: Sequence[tuple[str, float, float]] = (),
     cuts: Mapping[str, Cut] | None = None,
     size: tuple[int, int] = (860, 420),
+    window: Window | None = None,
 ) -> Spec:
     """A site's terrain, a field's water table, or other `values`.
 
     `span` fixes the colours, `spots` are (name, x, y), and `cuts` are the lines of sections by their letters.
+    With a `window`, such as `works_window`, that part of the model is enlarged.
     """
     site, field = fields.parts_of(subject)
-    top = Top(site, values or (Map.of_water(field) if field else None))
+    top = Top(site, values or (Map.of_water(field) if field else None), window)
     bands = top.bands(span)
     cover = [*waters_in_plan(site, not top.values), *_buried(top), *structures_in_plan(site)]
     items = [*_uncovered(top.ground(bands), cover, site), *masked_edge(site), *cover, *_lines(site), *_boreholes(site)]
@@ -53,14 +60,53 @@ def plan(
             Shape(cut.line, _CUT, cut.title),
             Label(letter, tuple(np.ravel(cut.plan(cut.start + 0.03 * cut.length))), side=1),
         ]
+    if window:
+        return plan_chart(site, "Plan, enlarged", list(shapes.clipped(items, *window)), size, bands, window)
     return plan_chart(site, "Plan", items, size, bands)
 
 
-def plan_chart(site: Site, title: str, items: list[Item], size: tuple[int, int], bands: Bands | None = None) -> Spec:
+def works_window(site: Site) -> Window | None:
+    """A square round the structures, or None if they are large enough to be seen in the whole plan."""
+    items = [item for each in depictions(site) if each.enlarged for item in each.in_plan()]
+    if framing.is_slab(site) or not (points := [item.points for item in items if isinstance(item, Shape)]):
+        return None
+    low, high, limits = np.concatenate(points).min(0), np.concatenate(points).max(0), (site.domain.x, site.domain.y)
+    if not 0 < (size := float((high - low).max())) < _SMALL * np.ptp(limits, axis=1).max():
+        return None
+    x, y = (
+        shapes.overlap((middle - 0.8 * size, middle + 0.8 * size), own)
+        for middle, own in zip(((low + high) / 2).tolist(), limits, strict=True)
+    )
+    return (x, y) if x and y else None
+
+
+def plan_chart(
+    site: Site,
+    title: str,
+    items: list[Item],
+    size: tuple[int, int],
+    bands: Bands | None = None,
+    window: Window | None = None,
+) -> Spec:
     """A tall plan is turned to suit a wide page, unless it would stand a tunnel or the like on end."""
-    axes = ChartAxis("x (m)", site.domain.x), ChartAxis("y (m)", site.domain.y)
+    x, y = window or (site.domain.x, site.domain.y)
+    axes = ChartAxis("x (m)", x), ChartAxis("y (m)", y)
     turned = axes[1].length > 1.2 * axes[0].length and not any(each.surroundings for each in depictions(site))
-    return chart(Frame(title, axes[turned], axes[not turned], size, turned=turned), items, bands)
+    frame = Frame(title, axes[turned], axes[not turned], size, turned=turned)
+    return chart(frame, [*items, *_north_arrow(frame, site.domain.rotation)], bands)
+
+
+def _north_arrow(frame: Frame, rotation: float) -> Iterator[Item]:
+    """In the top right corner. A plan that is stretched, or too narrow for it, has none."""
+    pixel, (sin, cos) = 1 / frame.scale, (np.sin(np.radians(rotation)), np.cos(np.radians(rotation)))
+    if frame.exaggeration == 1 and min(frame.extent) > 100 * pixel:
+        right, top = frame.across.span[1] - 34 * pixel, frame.up.span[1] - 34 * pixel
+        middle = np.array([frame.up.span[0] + 34 * pixel, right] if frame.turned else [right, top])
+        points = middle + pixel * np.array([(0, 10), (7, -14), (0, -8), (-7, -14), (0, 10), (0, 20)]) @ [
+            [cos, -sin],
+            [sin, cos],
+        ]
+        yield from (Shape(points[:-1], _NORTH, "North"), Label("N", tuple(points[-1]), lift=-13))
 
 
 def structures_in_plan(site: Site) -> Iterable[Item]:

@@ -1,6 +1,7 @@
 """An upright section along any line in plan: geology, heads, water table, structures and boreholes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from seeplab.site.site import Site
 
 TITLES = {"head": "Total head (m)", "pressure": "Pressure head (m)"}
 _MEASURED = Style("Measured (natural stage)", "#ffd23f", INK, symbol="triangle-down")
+_NAME_HEIGHT = 30
+"""In pixels, with a level's mark under it."""
 _NEAREST = 8
 """How many boreholes of a crowded site a section shows."""
 
@@ -62,7 +65,17 @@ def drawn(
 ) -> Spec:
     """The chart of a face, with the `overlay` on top. `headroom` is the share of its height left free for names."""
     items = [*face.ground(show, bands), *waters_in_section(face), *_lines(face), *_boreholes(face), *overlay]
-    return chart(Frame(face.cut.title, *_axes(face, items, headroom), size, exaggeration), items, bands)
+    return chart(
+        _with_room(Frame(face.cut.title, *_axes(face, items, headroom), size, exaggeration), items), items, bands
+    )
+
+
+def _with_room(frame: Frame, items: list[Item]) -> Frame:
+    """High enough for every name to stand above its point, however flat the drawing is."""
+    names = [item.at[1] for item in items if isinstance(item, shapes.Label) and not item.minor]
+    top = max(names, default=-np.inf) + _NAME_HEIGHT / (frame.scale * frame.exaggeration)
+    up = replace(frame.up, span=(frame.up.span[0], max(frame.up.span[1], top)))
+    return replace(frame, up=up, stretch=frame.exaggeration)
 
 
 def _axes(face: Face, items: list[Item], headroom: float) -> tuple[ChartAxis, ChartAxis]:

@@ -2,23 +2,37 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
 import shapely
 from shapely import Geometry
 
-from seeplab.arrays import Floats
+from seeplab.arrays import Floats, Mask
 from seeplab.figures import field as fields
 from seeplab.figures import framing
 from seeplab.figures.drawing import shapes
-from seeplab.figures.drawing.contours import CHANGE, HEADS, HEAT, TERRAIN, Bands, Contours, Ramp, tick_text, ticks
+from seeplab.figures.drawing.contours import (
+    CHANGE,
+    HEADS,
+    HEAT,
+    TERRAIN,
+    Bands,
+    Contours,
+    Ramp,
+    tick_text,
+    ticks,
+    traced,
+)
 from seeplab.figures.drawing.shapes import Item, Style
 from seeplab.figures.field import Field
+from seeplab.figures.framing import Window
 from seeplab.figures.kinds import depictions
+from seeplab.geometry.caching import cached_by_value
 from seeplab.geometry.cuts import UPRIGHT, joined, plan_of
-from seeplab.geometry.solids import Solid
+from seeplab.geometry.polygons import in_polygon
+from seeplab.geometry.solids import Convex, Prism, Solid
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.geology import Fault, Zone
@@ -27,6 +41,8 @@ from seeplab.site.site import Site
 _RELIEF = Style("Ground contour", stroke="#7a6a4c", width=0.6, opacity=0.55)
 _ISOLINE = Style(stroke="#1d4f73", width=0.8, opacity=0.7)
 _CELLS = 72
+_MOST_PIECES = 30
+"""The outcrop of a zone in section that has more is found from its polygon as a whole."""
 _TOPSOIL = 1e-4
 """What crops out is read this far under the ground, in metres, so that a zone that ends at the ground counts."""
 
@@ -75,10 +91,16 @@ class Top:
 
     site: Site
     values: Map | None
+    window: Window | None = None
+    """The part of the model to sample, if not all of it."""
+
+    @cached_property
+    def _stations(self) -> tuple[Floats, Floats]:
+        return framing.plan_stations(self.site, _CELLS, self.window)
 
     @cached_property
     def xy(self) -> tuple[Floats, Floats]:
-        points = np.stack(framing.plan_grid(self.site, _CELLS), -1)
+        points = np.stack(np.meshgrid(*self._stations), -1)
         for each in depictions(self.site) if self.values else ():
             points = each.sharpened(points, self._cell)
         return points[..., 0], points[..., 1]
@@ -86,7 +108,7 @@ class Top:
     @cached_property
     def _cell(self) -> float:
         """The longest side of a cell of the grid, in metres."""
-        return float(max(np.diff(stations).max() for stations in framing.plan_stations(self.site, _CELLS)))
+        return float(max(np.diff(stations).max() for stations in self._stations))
 
     @cached_property
     def _probes(self) -> tuple[Floats, Floats]:
@@ -107,14 +129,21 @@ class Top:
     def sampled(self) -> Floats:
         return fields.known(self.site, *self._probes, self.values.at(*self._probes)) if self.values else self.z
 
+    def _is_gone(self, x: Floats, y: Floats) -> Mask:
+        """Whether each layer but the last has been eroded away or has thinned out, in a new first axis."""
+        return np.moveaxis(layout.contacts(self.site, x, y), -1, 0) > fields.dug_ground(self.site, x, y) - _TOPSOIL
+
     @cached_property
-    def _eroded(self) -> Floats:
-        """How far the base of each layer but the last lies above the ground, in a new first axis."""
-        return np.moveaxis(layout.contacts(self.site, *self._probes), -1, 0) - self.z + _TOPSOIL
+    def _gone(self) -> Mask:
+        return self._is_gone(*self.xy)
+
+    def _without(self, layer: int) -> Geometry:
+        """Traced, since a layer that thins out has a thickness of zero from there on, which has no smooth contour."""
+        return traced(lambda x, y: self._is_gone(x, y)[layer], *self._stations, self._gone[layer])
 
     @property
     def _shows_beds(self) -> bool:
-        return not self.values and any((each > 0).any() and (each < 0).any() for each in self._eroded)
+        return not self.values and any(each.any() and not each.all() for each in self._gone[:, np.isfinite(self.z)])
 
     def bands(self, span: Span | None = None) -> Bands | None:
         if self.values:
@@ -141,33 +170,19 @@ class Top:
             yield from (line for height in heights for line in relief.lines(height, replace(_RELIEF, dashed=True)))
         elif self._shows_beds:
             left = relief.area(-np.inf)
-            for layer, eroded in zip(self.site.layers, [*self._eroded, None], strict=True):
-                beneath = shapely.Polygon() if eroded is None else self.contours(eroded).area(0)
+            for index, layer in enumerate(self.site.layers):
+                beneath = self._without(index) if index < len(self._gone) else shapely.Polygon()
                 yield from shapes.areas((left - beneath).buffer(-1e-6), styles[layer.material])
                 left &= beneath
             yield from relief.labelled(heights, _RELIEF)
         yield from self._cropping_out(styles)
 
-    def _outcrop(self, solid: Solid) -> Geometry:
-        """Where the ground lies in a solid. A plane's distance from the ground is smooth, however thin the solid is."""
-        points, found = np.stack([*self.xy, self.z - _TOPSOIL], -1), []
-        behind: dict[tuple[float, ...], Geometry] = {}
-        lowest, highest = np.fmin.reduce(points[..., 2], None), np.fmax.reduce(points[..., 2], None)
-        for piece in (each for each in solid.pieces if each.bounds[0, 2] <= highest and each.bounds[1, 2] >= lowest):
-            area = plan_of(Solid((piece,)), self.limits)
-            for normal, offset in zip(piece.normals, piece.offsets, strict=True):
-                if abs(normal[2]) > UPRIGHT and area.area:
-                    if (plane := (*normal, offset)) not in behind:
-                        behind[plane] = self.contours(points @ normal - offset).area(0)
-                    area &= behind[plane]
-            found.append(area)
-        return joined(found) & fields.modelled_area(self.site.domain)
-
     @cached_property
     def outcrops(self) -> dict[Fault | Zone, Geometry]:
         solids: dict[Fault | Zone, Solid] = {fault: fault.solid(self.site.domain) for fault in self.site.faults}
         solids |= {zone: zone.solid for zone in self.site.zones}
-        return {part: self._outcrop(solid) for part, solid in solids.items()}
+        points, model = np.stack([*self.xy, self.z - _TOPSOIL], -1), fields.modelled_area(self.site.domain)
+        return {part: _outcrop(solid, points, self.limits) & model for part, solid in solids.items()}
 
     @cached_property
     def limits(self) -> Floats:
@@ -180,3 +195,32 @@ class Top:
             yield from shapes.areas(self.outcrops[fault], style, f"{fault.name}, at the surface")
         for zone in () if self.values else self.site.zones:
             yield from shapes.areas(self.outcrops[zone], fields.edged(styles[zone.material], 0.8))
+
+
+@cached_by_value(256)
+def _outcrop(solid: Solid, ground: Floats, limits: Floats) -> Geometry:
+    """Where a grid of points (n, m, 3) on the ground lies in a solid.
+
+    A plane's distance from the ground is smooth, however thin the solid is, so its contour is a smooth edge.
+    """
+    x, y, z = np.moveaxis(ground, -1, 0)
+
+    @cache
+    def behind(offset: float, *normal: float) -> Geometry:
+        return Contours(x, y, ground @ normal - offset).area(0)
+
+    def under(piece: Convex, area: Geometry) -> Geometry:
+        for normal, offset in zip(piece.normals, piece.offsets, strict=True):
+            if abs(normal[2]) > UPRIGHT and area.area:
+                area &= behind(offset, *normal)
+        return area
+
+    if isinstance(solid, Prism) and solid.axis == 2:  # its pieces all have the same top and bottom
+        return under(solid.pieces[0], plan_of(solid, limits))
+    if isinstance(solid, Prism) and len(solid.pieces) > _MOST_PIECES:
+        gaps = shapely.distance(shapely.LineString(solid.corners), shapely.points(x, np.nan_to_num(z)))
+        depths = np.where(in_polygon(solid.corners, x, z), gaps, -gaps) + 0 * z
+        return Contours(x, y, depths).area(0) & plan_of(solid, limits)
+    lowest, highest = np.fmin.reduce(z, None), np.fmax.reduce(z, None)
+    near = (each for each in solid.pieces if each.bounds[0, 2] <= highest and each.bounds[1, 2] >= lowest)
+    return joined(under(piece, plan_of(Solid((piece,)), limits)) for piece in near)

@@ -11,10 +11,11 @@ import shapely
 from shapely import Geometry
 
 from seeplab.arrays import Floats
-from seeplab.geometry import TOUCH
+from seeplab.geometry import TOUCH, prisms
+from seeplab.geometry.caching import cached_by_value
 from seeplab.geometry.polygons import rectangle
 from seeplab.geometry.polylines import chainages, headings
-from seeplab.geometry.solids import Convex, Solid, Span
+from seeplab.geometry.solids import Convex, Prism, Solid, Span
 
 UPRIGHT = 1e-9
 """A face whose normal rises by less is upright."""
@@ -53,8 +54,12 @@ def _hulls(polygons: Iterable[Floats]) -> Geometry:
     return joined(shapely.multipoints(corners).convex_hull for corners in polygons if len(corners) > 2)
 
 
+@cached_by_value(512)
 def section_of(solid: Solid, line: Floats, z: Span, start: float = 0.0) -> Geometry:
     """Where upright planes along a `line` (n, 2) cut the solid, in chainage from `start` and elevation."""
+    if isinstance(solid, Prism):
+        spans = enumerate(pairwise(start + chainages(line)))
+        return joined(area for i, span in spans for area in prisms.section_areas(solid, line[i : i + 2], span, z))
     found, bounds = [], np.array([piece.bounds for piece in solid.pieces]).reshape(-1, 2, 3)
     for i, (first, last) in enumerate(pairwise(start + chainages(line))):
         ends, heading = np.column_stack([line[i : i + 2], z]), headings(line[i : i + 2])[0]
@@ -70,7 +75,8 @@ def axes_in(normal: Floats) -> Floats:
     """Two unit vectors (2, 3) in a plane: one level, and one up or down its slope."""
     run = np.hypot(normal[0], normal[1])
     level = np.array([-normal[1], normal[0], 0]) / run if run > UPRIGHT else np.array([1.0, 0, 0])
-    return np.array([level, np.cross(normal, level)])
+    (a, b, c), (x, y, _) = normal, level
+    return np.array([level, [-c * y, c * x, a * y - b * x]])  # their cross product
 
 
 def _faces(piece: Convex, limits: Floats, upper_only: bool = False) -> Iterator[tuple[Floats, Floats]]:
@@ -90,15 +96,23 @@ def _faces(piece: Convex, limits: Floats, upper_only: bool = False) -> Iterator[
 
 
 def faces_of(solid: Solid, limits: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """The corners (n, 3) and the inward normal of each outer face, inside the box whose corners are `limits` (2, 3)."""
+    """The corners (n, 3) and the inward normal of each outer face, inside the box whose corners are `limits` (2, 3).
+
+    Only the ends of a `Prism` may be other than convex.
+    """
+    if isinstance(solid, Prism):
+        return prisms.faces(solid, limits)
     faces = [face for piece in solid.pieces for face in _faces(piece, limits)]
     beyond = np.array([corners.mean(0) - 10 * _SEAM * normal for corners, normal in faces]).reshape(-1, 3)
     inner = solid.contains(beyond) & ((beyond > limits[0]) & (beyond < limits[1])).all(1)
     return (face for face, hidden in zip(faces, inner, strict=True) if not hidden)
 
 
+@cached_by_value(512)
 def plan_of(solid: Solid, limits: Floats) -> Geometry:
     """The area in plan over which the solid lies, inside the box whose corners are `limits` (2, 3)."""
+    if isinstance(solid, Prism):
+        return joined(prisms.plan_areas(solid, limits))
     return _hulls(corners[:, :2] for piece in solid.pieces for corners, _ in _faces(piece, limits, upper_only=True))
 
 

@@ -1,12 +1,16 @@
 """Simple polygons, as arrays (n, 2) that close themselves. Shapely is loaded only by sites that have one."""
 
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Mask
 from seeplab.geometry.polylines import headings, polyline
+
+if TYPE_CHECKING:
+    from shapely import Geometry
 
 ON_SIDE = 1e-6
 """A point that is this near a side, in metres, is in the polygon."""
@@ -15,7 +19,7 @@ ON_SIDE = 1e-6
 def signed_area(corners: Floats) -> float:
     """In m², and positive if the corners run anticlockwise."""
     x, y = (corners - corners[0]).T
-    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+    return float(x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2  # the side that closes it ends at the origin, and adds nothing
 
 
 def ring(corners: ArrayLike) -> Floats:
@@ -46,8 +50,14 @@ def in_polygon(corners: ArrayLike, x: ArrayLike, y: ArrayLike) -> Mask:
     """Whether points lie in the polygon or on it, in the shape of `x` and `y`."""
     import shapely
 
-    grown = shapely.Polygon(ring(corners)).buffer(ON_SIDE, join_style="mitre")
-    return np.asarray(shapely.contains_xy(grown, x, y))
+    return np.asarray(shapely.contains_xy(grown(corners, ON_SIDE), x, y))
+
+
+def grown(corners: ArrayLike, margin: float) -> "Geometry":
+    """The polygon with each side moved outwards by `margin`, in metres."""
+    import shapely
+
+    return shapely.Polygon(ring(corners)).buffer(margin, join_style="mitre")
 
 
 def width(corners: ArrayLike) -> float:

@@ -15,7 +15,7 @@ from seeplab.geometry import TOUCH
 def polyline(points: ArrayLike) -> Floats:
     """The points as an array, without any that repeats the one before it."""
     line = np.asarray(points, float)
-    return line[np.r_[True, np.linalg.norm(np.diff(line, axis=0), axis=1) > TOUCH]]
+    return line[np.concatenate([[True], np.linalg.norm(line[1:] - line[:-1], axis=1) > TOUCH])]
 
 
 def is_closed(line: Floats) -> bool:
@@ -24,7 +24,8 @@ def is_closed(line: Floats) -> bool:
 
 def chainages(line: Floats) -> Floats:
     """Of each vertex."""
-    return np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
+    spans = line[1:] - line[:-1]
+    return np.concatenate([[0], np.sqrt((spans * spans).sum(1)).cumsum()])
 
 
 def points_at(line: Floats, chainage: ArrayLike) -> Floats:
@@ -34,8 +35,8 @@ def points_at(line: Floats, chainage: ArrayLike) -> Floats:
 
 def headings(line: Floats) -> Floats:
     """The unit vector along each segment."""
-    spans = np.diff(line, axis=0)
-    return spans / np.linalg.norm(spans, axis=1, keepdims=True)
+    spans = line[1:] - line[:-1]
+    return spans / np.sqrt((spans * spans).sum(1, keepdims=True))
 
 
 def rightwards(line: Floats) -> Floats:
@@ -84,13 +85,16 @@ def locate_on(line: Floats, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]
         dx, dy = x - line[i, 0], y - line[i, 1]
         return dx * cos[i] + dy * sin[i], dx * sin[i] - dy * cos[i]
 
-    for i in range(len(lengths) if len(lengths) > 1 else 0):
+    if len(lengths) == 1:
+        along, offset = beside(0)
+        return np.asarray(along), np.asarray(offset)
+    for i in range(len(lengths)):
         along, right = beside(i)
         beyond = along - np.clip(along, 0, lengths[i])
         # Outside a bend the vertex is nearest on both segments, and the one that is more nearly abreast has the point.
         square = (1 + 2e-6) * beyond**2 + right**2
         segment, nearest = np.where(square < nearest, i, segment), np.minimum(square, nearest)
-    along, offset = beside(segment if len(lengths) > 1 else 0)
+    along, offset = beside(segment)
     low, high = np.zeros(len(lengths)), lengths.copy()
     if not is_closed(line):
         low[0], high[-1] = -np.inf, np.inf

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,7 +60,7 @@ def inner_part(first: Floats, last: Floats) -> tuple[Floats, Floats]:
 class Solid:
     pieces: tuple[Convex, ...]
 
-    @property
+    @cached_property
     def bounds(self) -> Floats:
         """The lowest and the highest corner (2, 3) of a box round it, which may be endless."""
         corners = np.array([piece.bounds for piece in self.pieces])
@@ -98,6 +99,23 @@ class Solid:
         return np.minimum((leave - enter).sum(0), 1)
 
 
+@dataclass(frozen=True, eq=False)
+class Prism(Solid):
+    """A polygon that is not convex, in plan or in x and z, drawn out over a `span` of z or y: the `axis` 2 or 1."""
+
+    corners: Floats
+    axis: int
+    span: Span
+
+    def contains(self, points: Floats, margin: float = TOUCH) -> Mask:
+        import shapely
+
+        area = polygons.grown(self.corners, margin)
+        (low, high), along = self.span, points[..., self.axis]
+        inside = shapely.intersects_xy(area, points[..., 0], points[..., 3 - self.axis])
+        return np.asarray(inside & (along >= low - margin) & (along <= high + margin))
+
+
 def _between(axis: int, span: Span) -> list[Face]:
     unit = np.eye(3)[axis]
     return [(np.where(unit, end, 0), sign * unit, span[1] - span[0]) for end, sign in zip(span, (1, -1), strict=True)]
@@ -117,6 +135,8 @@ def prism(corners: ArrayLike, axis: int, span: Span | None = None) -> Solid:
         sides = [(point, normal, thickness) for point, normal in zip(points, inwards, strict=True)]
         bounds = list(zip(part.min(0), part.max(0), strict=True))
         pieces.append(Convex.behind([*sides, *_between(axis, span)], [*bounds[:axis], span, *bounds[axis:]]))
+    if axis and len(pieces) > 1:
+        return Prism(tuple(pieces), polygons.ring(corners), axis, span)
     return Solid(tuple(pieces))
 
 

@@ -83,17 +83,21 @@ class Sweep:
     axis: Floats
     section: Floats
 
-    @property
+    @cached_property
     def offsets(self) -> Span:
         """Of its left and its right extreme."""
         return float(self.section[:, 0].min()), float(self.section[:, 0].max())
+
+    @cached_property
+    def _sides(self) -> list[list[list[float]]]:
+        """The two ends of each side of the section, the left one first."""
+        return [sorted(side) for side in pairwise(ring(self.section).tolist())]
 
     def height(self, offset: ArrayLike) -> Floats:
         """The top of the section at each offset. Beyond the section it is that at its nearest extreme."""
         offset = np.clip(offset, *self.offsets)
         top = np.full(offset.shape, -np.inf)
-        for side in pairwise(ring(self.section)):
-            (a, first), (b, last) = sorted(map(tuple, side))
+        for (a, first), (b, last) in self._sides:
             own = np.interp(offset, [a, b], [first, last]) if b > a else last
             top = np.where((offset >= a - TOUCH) & (offset <= b + TOUCH), np.maximum(top, own), top)
         return top

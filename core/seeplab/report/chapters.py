@@ -9,7 +9,7 @@ from seeplab.figures import inversion_tables, story
 from seeplab.figures import results as charts
 from seeplab.figures.dimensions import detail_section, dimensioned_section, sketches
 from seeplab.figures.framing import is_slab
-from seeplab.figures.plan import plan
+from seeplab.figures.plan import plan, works_window
 from seeplab.figures.section import section
 from seeplab.figures.theme import DisplayUnits, material_colours
 from seeplab.figures.topics import ResultChart, Topic
@@ -108,6 +108,8 @@ def seepage(found: Results) -> Blocks:
         yield Text("The tables and figures below are as solved, without the findings' correction for the mesh.")
     if not is_slab(solved.solution.site):
         yield Picture(plan(solved.solution, size=_TALL), "The groundwater in plan.")
+    if window := works_window(solved.solution.site):
+        yield Picture(plan(solved.solution, size=_TALL, window=window), "The groundwater round the structures.")
     note = f"Net flows. The budget's error is {solved.closure}."
     yield from listing(found.units, "Water budget", solved.budget(), note, digits=3)
     yield from listing(found.units, "Borehole levels", solved.levels(measured=stage == NATURAL))
@@ -158,6 +160,8 @@ def _drawings(project: Project) -> Blocks:
     if not is_slab(built):
         lines = {letter: each.cut for letter, each in drawn.items()}
         yield Picture(plan(built, cuts=lines, size=_TALL), "The site from above. Each section starts at its letter.")
+    if window := works_window(built):
+        yield Picture(plan(built, cuts=lines, size=_TALL, window=window), "The structures from above, enlarged.")
     whole = f"The structures of all stages, with the waters of the stage “{stage}”." if project.stages else "The site."
     for letter, (cut, caption) in drawn.items():
         name = "" if is_slab(built) else f"Section {letter}. "

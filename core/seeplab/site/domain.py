@@ -72,7 +72,7 @@ class Domain(Frozen):
     @property
     def boundary(self) -> Floats:
         """The model's edge in plan, as a closed line (n, 2) that runs anticlockwise."""
-        return ring(self.outline or rectangle(self.x, self.y))
+        return ring(self.outline) if self.outline else rectangle(self.x, self.y)[[0, 1, 2, 3, 0]]
 
     def spans(self, x: Floats, y: Floats) -> Mask:
         """Whether points lie within both of its ranges."""

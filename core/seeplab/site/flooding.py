@@ -53,7 +53,7 @@ class Flood:
     spills: list[Spill] = field(default_factory=list)
 
 
-def _shape_only(site: Site) -> _Shape:
+def flood_key(site: Site) -> _Shape:
     """All that open water depends on, as a key that the cases of a study share."""
     return site.domain.shape_only, site.all_dams, holding_curtains(site), site.waters
 
@@ -108,7 +108,7 @@ def _reservoirs(shape: _Shape) -> dict[int, tuple[Dam, ...]]:
 
 def reservoirs(site: Site) -> dict[int, tuple[Dam, ...]]:
     """The index in `site.waters` of each water that is held back, and its dams, the tallest first."""
-    return _reservoirs(_shape_only(site))
+    return _reservoirs(flood_key(site))
 
 
 def _as_stated(site: Site, x: Floats, y: Floats) -> tuple[Ints, Floats]:
@@ -181,7 +181,7 @@ def _flood(shape: _Shape) -> Flood:
 
 def flood(site: Site) -> Flood:
     """The open water over the whole site. The result is shared, and must not be changed."""
-    return _flood(_shape_only(site))
+    return _flood(flood_key(site))
 
 
 def _sources(site: Site, found: Flood) -> Ints:

@@ -1,5 +1,6 @@
 """What the ground is made of."""
 
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -241,9 +242,15 @@ class Zone(Frozen):
 
     @property
     def solid(self) -> Solid:
-        if self.outline:
-            return prism(self.outline, 2, self.z)
-        return prism(self.section, 1, self.y) if self.section else box(self.x, self.y, self.z)
+        """It is shared, and must not be changed."""
+        return _zone_solid(self)
+
+
+@lru_cache(maxsize=256)
+def _zone_solid(zone: Zone) -> Solid:
+    if zone.outline:
+        return prism(zone.outline, 2, zone.z)
+    return prism(zone.section, 1, zone.y) if zone.section else box(zone.x, zone.y, zone.z)
 
 
 class Fault(Oriented):
@@ -263,8 +270,13 @@ class Fault(Oriented):
     bystanders = ("name",)
 
     def solid(self, domain: Domain) -> Solid:
-        sizes = (self.length or np.inf, self.height or np.inf, self.width)
-        return slab(self.point, self.axes(domain), sizes)
+        """It is shared, and must not be changed."""
+        return _fault_solid(self, domain.shape_only)
+
+
+@lru_cache(maxsize=256)
+def _fault_solid(fault: Fault, domain: Domain) -> Solid:
+    return slab(fault.point, fault.axes(domain), (fault.length or np.inf, fault.height or np.inf, fault.width))
 
 
 class Conduit(Frozen):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.geometry import TOUCH
+from seeplab.geometry.caching import cached_by_value
 from seeplab.geometry.hollows import underside
 from seeplab.geometry.polygons import cut_below, in_polygon
 from seeplab.geometry.polylines import (
@@ -101,7 +102,8 @@ def dam_top(site: Site, dam: Dam, x: ArrayLike, y: ArrayLike) -> Floats:
     sweep, top = dam_sweep(site, dam), np.full(x.shape, -np.inf)
     low, high = sweep.footprint.bounds
     near = within(x, (low[0], high[0])) & within(y, (low[1], high[1]))
-    top[near] = sweep.top(x[near], y[near])
+    if near.any():
+        top[near] = sweep.top(x[near], y[near])
     return top
 
 
@@ -192,6 +194,12 @@ def fault_offset(site: Site, fault: Fault, points: Floats) -> Floats:
 
 def ground_along(domain: Domain, line: Floats, offset: float = 0.0) -> tuple[Floats, Floats]:
     """Chainages of a line in plan, and the ground at `offset` to its right: infinitely high outside the model."""
+    chainage, z = _ground_along(domain.shape_only, line, float(offset))
+    return chainage.copy(), z.copy()
+
+
+@cached_by_value(32)
+def _ground_along(domain: Domain, line: Floats, offset: float) -> tuple[Floats, Floats]:
     chainage = np.linspace(0, chainages(line)[-1], 2001)
     x, y = points_beside(line, chainage, offset).T
     return chainage, np.where(covered(domain, x, y), ground(domain, x, y), np.inf)

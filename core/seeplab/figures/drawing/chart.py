@@ -6,6 +6,7 @@ The specification is written directly: Altair's checks would take longer than ev
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -54,7 +55,7 @@ class Frame:
     def filling(cls, title: str, across: ChartAxis, up: ChartAxis, size: tuple[int, int]) -> Self:
         return cls(title, across, up, size, size[1] / size[0] * across.length / up.length, fills=True)
 
-    @property
+    @cached_property
     def exaggeration(self) -> float:
         flatness = self.across.length / self.up.length
         return self.stretch or next((m for m in (1, 2, 5, 10, 20, 50, 100, 200, 500) if flatness / m <= 7), 1000)
@@ -93,9 +94,13 @@ class Frame:
 
     def placed(self, points: Floats) -> Floats:
         """Points as (across, up), held inside the frame and rounded to what a screen can show."""
-        low, high = np.transpose([self.across.span, self.up.span])
+        low, high = self._corners
         decimals = 4 - math.floor(math.log10(min(self.across.length, self.up.length)))
-        return np.clip(points[..., ::-1] if self.turned else points, low, high).round(decimals)
+        return np.minimum(np.maximum(points[..., ::-1] if self.turned else points, low), high).round(decimals)
+
+    @cached_property
+    def _corners(self) -> tuple[Floats, ...]:
+        return tuple(np.transpose([self.across.span, self.up.span]))
 
     def pixels(self, points: Floats) -> Floats:
         return (points - (self.across.span[0], self.up.span[0])) * (self.scale, self.scale * self.exaggeration)
@@ -169,9 +174,10 @@ def _thinned(shape: Shape) -> Floats:
     points = shape.points
     if len(points) < 6 or shape.style.symbol:
         return points
-    points = points[np.r_[True, np.diff(points, axis=0).any(axis=1)]]
-    heading = np.angle(np.diff(points, axis=0) @ (1, 1j))
-    return points[np.r_[True, abs(np.diff(heading)) > 1e-5, True][: len(points)]]
+    steps = points[1:] - points[:-1]
+    moves = np.flatnonzero(steps.any(axis=1))
+    heading = np.arctan2(steps[moves, 1], steps[moves, 0])
+    return points[np.concatenate([[0], moves[1:][abs(heading[1:] - heading[:-1]) > 1e-5], [-1]])]
 
 
 def _paths(frame: Frame, shapes: list[Shape], position: Spec) -> Spec:
@@ -235,6 +241,8 @@ def _colour_bar(bands: Bands, frame: Frame) -> Spec:
     scale = {"type": "quantize", "domain": bands.edges[[0, -1]].tolist(), "range": bands.colours, "nice": False}
     guide = {**frame.legend_at(0), "direction": "horizontal", "title": bands.title, "titleLimit": 300}
     guide |= {"format": ",.6~r", "labelOverlap": "parity", "labelSeparation": 6}
+    if frame.has_margin:  # A page clips what runs past the chart. Here `width` still includes the axis.
+        guide["gradientLength"] = {"expr": f"clamp(width - {frame.extent[0]} * {frame.fitting} - 120, 100, 200)"}
     return _guide({"color": {"field": "u", "type": "quantitative", "scale": scale | {"zero": False}, "legend": guide}})
 
 

@@ -1,6 +1,6 @@
 """What a drawing is made of. Coordinates are the model's, in metres."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from shapely import Geometry
 
 from seeplab.arrays import Floats, Mask
+from seeplab.geometry import TOUCH
 from seeplab.geometry.cuts import polygons_of
 from seeplab.site.base import Span
 
@@ -98,7 +99,8 @@ def strokes(lines: Geometry, style: Style, tip: str = "") -> Iterator[Shape]:
 
 def stretches(keep: Mask) -> list[slice]:
     """The runs of at least two true values."""
-    edges = np.flatnonzero(np.diff(np.r_[False, keep, False])).reshape(-1, 2)
+    padded = np.concatenate([[False], keep, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
     return [slice(start, end) for start, end in edges if end - start > 1]
 
 
@@ -112,16 +114,33 @@ def between(u: Floats, low: ArrayLike, high: ArrayLike, style: Style, tip: str =
     u, low, high = np.broadcast_arrays(u, low, high)
     known = np.isfinite(low) & np.isfinite(high)
     thick = known & (high > low)
-    tapered = known & (thick | np.r_[thick[1:], False] | np.r_[False, thick[:-1]])
-    for run in stretches(tapered):
-        there, floor = u[run], np.minimum(low[run], high[run])
-        yield polyline(np.r_[there, there[::-1], there[0]], np.r_[high[run], floor[::-1], high[run][0]], style, tip)
+    padded = np.concatenate([[False], thick, [False]])
+    for run in stretches(known & (thick | padded[2:] | padded[:-2])):
+        top, floor = (np.column_stack([u[run], z]) for z in (high[run], np.minimum(low[run], high[run])))
+        yield Shape(np.concatenate([top, floor[::-1], top[:1]], dtype=float), style, tip)
 
 
 def overlap(span: Span | None, limits: Span) -> Span | None:
     """The part of `limits` that `span` covers, if any. No span covers all of it."""
     low, high = limits if span is None else (max(span[0], limits[0]), min(span[1], limits[1]))
     return (low, high) if low <= high else None
+
+
+def clipped(items: Iterable[Item], u: Span, v: Span) -> Iterator[Item]:
+    """What lies within those ranges."""
+    (low, high), window = np.transpose([u, v]), shapely.box(u[0], v[0], u[1], v[1])
+    for item in items:
+        points = np.array([item.at]) if isinstance(item, Label) else item.points
+        if (inside := ((points >= low - TOUCH) & (points <= high + TOUCH)).all(1)).all():
+            yield item
+        elif isinstance(item, Label):
+            continue
+        elif item.style.symbol or len(points) < 2:
+            yield from [replace(item, points=points[inside])] if inside.any() else ()
+        elif item.style.fill and len(points) > 3:
+            yield from areas(shapely.make_valid(shapely.Polygon(points)) & window, item.style, item.tip)
+        else:
+            yield from strokes(shapely.LineString(points) & window, item.style, item.tip)
 
 
 def legend(items: list[Item]) -> list[Style]:

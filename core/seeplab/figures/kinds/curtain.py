@@ -133,7 +133,8 @@ class CurtainDepiction(Depiction[Curtain]):
             low, top = np.interp(s, ends, bottom).clip(face.bottom), np.interp(s, face.s, face.rock)
             yield from shapes.between(s, low, np.minimum(top, self.wall.top), replace(style, opacity=0.4), self.name)
         pieces = zip(self.wall.solid.pieces, self._followed(face), strict=True)
-        crossed = Solid(tuple(piece for piece, followed in pieces if not followed))
+        others = tuple(piece for piece, followed in pieces if not followed)
+        crossed = Solid(others) if len(others) < len(self.wall.solid.pieces) else self.wall.solid  # whose cuts are kept
         yield from face.through(crossed, style, self.name, self._stands_to)
 
     def dimensions(self, face: "Face") -> Iterator[Item]:

@@ -83,7 +83,7 @@ def buried(block: Block, solid: Solid, area: Geometry, cells: int, top: float | 
         flat = (corners - corners[0]) @ axes.T
         counts = np.ceil(np.ptp(flat, axis=0) * np.linalg.norm(axes[:, :2], axis=1) / step).clip(1).astype(int)
         u, v = (np.linspace(own.min(), own.max(), count + 1) for own, count in zip(flat.T, counts, strict=True))
-        own = [flat[None]] if counts.max() == 1 else tiled(shapely.multipoints(flat).convex_hull, u, v)
+        own = [flat[None]] if counts.max() == 1 and len(flat) < 5 else tiled(shapely.Polygon(flat).buffer(0), u, v)
         tiles += [corners[0] + each @ axes for each in own]
     if not (mesh := surface_of(*tiles)).n_points:
         return mesh
