@@ -241,8 +241,9 @@ def _colour_bar(bands: Bands, frame: Frame) -> Spec:
     scale = {"type": "quantize", "domain": bands.edges[[0, -1]].tolist(), "range": bands.colours, "nice": False}
     guide = {**frame.legend_at(0), "direction": "horizontal", "title": bands.title, "titleLimit": 300}
     guide |= {"format": ",.6~r", "labelOverlap": "parity", "labelSeparation": 6}
-    if frame.has_margin:  # A page clips what runs past the chart. Here `width` still includes the axis.
-        guide["gradientLength"] = {"expr": f"clamp(width - {frame.extent[0]} * {frame.fitting} - 120, 100, 200)"}
+    if frame.has_margin:  # a page clips what runs past the chart, of whose width the axis takes its part
+        room = round(frame.size[0] - frame.extent[0] * frame.scale) - 115
+        guide |= {"type": "gradient", "gradientLength": min(room, 200)}
     return _guide({"color": {"field": "u", "type": "quantitative", "scale": scale | {"zero": False}, "legend": guide}})
 
 
