@@ -136,8 +136,17 @@ class ColumnsWall:
         return np.diff(_up_to(self.limits, spans, np.concatenate(amounts)))
 
     @cached_property
+    def _lengths(self) -> Floats:
+        """Of the wall that the inlets in each length stand for. It scatters where the bore runs at a slant."""
+        shares = [(wall.lengths / np.ptp(wall.spans, axis=1))[own.pieces] for wall, own, _ in self._parts]
+        return self._binned([share * np.ptp(own.spans, axis=1) for share, (_, own, _) in zip(shares, self._parts, strict=True)])
+
+    @cached_property
     def flows(self) -> Floats:
-        return self._binned([flows for _, _, flows in self._parts]) * in_spans(self.bore.dug, self.chainage, 0.0)
+        """They are freed of that scatter, and still add up to the same."""
+        raw = self._binned([flows for _, _, flows in self._parts]) * in_spans(self.bore.dug, self.chainage, 0.0)
+        even = raw / np.clip(self._lengths / np.diff(self.limits), 0.5, 2)
+        return even + (raw.sum() - even.sum()) * abs(even) / max(abs(even).sum(), 1e-300)
 
     @property
     def faces(self) -> list[tuple[float, float]]:
@@ -150,13 +159,11 @@ class ColumnsWall:
     @cached_property
     def pressures(self) -> tuple[Floats, Floats]:
         """That inside the bore, plus the loss of head on the way in."""
-        bore, lengths, losses = self.bore, [], []
-        for wall, own, flows in self._parts:
+        bore, losses = self.bore, []
+        for _, own, flows in self._parts:
             annuli = Annuli(bore, own.spans.mean(1), own.k)
-            lengths.append((wall.lengths / np.ptp(wall.spans, axis=1))[own.pieces] * np.ptp(own.spans, axis=1))
             losses.append([flows * annuli.out_to(radius) for radius in bore.radii(annuli.chainage)[1:]])
-        length = self._binned(lengths)
-        length[(length <= 0) | ~in_spans(bore.dug_in_ground, self.chainage, 0.0)] = np.nan
+        length = np.where((self._lengths > 0) & in_spans(bore.dug_in_ground, self.chainage, 0.0), self._lengths, np.nan)
         drains = np.array([*(each.part.back_pressure for each in bore.linings), 0])
         inside = drains[stretch_at(bore.linings, self.chainage)] * (self.flows > 1e-9 * abs(self.flows).max())
         if bore.tunnel.level is not None:

@@ -11,6 +11,7 @@ from seeplab.results.solution import Solution
 from seeplab.results.steady import restore, solve
 from seeplab.results.transient import History, simulate
 from seeplab.verification import (
+    bores,
     boundaries,
     caverns,
     cutoffs,
@@ -29,7 +30,7 @@ FAMILIES = {
     "Leaky beds and given fluxes": boundaries.PROBLEMS,
     "Shapes": shapes.PROBLEMS,
     "Openings": (*openings.PROBLEMS, *caverns.PROBLEMS),
-    "Tunnels": tunnels.PROBLEMS,
+    "Tunnels": (*tunnels.PROBLEMS, *bores.PROBLEMS),
     "Transient flow": transient.PROBLEMS,
     "Contrast, anisotropy and non-Darcy flow": materials.PROBLEMS,
 }
