@@ -10,9 +10,6 @@ from seeplab.mesh.shapes import Grade, Guide, Horizon, Kind, Opening, Trace
 from seeplab.site.bores import Bore, stretch_at
 from seeplab.site.stages import opens_in_time
 
-_MOST_CROSSINGS = 12
-"""The mesh is refined where the bore crosses so many faults, the widest first."""
-
 
 def _buried_bends(bore: Bore) -> Iterator[Floats]:
     """The chainages of the ends and the bends of each stretch that lies in the ground."""
@@ -51,10 +48,10 @@ def _at_faults(bore: Bore) -> Iterator[Guide]:
     """A fault's inflow converges on one point, within the fault's own width."""
     crossings = [(fault.width, span) for fault in bore.site.faults for span in bore.crossings(fault)]
     buried = [each for each in crossings if any(a < each[1][1] and each[1][0] < b for a, b in bore.buried)]
-    for width, span in sorted(buried, reverse=True)[:_MOST_CROSSINGS]:
+    for width, span in buried:
         ends, limits = bore.at(span), (0.0, max(width / 2, 2 * bore.part.radius))
         traces = tuple(Trace.of(end[None, :2], grade=Grade.HALF, limits=limits) for end in ends)
-        yield Guide(traces, (Horizon(float(ends[:, 2].mean()), Grade.HALF, limits),))
+        yield Guide(traces, (Horizon(float(ends[:, 2].mean()), Grade.HALF, limits),), volume=0.0)
 
 
 def guides(bore: Bore) -> tuple[Guide, ...]:

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.discretize.bore_ground import Facets, facets
 from seeplab.geometry import TOUCH
 from seeplab.mesh.lines import Line
 from seeplab.mesh.wall import Wall
@@ -81,6 +82,8 @@ class Inlets:
     """Which of the wall's pieces each is a part of."""
     spans: Floats
     """(n, 2) chainages in metres. Those of a face are equal."""
+    lengths: Floats
+    """Of the bore that each stands for, in metres."""
     conductances: Floats
     """In m²/s."""
     k: Floats
@@ -104,18 +107,21 @@ def _divided(spans: Floats, bore: Bore) -> tuple[Ints, Floats]:
     return pieces[dug], parts[dug]
 
 
-def _through_wall(bore: Bore, wall: Wall, k: Floats) -> Inlets:
-    pieces, spans = _divided(wall.spans, bore)
-    shares, k = np.ptp(spans, axis=1) / np.ptp(wall.spans, axis=1)[pieces], k[pieces]
-    lengths = np.maximum(wall.lengths[pieces], 1e-30)
+def _through_wall(bore: Bore, wall: Wall, ground: Facets, rows: Ints) -> Inlets:
+    """`rows` has the edge of the mesh that each of the wall's pieces adds to."""
+    own, spans = _divided(ground.spans, bore)
+    shares = ground.shares[own] * np.ptp(spans, axis=1) / np.ptp(ground.spans, axis=1)[own]
+    pieces, k, whole = ground.pieces[own], ground.k[own], np.maximum(ground.lengths / ground.shares, 1e-30)
+    lengths = whole[own]
     bare, added = 1 / np.maximum(wall.shapes[pieces] * k, 1e-100), Annuli(bore, spans.mean(1), k).excess() / lengths
-    # A node on the wall is tied so fast that a sliver of bare wall would drain it all. So that the inflow is continuous
-    # as the face or a ring's end passes, a piece that is only partly open has the resistance of a part of a cell.
+    # A node on the wall is tied so fast that a sliver of bare wall would drain all that is undug, lined or grouted
+    # beside it. So an inlet that is more open than the rest of its edge has the resistance of a part of a cell.
     least = np.minimum(wall.cells[pieces] / bore.widest, 1) / (4 * np.pi * k * lengths)
-    openness = shares * least / (least + added)
-    uneven = np.bincount(pieces, openness)[pieces] / np.maximum(openness / shares, 1e-100)
-    bare += np.clip(1 - uneven, 0, 1) * np.maximum(least - bare, 0)
-    return Inlets(pieces, spans, shares / (bare + added), k)
+    openness = least / (least + added)
+    in_all = np.bincount(rows[ground.pieces], ground.shares * whole * ground.k)
+    mean = np.bincount(rows[pieces], shares * lengths * k * openness, len(in_all)) / in_all
+    bare += np.clip(1 - 1e-9 - mean[rows[pieces]] / np.maximum(openness, 1e-100), 0, 1) * np.maximum(least - bare, 0)
+    return Inlets(pieces, spans, shares * lengths, shares / (bare + added), k)
 
 
 def _faces(bore: Bore, wall: Wall) -> list[tuple[float, int]]:
@@ -139,12 +145,12 @@ def _grouted_ahead(bore: Bore, face: float, way: int) -> float:
     return length
 
 
-def _through_face(bore: Bore, wall: Wall, ground: Floats, face: float, way: int) -> Inlets:
-    """The pieces round a face share it. The mesh has the resistance from afar to about a cell, and this the rest."""
-    gaps = np.maximum(abs(wall.spans.mean(1) - face) - np.ptp(wall.spans, axis=1) / 2, 0)
-    weights = wall.lengths * np.maximum(1 - 2 * gaps / np.maximum(wall.cells, TOUCH), 0)
-    pieces = np.flatnonzero(weights)
-    weights, k = weights[pieces] / weights.sum(), ground[pieces]
+def _through_face(bore: Bore, wall: Wall, ground: Facets, face: float, way: int) -> Inlets:
+    """It draws on the ground within half a radius. The mesh has the resistance to about a cell, and this the rest."""
+    covered = np.ptp(np.clip(ground.spans - face, -bore.widest / 2, bore.widest / 2), axis=1)
+    weights = ground.lengths * covered / np.ptp(ground.spans, axis=1)
+    own = np.flatnonzero(weights)
+    pieces, weights, k = ground.pieces[own], weights[own] / weights.sum(), ground.k[own]
     behind, ahead = (Annuli(bore, np.full(len(k), face + side * way * 0.01), k) for side in (-1, 1))
     inner, radius, _ = bore.radii(behind.chainage)
     resolved = np.hypot(0.75 * radius, 0.5 * wall.cells[pieces])
@@ -156,19 +162,19 @@ def _through_face(bore: Bore, wall: Wall, ground: Floats, face: float, way: int)
     grouted = np.log(bore.radii(ahead.chainage).grouted / bore.radii(ahead.chainage).excavated)
     decay = np.maximum(np.sqrt(core * grouted * (1 / ahead.ring_k - 1 / k) / (2 * np.pi)), 1e-12)
     resistance += decay * np.tanh(_grouted_ahead(bore, face, way) / decay) / core
-    return Inlets(pieces, np.full((len(pieces), 2), face), weights / resistance, k)
+    return Inlets(pieces, np.full((len(pieces), 2), face), np.zeros(len(k)), weights / resistance, k)
 
 
-def inlets(bore: Bore, wall: Wall, bare: Floats) -> Inlets:
+def inlets(bore: Bore, line: Line, bare: Floats) -> Inlets:
     """Of a bore as it is dug and lined. `bare` (pieces,) is the conductance in m²/s of each piece of the bare wall."""
-    k = np.maximum(bare / np.maximum(wall.shapes, 1e-100), 1e-30)
-    faces = _faces(bore, wall) if bore.part is bore.tunnel else []
-    parts = [_through_wall(bore, wall, k), *(_through_face(bore, wall, k, *face) for face in faces)]
+    assert line.wall is not None
+    wall, ground = line.wall, facets(bore, line.wall, bare)
+    parts = [_through_wall(bore, wall, ground, line.exchange.rows)]
+    parts += [_through_face(bore, wall, ground, *face) for face in _faces(bore, wall) if bore.part is bore.tunnel]
     return Inlets(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
 
 def wall_conductances(site: Site, line: Line, bare: Floats) -> Floats:
     """In m²/s, of the edges between the ground and a line's wall. `bare` is as for `inlets`."""
-    assert line.wall is not None
-    found, rows, count = inlets(bore_at(site, line), line.wall, bare), line.exchange.rows, len(line.exchange.edges)
+    found, rows, count = inlets(bore_at(site, line), line, bare), line.exchange.rows, len(line.exchange.edges)
     return np.bincount(rows[found.pieces], found.conductances, count) + _SHUT * np.bincount(rows, bare, count)

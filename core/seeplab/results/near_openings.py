@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.discretize.bore_ground import across
 from seeplab.discretize.walls import Annuli, bore_at
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
-from seeplab.site import layout
 from seeplab.site.bores import Bore, in_spans
 from seeplab.site.site import Site
 
@@ -25,14 +25,10 @@ def _nearest(stations: Floats, points: Floats) -> Ints:
     return (np.square(stations).sum(1) - 2 * points @ stations.T).argmin(1)
 
 
-def _behind_wall(bore: Bore, points: Floats, heading: Floats) -> tuple[Floats, Floats]:
+def _behind_wall(bore: Bore, points: Floats) -> tuple[Floats, Floats]:
     """The φ that a bore's lining and ring add at points, and in all. Both are NaN where the bore is not dug."""
-    site, (chainage, distance) = bore.site, bore.locate(points)
-    tensors = [material.tensor(site.domain) for material in site.materials.values()]
-    across = np.sqrt([np.linalg.det(each) * (heading @ np.linalg.inv(each) @ heading) for each in tensors])
-    decays = np.array([material.decay for material in site.materials.values()])
-    material, depth = layout.material_at(site, points), layout.ground(site.domain, *points.T[:2]) - points[:, 2]
-    annuli = Annuli(bore, chainage, across[material] * np.exp(-decays[material] * np.maximum(depth, 0)))
+    chainage, distance = bore.locate(points)
+    annuli = Annuli(bore, chainage, across(bore, chainage, points))
     scale = np.where(in_spans(bore.dug, chainage), 2 * np.pi * annuli.k, np.nan)
     return scale * annuli.excess(distance), scale * annuli.excess()
 
@@ -65,8 +61,7 @@ def radial_heads(
             on_mesh = np.where(weights[own] > 1e-8, weights[own] * np.maximum(near.at(nodes[own]), 0), 0).sum(1)
             on_mesh = np.where(np.isnan(on_mesh) & in_ring[own], exact, on_mesh)
             if bore and len(own):
-                span = cylinder.end - cylinder.start
-                here, in_all = _behind_wall(bore, points[own], span / np.linalg.norm(span))
+                here, in_all = _behind_wall(bore, points[own])
                 exact, on_mesh = exact + here, on_mesh + in_all
             beside = np.isfinite(on_mesh) & (along > -1e-6) & (along < cylinder.length + 1e-6)
             if not len(own := own[beside]):

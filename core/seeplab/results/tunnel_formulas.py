@@ -3,6 +3,7 @@
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.discretize.bore_ground import across
 from seeplab.discretize.walls import Annuli
 from seeplab.geometry import TOUCH
 from seeplab.site import layout
@@ -46,9 +47,7 @@ def closed_form(bore: Bore) -> float | None:
     depth, water = ground - axis[:, 2], layout.open_water(site, *axis.T[:2]) - ground
     if np.isnan(water).any() or depth.min() <= bore.widest or abs(headings[:, 2]).max() > _LEVEL:
         return None
-    tensors = np.array([material.tensor(site.domain) for material in site.materials.values()])
-    tensors = tensors[layout.material_at(site, axis)]
-    k = np.sqrt(np.linalg.det(tensors) * np.einsum("ni,nij,nj->n", headings, np.linalg.inv(tensors), headings))
+    k = across(bore, chainage)
     added = Annuli(bore, chainage, k).excess()
     plain = (stretch_at(bore.rings, chainage) < 0) & (added == 0)
     layered = (water + depth) / (added + np.log(2 * depth / bore.widest) / (2 * np.pi * k))

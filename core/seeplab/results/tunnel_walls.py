@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from seeplab.arrays import Floats
+from seeplab.arrays import Floats, Mask
 from seeplab.discretize.boundary import bore_nodes
 from seeplab.discretize.conductance import bare_walls
 from seeplab.discretize.walls import Annuli, Inlets, inlets
@@ -62,12 +62,15 @@ class RingsWall:
         return self.solution.pressure.reshape(len(self.chainage), -1)
 
     @property
-    def pressures(self) -> tuple[Floats, Floats]:
+    def lining(self) -> Floats:
+        return np.full(len(self.chainage), np.nan)
+
+    @property
+    def ring(self) -> Floats:
         radius = self.bore.part.radius + sum(ring.part.thickness for ring in self.bore.rings)
         outer = np.flatnonzero(abs(self.grid.radius - radius) < 1e-6)
         on_mirror = (self.grid.mirror is not None) & (abs(self.grid.section[outer, 0] - self.bore.line[0, 1]) < 1e-6)
-        mean = np.average(self._pressure[:, outer], axis=1, weights=np.where(on_mirror, 0.5, 1))
-        return np.full(len(mean), np.nan), mean
+        return np.average(self._pressure[:, outer], axis=1, weights=np.where(on_mirror, 0.5, 1))
 
     @property
     def crown(self) -> Floats:
@@ -107,18 +110,24 @@ class ColumnsWall:
         found: list[tuple[Wall, Inlets, Floats]] = []
         for line, bare in bare_walls(solution.site, solution.mesh).items():
             if line.wall and solution.site.openings(line.kind)[line.index] is self.bore.part:
-                own, edges = inlets(self.bore, line.wall, bare), line.exchange.edges
+                own, edges = inlets(self.bore, line, bare), line.exchange.edges
                 rows, inwards = line.exchange.rows[own.pieces], np.where(solution.mesh.head[edges] == line.nodes, 1, -1)
                 shares = own.conductances / np.maximum(np.bincount(rows, own.conductances, len(edges))[rows], 1e-300)
                 found.append((line.wall, own, shares * (inwards * solution.edge_flows[edges])[rows]))
         return found
 
     @cached_property
-    def limits(self) -> Floats:
-        bore, wall = self.bore, Wall.joined([wall for wall, _, _ in self._parts])
+    def _ends(self) -> Floats:
+        """The chainages at which the wall changes."""
+        bore = self.bore
         marks = [(bore.start, bore.end), *bore.buried, *bore.dug, *bore.lined]
         marks += [span for fault in bore.site.faults for span in bore.crossings(fault)]
-        ends, fine = np.unique(np.union1d(marks, bore.layer_ends).round(7)), np.linspace(bore.start, bore.end, 4001)
+        return np.unique(np.union1d(marks, bore.layer_ends).round(7))
+
+    @cached_property
+    def limits(self) -> Floats:
+        bore, wall, ends = self.bore, Wall.joined([wall for wall, _, _ in self._parts]), self._ends
+        fine = np.linspace(bore.start, bore.end, 4001)
         # Counted in cells, which do not move with the face.
         counts = _up_to(fine, wall.spans, wall.lengths / np.maximum(wall.cells, 1e-3)) + 1e-9 * (fine - bore.start)
         at_ends = np.interp(ends, fine, counts)
@@ -138,15 +147,15 @@ class ColumnsWall:
     @cached_property
     def _lengths(self) -> Floats:
         """Of the wall that the inlets in each length stand for. It scatters where the bore runs at a slant."""
-        shares = [(wall.lengths / np.ptp(wall.spans, axis=1))[own.pieces] for wall, own, _ in self._parts]
-        return self._binned([share * np.ptp(own.spans, axis=1) for share, (_, own, _) in zip(shares, self._parts, strict=True)])
+        return self._binned([own.lengths for _, own, _ in self._parts])
 
     @cached_property
     def flows(self) -> Floats:
-        """They are freed of that scatter, and still add up to the same."""
+        """They are freed of that scatter, and still add up to the same from each change in the wall to the next."""
         raw = self._binned([flows for _, _, flows in self._parts]) * in_spans(self.bore.dug, self.chainage, 0.0)
         even = raw / np.clip(self._lengths / np.diff(self.limits), 0.5, 2)
-        return even + (raw.sum() - even.sum()) * abs(even) / max(abs(even).sum(), 1e-300)
+        reach = np.searchsorted(self._ends, self.chainage)
+        return even + abs(even) * (np.bincount(reach, raw - even) / (np.bincount(reach, abs(even)) + 1e-300))[reach]
 
     @property
     def faces(self) -> list[tuple[float, float]]:
@@ -157,25 +166,39 @@ class ColumnsWall:
         ]
 
     @cached_property
-    def pressures(self) -> tuple[Floats, Floats]:
-        """That inside the bore, plus the loss of head on the way in."""
+    def lining(self) -> Floats:
+        """That inside the bore or in its drains, plus the loss of head through the lining."""
         bore, losses = self.bore, []
         for _, own, flows in self._parts:
             annuli = Annuli(bore, own.spans.mean(1), own.k)
-            losses.append([flows * annuli.out_to(radius) for radius in bore.radii(annuli.chainage)[1:]])
-        length = np.where((self._lengths > 0) & in_spans(bore.dug_in_ground, self.chainage, 0.0), self._lengths, np.nan)
+            losses.append(flows * annuli.out_to(bore.radii(annuli.chainage).excavated))
         drains = np.array([*(each.part.back_pressure for each in bore.linings), 0])
         inside = drains[stretch_at(bore.linings, self.chainage)] * (self.flows > 1e-9 * abs(self.flows).max())
         if bore.tunnel.level is not None:
             inside = np.maximum(bore.tunnel.level - bore.at(self.chainage)[:, 2], 0)
-        lining, ring = (inside + self._binned(list(each)) / length for each in zip(*losses, strict=True))
-        return np.maximum(lining, 0), np.maximum(ring, 0)
+        walled = (self._lengths > 0) & in_spans(bore.dug_in_ground, self.chainage, 0.0)
+        return np.maximum(inside + self._binned(losses) / np.where(walled, self._lengths, np.nan), 0)
 
-    @property
+    def _round(self, chosen: Mask, radii: Floats, angles: Floats) -> Floats:
+        """The mean pressure at some angles from the crown, at the `chosen` chainages. It is NaN at the others."""
+        heading = np.diff(self.bore.at(self.limits), axis=0)[chosen]
+        beside = np.cross(heading, [1e-9, 2e-9, 1])
+        up, beside = (
+            each / np.linalg.norm(each, axis=1, keepdims=True) for each in (np.cross(beside, heading), beside)
+        )
+        offsets = np.multiply.outer(np.cos(angles), up) + np.multiply.outer(np.sin(angles), beside)
+        pressures = self.solution.pressure_at(self.bore.at(self.chainage[chosen]) + radii[chosen, None] * offsets)
+        pressures = pressures if self.solution.site.saturated else np.maximum(pressures, 0)
+        found, count = np.full(len(chosen), np.nan), np.isfinite(pressures).sum(0)
+        found[chosen] = np.nansum(pressures, 0) / np.where(count, count, np.nan)
+        return found
+
+    @cached_property
+    def ring(self) -> Floats:
+        grouted = stretch_at(self.bore.rings, self.chainage) >= 0
+        return self._round(grouted, self.bore.radii(self.chainage).grouted, np.arange(6) * np.pi / 3)
+
+    @cached_property
     def crown(self) -> Floats:
-        axis = self.bore.at(self.chainage)
-        heading = self.bore.at(self.limits[1:]) - self.bore.at(self.limits[:-1])
-        up = np.cross(np.cross(heading, [1e-9, 2e-9, 1]), heading)
-        up *= ((self.bore.radii(self.chainage).excavated + ABOVE_CROWN) / np.linalg.norm(up, axis=1))[:, None]
-        pressure = self.solution.pressure_at(axis + up)
-        return pressure if self.solution.site.saturated else np.maximum(pressure, 0)
+        radii = self.bore.radii(self.chainage).excavated + ABOVE_CROWN
+        return self._round(np.ones(len(radii), bool), radii, np.zeros(1))

@@ -72,8 +72,12 @@ class WallFlows(Protocol):
         """The chainage of each face, and its inflow in m³/s."""
 
     @property
-    def pressures(self) -> tuple[Floats, Floats]:
-        """Each (n,): the mean pressure head in metres round the outside of the lining, and of the ring."""
+    def lining(self) -> Floats:
+        """(n,) the mean pressure head in metres round the outside of the lining, where there is one."""
+
+    @property
+    def ring(self) -> Floats:
+        """(n,) the same round the outside of the ring."""
 
     @property
     def crown(self) -> Floats:
@@ -192,13 +196,13 @@ class TunnelInflow:
     def lining(self) -> Floats:
         """The mean round the lining's outer face, and NaN where none is built."""
         built = (stretch_at(self.bore.linings, self.chainage) >= 0) & in_spans(self.bore.lined, self.chainage)
-        return np.where(built, self._wall.pressures[0], np.nan)
+        return np.where(built, self._wall.lining, np.nan)
 
     @property
     def ring(self) -> Floats:
         """The mean round the ring's outer face, and NaN where there is no ring."""
         radii = self.bore.radii(self.chainage)
-        return np.where(radii.grouted > radii.excavated, self._wall.pressures[1], np.nan)
+        return np.where(radii.grouted > radii.excavated, self._wall.ring, np.nan)
 
     def _highest(self, pressures: Floats) -> float:
         return float(np.nanmax(pressures[in_spans(self.bore.dug_in_ground, self.chainage)], initial=0))
