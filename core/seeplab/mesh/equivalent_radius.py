@@ -119,6 +119,7 @@ class _Patch:
         half = np.pi * length * (plan.cell_at(sides) >= 0).reshape(-1, 4).mean(1)
         ends, half = np.r_[first[half > 0], last[half > 0]], np.tile(half[half > 0], 2)
         columns, weights = plan.blend(ends[:, :2])
+        weights = np.nan_to_num(weights)  # a step that leaves the plan may end a hair outside it
         plane, up = (np.zeros(len(ends), int), np.zeros(len(ends))) if self.upright else locate(self.z, ends[:, 2])
         np.add.at(drawn, (columns, plane[:, None]), weights * (half * (1 - up))[:, None])
         np.add.at(drawn, (columns, plane[:, None] + (not self.upright)), weights * (half * up)[:, None])

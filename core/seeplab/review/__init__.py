@@ -9,13 +9,22 @@ import threading
 from cachetools import LRUCache, cached
 
 from seeplab.execution.store import key
-from seeplab.review import cavities, dams, geology, in_time, logs, structures, study, water
+from seeplab.review import cavities, dams, geology, in_time, logs, structures, study, tunnels, water
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 from seeplab.site.targets import with_value
 from seeplab.words import listed
 
-RULES = (*dams.RULES, *water.RULES, *structures.RULES, *cavities.RULES, *geology.RULES, *logs.RULES, *in_time.RULES)
+RULES = (
+    *dams.RULES,
+    *water.RULES,
+    *structures.RULES,
+    *tunnels.RULES,
+    *cavities.RULES,
+    *geology.RULES,
+    *logs.RULES,
+    *in_time.RULES,
+)
 
 
 @cached(LRUCache(64), key=key, lock=threading.Lock())
@@ -36,7 +45,13 @@ def project_warnings(project: Project, stage: str | None = None) -> list[str]:
         sentence if len(own) == len(names) else _under(f"In the stage{'s' * (len(own) > 1)} {listed(own)}", sentence)
         for sentence, own in stages.items()
     ]
-    return [*project.caveats, *found, *study.unused(project), *_at_extremes(project, stage or project.design_stage)]
+    return [
+        *project.caveats,
+        *tunnels.left_out(project),
+        *found,
+        *study.unused(project),
+        *_at_extremes(project, stage or project.design_stage),
+    ]
 
 
 def _under(condition: str, sentence: str) -> str:

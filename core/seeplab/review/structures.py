@@ -22,13 +22,6 @@ def may_tighten(site: Site, grout: str, rocks: list[str]) -> bool:
     return min(extent(grout)) < max(max(extent(name)) for name in {*rocks, *(dam.material for dam in site.all_dams)})
 
 
-def _ring(site: Site) -> Iterator[str]:
-    if site.tunnel and (grout := site.tunnel.grout):
-        rocks = [part.material for kind in (site.layers, site.zones, site.faults) for part in kind]
-        if not may_tighten(site, grout.material, rocks):
-            yield "The grout ring has no effect, because it is no tighter than the ground, and grout never loosens it."
-
-
 def _wells(site: Site) -> Iterator[str]:
     for well in site.wells:
         top = float(layout.surface(site, well.x, well.y))
@@ -61,4 +54,4 @@ def _sections(site: Site) -> Iterator[str]:
             yield f"The section '{section.name}' cuts no ground, so its flow is zero: check its line and its z."
 
 
-RULES = (_ring, _wells, _polylines, _sections)
+RULES = (_wells, _polylines, _sections)

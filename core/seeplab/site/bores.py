@@ -83,6 +83,12 @@ class Bore:
         """The entry itself, or for a gallery the finished tunnel that it amounts to."""
         return self.part if isinstance(self.part, Tunnel) else Tunnel.model_construct(**dict(self.part))
 
+    @property
+    def called(self) -> str:
+        """As a sentence names it: "the tunnel", or "the gallery 'Lower'"."""
+        kind = "gallery" if isinstance(self.part, Gallery) else "tunnel"
+        return f"the {kind}" if self.part.name == kind else f"the {kind} '{self.part.name}'"
+
     @cached_property
     def line(self) -> Floats:
         """The points (n, 3) of the whole alignment, dug or not."""

@@ -195,7 +195,7 @@ class Grout(Frozen):
     material: Name
     thickness: Distance
     x: Span | None = None
-    """The same as `chainage`, for a tunnel along x."""
+    """Another name for `chainage`, which along x is x."""
     chainage: Span | None = None
     fault: Name | None = None
     advance: Distance | None = None
@@ -261,8 +261,6 @@ class Tunnel(Feature):
             raise ValueError("the chainage of a tunnel along x is x: leave out start_chainage")
         if self.points:
             _runs_on(self.points)
-        if self.points and any(ring.x for ring in self.all_rings.values()):
-            raise ValueError("along points, give a grouted reach as chainage instead of x")
         if self.level is not None and any(lining.drained for lining in self.all_linings.values()):
             raise ValueError("a tunnel that is full up to a level cannot have a drained lining")
         return self

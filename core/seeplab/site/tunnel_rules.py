@@ -20,11 +20,6 @@ def mistakes(project: Project, part: Tunnel | Gallery) -> Mistakes:
         yield from rule(project, bore, field)
 
 
-def _called(bore: Bore) -> str:
-    kind = "gallery" if isinstance(bore.part, Gallery) else "tunnel"
-    return f"the {kind}" if bore.part.name == kind else f"the {kind} '{bore.part.name}'"
-
-
 def _span(bore: Bore) -> str:
     whole = in_metres(bore.start, bore.end)
     return f"the alignment, chainage {whole}" if bore.tunnel.points else f"the domain, x = {whole}"
@@ -34,7 +29,7 @@ def _in_the_ground(project: Project, bore: Bore, field: str) -> Mistakes:
     if not bore.buried:
         yield (
             f"{field}.points" if bore.tunnel.points else field,
-            f"The axis of {_called(bore)} does not lie inside the ground anywhere ({extent(project.domain)}, down to "
+            f"The axis of {bore.called} does not lie inside the ground anywhere ({extent(project.domain)}, down to "
             f"{in_metres(project.domain.bottom)}): give it in the model's coordinates, with z as an elevation.",
         )
 
@@ -42,14 +37,14 @@ def _in_the_ground(project: Project, bore: Bore, field: str) -> Mistakes:
 def _face(project: Project, bore: Bore, field: str) -> Mistakes:
     tunnel = bore.tunnel
     if tunnel.face is not None and not bore.start < tunnel.face <= bore.end + _ROUNDED:
-        yield f"{field}.face", f"The face of {_called(bore)} at {in_metres(tunnel.face)} must lie inside {_span(bore)}."
+        yield f"{field}.face", f"The face of {bore.called} at {in_metres(tunnel.face)} must lie inside {_span(bore)}."
     if bore.dug_length <= 0:
         portal = in_metres(bore.buried[0][0])
-        yield f"{field}.face", f"The face of {_called(bore)} has not reached the ground, which starts at {portal}."
+        yield f"{field}.face", f"The face of {bore.called} has not reached the ground, which starts at {portal}."
     if tunnel.level is not None and tunnel.level <= bore.line[:, 2].min():
         yield (
             f"{field}.level",
-            f"The level of {in_metres(tunnel.level)} lies below all of {_called(bore)}: give the elevation to which "
+            f"The level of {in_metres(tunnel.level)} lies below all of {bore.called}: give the elevation to which "
             "its water rises, or leave the level out for an empty tunnel.",
         )
 
@@ -62,7 +57,7 @@ def _reaches(project: Project, bore: Bore, field: str) -> Mistakes:
         if ring.fault and key not in placed:
             yield (
                 f"{field}.{key}.fault",
-                f"The axis of {_called(bore)} never crosses the fault '{ring.fault}': give the ring a chainage range.",
+                f"The axis of {bore.called} never crosses the fault '{ring.fault}': give the ring a chainage range.",
             )
         if key not in placed:
             yield f"{field}.{key}", f"The grouted reach is outside {_span(bore)}."
@@ -105,7 +100,7 @@ def _portals(project: Project, bore: Bore, field: str) -> Mistakes:
         if (flooded := np.flatnonzero(open_there & (layout.open_water(site, x, y) > top + _ROUNDED))).size:
             yield (
                 field,
-                f"The wall of {_called(bore)} does not lie inside the ground at {in_metres(chainage[flooded[0]])}, "
+                f"The wall of {bore.called} does not lie inside the ground at {in_metres(chainage[flooded[0]])}, "
                 f"where a water would pour in{during(stage)}: lower the tunnel, or give it the level that it fills to.",
             )
 
@@ -115,5 +110,5 @@ def _boreholes(project: Project, bore: Bore, field: str) -> Mistakes:
         if hole.z is not None and bore.contains(np.array([hole.x, hole.y, hole.z])):
             yield (
                 f"boreholes.{i}.z",
-                f"The tip of borehole '{hole.name}' is inside {_called(bore)}: move it into the rock.",
+                f"The tip of borehole '{hole.name}' is inside {bore.called}: move it into the rock.",
             )

@@ -1,4 +1,4 @@
-"""Tunnels on the mesh of columns: at any heading and slope, lined and grouted, in pairs, and under a free water table."""
+"""Tunnels on the mesh of columns: at a slant, lined and grouted, in pairs, and under a free water table."""
 
 import numpy as np
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from seeplab.arrays import Floats
+from seeplab.geometry.polylines import chainages
 from seeplab.geometry.surfaces import Terrain
 from seeplab.results.solution import Solution
 from seeplab.results.steady import solve
@@ -224,6 +225,24 @@ class _Features:
         shape = {"thickness": self._decades(0.02, 1), "bottom": bottom, "inclination": 15.0 * (len(wall["line"]) < 4)}
         self.data.setdefault("curtains", []).append(wall | shape)
 
+    def tunnel(self) -> None:
+        """Bent and sloping, part dug, with a ring and with sealed and drained linings, or else full. It has a shaft."""
+        points, radius = [self._point() for _ in range(self.random.integers(2, 5))], self._decades(0.3, 6)
+        length, full = chainages(np.array(points))[-1], self.random.random() < 0.2
+        self.data["materials"] |= {name: {"k": f"{self._decades(1e-12, 1e-6)} m/s"} for name in ("lining", "ring")}
+
+        def reach(material: str) -> Data:
+            chainage = np.sort(self.random.uniform(0, length, 2)).tolist()
+            return {"material": material, "thickness": radius * self._decades(0.05, 1), "chainage": chainage}
+
+        drained = {} if full else {"drained": True, "back_pressure": self.random.choice([0, 3.0])}
+        layers = {"rings": [reach("ring")], "linings": [reach("lining"), reach("lining") | drained]}
+        tunnel = {"points": points, "radius": radius, "face": length * self.random.uniform(0.3, 1), **layers}
+        self.data["tunnel"] = tunnel | ({"level": np.nanmax(self.terrain.z)} if full else {})
+        x, y, top = self._place()
+        shaft = [[x, y, top + 1], [x, y, self._screen(top)[0]]]
+        self.data["tunnels"] = [{"name": "shaft", "points": shaft, "radius": radius}]
+
     def time(self) -> None:
         """The last water on the ground falls or rises, and a pump doubles its rate."""
         for material in self.data["materials"].values():
@@ -257,6 +276,7 @@ CHANCES = {
     "polygons": 0.3,
     "beds": 0.3,
     "wall": 0.3,
+    "tunnel": 0.25,
 }
 """How often a site has each feature, whatever others it has."""
 
