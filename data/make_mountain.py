@@ -15,7 +15,7 @@ def elevation(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     west = np.exp(-(((y + 520 + 0.12 * (x - 1000)) / 260) ** 2) - ((x - 1050) / 650) ** 2)
     east = np.exp(-(((y - 640 + 0.1 * (x - 3000)) / 280) ** 2) - ((x - 2950) / 650) ** 2)
     spurs = 0.05 * np.sin(x / 210 + y / 330) * np.cos(y / 240)
-    return floor + ridge * (1 - 0.55 * west - 0.5 * east + spurs)
+    return floor + ridge * (1 - 0.55 * west - 0.6 * east + spurs)
 
 
 if __name__ == "__main__":

@@ -79,7 +79,9 @@ def dashboard(
 @app.command()
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
-    example: Annotated[str, Option(metavar="NAME", help="reservoir, tunnel, embankment or arch-dam.")] = "reservoir",
+    example: Annotated[
+        str, Option(metavar="NAME", help="reservoir, tunnel, embankment, arch-dam or mountain-tunnel.")
+    ] = "reservoir",
     json: Json = False,
 ) -> None:
     """Copy an example, to start a project from."""

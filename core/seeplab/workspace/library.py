@@ -19,7 +19,7 @@ from seeplab.site.files import PROJECT_FILE, AnyProject
 from seeplab.site.named_files import Data, named_files, named_images
 
 UNREADABLE = "Unreadable"
-_EXAMPLES = ("reservoir", "tunnel", "embankment", "arch-dam")
+_EXAMPLES = ("reservoir", "tunnel", "embankment", "arch-dam", "mountain-tunnel")
 
 
 @dataclass(frozen=True)
