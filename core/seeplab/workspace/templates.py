@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -151,6 +152,40 @@ def _tunnel(land: Relief) -> Data:
     }
 
 
+def _mountain_tunnel(land: Relief) -> Data:
+    """Along x through the middle of the terrain, with a gentle bend, and just under the ground at both ends."""
+    length, width = land.x[-1], land.y[-1]
+    ground = np.where(np.isfinite(land.z), land.z, np.nanmin(land.z))
+    rows, columns = (
+        np.round(np.array([[0.03, 0.35, 0.65, 0.97], [0.45, 0.47, 0.53, 0.55]]).T * (np.array(ground.shape) - 1))
+        .astype(int)
+        .T
+    )
+    x, y, radius = land.x[rows], land.y[columns], min(4.0, width / 40, length / 40)
+    z = np.linspace(0, 0.005 * length, 4)
+    z += ground[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].min() - 4 * radius - z[-1]
+    ends = np.hypot(np.diff(x), np.diff(y)).sum() * np.array([0, 0.45, 0.55, 1])
+    rings = [
+        {"material": "Grout", "thickness": _r(thickness), "chainage": _r(*span)}
+        for thickness, span in zip((0, radius, 0), pairwise(ends), strict=True)
+    ]
+    tunnel = {"natural": False, "points": _r(np.column_stack([x, y, z])), "radius": _r(radius), "rings": rings}
+    domain = {"x": list(land.domain.x), "y": list(land.domain.y), "ground": land.domain.ground}
+    fault = {
+        "name": "Fault",
+        "material": "Fault rock",
+        "point": _r(x.mean(), y.mean(), z.mean()),
+        "width": _r(5 * radius),
+    }
+    return {
+        "domain": domain | {"bottom": _r(min(z[0], ground.min()) - max(length / 15, 10 * radius))},
+        "faults": [fault],
+        "tunnel": tunnel | {"lining": {"material": "Concrete", "thickness": _r(radius / 10), "drained": True}},
+        "stages": [{"name": "Finished"}],
+        "boreholes": _on_banks(land),
+    }
+
+
 TEMPLATES = {
     "valley": Template(
         "Valley and dam",
@@ -202,5 +237,22 @@ TEMPLATES = {
             "layers": [{"material": "Rock"}],
         },
         _tunnel,
+    ),
+    "mountain-tunnel": Template(
+        "Mountain tunnel",
+        lambda x, y: 500 + y / 100 + 250 * np.sin(np.pi * x / 2400) ** 2,
+        (2400, 1800),
+        {
+            "domain": {"recharge": "300 mm/year"},
+            "materials": {
+                "Weathered rock": {"k": "2e-6 m/s"},
+                "Rock": _unknown(1e-7),
+                "Fault rock": _unknown(1e-6),
+                "Grout": {"k": "2e-8 m/s"},
+                "Concrete": {"k": "1e-9 m/s"},
+            },
+            "layers": [{"material": "Weathered rock", "thickness": 20}, {"material": "Rock"}],
+        },
+        _mountain_tunnel,
     ),
 }
