@@ -144,7 +144,7 @@ def test_each_reach_has_a_slider_and_the_face_of_a_finished_tunnel_moves():
 
 
 def test_the_least_grouting_by_reach_is_that_of_a_full_search_in_any_order():
-    limits = {"worst_inflow": "2.5 m³/(m·d)"}
+    limits = {"worst_inflow": "1.6 m³/(m·d)"}
     found = [Study(site({"rings": rings}, limits=limits)).least_grouting().run() for rings in (RINGS, RINGS[::-1])]
     search, tables = found[0], [ring_table(each) for each in found]
     assert not search.present.passed and search.best.passed and search.settled
@@ -154,7 +154,7 @@ def test_the_least_grouting_by_reach_is_that_of_a_full_search_in_any_order():
     project, targets = site({"rings": RINGS}), [each.target for each in search.variables]
     best = np.array([search.best.changes.get(target, 1) for target in targets])
     (verdict,) = (each for each in search.best.verdicts if each.is_judged)
-    allowed = 2.5 * verdict.estimate.computed / verdict.upper_bound
+    allowed = 1.6 * verdict.estimate.computed / verdict.upper_bound
     for first, last in product((-0.5, 0, 0.5), repeat=2):
         other = project.with_values(dict(zip(targets, np.add(best, [first, 0, last]).tolist(), strict=True)))
         if volume(other) < search.best.volume:

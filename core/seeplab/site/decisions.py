@@ -25,7 +25,7 @@ class Limits(Frozen):
     lining_pressure: Positive | None = None
     """Both in metres of water."""
     excavation_inflow: Annotated[Flow, Field(gt=0)] | None = None
-    """Into all caverns and pits together."""
+    """Into all caverns and pits together, and into each tunnel that has an alignment, rings or a lining."""
     drawdown: Positive | None = None
     """Metres, below the natural level in any borehole or pumped well."""
     spring_loss: Annotated[Number, Field(gt=0, lt=100)] | None = None
