@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.field import show_drawing
 from pages.widgets.results import show_figures
 from pages.widgets.scene import show_scene
 from pages.widgets.steps import offer
@@ -17,6 +18,7 @@ from seeplab.execution import jobs
 from seeplab.execution.step import Step
 from seeplab.figures import story
 from seeplab.figures.findings import Findings
+from seeplab.figures.section import section
 from seeplab.review import project_warnings
 from seeplab.site.imported import NOT_CHECKED
 from seeplab.site.project import Project
@@ -110,4 +112,8 @@ if project.assumptions:
 # Last, because its libraries load slowly and the rest of the first screen need not wait for them.
 if modelled:
     with picture:
-        show_scene(solution or story.as_built(modelled), "overview", "geology", height=420)
+        shown = solution or story.as_built(modelled)
+        if modelled.domain.is_section:
+            show_drawing(section(shown, show="geology", size=(640, 340)))
+        else:
+            show_scene(shown, "overview", "geology", height=420)

@@ -11,6 +11,7 @@ import streamlit as st
 from pages.widgets import results, session
 from pages.widgets.choices import choose
 from pages.widgets.field import show_field
+from pages.widgets.slope_stability import offer_pore_pressures
 from pages.widgets.steps import require
 from pages.widgets.surroundings import show_surroundings
 from pages.widgets.text import plain
@@ -24,6 +25,7 @@ from seeplab.figures.story import IN_A_ROW
 from seeplab.figures.theme import number
 from seeplab.figures.vtu import to_vtu
 from seeplab.review import project_warnings
+from seeplab.site.embankments import embankment_of
 from seeplab.site.plan import NATURAL
 from seeplab.steps import inversion, mesh_check, solving, surroundings
 
@@ -53,7 +55,9 @@ if site.transient:
     run = course_of(key(site), Course(require(solving.history(context, stage, project), "Solve", auto=True)))
     end = float(run.times[-1])
     scale: dict[str, Any] = {"min_value": 0.0, "max_value": end, "step": end / 120, "format": "%.4g"}
-    chosen = choose(st.slider, f"Time ({run.time_unit})", key=f"seepage time {stage} {end}", default=end, **scale)
+    chosen = choose(
+        st.slider, f"Time ({run.time_unit})", key=f"seepage time {stage} {end}", default=run.critical_time, **scale
+    )
     step = int(abs(run.times - chosen).argmin())
     solution, now = run.history.solution(step), float(run.times[step])
 else:
@@ -95,6 +99,9 @@ with heading.popover("Contours", icon=":material/download:", help="Lines of equa
     for label in ("DXF", "GeoJSON"):
         file = Path(f"{file_stem(f'{own.name} {stage}')}.{label.lower()}")
         st.download_button(label, partial(contour_writer(file), solution), file.name, on_click="ignore")
+if site.domain.is_section or embankment_of(site):
+    with heading:
+        offer_pore_pressures(solution, f"{own.name} {stage}" + (f" {now:.4g} {run.time_unit}" if run else ""))
 heading.download_button(
     "Field",
     partial(to_vtu, solution),

@@ -1,5 +1,7 @@
 """A site or its water in 3-D, plan and section, with the few controls that each needs."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,10 @@ import streamlit as st
 from pages.widgets.choices import choose
 from pages.widgets.scene import fingerprint, show_scene
 from pages.widgets.text import plain
+from pages.widgets.units import display_units
 from seeplab.errors import InputError
 from seeplab.figures import field as fields
-from seeplab.figures import framing
+from seeplab.figures import flow_net, framing
 from seeplab.figures.cut import Cut
 from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.field import Field
@@ -38,6 +41,9 @@ def show_field(
     """A solution's water, or a site's geology. `view` is the one of VIEWS to open with, and `span` fixes the heads'
     colours. `size` is roughly the room that it has, in pixels."""
     site, field = fields.parts_of(subject)
+    if site.domain.is_section:
+        _show_section(subject, key, span, (size[0] - 80, size[1] - 80))
+        return
     opening = view or ("Section" if framing.is_slab(site) else "3-D")
     controls = st.container(horizontal=True, vertical_alignment="center")
     with controls:
@@ -66,6 +72,25 @@ def show_field(
             look = _choice("Show", looks, f"{key} look")
             corner = None if look == "inside" or framing.is_slab(site) else _corner(site, key)
         show_scene(subject, key, look, corner, span, size[1])
+
+
+def _show_section(subject: Site | Field, key: str, span: Span | None, size: tuple[int, int]) -> None:
+    """A project that is a section has no plan and no third dimension, and pictures of its own instead."""
+    pictures: dict[str, Callable[..., Spec]] = {}
+    if isinstance(subject, Solution):
+        pictures["Heads"] = partial(section, subject, span=span)
+        if not subject.site.transient:
+            pictures["Flow net"] = partial(flow_net.flow_net, subject, display_units())
+        pictures["Pore pressures"] = partial(flow_net.pore_pressures, subject)
+        pictures["Flow vectors"] = partial(flow_net.flow_vectors, subject, span=span)
+        pictures["Geology"] = partial(section, subject, show="geology")
+        pictures["Mesh"] = partial(flow_net.mesh_section, subject)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = pictures and _choice("Show", {name: name for name in pictures}, f"{key} picture {len(pictures)}")
+        look = {"format_func": "Exaggeration: {}".format, "width": 220, "label_visibility": "collapsed"}
+        stretch = choose(st.selectbox, "Vertical exaggeration", ["automatic", 1, 2, 5, 10], key=f"{key} times", **look)
+    draw = pictures[chosen] if chosen else partial(section, subject, span=span)
+    show_drawing(draw(exaggeration=stretch if isinstance(stretch, int) else None, size=size))
 
 
 def show_drawing(spec: Spec) -> None:

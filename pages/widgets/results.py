@@ -104,13 +104,17 @@ def budget(findings: Findings, about: About, measured: bool) -> None:
     with row.container(width=560):
         _table(findings.budget(), "Water budget", about, f"Net flows. The budget's error is {findings.closure}.")
     with row.container(width=560):
+        sense = "towards higher x" if display_units().section else "from each line's left to its right"
         note = "The water table, or the head at a piezometer's tip."
         _table(findings.levels(measured), "Borehole levels", about, note)
-        _table(findings.sections, "Flow through sections", about, "Positive from each line's left to its right.")
+        _table(findings.sections, "Flow through sections", about, f"Positive {sense}.")
 
 
 def course(run: Course, about: About, now: float) -> None:
-    tables = {"Borehole levels": run.hydrographs(), **run.structure_flows, "Flows into the ground": run.flows()}
+    note = "The design checks take each result at its worst moment."
+    _table(run.worst_table(display_units()), "The worst moments", about, note)
+    tables = {"Borehole levels": run.hydrographs(), "Exit gradients": run.exit_gradients()}
+    tables |= {**run.structure_flows, "Flows into the ground": run.flows()}
     tables = {title: table for title, table in tables.items() if table is not None}
     columns = st.columns(2, gap="large")
     for index, (title, table) in enumerate(tables.items()):

@@ -80,6 +80,9 @@ def _compare(baseline: Baseline, found: Scenarios) -> None:
 
 
 def choose_view(key: str) -> str:
+    """A project that is a section has no other."""
+    if session.modelled().domain.is_section:
+        return figures.VIEWS[0]
     return choose(st.segmented_control, "View", figures.VIEWS, key=key, required=True, label_visibility="collapsed")
 
 

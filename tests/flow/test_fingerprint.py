@@ -37,7 +37,7 @@ def test_a_material_counts_by_what_acts_on_the_flow(data, site_of, material, cha
 def test_a_new_field_counts_whatever_its_name_and_so_does_a_material_that_it_names(data, site_of):
     class Graded(Zone):
         range: float = 1.0
-        name: str = "spare"
+        description: str = "spare"
 
     def keyed(**fields):
         return state_key(site_of(data).model_copy(update={"zones": (Graded(material="clay", **fields),)}))

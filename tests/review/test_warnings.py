@@ -178,11 +178,12 @@ def test_the_examples_get_none(name):
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
-def test_the_templates_get_none(name):
+def test_the_templates_get_none_but_that_the_blank_one_lacks_its_dam(name):
     template = TEMPLATES[name]
     laid = template.lay_out(relief(template.terrain(), 0))
     domain = template.geology.get("domain", {}) | laid["domain"]
-    assert project_warnings(Project.model_validate(template.geology | laid | {"domain": domain})) == []
+    warnings = project_warnings(Project.model_validate(template.geology | laid | {"domain": domain}))
+    assert ["add the bank, dam or cutoff" in each for each in warnings] == [True] * (name == "section")
 
 
 @pytest.mark.parametrize("confined", [False, True])

@@ -37,7 +37,7 @@ def stage(result: Solution | History, project: Project, name: str) -> Printout:
 
 def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printout:
     """The `warnings` are by default those about the solution's own site."""
-    from seeplab.results.outputs import outputs
+    from seeplab.results.outputs import of_structures, outputs
     from seeplab.results.surroundings import Surroundings
     from seeplab.results.undisturbed import undisturbed
     from seeplab.review import site_warnings
@@ -46,9 +46,10 @@ def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printou
     warnings = site_warnings(solved.site) if warnings is None else warnings
     read = outputs(solved)
     results = {column: value for column, value in read.items() if column.kind != "level"}
-    data = {
+    data: dict[str, Any] = {
         "nodes": solved.nodes,
         "flows": solved.flows,
+        "flow_unit": solved.site.unit("m³/s"),
         "levels": solved.levels,
         "balance_error": solved.balance_error,
         "results": {
@@ -62,12 +63,17 @@ def solution(solved: Solution, warnings: Sequence[str] | None = None) -> Printou
     }
     if solved.site.natural_site:
         data["surroundings"] = Surroundings(undisturbed(solved), solved).as_json()
+    for own in (own for own in of_structures(solved.site).values() if own.place):
+        data["outputs"][own.id]["place"] = own.place(solved) if own.place and data["outputs"][own.id]["value"] else None
     levels = [
         (name, "no water reaches it" if name in solved.unreached else "dry" if level is None else f"{level:.2f}")
         for name, level in solved.levels.items()
     ]
     details = [
-        grid(["Into the ground", "m³/s", "m³/d"], [(name, q, q * DAY) for name, q in solved.flows.items()]),
+        grid(
+            ["Into the ground", *map(solved.site.unit, ("m³/s", "m³/d"))],
+            [(name, q, q * DAY) for name, q in solved.flows.items()],
+        ),
         grid(["Borehole", "Level (m)"], levels),
         grid(["Result", "Value"], [(c.label, "not applicable" if math.isnan(v) else v) for c, v in results.items()]),
     ]
@@ -97,20 +103,23 @@ def _tunnels(solved: Solution) -> Iterator[tuple[str, Printout]]:
 
 
 def history(run: History, warnings: Sequence[str] | None = None) -> Printout:
-    """Like a solution, at the last moment, but with the budget of the whole run and every step's values."""
+    """Like a solution at the last moment, with the budget of the whole run and every step's values.
+
+    A result that is checked, or that has a place, is given at its worst moment.
+    """
     from seeplab.results.excavation import excavations, run_outputs
     from seeplab.review import site_warnings
     from seeplab.units import DAY
 
     last = solution(run.at(run.times[-1]), site_warnings(run.site) if warnings is None else warnings)
-    series = {"times": run.times, "flows": run.flows, "levels": run.levels}
+    series: dict[str, Any] = {"times": run.times, "flows": run.flows, "levels": run.levels}
     summary = (
         f"Solved {len(run.times) - 1} time steps on {last.data['nodes']:,} nodes. The water budget of the run closes "
         f"to {run.balance_error:.0e} of the inflow. At the end, after {run.times[-1] / DAY:.4g} days:"
     )
     data = {**last.data, "balance_error": run.balance_error, "history": series}
     if not (dug := excavations(run)):
-        return Printout(data, summary, last.details)
+        return Printout(data, summary, [*last.details, _at_their_worst(run, data)])
     from seeplab.figures import excavation
     from seeplab.figures.theme import DEFAULT_UNITS
 
@@ -124,6 +133,22 @@ def history(run: History, warnings: Sequence[str] | None = None) -> Printout:
     ]
     data["excavation"] = {name: each.as_json() for name, each in dug.items()}
     return Printout(data, summary, [*last.details, *told])
+
+
+def _at_their_worst(run: History, data: dict[str, Any]) -> str:
+    """Put each result's worst value in place of its last in `data`, and give the table of them."""
+    from seeplab.results.worst import worst_moments
+    from seeplab.units import DAY
+
+    worst, rows = worst_moments(run), []
+    axes = {"x": 0, "z": 2} if run.site.domain.is_section else {"x": 0, "y": 1, "z": 2}
+    for each in worst.values():
+        for entry in (data["outputs"][each.column.id], data["results"][each.column.name]):
+            entry |= {"value": each.value, "time": each.time, "place": each.place, "last": entry["value"]}
+        place = ", ".join(f"{axis} = {each.place[i]:.1f}" for axis, i in axes.items()) if each.place else ""
+        rows.append((each.column.label, each.value, each.time / DAY, place))
+    data["history"]["results"] = {key: each.series for key, each in worst.items()}
+    return grid(["At its worst moment", "Value", "After (d)", "Place (m)"], rows)
 
 
 def mesh_check(check: MeshCheck) -> Printout:

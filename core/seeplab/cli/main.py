@@ -50,6 +50,8 @@ class Export(StrEnum):
     table = "table"
     field = "field"
     contours = "contours"
+    pressures = "pressures"
+    piezometric_line = "piezometric-line"
 
 
 def _open(project: Path, scheduler: str | None = None) -> "Study":
@@ -223,31 +225,29 @@ def report(
 @app.command()
 def export(
     project: ProjectPath,
-    what: Annotated[Export, Argument(help="The sample's cases, the runs' results, or a stage's field or contours.")],
+    what: Annotated[Export, Argument(help="The sample's cases, the runs' results, or something of one stage.")],
     output: Target,
     force: Force = False,
     stage: Stage = "Natural",
+    time: Annotated[str | None, Option(help="A moment of a stage in time, as in '10 d'. By default its end.")] = None,
+    suction: Annotated[bool, Option("--suction", help="Keep pore pressures below zero.")] = False,
+    y: Annotated[float | None, Option(help="Where a site in 3-D is cut for its pressures or its line.")] = None,
     calibrated: Fitted = False,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
-    """Write a table (CSV, XLSX), a field (VTU) or contours (DXF, GeoJSON)."""
+    """Write a table (CSV, XLSX), a field (VTU), contours (DXF, GeoJSON) or pore pressures (CSV, XLSX, PWP)."""
+    from seeplab.cli import stage_files
     from seeplab.exports import encoder
 
     opened = _open(project, scheduler)
     target = OutputFile(output, opened.context.store, force)
-    if what is Export.field:
-        from seeplab.figures.vtu import to_vtu
-
-        if output.suffix.lower() != ".vtu":
-            raise InputError(f"A field cannot be written as '{output.name}': end the name with .vtu.")
-        contents = to_vtu(run((_calibrated(opened) if calibrated else opened).solution(stage)))
-    elif what is Export.contours:
-        from seeplab.figures.cad import contour_writer
-
-        contents = contour_writer(output)(run((_calibrated(opened) if calibrated else opened).solution(stage)))
-    else:
+    stage_files.refuse_idle_options(what, {"time": time is not None, "suction": suction, "y": y is not None})
+    if what in (Export.sample, Export.table):
         contents = encoder(output)(opened.sample().cases() if what is Export.sample else run(opened.table()).shown())
+    else:
+        write = stage_files.writer(what, output, suction, y)
+        contents = write(stage_files.moment(_calibrated(opened) if calibrated else opened, stage, time))
     target.write(contents)
     tell(Printout({"file": str(output)}, f"The {what} {'are' if what.endswith('s') else 'is'} in {output}."), json)
 

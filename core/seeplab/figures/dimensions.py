@@ -44,7 +44,7 @@ def dimensioned_section(site: Site, cut: Cut | None = None, size: tuple[int, int
     face = _face(site, cut or framing.default_cut(site))
     small = _small_works(face) is not None
     works = [item for each in face.structures if not (small and each.enlarged) for item in each.dimensions(face)]
-    return _written_on(face, [*works, *_crest(face), *_waters(face), *_faults(face), *_layers(face)], size)
+    return _written_on(face, [*works, *_waters(face), *_faults(face), *_layers(face)], size)
 
 
 def detail_section(site: Site, cut: Cut | None = None, size: tuple[int, int] = (860, 440)) -> Spec | None:
@@ -78,15 +78,6 @@ def _small_works(face: Face) -> tuple[Span, float] | None:
     room = float((high - low).max())
     span = max(low[0] - room, face.cut.span[0]), min(high[0] + room, face.cut.span[1])
     return (span, float(low[1] - room / 4)) if span[1] - span[0] < face.cut.length / 2 else None
-
-
-def _crest(face: Face) -> Iterator[Item]:
-    """Of an embankment: the level top of a profile."""
-    ground, z = face.site.domain.ground, face.rock[np.isfinite(face.rock)]
-    if isinstance(ground, tuple) and len(z) and not any(each.main_dimension for each in face.structures):
-        crest = max(level for _, level in ground)
-        if (on_it := abs(face.rock - crest) < 1e-3).any() and crest > max(z[0], z[-1]):
-            yield from level_mark("Crest", float(face.s[on_it][[0, -1]].mean()), crest, side=1)
 
 
 def _waters(face: Face) -> Iterator[Item]:

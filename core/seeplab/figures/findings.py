@@ -15,11 +15,12 @@ from seeplab.figures.kinds import depictions
 from seeplab.figures.kinds.base import StructureFindings
 from seeplab.figures.story import BestEstimate, KeyFigure
 from seeplab.figures.theme import DEFAULT_UNITS, NIL, DisplayUnits, level, number, time_unit
-from seeplab.figures.topics import FLOW, MainResult, ResultTable, Topic, budget_name
+from seeplab.figures.topics import FLOW, MainResult, ResultTable, Topic, budget_name, place_columns
 from seeplab.results import conduits, sections
 from seeplab.results.excavation import excavations
 from seeplab.results.solution import Solution
 from seeplab.results.transient import History
+from seeplab.results.worst import WorstMoment, worst_moments
 from seeplab.units import DAY, SIZE
 
 
@@ -71,6 +72,7 @@ class Findings:
         return _percent(self.solution.balance_error)
 
     def summary(self, units: DisplayUnits = DEFAULT_UNITS) -> str:
+        units = units.of(self.solution.site)
         stated = {result.id: self._figure(result, units).value for result in self._main_results.values()}
         for each in self.structures:
             if sentence := each.summary(stated, bool(self.estimates), units):
@@ -83,6 +85,7 @@ class Findings:
 
     def key_figures(self, units: DisplayUnits = DEFAULT_UNITS) -> list[KeyFigure]:
         """The most telling first. One that has an estimate shows that, with its interval."""
+        units = units.of(self.solution.site)
         return [*(self._figure(result, units) for result in self._main_results.values()), *self._general_figures(units)]
 
     def _figure(self, result: MainResult, units: DisplayUnits) -> KeyFigure:
@@ -211,6 +214,31 @@ class Course:
         moments = (Findings(self.history.solution(step)).structures for step in range(len(self.times)))
         series = pd.DataFrame([dict(ChainMap(*(dict(each.in_time()) for each in moment))) for moment in moments])
         return {title: self._table({title: series[title].to_numpy()}, "m³/d") for title in series.columns}
+
+    @cached_property
+    def worst(self) -> dict[str, WorstMoment]:
+        return worst_moments(self.history)
+
+    @property
+    def critical_time(self) -> float:
+        """The moment to show first, in `time_unit`: the last at which a result with a place is worst, or the end."""
+        times = [each.time for each in self.worst.values() if each.place and each.time]
+        return max(times, default=self.history.times[-1]) / SIZE[self.time_unit]
+
+    def worst_table(self, units: DisplayUnits = DEFAULT_UNITS) -> pd.DataFrame | None:
+        """The worst value of each result that is ever other than zero, with its moment and its place."""
+        site, units, rows = self.history.site, units.of(self.history.site), []
+        for each in (each for each in self.worst.values() if each.value):
+            values = {"Worst": each.value, "At the end": float(each.series[-1])}
+            cells = {key: units.cell(units.text(v, each.column.unit), v, each.column.unit) for key, v in values.items()}
+            moment = {f"After ({self.time_unit})": each.time / SIZE[self.time_unit]}
+            rows.append({"Result": each.column.name} | cells | moment | place_columns(site, each.place))
+        return pd.DataFrame(rows).dropna(axis="columns", how="all") if rows else None
+
+    def exit_gradients(self) -> pd.DataFrame | None:
+        """On each side of an embankment."""
+        sides = {each.column.name: each.series for key, each in self.worst.items() if key.startswith("exit_gradient:")}
+        return self._table(sides, "m/m")
 
     @cached_property
     def head_span(self) -> tuple[float, float]:

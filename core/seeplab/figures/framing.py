@@ -1,6 +1,7 @@
 """How the pictures of a site are framed: where they cut it, how deep they go, and the grids on which they sample it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -32,6 +33,8 @@ def floor(site: Site) -> float:
 @once_a_site
 def slab_heading(site: Site) -> Floats | None:
     """The long axis (2,) of a thin slab, which stands for a two-dimensional problem."""
+    if site.domain.is_section:
+        return np.array([1.0, 0.0])
     if any(each.surroundings for each in depictions(site)):
         return None
     corners = shapely.get_coordinates(shapely.oriented_envelope(shapely.Polygon(site.domain.boundary)))
@@ -72,6 +75,11 @@ def _along_slab(site: Site, heading: Floats) -> CutSeries:
     return CutSeries("Along the model", at, "Moved away by", (float(across.min()), float(across.max())), 0.0)
 
 
+def _the_section(site: Site) -> CutSeries:
+    cut = replace(Cut.along_axis(site.domain, "x", 0.0), title="Section")
+    return CutSeries("Section", lambda _: cut, "At y", site.domain.y, 0.0)
+
+
 def _along_axis(site: Site, axis: Literal["x", "y"]) -> CutSeries:
     other, span, at = ("y", site.domain.y, focus(site)[1]) if axis == "x" else ("x", site.domain.x, focus(site)[0])
     return CutSeries(f"Along {axis}", lambda at: Cut.along_axis(site.domain, axis, at), f"At {other}", span, at)
@@ -79,6 +87,9 @@ def _along_axis(site: Site, axis: Literal["x", "y"]) -> CutSeries:
 
 def cut_series(site: Site) -> Iterator[CutSeries]:
     """The sections that suit the site, the best first."""
+    if site.domain.is_section:
+        yield _the_section(site)
+        return
     axes: list[Literal["x", "y"]] = ["x", "y"]
     if (heading := slab_heading(site)) is not None:
         yield _along_axis(site, axes.pop(int(heading[1]))) if heading.max() == 1 else _along_slab(site, heading)

@@ -9,14 +9,19 @@ import pandas as pd
 
 from seeplab.arrays import Floats
 from seeplab.figures.drawing.chart import Spec
+from seeplab.figures.drawing.shapes import Label, Style, polyline
+from seeplab.figures.face import Face
+from seeplab.figures.framing import default_cut
 from seeplab.figures.inversion import PLAIN
 from seeplab.figures.inversion_tables import digits
 from seeplab.figures.plan import plan
+from seeplab.figures.section import drawn
 from seeplab.figures.theme import ACCENT, DEFAULT_UNITS, ORANGE, DisplayUnits
 from seeplab.figures.top import Map
 from seeplab.inversion.findings import Consequence, DataWorth, ParameterEstimate
 from seeplab.inversion.result import Inversion
 from seeplab.inversion.sensitivity import Sensitivity
+from seeplab.site import layout
 from seeplab.site.site import Site
 
 MOST_IN_CORNER = 6
@@ -167,5 +172,9 @@ def consequence_chart(each: Consequence, units: DisplayUnits = DEFAULT_UNITS) ->
 
 def drilling_map(site: Site, found: DataWorth, target: str, size: tuple[int, int] = (860, 400)) -> Spec:
     x, y, gain = found.best(target)
+    if site.domain.is_section:
+        face, top = Face(site, None, default_cut(site)), float(layout.surface(site, x, y))
+        hole = polyline(x, [face.bottom, top], Style("Best new borehole", stroke=ORANGE, width=3))
+        return drawn(face, "geology", None, [hole, Label("Drill here", (x, top))] if gain > 0 else [], size)
     values = Map.of_grid("Interval narrower by (%)", found.x, found.y, 100 * found.gains[target])
     return plan(site, values, span=(0, max(100 * gain, 1)), spots=[("Drill here", x, y)] if gain > 0 else [], size=size)

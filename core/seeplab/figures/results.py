@@ -62,7 +62,8 @@ def series_chart(table: pd.DataFrame, title: str, now: float | None = None, unit
     """One of the tables of a `Course`, with a rule at the time `now`."""
     unit = table.columns[1].rpartition(" (")[2].removesuffix(")")
     shown = pd.concat([table.iloc[:, :1], units.convert(table.iloc[:, 1:], unit)], axis="columns")
-    quantity = "Level" if unit == "m" else table.columns[1].rpartition(" (")[0] if table.shape[1] == 2 else "Flow"
+    several = "Gradient" if unit == "m/m" else "Flow"
+    quantity = "Level" if unit == "m" else table.columns[1].rpartition(" (")[0] if table.shape[1] == 2 else several
     if (count := table.shape[1] - 1) > _MOST_SERIES:
         title += f" (the first {_MOST_SERIES} of {count})"
     plot = lines(shown, units.label(quantity, unit), zero=unit != "m")

@@ -78,6 +78,11 @@ def _with_room(frame: Frame, items: list[Item]) -> Frame:
     return replace(frame, up=up, stretch=frame.exaggeration)
 
 
+def frame_of(face: Face, size: tuple[int, int], exaggeration: float | None = None) -> Frame:
+    """The frame that `drawn` gives a face, for an overlay that must know its proportions."""
+    return Frame("", *_axes(face, [*face.ground("geology", None), *waters_in_section(face)], 0.1), size, exaggeration)
+
+
 def _axes(face: Face, items: list[Item], headroom: float) -> tuple[ChartAxis, ChartAxis]:
     """A frame round the ground and the water beside it, with room above for names."""
     points = np.concatenate(

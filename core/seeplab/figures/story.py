@@ -75,6 +75,8 @@ def description(site: Site) -> str:
     extent = f"{x} × {y} m"
     if site.domain.outline:
         extent = f"{number(signed_area(site.domain.boundary), 'm²', 2)} within an outline of {extent},"
+    if site.domain.is_section:
+        return f"The section is {x} m long and holds {listed(parts, len(parts))}."
     return f"The model covers {extent} and holds {listed(parts, len(parts))}."
 
 
@@ -84,12 +86,13 @@ def materials(site: Site) -> pd.DataFrame:
     for name, material in site.materials.items():
         extent = material.levels or material.range or ()
         second, third = material.principal[1:] if isinstance(material.k, tuple) else (None, None)
+        second = None if site.domain.is_section else second
         rows.append(
             {
                 "Material": name,
                 "Conductivity (m/s)": material.principal[0],
                 "Second axis (m/s)": second,
-                "Third axis (m/s)": third,
+                f"{'Across the beds' if site.domain.is_section else 'Third axis'} (m/s)": third,
                 "Strike (°)": material.strike or None,
                 "Dip direction (°)": material.dip_direction,
                 "Dip (°)": material.dip or None,
@@ -99,6 +102,7 @@ def materials(site: Site) -> pd.DataFrame:
                 "Specific storage (1/m)": material.specific_storage or None,
                 "Specific yield": material.drainable or None,
                 "Curve of suction": material.curve.describe() if material.curve else None,
+                "Unit weight (kN/m³)": material.unit_weight,
                 "Forchheimer b (s²/m²)": material.forchheimer or None,
             }
         )

@@ -9,9 +9,9 @@ from seeplab.figures.theme import DisplayUnits
 
 
 def in_units(frame: pd.DataFrame, units: DisplayUnits) -> pd.DataFrame:
-    """With the columns headed "Name (unit)" converted."""
-    shown = frame.copy()
-    for header, values in frame.items():
+    """With the columns headed "Name (unit)" converted. A section has no column for y."""
+    shown = frame.drop(columns=["y (m)", "Model y (m)"] if units.section else [], errors="ignore")
+    for header, values in list(shown.items()):
         name, _, unit = str(header).removesuffix(")").rpartition(" (")
         if name and values.dtype.kind == "f" and units.unit_for(unit) != unit:
             shown[header] = units.convert(values, unit)

@@ -1,5 +1,6 @@
 """The parts of a stage's results, which a screen sets side by side and the report one under another."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from seeplab.figures.theme import DisplayUnits
+from seeplab.site.site import Site
 
 FLOW = "Flow (m³/d)"
 _BUDGET_NAMES = {
@@ -19,6 +21,12 @@ _BUDGET_NAMES = {
 
 def budget_name(name: str) -> str:
     return _BUDGET_NAMES.get(name, name)
+
+
+def place_columns(site: Site, point: tuple[float, float, float] | None) -> dict[str, float]:
+    """The cells of a table that say where something is. A section has no y."""
+    axes = zip("xyz", point or (math.nan,) * 3, strict=True)
+    return {f"{axis} (m)": at for axis, at in axes if axis != "y" or not site.domain.is_section}
 
 
 class MainResult(NamedTuple):

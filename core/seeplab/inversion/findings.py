@@ -155,8 +155,9 @@ class DataWorth:
                 "measure a flow instead, or read levels in another stage."
             )
         kind = "borehole" if self.tip is None else f"piezometer with its tip at z = {self.tip:,.0f} m,"
+        place = f"x = {x:,.7g} m" + f", y = {y:,.7g} m" * (len(self.y) > 1)
         return (
-            f"One more {kind} at x = {x:,.7g} m, y = {y:,.7g} m, read and modelled to {self.sd:.2g} m, "
+            f"One more {kind} at {place}, read and modelled to {self.sd:.2g} m, "
             f"would narrow the interval of {target} by about {min(gain, 0.99):.0%}."
         )
 

@@ -3,23 +3,25 @@
 from collections.abc import Callable
 from string import ascii_uppercase
 
+from seeplab.figures import flow_net, inversion_tables, story
 from seeplab.figures import forecast as forecast_figures
 from seeplab.figures import inversion as inversion_charts
-from seeplab.figures import inversion_tables, story
 from seeplab.figures import results as charts
 from seeplab.figures.dimensions import detail_section, dimensioned_section, sketches
 from seeplab.figures.framing import is_slab
 from seeplab.figures.plan import plan, works_window
 from seeplab.figures.section import section
-from seeplab.figures.theme import DisplayUnits, material_colours
+from seeplab.figures.theme import DisplayUnits, material_colours, number
 from seeplab.figures.topics import ResultChart, Topic
 from seeplab.report import design, inputs
 from seeplab.report.blocks import SIZE, Blocks, Bullets, Cards, Heading, Listing, Picture, Text, listing
 from seeplab.report.results import Results
+from seeplab.results.solution import Solution
 from seeplab.review import project_warnings
 from seeplab.site.imported import NOT_CHECKED
 from seeplab.site.plan import NATURAL
 from seeplab.site.project import Project
+from seeplab.units import SIZE as SIZE_OF
 
 _TALL = (SIZE[0], 400)
 
@@ -99,6 +101,12 @@ def _parts(topic: Topic, units: DisplayUnits) -> Blocks:
             yield from listing(units, part.title, part.frame, part.note)
 
 
+def _section_pictures(solution: Solution, units: DisplayUnits) -> Blocks:
+    if not solution.problem.storage:
+        yield Picture(flow_net.flow_net(solution, units, size=SIZE), "The flow net in the design stage.")
+    yield Picture(flow_net.pore_pressures(solution, size=SIZE), "The pore pressures in the design stage.")
+
+
 def seepage(found: Results) -> Blocks:
     if (solved := found.seepage) is None:
         return
@@ -110,6 +118,8 @@ def seepage(found: Results) -> Blocks:
         yield Picture(plan(solved.solution, size=_TALL), "The groundwater in plan.")
     if window := works_window(solved.solution.site):
         yield Picture(plan(solved.solution, size=_TALL, window=window), "The groundwater round the structures.")
+    if found.units.section:
+        yield from _section_pictures(solved.solution, found.units)
     note = f"Net flows. The budget's error is {solved.closure}."
     yield from listing(found.units, "Water budget", solved.budget(), note, digits=3)
     yield from listing(found.units, "Borehole levels", solved.levels(measured=stage == NATURAL))
@@ -121,7 +131,14 @@ def seepage(found: Results) -> Blocks:
         yield Heading(f"{name}, in time")
         for topic in course.topics:
             yield from _parts(topic, found.units)
-        for title, table in {"Borehole levels": course.hydrographs(), "Flows into the ground": course.flows()}.items():
+        note = "As solved on this mesh. The design checks take each result at its worst moment."
+        yield from listing(found.units, f"The worst moments of “{name}”", course.worst_table(found.units), note)
+        if found.units.section:
+            moment = course.history.at(course.critical_time * SIZE_OF[course.time_unit])
+            after = number(course.critical_time, course.time_unit)
+            yield Picture(flow_net.pore_pressures(moment, size=SIZE), f"“{name}” after {after}.")
+        series = {"Borehole levels": course.hydrographs(), "Exit gradients": course.exit_gradients()}
+        for title, table in (series | {"Flows into the ground": course.flows()}).items():
             if table is not None:
                 yield Picture(charts.series_chart(table, title, units=found.units), f"{title} in the stage “{name}”.")
 
@@ -144,6 +161,8 @@ def model(found: Results) -> Blocks:
         return
     yield Text(story.description(project), "lead")
     yield Text("Coordinates are the model's own, with z up, and every level is an elevation.")
+    if units.section:
+        yield Text("The model is a section: every flow and volume is for one metre of its width.")
     yield from _drawings(project)
     yield from inputs.input_tables(project, units)
     yield Heading("As solved")

@@ -40,6 +40,7 @@ MATERIALS = {
     "storage_range": Key("Range of the storage", "1/m", span=True),
     "specific_yield": Key("Specific yield", optional=True),
     "forchheimer": Key("Forchheimer b", "s²/m²", optional=True),
+    "unit_weight": Key("Unit weight", "kN/m³"),
     "decay": Key("Decay with depth", "1/m", optional=True),
     "soil": Key("Typical curves of"),
     "van_genuchten": Key("Van Genuchten's curve, alpha in 1/m"),

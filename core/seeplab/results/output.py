@@ -40,6 +40,10 @@ class Output:
     """For a result of a tunnel: its value in SI units within a range of chainage alone."""
     reaches: Callable[[], Sequence[Span]] = tuple
     """For the highest value along a tunnel: the ranges of chainage, of which any may turn out to have it."""
+    place: Callable[[Solution], tuple[float, float, float] | None] | None = None
+    """For the worst of many values: the point at which it is found."""
+    peaks: bool = False
+    """Whether a stage in time reports its largest value, though it has neither a limit nor a place."""
 
     @property
     def column(self) -> Column:

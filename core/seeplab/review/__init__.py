@@ -4,6 +4,7 @@
 site and yields sentences that begin with "The", name the part at fault and say what to change.
 """
 
+import re
 import threading
 
 from cachetools import LRUCache, cached
@@ -25,13 +26,16 @@ RULES = (
     *logs.RULES,
     *in_time.RULES,
 )
+_ACROSS = re.compile(r", y = -?0(\.\d+)? m")
+"""The second half of a place in plan, which a section does not have."""
 
 
 @cached(LRUCache(64), key=key, lock=threading.Lock())
 def site_warnings(site: Site) -> tuple[str, ...]:
     """The warnings about one stage's site. A transient one is judged with each water at its highest level."""
     site = _at_highest(site)
-    return tuple(dict.fromkeys(sentence for rule in RULES for sentence in rule(site)))
+    sentences = (sentence for rule in RULES for sentence in rule(site))
+    return tuple(dict.fromkeys(_ACROSS.sub("", each) if site.domain.is_section else each for each in sentences))
 
 
 def project_warnings(project: Project, stage: str | None = None) -> list[str]:

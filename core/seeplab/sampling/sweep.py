@@ -17,10 +17,11 @@ from seeplab.execution.store import Store, key
 from seeplab.execution.workers import Workers
 from seeplab.observation import Probe
 from seeplab.sampling.runs import Run, Situation, attempt, execute, situations
+from seeplab.site.embankments import drain_zones
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 
-OUTPUTS_VERSION = 4
+OUTPUTS_VERSION = 5
 
 
 def state_key(site: Site) -> str:
@@ -33,7 +34,12 @@ def view_key(project: Project) -> str:
     names = [(part.name, part.natural) for _, part in project.features()]
     replaced = {name for stage in project.stages for name in (*stage.without, *stage.levels)}
     natural = [part for _, part in project.features() if part.natural and part.name in replaced]  # for drawdowns
-    return key(OUTPUTS_VERSION, project.outlets, names, natural, holes)
+    drains = [(name, list(map(project.zones.index, own))) for name, own in drain_zones(project).items()]
+    soils = (
+        [zone.role for zone in project.zones],
+        [project.materials[name].unit_weight for name in project.used_materials],
+    )
+    return key(OUTPUTS_VERSION, project.outlets, names, natural, holes, drains, soils)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,10 @@ class Limits(Frozen):
     leakage: Annotated[Flow, Field(gt=0)] | None = None
     curtain_gradient: Positive | None = None
     exit_gradient: Positive | None = None
+    core_gradient: Positive | None = None
+    heave_ratio: Positive | None = None
+    cover_uplift_ratio: Positive | None = None
+    """These two are one over the least factor of safety that is accepted."""
     uplift: Positive | None = None
     """kN per metre of dam."""
     inflow: Annotated[FlowPerMetre, Field(gt=0)] | None = None

@@ -89,8 +89,10 @@ class Material(Oriented):
     """[[suction in m, relative conductivity, effective saturation], ...], from wet to dry."""
     residual_content: Fraction | None = None
     """The water that never drains, by volume. Only the water contents that are reported depend on it."""
+    unit_weight: Annotated[Number, Field(ge=10, le=35)] | None = None
+    """Saturated, in kN/m³, for the safety against heave and uplift."""
 
-    bystanders = ("range", "levels", "storage_range", "residual_content")
+    bystanders = ("range", "levels", "storage_range", "residual_content", "unit_weight")
 
     @model_validator(mode="after")
     def _one_curve(self) -> Self:

@@ -26,7 +26,7 @@ from seeplab.steps.estimates import checked_stages
 from seeplab.steps.what_if import WhatIf
 
 VERSION = 7
-NOTHING_TO_CHECK = "There is nothing to check: no stage has a dam, a curtain or a tunnel."
+NOTHING_TO_CHECK = "There is nothing to check: no stage has a dam, an embankment, a curtain or a tunnel."
 
 
 def limits_of(project: Project, stages: Sequence[str] | None = None) -> list[Limit]:

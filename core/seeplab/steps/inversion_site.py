@@ -160,6 +160,8 @@ def spots(at: AtFit) -> CandidateBoreholes:
 
 def _grid(project: Project) -> list[Floats]:
     """The middles of nearly square cells."""
+    if project.domain.is_section:
+        return [np.linspace(*project.domain.x, 201)[1::2], np.zeros(1)]
     spans = np.array([project.domain.x, project.domain.y])
     lengths = np.ptp(spans, axis=1)
     counts = np.clip(np.rint(lengths * np.sqrt(_SPOTS / lengths.prod())), _FEWEST, _SPOTS // _FEWEST).astype(int)

@@ -155,7 +155,9 @@ def mesh_check(context: Context, stage: str = NATURAL) -> Step[MeshCheck]:
             for column, own in values.items()
             if np.isfinite(own).all()
             and (column.dry_below is None or min(own) > column.dry_below)
-            and (column.kind == "level" or max(map(abs, own)) > (floor if column.unit == "m³/d" else 0))
+            and (
+                column.kind == "level" or max(map(abs, own)) > (floor if column.unit == solved.site.unit("m³/d") else 0)
+            )
         }
         return MeshCheck(nodes, telling, crown, frozenset(each.id for each in declared(solved.site) if each.predicted))
 

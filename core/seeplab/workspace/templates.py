@@ -208,7 +208,11 @@ TEMPLATES = {
         lambda x, y: 100 + 20 * (abs(y - 50) > 45) + 0 * x,
         (160, 100),
         {
-            "materials": {"Fill": {"k": "1e-5 m/s"}, "Core": _unknown(1e-7), "Foundation": _unknown(1e-6)},
+            "materials": {
+                "Fill": {"k": "1e-5 m/s", "soil": "sandy loam"},
+                "Core": _unknown(1e-7) | {"soil": "silty clay loam"},
+                "Foundation": _unknown(1e-6) | {"soil": "loam"},
+            },
             "layers": [{"material": "Foundation"}],
         },
         _embankment,
@@ -219,10 +223,10 @@ TEMPLATES = {
         (200, 100),
         {
             "materials": {
-                "Foundation": {"k": "1e-6 m/s"},
-                "Fill": {"k": "1e-5 m/s"},
-                "Core": {"k": "1e-8 m/s"},
-                "Drain": {"k": "1e-3 m/s"},
+                "Foundation": {"k": "1e-6 m/s", "soil": "loam"},
+                "Fill": {"k": "1e-5 m/s", "soil": "sandy loam"},
+                "Core": {"k": "1e-8 m/s", "soil": "silty clay loam"},
+                "Drain": {"k": "1e-3 m/s", "soil": "sand"},
             },
             "layers": [{"material": "Foundation"}],
         },

@@ -9,6 +9,7 @@ from typing import Any
 
 from seeplab.figures.field import once_a_site
 from seeplab.figures.kinds.base import DEPICTIONS, Depiction
+from seeplab.site.embankments import with_embankment
 from seeplab.site.site import Site
 
 for _module in iter_modules(__path__):
@@ -18,5 +19,5 @@ for _module in iter_modules(__path__):
 @once_a_site
 def depictions(site: Site) -> list[Depiction[Any]]:
     """One for each structure of the site, the most important first, whatever the order of the site's lists."""
-    found = [DEPICTIONS.get(type(each.part), Depiction)(site, each.part, each.name) for each in site.structures]
+    found = [DEPICTIONS.get(type(each.part), Depiction)(site, each.part, each.name) for each in with_embankment(site)]
     return sorted(found, key=lambda each: (each.order, -each.size, each.name))

@@ -1,4 +1,4 @@
-"""The leakage past dams and curtains, and the gradients that it causes. Both kinds share it."""
+"""The leakage past dams, embankments and curtains, and the gradients that it causes. These kinds share it."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -9,14 +9,27 @@ import pandas as pd
 
 from seeplab.figures.kinds.base import StructureFindings
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits, colour_scale, number
-from seeplab.figures.topics import FLOW, MainResult, Part, ResultChart, ResultTable, Row, Topic, budget_name
+from seeplab.figures.topics import (
+    FLOW,
+    MainResult,
+    Part,
+    ResultChart,
+    ResultTable,
+    Row,
+    Topic,
+    budget_name,
+    place_columns,
+)
 from seeplab.geometry.polygons import signed_area
 from seeplab.geometry.polylines import is_closed
 from seeplab.results import dams
 from seeplab.results.dams.sides import sides
+from seeplab.results.embankments import drain_flows
+from seeplab.site.embankments import embankment_of
 from seeplab.units import DAY
 
 NO_EXIT = "No water leaves the ground where it could lift it."
+_EMBANKMENT = "the embankment"
 
 
 class LeakageFindings(StructureFindings):
@@ -39,6 +52,8 @@ class LeakageFindings(StructureFindings):
     @property
     def _barrier(self) -> str:
         site = self.solution.site
+        if embankment_of(site) and not site.all_dams:
+            return _EMBANKMENT
         noun = "dam" if site.all_dams else "wall" if is_closed(sides(self.solution).line) else "curtain"
         return f"the {noun}" + "s" * (len(site.all_dams or site.curtains) > 1)
 
@@ -46,6 +61,8 @@ class LeakageFindings(StructureFindings):
     def _course(self) -> tuple[str, str]:
         """What the leakage does, and where it comes from."""
         line, barrier = sides(self.solution).line, self._barrier
+        if barrier == _EMBANKMENT:
+            return f"passes through and under {barrier}", "Upstream of the crest"
         if not is_closed(line):
             return f"passes the line of {barrier}", f"Upstream of {barrier}"
         if signed_area(line) > 0:
@@ -91,14 +108,18 @@ class LeakageFindings(StructureFindings):
         if drains := self.leakage.drains:
             frame = pd.DataFrame({"Drain": list(drains), FLOW: np.array(list(drains.values())) * DAY})
             yield ResultTable("Drains and galleries", frame, "What they take, from either side.")
+        if zones := drain_flows(self.solution) if embankment_of(self.solution.site) else {}:
+            frame = pd.DataFrame({"Drain": list(zones), FLOW: np.array(list(zones.values())) * DAY})
+            yield ResultTable("Drains drawn as zones", frame, "All that enters each, from another drain too.")
         if len(curtains := self.solution.site.curtains) > 1:
             steepest = [max(dams.curtain_gradients(self.solution, each).values(), default=np.nan) for each in curtains]
             frame = pd.DataFrame({"Curtain": [each.name for each in curtains], "Steepest gradient": steepest})
             yield ResultTable("Gradient through each curtain", frame)
         if self.exit and self.exit.value > 0:
-            x, y, z = (number(value, digits=2) for value in self.exit.point)
+            place = place_columns(self.solution.site, self.exit.point)
+            at = ", ".join(f"{header[0]} = {number(value, digits=2)}" for header, value in place.items())
             yield (
-                f"The exit gradient is steepest at x = {x}, y = {y}, z = {z} m: {number(self.exit.value)}, "
+                f"The exit gradient is steepest at {at} m: {number(self.exit.value)}, "
                 f"as a mean over {number(self.exit.length, 'm', 2)}."
             )
 
@@ -126,7 +147,7 @@ class LeakageFindings(StructureFindings):
 
         from seeplab.figures.results import FRAME, legend
 
-        rows, title = self.parts().iloc[:-1], f"Flow ({units.flow})"
+        rows, title = self.parts().iloc[:-1], units.label("Flow", "m³/d")
         flow = units.convert(rows[FLOW], "m³/d")
         data = pd.DataFrame({"part": rows.iloc[:, 0], "through": rows["Through"], "flow": flow})
         key = legend() if "Part" in rows else None

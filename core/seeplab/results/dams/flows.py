@@ -9,8 +9,9 @@ from seeplab.results.sections import crossing
 from seeplab.results.solution import Solution
 from seeplab.site import layout
 from seeplab.site.barriers import BANKS, banks
+from seeplab.site.embankments import embankment_of
 
-PATHS = ("Curtain", "Bedrock", "Conduits", "Dam body")
+PATHS = ("Curtain", "Bedrock", "Conduits", "Dam body", "Embankment", "Foundation")
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,9 @@ class Leakage:
 
 
 def leakage(solution: Solution) -> Leakage | None:
-    """The sum of the flows in the edges that leave the upstream ground, or None without a dam or a curtain."""
-    site, mesh = solution.site, solution.mesh
-    if not (site.all_dams or site.curtains):
+    """The sum of the flows in the edges that leave the upstream ground, or None if nothing holds water back."""
+    site, mesh, embankment = solution.site, solution.mesh, embankment_of(solution.site)
+    if not (site.all_dams or site.curtains or embankment):
         return None
     found = sides(solution)
     parts = crossing(solution, found.upstream)
@@ -45,9 +46,10 @@ def leakage(solution: Solution) -> Leakage | None:
             in_conduit[mesh.tail[parts.edges]] | in_conduit[mesh.head[parts.edges]],
             layout.in_concrete(site, parts.places),
             parts.grouted,
+            parts.places[:, 2] > (embankment.base_at(x) if embankment else np.inf),
         ],
-        [PATHS.index(name) for name in ("Conduits", "Dam body", "Curtain")],
-        PATHS.index("Bedrock"),
+        [PATHS.index(name) for name in ("Conduits", "Dam body", "Curtain", "Embankment")],
+        PATHS.index("Foundation" if embankment else "Bedrock"),
     )
     kinds = banks(site, found.line, x, y) * len(PATHS) + path
     sums = np.bincount(kinds, parts.flows)

@@ -15,6 +15,7 @@ from seeplab.results.dams.sides import sides
 from seeplab.results.solution import Solution
 from seeplab.site import alignments, layout
 from seeplab.site.barriers import BANKS, banks
+from seeplab.site.embankments import embankment_of
 from seeplab.site.site import Site
 from seeplab.site.structures import Curtain
 
@@ -140,12 +141,15 @@ def _layering(solution: Solution, points: Floats, inward: Floats) -> Floats:
     return resistivity[:, :8].mean(1) * spans.sum(1) / (spans * resistivity).sum(1)
 
 
-def _exits_downstream(solution: Solution, length: float) -> tuple[Floats, Floats]:
-    """The points (n, 3) at which water leaves the ground past a dam or a curtain, and vectors so long into it."""
-    site, mesh = solution.site, solution.mesh
-    if not (site.all_dams or site.curtains):
+def _exits_on_the_ground(solution: Solution, length: float) -> tuple[Floats, Floats]:
+    """The points (n, 3) at which water leaves the ground past a dam or a curtain, and vectors so long into it.
+
+    On a site with an embankment those upstream count too, since a drawdown sends water out of that slope.
+    """
+    site, mesh, banked = solution.site, solution.mesh, embankment_of(solution.site)
+    if not (site.all_dams or site.curtains or banked):
         return np.empty((0, 3)), np.empty((0, 3))
-    points = mesh.points[mesh.on_ground & (solution.inflows < 0) & ~sides(solution).upstream]
+    points = mesh.points[mesh.on_ground & (solution.inflows < 0) & (True if banked else ~sides(solution).upstream)]
     x, y, z = points.T
     points = points[(z <= layout.ground(site.domain, x, y) + 1e-3 * length) & ~_beside_a_dam(site, x, y)]
     inward = length * _inward_normals(site, points, length / 2)
@@ -164,25 +168,34 @@ def _exits_in_pits(solution: Solution) -> Floats:
     return np.concatenate(found)
 
 
-def exit_gradient(solution: Solution) -> ExitGradient | None:
-    """Square to the ground, wherever water leaves it downstream or on a pit's floor.
+def exit_gradients(solution: Solution) -> tuple[Floats, Floats, float]:
+    """The points (n, 3) at which water leaves, the gradient at each, and the length in metres that it is a mean over.
 
-    It is None without a dam, a curtain or a pit. Beside a curtain it is taken upright, since a difference in head
-    through the curtain lifts no ground.
+    It is square to the ground. Beside a curtain it is upright, since a difference in head through that lifts no ground.
     """
     site, mesh = solution.site, solution.mesh
-    if not (site.all_dams or site.curtains or site.pits):
-        return None
     length = min(EXIT_LENGTH, mesh.height / 20)
-    (points, inward), floors = _exits_downstream(solution, length), _exits_in_pits(solution)
+    (points, inward), floors = _exits_on_the_ground(solution, length), _exits_in_pits(solution)
     points, inward = np.r_[points, floors], np.r_[inward, np.tile([0, 0, -length], (len(floors), 1))]
     gradient = (solution.head_at(points + inward) - mesh.grid.interpolate(solution.head, points)) / length
     gradient *= _layering(solution, points, inward)
     gradient[np.isnan(gradient) | _meets_a_structure(site, points, points + inward)] = 0
+    return points, gradient, length
+
+
+def exit_gradient(solution: Solution) -> ExitGradient | None:
+    """The steepest downstream, on a pit's floor, or on any face of an embankment.
+
+    It is None without a dam, a curtain, a pit or an embankment.
+    """
+    site, banked = solution.site, embankment_of(solution.site)
+    if not (site.all_dams or site.curtains or site.pits or banked):
+        return None
+    points, gradient, length = exit_gradients(solution)
     if (gradient > 0).any():
         return ExitGradient(float(gradient.max()), tuple(points[gradient.argmax()].tolist()), length)
     if site.all_dams:
         at = layout.highest_section(site, site.all_dams[0]).toe[:2]
     else:
-        at = sides(solution).line.mean(0) if site.curtains else np.mean(site.pits[0].outline, 0)
+        at = sides(solution).line.mean(0) if site.curtains or banked else np.mean(site.pits[0].outline, 0)
     return ExitGradient(0.0, (float(at[0]), float(at[1]), float(layout.ground(site.domain, *at))), length)

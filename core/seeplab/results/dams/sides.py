@@ -13,6 +13,7 @@ from seeplab.geometry.walls import Wall
 from seeplab.results.sections import plan_positions
 from seeplab.results.solution import Solution
 from seeplab.site import alignments, barriers, layout
+from seeplab.site.embankments import Embankment, embankment_of, side_of
 from seeplab.site.flooding import reservoirs
 from seeplab.site.site import Site
 
@@ -118,12 +119,26 @@ def _with_their_waters(solution: Solution, upstream: Mask) -> Mask:
     return upstream
 
 
+def _sides_of_embankment(solution: Solution, embankment: Embankment, passages: dict[str, Passages]) -> Sides:
+    """They meet under the middle of its crest, or at a cutoff under the crest. Each water is wholly on one of them."""
+    site, owner = solution.site, solution.problem.boundary.owner
+    under = (each.x for each in site.curtains if each.x is not None and layout.within(each.x, embankment.crest))
+    x, sense = min(under, default=embankment.axis, key=lambda x: (abs(x - embankment.axis), x)), embankment.downstream
+    upstream = sense * (_upright_positions(solution)[:, 0] - x) <= ON_SIDE
+    for index, water in enumerate(site.waters):
+        if side := side_of(water, embankment.axis):
+            upstream[(owner == index) & solution.problem.boundary.fixed] = side != sense
+    return Sides(upstream, np.array([(x, y) for y in site.domain.y[::sense]], float), passages)
+
+
 def _find_sides(solution: Solution) -> Sides:
     site = solution.site
     passages = {each.name: _passages(solution, alignments.curtain_wall(site, each)) for each in site.curtains}
     if site.all_dams:
         sweep, under = layout.dam_sweep(site, site.all_dams[0]), barriers.curtains_under(site, site.all_dams[0])
         region, line = barriers.upstream_of_cutoff(site), offset_line(sweep.axis, under[0][0] if under else 0.0)
+    elif embankment := embankment_of(site):
+        return _sides_of_embankment(solution, embankment, passages)
     else:
         lines = _by_head_held(solution, passages)
         claims = [either_side(line, _middle(site, line)) for line in lines]
@@ -137,7 +152,7 @@ _FOUND: WeakKeyDictionary[Solution, Sides] = WeakKeyDictionary()
 
 
 def sides(solution: Solution) -> Sides:
-    """For a site that has a dam or a curtain. A dam's axis says what is upstream; without one, the heads do."""
+    """For a site that has a dam, an embankment or a curtain. Round curtains alone, the heads say what is upstream."""
     if solution not in _FOUND:
         _FOUND[solution] = _find_sides(solution)
     return _FOUND[solution]

@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 from typing import Any
 
 from seeplab.results.kinds.base import KINDS, StructureKind
+from seeplab.site.embankments import with_embankment
 from seeplab.site.reaches import advancing
 from seeplab.site.site import Site
 
@@ -18,7 +19,7 @@ for _module in iter_modules(__path__):
 
 def structures_of(site: Site) -> list[StructureKind[Any]]:
     """Each structure of the site as an instance of its kind, by the kinds' `order` and then by name."""
-    structures = site.structures
+    structures = with_embankment(site)
     counts = Counter(type(each.part) for each in structures)
     found = [KINDS[type(each.part)](site, each, counts[type(each.part)] == 1) for each in structures]
     return sorted(found, key=lambda each: (each.order, each.name))

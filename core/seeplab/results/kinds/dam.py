@@ -22,6 +22,10 @@ def _exit_gradient(solution: Solution) -> float | None:
     return found.value if (found := dams.exit_gradient(solution)) else None
 
 
+def _exit(solution: Solution) -> tuple[float, float, float] | None:
+    return found.point if (found := dams.exit_gradient(solution)) else None
+
+
 def _largest_uplift(solution: Solution) -> float:
     return max(each.force for each in dams.uplifts(solution).values())
 
@@ -29,7 +33,15 @@ def _largest_uplift(solution: Solution) -> float:
 _DRAINS = "deeper or closer drains"
 LEAKAGE = Output("leakage", "Leakage", "m³/d", "flow", _leakage, rank=10, limits=("leakage",), predicted=True)
 EXIT_GRADIENT = Output(
-    "exit_gradient", "Exit gradient", "", "gradient", _exit_gradient, rank=12, limits=("exit_gradient",), remedy=_DRAINS
+    "exit_gradient",
+    "Exit gradient",
+    "",
+    "gradient",
+    _exit_gradient,
+    rank=12,
+    limits=("exit_gradient",),
+    remedy=_DRAINS,
+    place=_exit,
 )
 UPLIFT = Output("uplift", "Uplift", "kN/m", "force", _largest_uplift, rank=13, limits=("uplift",), remedy=_DRAINS)
 

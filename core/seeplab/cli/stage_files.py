@@ -1,0 +1,54 @@
+"""What `seeplab export` writes of one stage, and at which of its moments."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from seeplab.cli.terminal import run, say
+from seeplab.errors import InputError
+from seeplab.results.solution import Solution
+from seeplab.study import Study
+from seeplab.units import DAY, parse
+
+_TAKEN_BY = {
+    "time": ("field", "contours", "pressures", "piezometric-line"),
+    "suction": ("pressures",),
+    "y": ("pressures", "piezometric-line"),
+}
+
+
+def refuse_idle_options(what: str, given: Mapping[str, bool]) -> None:
+    for option in (option for option, used in given.items() if used and what not in _TAKEN_BY[option]):
+        raise InputError(f"--{option} has no effect on the {what}: it is for {', '.join(_TAKEN_BY[option])}.")
+
+
+def writer(what: str, path: Path, suction: bool, y: float | None) -> Callable[[Solution], bytes]:
+    """Raises InputError for a wrong kind of file, before anything is solved."""
+    if what == "field":
+        from seeplab.figures.vtu import to_vtu
+
+        if path.suffix.lower() != ".vtu":
+            raise InputError(f"A field cannot be written as '{path.name}': end the name with .vtu.")
+        return to_vtu
+    if what == "contours":
+        from seeplab.figures.cad import contour_writer
+
+        return contour_writer(path)
+    from seeplab.figures.slope_stability import line_writer, pressure_writer
+
+    return pressure_writer(path, suction, y) if what == "pressures" else line_writer(path, y)
+
+
+def moment(study: Study, stage: str, time: str | None) -> Solution:
+    """The stage's solution, or its time step nearest to a `time` with a unit."""
+    if time is None:
+        return run(study.solution(stage))
+    try:
+        seconds = parse(time, "s", "d")
+    except ValueError as error:
+        raise InputError(f"--time: {error}.") from None
+    history = run(study.history(stage))
+    if not 0 <= seconds <= history.times[-1] * (1 + 1e-9):
+        raise InputError(f"--time: {time} is outside the stage '{stage}', which lasts {history.times[-1] / DAY:.6g} d.")
+    step = int(abs(history.times - seconds).argmin())
+    say(f"The nearest time step is at {history.times[step] / DAY:.6g} d.")
+    return history.solution(step)

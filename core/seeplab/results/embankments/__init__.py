@@ -1,0 +1,19 @@
+"""What an engineer reads from the flow through an embankment: gradients, heave, and what its drains take."""
+
+from seeplab.results.embankments.core import CoreGradient, core_gradient
+from seeplab.results.embankments.drains import drain_flows
+from seeplab.results.embankments.faces import FACES, face_gradients
+from seeplab.results.embankments.heave import DEFAULT_UNIT_WEIGHT, Lifting, cover_uplift, has_cover, heave
+
+__all__ = [
+    "DEFAULT_UNIT_WEIGHT",
+    "FACES",
+    "CoreGradient",
+    "Lifting",
+    "core_gradient",
+    "cover_uplift",
+    "drain_flows",
+    "face_gradients",
+    "has_cover",
+    "heave",
+]

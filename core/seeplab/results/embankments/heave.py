@@ -1,0 +1,144 @@
+"""Whether water can lift the ground: heave in effective stress, and uplift of a tight cover in total stress.
+
+For a column of soil from the surface down to a depth t, with unit weight γ and the excess head Δh at its foot:
+
+    heave:   F = Σ (γ - γw) t / (γw Δh),  the critical gradient over the mean upward one (Terzaghi)
+    uplift:  F = Σ γ t / (u - u at the surface)
+
+Neither counts the soil's strength. Both are given as 1/F, which is zero where nothing pushes.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from seeplab.arrays import Floats, Ints
+from seeplab.discretize.structures import EXIT_LENGTH
+from seeplab.flow.pipes import GRAVITY
+from seeplab.results.embankments.sampling import first_change, once_a_mesh
+from seeplab.results.solution import Solution
+from seeplab.site import layout
+from seeplab.site.embankments import Embankment
+from seeplab.site.site import Site
+
+DEFAULT_UNIT_WEIGHT = 18.0
+"""In kN/m³, saturated, for a material that gives none. It is that of a loose sand or a soft clay."""
+TIGHTER = 10
+"""A cover is at least so many times tighter upright than the ground under it is level."""
+
+
+@dataclass(frozen=True)
+class Lifting:
+    """The column of soil that is nearest to being lifted."""
+
+    ratio: float
+    """What lifts it over what holds it down."""
+    point: tuple[float, float, float]
+    """Its foot."""
+    depth: float
+    """Of its foot under the surface, in metres."""
+    assumed: bool
+    """Whether its weight rests on the default unit weight."""
+
+    @property
+    def safety(self) -> float:
+        """The factor of safety."""
+        return 1 / self.ratio
+
+
+@dataclass(frozen=True, eq=False)
+class _Strata:
+    """What the upright edge over each node of the columns passes through. A column's top node has one of no length."""
+
+    upper: Ints
+    lower: Ints
+    """The materials at its two ends."""
+    contact: Floats
+    """The elevation at which the one gives way to the other, or else that of the node."""
+    top: Ints
+    """The node on the surface above it."""
+
+
+@once_a_mesh
+def _strata(solution: Solution) -> _Strata:
+    grid, material = solution.columns, partial(layout.material_at, solution.site)
+    top = np.repeat(grid.top, grid.count + 1)
+    feet, heads = solution.mesh.points[: len(top)], solution.mesh.points[np.minimum(np.arange(len(top)) + 1, top)]
+    low, high = feet + 1e-4 * (heads - feet), heads - 1e-4 * (heads - feet)
+    lower, upper, contact = material(low), material(high), feet[:, 2].copy()
+    contact[lower != upper] = first_change(material, low[lower != upper], high[lower != upper])[:, 2]
+    return _Strata(upper, lower, contact, top)
+
+
+def _above(solution: Solution, of_material: Floats) -> tuple[Floats, Floats]:
+    """The integral of a property from the surface down to each node, and down to the `contact` over it."""
+    strata = _strata(solution)
+    z = solution.mesh.points[: len(strata.top), 2]
+    below = of_material[strata.lower] * (strata.contact - z)
+    edges = below + of_material[strata.upper] * (z[np.minimum(np.arange(len(z)) + 1, strata.top)] - strata.contact)
+    sums = np.cumsum(edges)
+    return sums[strata.top] - sums + edges, sums[strata.top] - sums + edges - below
+
+
+def _unit_weights(site: Site) -> Floats:
+    """In metres of water for each metre."""
+    return np.array([each.unit_weight or DEFAULT_UNIT_WEIGHT for each in site.materials.values()]) / GRAVITY
+
+
+def _covers(solution: Solution) -> Ints:
+    """The first node under each tight cover."""
+    site, strata = solution.site, _strata(solution)
+    k = np.array([np.diag(each.tensor(site.domain)) for each in site.materials.values()])
+    beneath = np.where(strata.lower == strata.upper, np.roll(strata.upper, 1), strata.lower)
+    inner = np.arange(len(beneath)) < strata.top
+    inner[solution.columns.base] &= (strata.lower != strata.upper)[solution.columns.base]
+    return np.flatnonzero(inner & (beneath != strata.upper) & (k[beneath, :2].max(1) >= TIGHTER * k[strata.upper, 2]))
+
+
+def _worst(solution: Solution, nodes: Ints, z: Floats, ratios: Floats) -> Lifting | None:
+    site, points = solution.site, solution.mesh.points
+    ratios = np.where(np.isfinite(layout.foundation(site, *points[nodes, :2].T)), 0, ratios)  # concrete has its uplift
+    if not (ratios > 1e-9).any():
+        return None
+    at = int(ratios.argmax())
+    node, surface = nodes[at], points[_strata(solution).top[nodes[at]], 2]
+    assumed = _above(solution, np.array([each.unit_weight is None for each in site.materials.values()], float))[1][node]
+    point = float(points[node, 0]), float(points[node, 1]), float(z[at])
+    return Lifting(float(ratios[at]), point, float(surface - z[at]), bool(assumed > 1e-6))
+
+
+def _excess(solution: Solution, nodes: Ints) -> Floats:
+    """In metres: the head at the nodes over that of the open water above them, or over the bare ground."""
+    top = _strata(solution).top[nodes]
+    return solution.head[nodes] - np.maximum(solution.head[top], solution.mesh.points[top, 2])
+
+
+def heave(solution: Solution) -> Lifting | None:
+    """Anywhere on the site, over any depth from that of an exit gradient down, and under any thinner tight cover.
+
+    It is None if water rises nowhere.
+    """
+    strata, buoyant, covers = _strata(solution), _unit_weights(solution.site) - 1, _covers(solution)
+    nodes, (to_node, to_contact) = np.arange(len(strata.top)), _above(solution, buoyant)
+    z = solution.mesh.points[nodes, 2]
+    short = np.maximum(min(EXIT_LENGTH, solution.mesh.height / 20) - (z[strata.top] - z), 0)
+    weights = np.r_[to_node + short * buoyant[strata.lower], to_contact[covers]]
+    nodes = np.r_[nodes, covers]
+    return _worst(solution, nodes, np.r_[z, strata.contact[covers]], _excess(solution, nodes) / weights)
+
+
+def cover_uplift(solution: Solution, embankment: Embankment) -> Lifting | None:
+    """Under a tight cover beyond either toe. It is None if there is no such cover, or no pressure under it."""
+    strata, nodes, (start, end) = _strata(solution), _covers(solution), embankment.span
+    nodes = nodes[abs(solution.mesh.points[nodes, 0] - (start + end) / 2) >= (end - start) / 2 - 1e-6]
+    z = strata.contact[nodes]
+    lifting = _excess(solution, nodes) + solution.mesh.points[strata.top[nodes], 2] - z
+    return _worst(solution, nodes, z, lifting / _above(solution, _unit_weights(solution.site))[1][nodes])
+
+
+def has_cover(site: Site, embankment: Embankment) -> bool:
+    """Whether one material may lie on another beyond the toes. It goes by shapes, so all cases of a study agree."""
+    start, end = embankment.span
+    beyond = [low[0] < start or high[0] > end for low, high in (zone.solid.bounds for zone in site.zones)]
+    return len(site.layers) > 1 or any(beyond)

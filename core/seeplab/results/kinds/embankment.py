@@ -1,0 +1,65 @@
+"""An embankment: its leakage, the gradients on its faces and in its core, heave, and what its drains take."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from seeplab.columns import Kind
+from seeplab.results import embankments
+from seeplab.results.dams import ExitGradient
+from seeplab.results.kinds.base import Detail, Load, StructureKind, highest_waters
+from seeplab.results.kinds.dam import EXIT_GRADIENT, LEAKAGE
+from seeplab.results.output import Output
+from seeplab.results.solution import Solution
+from seeplab.site.embankments import Embankment, drain_zones, side_of
+
+
+def _located(
+    own_id: str, name: str, kind: Kind, find: Callable[[Solution], Any], number: str = "value", **more: Any
+) -> Output:
+    """An output that is the `number` of what is found, at its `point`, and zero where nothing is."""
+
+    def read(solution: Solution) -> float:
+        return float(getattr(find(solution), number, 0.0))
+
+    return Output(own_id, name, "", kind, read, place=lambda solution: getattr(find(solution), "point", None), **more)
+
+
+class EmbankmentKind(StructureKind[Embankment]):
+    noun, order = "Embankment", 15
+
+    def outputs(self) -> Iterator[Output]:
+        yield from (LEAKAGE, EXIT_GRADIENT)
+        core = {"rank": 14, "limits": ("core_gradient",), "remedy": "a wider core"}
+        yield _located("core_gradient", "Core gradient", "gradient", embankments.core_gradient, **core)
+        relief = {"number": "ratio", "remedy": "a berm or relief wells"}
+        yield _located("heave_ratio", "Heave ratio", "other", embankments.heave, limits=("heave_ratio",), **relief)
+        if embankments.has_cover(self.site, self.part):
+            key = "cover_uplift_ratio"
+            yield _located(key, "Cover uplift ratio", "other", self._cover_uplift, limits=(key,), **relief)
+        for side in ("Upstream", "Downstream"):
+            yield _located(f"exit_gradient:{side.lower()}", f"{side} exit gradient", "gradient", self._steepest(side))
+        for name in drain_zones(self.site):
+            yield Output(f"drain:{name}", f"{name} flow", "m³/d", "flow", self._drained(name), peaks=True)
+
+    def _cover_uplift(self, solution: Solution) -> embankments.Lifting | None:
+        return embankments.cover_uplift(solution, self.part)
+
+    def _steepest(self, side: str) -> Callable[[Solution], ExitGradient | None]:
+        def find(solution: Solution) -> ExitGradient | None:
+            faces = embankments.face_gradients(solution, self.part)
+            return max((faces[face] for face in faces if face.startswith(side)), key=lambda e: e.value, default=None)
+
+        return find
+
+    def _drained(self, name: str) -> Callable[[Solution], float]:
+        return lambda solution: embankments.drain_flows(solution)[name]
+
+    def loads(self) -> Iterator[Load]:
+        """The highest water on its upstream side, up to the crest."""
+        upstream = [
+            each for each in highest_waters(self.site) if side_of(each, self.part.axis) == -self.part.downstream
+        ]
+        yield from (Load(water, highest=self.part.crest_level) for water in upstream[:1])
+
+    def detail(self) -> Detail:
+        return Detail(x=[*self.part.span, *self.part.crest])
