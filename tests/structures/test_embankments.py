@@ -1,0 +1,159 @@
+"""An embankment's results, a section's flow net, and the files for a slope-stability program."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from seeplab.cli import answers
+from seeplab.errors import InputError
+from seeplab.figures import flow_net
+from seeplab.figures.findings import Findings
+from seeplab.figures.slope_stability import line_writer, pressure_writer
+from seeplab.results import embankments
+from seeplab.results.outputs import outputs
+from seeplab.results.steady import solve
+from seeplab.results.stream_function import stream_function
+from seeplab.results.transient import simulate
+from seeplab.site import Project
+from seeplab.site.embankments import embankment_of
+
+DAY = 86400
+PROFILE = [[-20, 0], [0, 0], [20, 10], [24, 10], [44, 0], [70, 0]]
+
+
+def dam(ground=PROFILE, level=8, domain=(), **more):
+    """10 m high, of fill on tight rock."""
+    k = {"Rock": 1e-12, "Fill": 1e-5, "Clay": 1e-9, "Gravel": 1e-2}
+    given = {
+        "domain": {"x": [ground[0][0], ground[-1][0]], "bottom": -6, "ground": ground, **dict(domain)},
+        "mesh": {"size": 2},
+        "materials": {name: {"k": f"{value} m/s", "specific_yield": 0.1} for name, value in k.items()},
+        "layers": [{"material": "Fill", "base": 0}, {"material": "Rock"}],
+        "waters": [
+            {"name": "Lake", "face": "ground", "x": [-20, 20], "level": level},
+            {"name": "River", "face": "ground", "x": [44, 70], "level": 0},
+        ],
+    }
+    return Project(**given | more)
+
+
+def results(project):
+    return {column.id: value for column, value in outputs(solve(project.site())).items()}
+
+
+def test_a_dam_without_a_cutoff_leaks_what_its_reservoir_loses_whichever_way_it_faces():
+    found = results(dam())
+    assert found["leakage"] == pytest.approx(-found["outflow:Lake"])
+    assert found["exit_gradient"] == found["exit_gradient:downstream"] > 0.1
+    waters = [
+        {"name": "Lake", "face": "ground", "x": [-20, 20], "level": 8},
+        {"name": "River", "face": "ground", "x": [-70, -44], "level": 0},
+    ]
+    assert results(dam([[-x, z] for x, z in PROFILE[::-1]], waters=waters)) == pytest.approx(found, rel=0.01)
+
+
+def test_in_three_dimensions_the_flows_grow_with_the_width_and_the_gradients_do_not():
+    zones = [{"name": "Toe drain", "material": "Gravel", "x": [34, 44], "z": [0, 1]}]
+    section, wide = results(dam(zones=zones)), results(dam(zones=zones, domain={"y": [0, 8]}))
+    for key, scale in {"leakage": 8, "drain:Toe drain": 8, "core_gradient": 1, "heave_ratio": 1}.items():
+        assert wide[key] == pytest.approx(scale * section[key], rel=1e-3, abs=1e-6)
+    assert section["drain:Toe drain"] == pytest.approx(section["leakage"], rel=1e-3)
+
+
+def test_a_cutoff_at_the_heel_does_not_hide_what_passes_through_the_dam():
+    found = results(dam(curtains=[{"name": "Wall", "material": "Clay", "x": 2, "thickness": 1, "depth": 3, "top": 0}]))
+    assert found["leakage"] == pytest.approx(-found["outflow:Lake"])
+
+
+@pytest.mark.parametrize(("lean", "role"), [(0, None), (0.5, None), (0, "core")])
+def test_the_core_gradient_is_the_head_over_the_thickness(lean, role):
+    core = [[20 - 10 * lean, 0], [20, 10], [24, 10], [24 - 10 * lean, 0]]
+    zones = [{"material": "Clay", "section": core, "role": role}]
+    found = embankments.core_gradient(solve(dam(zones=zones).site()))
+    assert (found.material, found.is_fill) == ("Clay", False)
+    assert found.value == pytest.approx(8 / (4 / np.hypot(1, lean)), rel=0.02)
+
+
+@pytest.mark.parametrize("weight", [None, 20])
+def test_a_clay_cover_on_gravel_carries_the_reservoir_s_head(weight):
+    zones = [
+        {"material": "Gravel", "z": [-6, 0]},
+        {"material": "Clay", "x": [0, 70], "z": [-3.3, 10]},
+    ]
+    project = dam(level=2, zones=zones)
+    materials = project.materials | {"Clay": project.materials["Clay"].model_copy(update={"unit_weight": weight})}
+    solution = solve(site := project.model_copy(update={"materials": materials}).site())
+    heave, uplift = embankments.heave(solution), embankments.cover_uplift(solution, embankment_of(site))
+    soil = (weight or 18) / 9.81
+    assert heave.safety == pytest.approx((soil - 1) * 3.3 / 2, rel=0.005)
+    assert uplift.safety == pytest.approx(soil * 3.3 / (3.3 + 2), rel=0.005)
+    assert (uplift.depth, uplift.assumed) == (pytest.approx(3.3, abs=1e-3), weight is None)
+
+
+def test_a_hill_between_two_rivers_is_no_embankment():
+    assert embankment_of(dam([[-20, 0], [0, 0], [22, 40], [44, 0], [70, 0]], level=1).site()) is None
+
+
+def test_a_drawdown_is_judged_on_the_upstream_slope_at_its_worst_moment():
+    falling = {"duration": "40 d", "levels": {"Lake": [["0 d", 8], ["0.5 d", 1]]}}
+    zones = [{"material": "Clay", "x": [20, 24], "z": [0, 10]}]
+    told = answers.history(simulate(dam(zones=zones, transient=falling, mesh={"size": 3}).site())).data
+    worst = told["outputs"]["exit_gradient"]
+    assert worst["value"] == told["outputs"]["exit_gradient:upstream"]["value"] > 3 * worst["last"]
+    assert (
+        worst["value"] == told["results"]["Exit gradient"]["value"] == max(told["history"]["results"]["exit_gradient"])
+    )
+    assert 0 < worst["time"] < DAY
+    assert 0 < worst["place"][0] < 16
+
+
+def test_the_findings_of_a_section_speak_for_each_metre():
+    findings = Findings(solve(dam().site()))
+    assert "m³/(m·d) passes through and under the embankment" in findings.summary()
+
+
+def test_the_stream_function_rises_by_the_leakage_and_the_bottom_is_a_flow_line():
+    solution = solve(dam(zones=[{"material": "Fill", "z": [-6, 0]}]).site())
+    psi = stream_function(solution)
+    assert abs(psi.values[0]).max() < 1e-6 * psi.range
+    assert psi.range == pytest.approx(solution.flows["Lake"], rel=1e-5)
+
+
+def test_the_flow_net_of_uniform_ground_has_squares():
+    title = flow_net.flow_net(solve(dam(layers=[{"material": "Fill"}]).site()))["description"]
+    assert title == "Flow net: 0.864 m³/(m·d) between flow lines, 1 m between equipotentials"  # k times the drop
+
+
+def test_rain_starts_flow_lines_on_the_surface_and_a_pipe_ends_them():
+    rain = 1e-7
+    project = dam(
+        [[0, 10], [40, 10]],
+        domain={"recharge": f"{rain} m/s", "bottom": 0},
+        layers=[{"material": "Fill"}],
+        waters=[],
+        galleries=[{"name": "Pipe", "x": 15, "z": 3, "radius": 0.1}],
+    )
+    psi = stream_function(solve(project.site()))
+    x, top = psi.x[-1, 1:-1], psi.values[-1, 1:-1]
+    assert top[x < 12] == pytest.approx(rain * x[x < 12], rel=1e-4)
+    assert top[x > 18] == pytest.approx(-rain * (40 - x[x > 18]), rel=1e-4)
+    assert np.isnan(top).any()
+    assert not np.isnan(psi.values[0]).any()
+
+
+def test_pore_pressures_at_rest_are_hydrostatic_with_or_without_suction():
+    waters = [{"name": "Lake", "face": "ground", "level": 4}]
+    materials = {"Fill": {"k": "1e-5 m/s", "soil": "loam"}, "Rock": {"k": "1e-7 m/s"}}
+    solution = solve(dam(waters=waters, materials=materials).site())
+    whole = pd.read_csv(io.BytesIO(pressure_writer(Path("u.csv"), suction=True)(solution)))
+    assert whole["u (kPa)"].to_numpy() == pytest.approx(9.81 * (4 - whole["z (m)"]), abs=0.1)
+    x, z, u = np.loadtxt(io.BytesIO(pressure_writer(Path("u.pwp"))(solution)), delimiter=",").T
+    assert (x.min(), x.max(), z.max()) == (-20, 70, 10)
+    assert u == pytest.approx(9.81 * np.maximum(4 - z, 0), abs=0.1)
+    line = pd.read_csv(io.BytesIO(line_writer(Path("line.csv"))(solution)))
+    assert line.to_numpy() == pytest.approx(np.array([[-20, 4], [70, 4]]), abs=0.01)
+    with pytest.raises(InputError, match="no suction was computed"):
+        pressure_writer(Path("u.csv"), suction=True)(solve(dam().site()))
