@@ -81,16 +81,17 @@ def test_the_core_gradient_is_the_head_over_the_thickness(lean, role):
 def test_a_clay_cover_on_gravel_carries_the_reservoir_s_head(weight):
     zones = [
         {"material": "Gravel", "z": [-6, 0]},
-        {"material": "Clay", "x": [0, 70], "z": [-3.3, 10]},
+        {"material": "Clay", "x": [0, 70], "z": [-5, 10]},
+        {"material": "Gravel", "x": [56, 70], "z": [-6, -1.3]},  # where the cover is thinnest
     ]
     project = dam(level=2, zones=zones)
     materials = project.materials | {"Clay": project.materials["Clay"].model_copy(update={"unit_weight": weight})}
     solution = solve(site := project.model_copy(update={"materials": materials}).site())
     heave, uplift = embankments.heave(solution), embankments.cover_uplift(solution, embankment_of(site))
     soil = (weight or 18) / 9.81
-    assert heave.safety == pytest.approx((soil - 1) * 3.3 / 2, rel=0.005)
-    assert uplift.safety == pytest.approx(soil * 3.3 / (3.3 + 2), rel=0.005)
-    assert (uplift.depth, uplift.assumed) == (pytest.approx(3.3, abs=1e-3), weight is None)
+    assert heave.safety == pytest.approx((soil - 1) * 1.3 / 2, rel=0.005)
+    assert uplift.safety == pytest.approx(soil * 1.3 / (1.3 + 2), rel=0.005)
+    assert (uplift.depth, uplift.assumed) == (pytest.approx(1.3, abs=1e-3), weight is None)
 
 
 def test_a_hill_between_two_rivers_is_no_embankment():

@@ -35,7 +35,7 @@ def _face(solution: Solution) -> Face:
 def _squaring(solution: Solution, drop: float) -> float | None:
     """The flow in m²/s with which channels make squares with this `drop` in head, if the ground is all alike."""
     site = solution.site
-    walls = {part.material for part in (*site.all_dams, *site.curtains)}  # they only bound a flow net
+    walls = {dam.material for dam in site.all_dams} | {wall.material for wall in site.curtains}  # they only bound it
     k = {value for name in set(site.used_materials) - walls for value in site.materials[name].principal}
     return k.pop() * drop if len(k) == 1 and not any(each.decay for each in site.materials.values()) else None
 

@@ -121,8 +121,8 @@ def _with_their_waters(solution: Solution, upstream: Mask) -> Mask:
 
 def _sides_of_embankment(solution: Solution, embankment: Embankment, passages: dict[str, Passages]) -> Sides:
     """They meet under the middle of its crest, or at a cutoff under the crest. Each water is wholly on one of them."""
-    site, owner = solution.site, solution.problem.boundary.owner
-    under = (each.x for each in site.curtains if each.x is not None and layout.within(each.x, embankment.crest))
+    site, owner, (start, end) = solution.site, solution.problem.boundary.owner, embankment.crest
+    under = (each.x for each in site.curtains if each.x is not None and start <= each.x <= end)
     x, sense = min(under, default=embankment.axis, key=lambda x: (abs(x - embankment.axis), x)), embankment.downstream
     upstream = sense * (_upright_positions(solution)[:, 0] - x) <= ON_SIDE
     for index, water in enumerate(site.waters):

@@ -73,8 +73,8 @@ def _grid(site: Site, embankment: Embankment) -> Floats:
     domain, (start, end) = site.domain, embankment.span
     base, bounds = min(z for _, z in embankment.toes), [zone.solid.bounds for zone in site.zones]
     feet = [low[2] for low, high in bounds if start < low[0] and high[0] < end]
-    corners = [x for low, high in bounds for x in np.linspace(*np.clip([low[0], high[0]], start, end), 12)[1:-1]]
-    x = np.union1d(np.linspace(start, end, _STATIONS), corners[: 2 * _STATIONS])
+    corners = [x for low, high in bounds for x in np.linspace(max(low[0], start), min(high[0], end), 12)[1:-1]]
+    x = np.union1d(np.linspace(start, end, _STATIONS), np.clip(corners[: 2 * _STATIONS], start, end))
     alike = domain.is_section or (is_prismatic(site) and not any(zone.y or zone.outline for zone in site.zones))
     y = np.linspace(*domain.y, 3 if alike else 2 * _SECTIONS + 1)[1::2]
     z = np.linspace(max(min([base, *feet]), domain.bottom), embankment.crest_level, 2 * _LEVELS + 1)[1::2]
@@ -95,8 +95,7 @@ def _bodies(site: Site, embankment: Embankment) -> Iterator[tuple[str, Callable[
     if named := [zone.material for zone in site.zones if zone.role == "core"]:
         yield _NAMED, lambda points: np.any([made_of(each, "core", points) for each in set(named)], 0)
     else:
-        used = dict.fromkeys(part.material for part in (*site.layers, *site.zones, *site.all_dams))
-        yield from ((material, partial(made_of, material, None)) for material in used)
+        yield from ((material, partial(made_of, material, None)) for material in site.used_materials)
 
 
 @once_a_mesh

@@ -31,7 +31,7 @@ def _nodes_of(solution: Solution, zones: list[Zone]) -> Mask:
 @once_a_mesh
 def _borders(solution: Solution) -> dict[str, tuple[Ints, Ints, Ints]]:
     """For each drain: the edges that enter it, 1 or -1 for those that point in or out, and their nodes in it."""
-    mesh, found = solution.mesh, {}
+    mesh, found = solution.mesh, dict[str, tuple[Ints, Ints, Ints]]()
     for name, zones in drain_zones(solution.site).items():
         inside = _nodes_of(solution, zones)
         edges = np.flatnonzero(inside[mesh.tail] != inside[mesh.head])

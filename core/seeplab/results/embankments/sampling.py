@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from seeplab.arrays import Floats
+from seeplab.arrays import Floats, Ints, Mask
 from seeplab.mesh.elements import Mesh
 from seeplab.results.solution import Solution
 
@@ -27,7 +27,7 @@ def once_a_mesh(work: Callable[[Solution], T]) -> Callable[[Solution], T]:
     return recalled
 
 
-def first_change(label: Callable[[Floats], Floats], starts: Floats, ends: Floats) -> Floats:
+def first_change(label: Callable[[Floats], Ints | Mask], starts: Floats, ends: Floats) -> Floats:
     """The points (n, 3) on lines from `starts` to `ends` at which the `label` of the ground changes, by bisection."""
     own, low, high = label(starts), starts, ends
     for _ in range(14):

@@ -29,7 +29,7 @@ class EmbankmentKind(StructureKind[Embankment]):
 
     def outputs(self) -> Iterator[Output]:
         yield from (LEAKAGE, EXIT_GRADIENT)
-        core = {"rank": 14, "limits": ("core_gradient",), "remedy": "a wider core"}
+        core: dict[str, Any] = {"rank": 14, "limits": ("core_gradient",), "remedy": "a wider core"}
         yield _located("core_gradient", "Core gradient", "gradient", embankments.core_gradient, **core)
         relief = {"number": "ratio", "remedy": "a berm or relief wells"}
         yield _located("heave_ratio", "Heave ratio", "other", embankments.heave, limits=("heave_ratio",), **relief)
