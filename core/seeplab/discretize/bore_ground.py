@@ -10,18 +10,38 @@ from seeplab.mesh.wall import Wall
 from seeplab.site import layout
 from seeplab.site.base import Span
 from seeplab.site.bores import Bore
+from seeplab.site.open_zones import open_zones
+from seeplab.site.stages import opens_in_time
 
 _CONTRAST = 1.5
 """A fault is told apart from the rock beside it if it is so many times more pervious."""
 
 
+def _headings(bore: Bore, chainage: Floats) -> Floats:
+    middle = np.clip(chainage, bore.start + TOUCH, bore.end - TOUCH)
+    headings = bore.at(middle + TOUCH) - bore.at(middle - TOUCH)
+    return headings / np.linalg.norm(headings, axis=1, keepdims=True)
+
+
+def confinement(bore: Bore, chainage: Floats) -> Floats:
+    """What ground that is tighter along a bore than across it adds to the φ of a short length of wall.
+
+    Scaled until the ground is isotropic, that length is √(k across / k along) times as long, and φ grows as its
+    logarithm. It is at most that of a drawdown which has spread to some thirty radii.
+    """
+    site = bore.site
+    if not any(np.ptp(material.principal) for material in site.materials.values()):
+        return np.zeros(len(chainage))
+    tensors = np.array([material.tensor(site.domain) for material in site.materials.values()])
+    own, headings = layout.material_at(site, bore.at(chainage)), _headings(bore, chainage)
+    resistivity = np.einsum("ni,nij,nj->n", headings, np.linalg.inv(tensors)[own], headings)
+    return np.clip(np.log(np.linalg.det(tensors)[own] * resistivity**3) / 4, 0, 3.5)
+
+
 def across(bore: Bore, chainage: Floats, points: Floats | None = None) -> Floats:
     """The ground's mean k in m/s square to a bore: on its axis at some chainages, or at points (n, 3) beside those."""
     site, points = bore.site, bore.at(chainage) if points is None else points
-    middle = np.clip(chainage, bore.start + TOUCH, bore.end - TOUCH)
-    headings = bore.at(middle + TOUCH) - bore.at(middle - TOUCH)
-    headings /= np.linalg.norm(headings, axis=1, keepdims=True)
-    materials, own = site.materials.values(), layout.material_at(site, points)
+    materials, own, headings = site.materials.values(), layout.material_at(site, points), _headings(bore, chainage)
     tensors = np.array([material.tensor(site.domain) for material in materials])
     along = np.einsum("ni,nij,nj->n", headings, np.linalg.inv(tensors)[own], headings)
     depth = np.maximum(layout.ground(site.domain, *points.T[:2]) - points[:, 2], 0)
@@ -84,6 +104,8 @@ def facets(bore: Bore, wall: Wall, bare: Floats) -> Facets:
     k = np.maximum(bare / np.maximum(wall.shapes, 1e-100), 1e-30)
     found = Facets(np.arange(len(k)), np.ones(len(k)), wall.lengths, wall.spans, k, np.zeros(len(k), bool))
     crossings = [span for fault in bore.site.faults for span in bore.crossings(fault)]
+    if opens_in_time(bore.site, bore.part.name):  # the inflow of any open zone must wait until the face is in it
+        crossings = [(zone.start, zone.end) for zone in open_zones(bore.site, bore.part)]
     for crossing in sorted(crossings, key=lambda span: span[0] - span[1]):
         if wall.spans.min() < crossing[1] and crossing[0] < wall.spans.max():
             found = _parted(found, wall, bore, crossing)

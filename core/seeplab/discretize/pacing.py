@@ -54,6 +54,10 @@ def _of_drive(site: Site, drive: Drive) -> Iterator[Spell]:
             # The inflow of a zone thinner than the bore rises in one go.
             count = np.clip((zone.end - zone.start) / drive.part.radius, 1, ACROSS_ZONE)
             yield Spell(*passing, (passing[1] - passing[0]) / count)
+            # The face feels it from about a diameter away.
+            diameter = 2 * drive.part.radius
+            if nearing := _passing(drive.face, zone.start - diameter, zone.end + diameter):
+                yield Spell(nearing[0], passing[0], np.inf)
         lined = any(each.start < zone.end and zone.start < each.end for each in linings)
         if lined and (closing := _passing(drive.lining, zone.start, zone.end)):
             yield Spell(*closing, closing[1] - closing[0])

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
-from seeplab.discretize.bore_ground import Facets, facets
+from seeplab.discretize.bore_ground import Facets, confinement, facets
 from seeplab.geometry import TOUCH
 from seeplab.mesh.lines import Line
 from seeplab.mesh.wall import Wall
@@ -116,7 +116,8 @@ def _through_wall(bore: Bore, wall: Wall, ground: Facets, rows: Ints) -> Inlets:
     bare, added = 1 / np.maximum(wall.shapes[pieces] * k, 1e-100), Annuli(bore, spans.mean(1), k).excess() / lengths
     # A node on the wall is tied so fast that a sliver of bare wall would drain all that is undug, lined or grouted
     # beside it. So an inlet that is more open than the rest of its edge has the resistance of a part of a cell.
-    least = np.minimum(wall.cells[pieces] / bore.widest, 1) / (4 * np.pi * k * lengths)
+    potential = np.minimum(wall.cells[pieces] / bore.widest, 1) / 2 + confinement(bore, spans.mean(1))
+    least = potential / (2 * np.pi * k * lengths)
     openness = least / (least + added)
     in_all = np.bincount(rows[ground.pieces], ground.shares * whole * ground.k)
     mean = np.bincount(rows[pieces], shares * lengths * k * openness, len(in_all)) / in_all
@@ -154,7 +155,8 @@ def _through_face(bore: Bore, wall: Wall, ground: Facets, face: float, way: int)
     behind, ahead = (Annuli(bore, np.full(len(k), face + side * way * 0.01), k) for side in (-1, 1))
     inner, radius, _ = bore.radii(behind.chainage)
     resolved = np.hypot(0.75 * radius, 0.5 * wall.cells[pieces])
-    resistance = (1 / (FACE * radius) - 1 / (4 * np.pi * resolved)) / k
+    tightness = np.exp(confinement(bore, ahead.chainage))  # a face draws as the root of k along the bore
+    resistance = (tightness / (FACE * radius) - 1 / (4 * np.pi * resolved)) / k
     if not bore.start + 0.01 < face < bore.end - 0.01:  # a finished end is lined like the wall beside it
         resistance += (radius - inner) / (behind.lining_k * np.pi * inner * radius)
     # Inside a ring the water comes along the core of rock ahead, which the ring's leakage feeds: a cooling fin.

@@ -40,6 +40,7 @@ class History:
     states: Floats
     """One row for each of `times`."""
     _recent: dict[int, Floats] = field(default_factory=dict, repr=False)
+    _moments: dict[int, tuple[Site, FlowProblem]] = field(default_factory=dict, repr=False)
 
     def __repr__(self) -> str:
         steps, nodes = self.states.shape
@@ -79,7 +80,11 @@ class History:
         return ratio**2 / (1 + 2 * ratio), length * (1 + ratio) / (1 + 2 * ratio)
 
     def _without_storage(self, step: int) -> tuple[Site, FlowProblem]:
-        return self.timeline.at(float(self.times[step]))
+        if (moment := self._moments.get(step)) is None:
+            moment = self._moments[step] = self.timeline.at(float(self.times[step]))
+            for old in list(self._moments)[:-3]:
+                self._moments.pop(old, None)
+        return moment
 
     def _water(self, step: int) -> Floats:
         if (water := self._recent.get(step)) is None:

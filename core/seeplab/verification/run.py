@@ -15,6 +15,7 @@ from seeplab.verification import (
     boundaries,
     caverns,
     cutoffs,
+    excavation,
     free_surface,
     materials,
     openings,
@@ -32,6 +33,7 @@ FAMILIES = {
     "Openings": (*openings.PROBLEMS, *caverns.PROBLEMS),
     "Tunnels": (*tunnels.PROBLEMS, *bores.PROBLEMS),
     "Transient flow": transient.PROBLEMS,
+    "Excavation": excavation.PROBLEMS,
     "Contrast, anisotropy and non-Darcy flow": materials.PROBLEMS,
 }
 PROBLEMS = {problem.name: problem for family in FAMILIES.values() for problem in family}
