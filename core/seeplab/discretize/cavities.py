@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from seeplab.arrays import Floats, Ints, Mask
 from seeplab.flow.problem import Conductance
 from seeplab.geometry import TOUCH
+from seeplab.mesh.cavities import Cavities
 from seeplab.mesh.elements import Mesh
 from seeplab.site import alignments, layout
 from seeplab.site.site import Site
@@ -43,6 +44,19 @@ def undug(mesh: Mesh, volumes: Floats) -> Floats:
     return left
 
 
+def _dripping(site: Site, mesh: Mesh, cut: Cavities) -> Ints:
+    """The nodes of roofs under ground without suction, which can only give water.
+
+    They are held at zero pressure, since a roof that could close would be a dead end for the water that falls to it.
+    """
+    on_roof = mesh.points[cut.walls, 2] < mesh.points[cut.hosts, 2]
+    walls, hosts = cut.walls[on_roof], cut.hosts[on_roof]
+    if not site.has_curves:
+        return walls
+    curved = np.array([material.has_curve for material in site.materials.values()])
+    return walls[~curved[layout.material_at(site, mesh.points[np.array([walls, hosts])])].any(0)]
+
+
 def cavity_nodes(site: Site, mesh: Mesh) -> tuple[Ints, Ints, Floats, Mask]:
     """The nodes that belong to a cavity, and for each its cavity's index, the head there in metres, and if it is held.
 
@@ -58,6 +72,6 @@ def cavity_nodes(site: Site, mesh: Mesh) -> tuple[Ints, Ints, Floats, Mask]:
     level = np.array([-np.inf if part.level is None else part.level for part in site.cavities])[cut.inside[nodes]]
     z = mesh.points[nodes, 2]
     held = (nodes < mesh.ground_nodes) | (level >= z - TOUCH)
-    if not (site.saturated or site.has_curves):  # a roof that could close would be a dead end for falling water
-        held |= np.isin(nodes, cut.walls[mesh.points[cut.walls, 2] < mesh.points[cut.hosts, 2]])
+    if not site.saturated:
+        held |= np.isin(nodes, _dripping(site, mesh, cut))
     return nodes, cut.inside[nodes], np.maximum(level, z), held

@@ -67,7 +67,7 @@ def site_round(alignment: Alignment, terrain: Terrain, radius: float, name: str)
     )
     tunnel = alignment.entries(land.domain, radius)
     line, bottom = np.array(tunnel["points"])[:, :2], min(z.min(), np.nanmin(land.z)) - max(cover / 2, 20 * radius)
-    holes = points_beside(line, chainages(line)[-1] * np.array([0.25, 0.5, 0.75]), 0.0).round(1).tolist()
+    holes = points_beside(line, chainages(line)[-1] * np.array([0.25, 0.5, 0.75]), cover / 2).round(1).tolist()
     geology, domain = TEMPLATES["valley"].geology, land.domain
     return {
         "format": files.FORMAT,

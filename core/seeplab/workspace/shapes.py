@@ -14,6 +14,7 @@ from seeplab.geometry.polygons import rectangle
 from seeplab.site import alignments, layout
 from seeplab.site.base import Span
 from seeplab.site.cross_section import LACKING
+from seeplab.site.cavities import Cavern, cavity_solid
 from seeplab.site.domain import Domain, Focus
 from seeplab.site.geology import Layer, Material, Oriented, Zone, base_form
 from seeplab.site.named_files import Data
@@ -167,6 +168,16 @@ def _alignment(tunnel: Tunnel, project: Project) -> Data:
     return {"points": [[x, tunnel.y, tunnel.z] for x in project.domain.x], "start_chainage": project.domain.x[0]}
 
 
+def _upright_cavern(cavern: Cavern, project: Project) -> Data:
+    x, y, z = cavity_solid(project.domain, cavern).bounds.T
+    return {"outline": _typed(rectangle(x, y)), "z": _typed(z)}
+
+
+def _rounded_cavern(cavern: Cavern, project: Project) -> Data:
+    low, high = cavity_solid(project.domain, cavern).bounds
+    return {"centre": _typed((low + high) / 2), "radius": _typed((high - low) / 2)}
+
+
 def _outline(domain: Domain, project: Project) -> Data:
     return {"outline": rectangle(domain.x, domain.y).tolist()}
 
@@ -262,6 +273,15 @@ ALTERNATIVES: dict[str, tuple[Alternatives, ...]] = {
                 Variant("A profile along x", ("base",), _profile, "profile"),
                 Variant("Points", ("base",), _points, "points"),
                 Variant("A file of a grid or points", ("base", "offset"), None, "file"),
+            ),
+        ),
+    ),
+    "Cavern": (
+        Alternatives(
+            "Shape",
+            (
+                Variant("Upright walls", ("outline", "z"), _upright_cavern),
+                Variant("Rounded", ("centre", "radius"), _rounded_cavern),
             ),
         ),
     ),
