@@ -136,3 +136,13 @@ def test_a_cavern_just_over_the_water_table_does_not_raise_it():
     data = hill(**ends(40, 40)) | {"mesh": {"size": 20, "refine": 0.5}}
     solution = solved(data | {"caverns": [{"name": "Hall", "outline": across(195, 205), "z": [47, 57]}]})
     assert solution.water_table(200, 0.5) == pytest.approx(np.sqrt(40**2 + RAIN / K * 195**2), abs=0.5)
+
+
+@pytest.mark.parametrize("base", [35, 55])
+def test_a_roof_gives_no_water_to_the_ground_over_it_with_or_without_suction(base):
+    materials = {"Soil": material(K, van_genuchten={"alpha": 0.5, "n": 2}), "Ground": material(K)}
+    layers = [{"material": "Soil", "base": base}, {"material": "Ground"}]
+    cavern = {"name": "Hall", "outline": across(180, 220), "z": [42, 50]}
+    solution = solved(hill(materials=materials, layers=layers, caverns=[cavern], mesh={"size": 10, "refine": 0.7}))
+    assert solution.inflows[solution.mesh.cavities.walls].max() <= 1e-9 * solution.throughflow
+    assert 0 <= -solution.flows["Hall"] < 1.1 * 40 * RAIN

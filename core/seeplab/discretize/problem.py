@@ -60,5 +60,5 @@ def capacities(site: Site, mesh: Mesh) -> tuple[Floats, Floats]:
     storage = [material.specific_storage / 2 for material in materials]
     pores = held_by(mesh.head, [material.specific_yield * (not site.saturated) for material in materials])
     if site.has_curves:
-        pores = np.sum(list(pore_volumes(site, mesh).values()), 0)
+        pores = np.sum(list(pore_volumes(site, mesh).values()), 0) * (mesh.cavities.inside < 0 if mesh.cavities else 1)
     return held_by(mesh.head, storage) + held_by(mesh.tail, storage), pores

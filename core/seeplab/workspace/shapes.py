@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from seeplab.geometry.polygons import rectangle
 from seeplab.site import alignments, layout
 from seeplab.site.base import Span
-from seeplab.site.cross_section import LACKING
 from seeplab.site.cavities import Cavern, cavity_solid
+from seeplab.site.cross_section import LACKING
 from seeplab.site.domain import Domain, Focus
 from seeplab.site.geology import Layer, Material, Oriented, Zone, base_form
 from seeplab.site.named_files import Data
