@@ -68,7 +68,7 @@ def test_a_zoned_dam_is_drawn_from_a_blank_section_and_gives_its_leakage(serve, 
     settled()
     drag((100.25, 0), (100, -10))  # a new corner, from the middle of an edge
     settled()
-    leakage = answer.get_by_test_id("stMetricValue").first
+    leakage = answer.get_by_test_id("stMetric").filter(has_text="Leakage").get_by_test_id("stMetricValue")
     expect(leakage).to_contain_text("m³/(m·d)")
     expect(editor.locator(".legend")).to_contain_text("Water table")
     shown = float(re.match(r"[\d.]+", leakage.inner_text())[0])

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from seeplab.errors import SolveError
+from seeplab.readers.dxf import read_dxf
 from seeplab.study import Study
 
 STRIP = """
@@ -191,6 +192,8 @@ def test_the_table_and_a_field_are_exported(as_json, small_site, tmp_path):
 
     as_json("export", small_site, "table", "-o", tmp_path / "table.xlsx")
     as_json("export", small_site, "field", "-o", tmp_path / "field.vtu")
+    as_json("export", small_site, "contours", "-o", tmp_path / "heads.dxf")
+    assert len(read_dxf((tmp_path / "heads.dxf").read_bytes(), "heads.dxf").layers["Head contours"]) > 5
     assert pd.read_excel(tmp_path / "table.xlsx")["B1 (m)"].between(15, 30).sum() == 9
     assert pyvista.read(tmp_path / "field.vtu").n_points == as_json("solve", small_site)["nodes"]
 
@@ -224,6 +227,7 @@ def test_the_cache_is_shown_limited_and_cleared(as_json, strip, empty_cache):
         ("export small sample -o dam.toml/sample.csv", "cannot be written"),
         ("export small table -o table.doc", "csv"),
         ("export small field -o field.csv", "vtu"),
+        ("export small contours -o heads.shp", "geojson"),
         ("import nothing.csv new", "nothing.csv"),
         ("cache --limit -1", "cache limit"),
     ],
