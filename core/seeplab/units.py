@@ -114,6 +114,7 @@ def _within(low: float, high: float, unit: str) -> AfterValidator:
 
 Conductivity = Annotated[float, _reads("m/s"), _within(1e-20, 1e5, "m/s"), _writes("m/s")]
 Recharge = Annotated[float, _reads("m/s", "mm/year"), _within(0, 1, "mm/year"), _writes("mm/year")]
+Rain = Annotated[float, _reads("m/s", "mm/d"), _within(0, 1, "mm/d"), _writes("mm/d")]
 Leakance = Annotated[float, _reads("1/s"), _within(1e-20, 1e3, "1/s"), _writes("1/s")]
 FluxRate = Annotated[float, _reads("m/s", "m/d"), _within(-10, 10, "m/d"), _writes("m/d")]
 Speed = Annotated[float, _reads("m/s", "m/d"), _within(1e-3 / DAY, 1e6 / DAY, "m/d"), _writes("m/d")]

@@ -6,7 +6,8 @@ import numpy as np
 
 from seeplab.arrays import Mask
 from seeplab.discretize.cavities import cavity_nodes
-from seeplab.discretize.sources import given_flux, leaky_waters, recharge
+from seeplab.discretize.sources import RECHARGE, given_flux, leaky_waters, recharge
+from seeplab.discretize.suctions import held_suctions
 from seeplab.discretize.wetting import is_leaky, unreached, water_levels
 from seeplab.errors import InputError
 from seeplab.flow.boundary import Boundary, Source
@@ -52,12 +53,18 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
     if site.in_rings and (owner[mesh.on_ground] < 0).any():
         message = "A tunnel's ground is taken as saturated, so a water must cover all of the ground's surface."
         raise InputError(message, "waters")
+    for index, flux in enumerate(site.fluxes):
+        if flux.suction is not None:
+            nodes, suction = held_suctions(site, mesh, flux)
+            kept = ~leaky[nodes] & ~(fixed[nodes] & (owner[nodes] < len(site.waters)))
+            nodes = nodes[kept]
+            owner[nodes], level[nodes], fixed[nodes] = len(site.waters) + index, z[nodes] - suction[kept], True
     if not site.saturated:
         owner[mesh.on_ground & (owner < 0)] = names.index(SEEPAGE)
     exposed = (owner >= 0) & ~fixed & ~leaky
     sources = [
         recharge(site, mesh),
-        *(given_flux(site, mesh, flux) for flux in site.fluxes),
+        *(given_flux(site, mesh, flux) for flux in site.fluxes if flux.suction is None),
         *leaky_waters(site, mesh, owner),
     ]
     for line in mesh.lines:
@@ -94,7 +101,8 @@ def boundary(site: Site, mesh: Mesh, start: Boundary | None = None) -> Boundary:
     sides, tops = (mesh.grid.side_nodes, mesh.grid.side_tops) if isinstance(mesh.grid, Columns) else (owner[:0],) * 2
     spills = (owner[sides] == names.index(SEEPAGE)) & exposed[tops]
     pressure = np.where(fixed, level - z, 0.0)
-    return Boundary(names, owner, fixed, pressure, exposed, reaching, (sides[spills], tops[spills]), cut_off)
+    rains = (RECHARGE, *(flux.name for flux in site.fluxes if flux.face == "ground")) if site.lists_runoff else ()
+    return Boundary(names, owner, fixed, pressure, exposed, reaching, (sides[spills], tops[spills]), cut_off, rains)
 
 
 def check_heads_are_set(conditions: Boundary) -> None:

@@ -79,8 +79,12 @@ def _twins(mesh: Mesh) -> Ints | None:
     x, y, z = mesh.points.T
     if mesh.lines or not np.isin(y, (y.min(), y.max())).all():
         return None
-    _, first, pair, counts = np.unique(x + 1j * z, return_index=True, return_inverse=True, return_counts=True)
-    return first[pair] if (counts == 2).all() else None
+    order, twins = np.lexsort((z, x, y)), np.arange(len(y))
+    first, second = order[: len(y) // 2], order[len(y) // 2 :]
+    if not np.array_equal(mesh.points[first, ::2], mesh.points[second, ::2]):
+        return None
+    twins[second] = first
+    return twins
 
 
 def soils_of(site: Site, mesh: Mesh, network: Network, conductance: Conductance) -> Soils:

@@ -41,7 +41,7 @@ def given_flux(site: Site, mesh: Mesh, flux: Flux) -> Source:
     elif site.in_rings and flux.on_a_side:  # only the mesh knows what the portal takes out
         area = shares.sum()
     own = np.flatnonzero(shares)
-    return Source(flux.name, tiles.nodes[own], flux.rate * area * shares[own] / shares.sum())
+    return Source(flux.name, tiles.nodes[own], (flux.rate or 0) * area * shares[own] / shares.sum())
 
 
 def leaky_waters(site: Site, mesh: Mesh, owner: Ints) -> list[Source]:

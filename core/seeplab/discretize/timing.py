@@ -40,7 +40,10 @@ def site_at(site: Site, time: float) -> Site:
         for well in site.wells
     )
     given = tuple(flux.model_copy(update={"rate": fluxes.get(flux.name, flux.rate)}) for flux in site.fluxes)
-    return site.model_copy(update={"waters": waters, "wells": wells, "fluxes": given})
+    domain = site.domain
+    if rain := site.transient.rain_series:
+        domain = domain.model_copy(update={"recharge": value_before(rain, time)})
+    return site.model_copy(update={"domain": domain, "waters": waters, "wells": wells, "fluxes": given})
 
 
 def _jumps(site: Site, transient: Transient) -> set[float]:
@@ -54,6 +57,12 @@ def _jumps(site: Site, transient: Transient) -> set[float]:
     if earlier := earlier_stage(site):
         starts = _settings(site, np.nextafter(0, 1)) != _settings(earlier, getattr(earlier.transient, "duration", 0))
     return jumps | {0.0} if starts or starts_unsolved(site) or _opens_at_once(site, transient) else jumps
+
+
+def _showers(site: Site, rain: Series) -> set[float]:
+    """The times at which the rain changes at once. That moves no head at once, so the steps need not start tiny."""
+    changes = {a[0] for a, b in pairwise(rain) if a[0] == b[0] and a[1] != b[1]}
+    return changes | {0.0} if rain and value_before(rain, np.nextafter(0, 1)) != site.domain.recharge else changes
 
 
 def _settings(site: Site, time: float) -> tuple[object, ...]:
@@ -79,8 +88,10 @@ def time_steps(site: Site, transient: Transient) -> tuple[Floats, set[float]]:
     Where a face advances they follow it: see `pacing`.
     """
     refine, duration, jumps = site.mesh.refine, transient.duration, _jumps(site, transient)
-    series = [*transient.levels.values(), *transient.rates.values(), *transient.fluxes.values()]
-    bends, paced = {0.0, *(time for each in series for time, _ in each)}, spells(site)
+    series: list[Series] = [*transient.levels.values(), *transient.rates.values(), *transient.fluxes.values()]
+    series += [rain] if (rain := transient.rain_series) else []
+    showers = _showers(site, rain)
+    bends, paced = {0.0, *(time for each in series for time, _ in each if time > 0)}, spells(site)
     marks = {round(time, 3) for spell in paced for time in spell[:2]}
     breaks = sorted({duration, *(time for time in bends if time < duration)} | {t for t in marks if t < duration - 1})
     ranges = [np.ptp([value for _, value in each]) for each in series]
@@ -94,6 +105,8 @@ def time_steps(site: Site, transient: Transient) -> tuple[Floats, set[float]]:
         longest = min(longest, end - start) / refine
         if start in jumps:
             step, growth = 1e-6 * duration, 1 + 0.2 / max(refine, 0.5)
+        elif start in showers:
+            step, growth = min(step, longest / (16 if len(breaks) < 30 else 3)), 1 + 0.5 / max(refine, 0.5)
         elif start not in bends:
             step, growth = min(step, longest), growth if step < start / 20 and jumps else 1 + 0.8 / max(refine, 0.7)
         elif step >= longest / 4 or start == 0:
@@ -105,4 +118,4 @@ def time_steps(site: Site, transient: Transient) -> tuple[Floats, set[float]]:
         if max(len(times), len(breaks)) > MAX_STEPS:
             message = f"The series need more than {MAX_STEPS:,} time steps: give them fewer points."
             raise InputError(message, "transient")
-    return np.array(times), jumps
+    return np.array(times), jumps | showers

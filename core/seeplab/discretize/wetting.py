@@ -41,7 +41,7 @@ def patch_waters(site: Site, tiles: Patches, face: str) -> Ints:
     return owner
 
 
-def _face_nodes(site: Site, mesh: Mesh, face: str) -> Ints:
+def face_nodes(site: Site, mesh: Mesh, face: str) -> Ints:
     """The ground's nodes on the bottom or a side."""
     domain, (x, y, z) = site.domain, mesh.points[: mesh.ground_nodes].T
     if face == "bottom":
@@ -66,7 +66,7 @@ def water_levels(site: Site, mesh: Mesh) -> tuple[Ints, Floats]:
         if water.face == "ground":
             nodes = ground[standing == index]
         else:
-            nodes = _face_nodes(site, mesh, water.face)
+            nodes = face_nodes(site, mesh, water.face)
             nodes = nodes[water.covers(*mesh.points[nodes].T)]
             if not nodes.size and water.leakance is None:
                 raise InputError(f"The water '{water.name}' touches no part of the model.", f"waters.{index}")
@@ -97,7 +97,7 @@ def unreached(site: Site, mesh: Mesh, fixed: Mask, exposed: Mask, inflow: Floats
     leaky water, which counts as one, or an `inflow` (m³/s) and an `exposed` node to leave by. Every
     argument and the result have one value a node.
     """
-    filled = site.transient and site.transient.initial is not None
+    filled = site.transient and site.transient.start_is_given
     if filled or not site.domain.has_gaps:
         return np.zeros(len(fixed), bool)
     from scipy.sparse.csgraph import connected_components

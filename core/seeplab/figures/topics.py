@@ -14,6 +14,7 @@ FLOW = "Flow (m³/d)"
 _BUDGET_NAMES = {
     "recharge": "Recharge",
     "seepage": "Seepage at the surface",
+    "runoff": "Runoff",
     "tunnel": "Tunnel",
     "storage": "Storage",
 }

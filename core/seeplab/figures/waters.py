@@ -107,7 +107,7 @@ def windows_in_plane(face: Face) -> Iterator[Item]:
 
 
 def _arrows(flux: Flux, s: Floats | float, z: Floats | float, inward: str, outward: str) -> Iterator[Item]:
-    symbol = f"triangle-{inward if flux.rate >= 0 else outward}"
+    symbol = f"triangle-{inward if (flux.rate or 0) >= 0 else outward}"
     yield polyline(s, z, Style(fill=_FLUX.stroke, stroke="#ffffff", symbol=symbol, area=130), _tip(flux))
 
 

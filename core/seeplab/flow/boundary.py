@@ -45,6 +45,7 @@ class Boundary:
         sources: given flows and leaky boundaries.
         spill: nodes in the air, and those that their water runs down to, where it may soak in again.
         unreached: (nodes,) marks ground that no water reaches. It is fixed at one head, which means nothing.
+        rains: the names of the sources that fall on seepage faces, if the budget is to list what runs off.
     """
 
     names: list[str]
@@ -55,6 +56,7 @@ class Boundary:
     sources: tuple[Source, ...] = ()
     spill: tuple[Ints, Ints] = field(default_factory=lambda: (np.empty(0, int), np.empty(0, int)))
     unreached: Mask = field(default_factory=lambda: np.array(False))
+    rains: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"Boundary({np.count_nonzero(self.fixed):,} fixed nodes, {np.count_nonzero(self.exposed):,} exposed)"
@@ -66,6 +68,15 @@ class Boundary:
         for source in self.sources:
             np.add.at(supply, source.nodes, source.rate)
         return supply
+
+    @cached_property
+    def rain(self) -> Floats:
+        """(nodes,) in m³/s: what the `rains` give."""
+        rain = np.zeros(len(self.fixed))
+        for source in self.sources:
+            if source.name in self.rains:
+                np.add.at(rain, source.nodes, source.rate)
+        return np.maximum(rain, 0)
 
     @cached_property
     def leakage(self) -> Floats:

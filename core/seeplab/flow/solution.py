@@ -12,6 +12,8 @@ BALANCE_TOLERANCE = 1e-6
 """As a part of the throughflow."""
 STORAGE = "storage"
 """The budget's name for what the ground gives up in a time step."""
+RUNOFF = "runoff"
+"""Its name for the rain that the ground cannot take."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +67,11 @@ class FlowSolution:
         return np.where(self.problem.boundary.fixed | self.roles.seeping, self.residual, 0)
 
     @cached_property
+    def runoff(self) -> Floats:
+        """(nodes,) in m³/s, never positive: the part of the `reactions` that is rain which never entered the ground."""
+        return np.clip(self.reactions, -self.problem.boundary.rain, 0) * self.roles.seeping
+
+    @cached_property
     def _facing(self) -> Floats:
         return self.problem.facing(self.state, self.roles)
 
@@ -86,10 +93,13 @@ class FlowSolution:
     def budget_of(self, nodes: Mask) -> dict[str, float]:
         """The net m³/s that each boundary, each source and the storage give to the marked `nodes`, by name."""
         boundary = self.problem.boundary
-        sums = np.bincount(boundary.owner + 1, self.reactions * nodes, len(boundary.names) + 1)[1:]
+        reactions = self.reactions - self.runoff if boundary.rains else self.reactions
+        sums = np.bincount(boundary.owner + 1, reactions * nodes, len(boundary.names) + 1)[1:]
         budget = dict(zip(boundary.names, sums, strict=True))
         for source in boundary.sources:
             budget[source.name] = budget.get(source.name, 0) + source.inflows(self._facing)[nodes[source.nodes]].sum()
+        if boundary.rains:
+            budget[RUNOFF] = self.runoff[nodes].sum()
         if self.problem.storage:
             budget[STORAGE] = self.released[nodes].sum()
         return {name: float(flow) + 0.0 for name, flow in budget.items()}

@@ -92,7 +92,12 @@ WATERS = {
     "y": _range("y"),
     "depth": Key("Depth below the ground", "m"),
 }
-FLUXES = {"name": NAME, "face": Key("On the face"), "rate": Key("Into the ground", "mm/d")}
+FLUXES = {
+    "name": NAME,
+    "face": Key("On the face"),
+    "rate": Key("Into the ground", "mm/d"),
+    "suction": Key("Suction", "m"),
+}
 DRAINS = {
     "name": NAME,
     "x": X,
@@ -214,6 +219,8 @@ TRANSIENT = {
     "start": Key("Starts on"),
     "duration": Key("Duration", "d"),
     "initial": Key("Initial heads, as a level or as points x, z", "m", absent="The steady state"),
+    "initial_suction": Key("Initial suction, in place of those heads", "m"),
+    "rain": Key("Rain in place of the recharge, as points of time (d) and rate (mm/d)"),
     "after": Key("Starts after the stage", optional=True),
     "new": Key("Opened at time zero", optional=True),
 }

@@ -262,6 +262,7 @@ def _in_time(transient: Transient, units: DisplayUnits) -> pd.DataFrame:
             heading = f"{quantity} of “{name}”, as points of time (d) and value ({unit})"
             values[heading] = tuple((time / DAY, value / SIZE[unit]) for time, value in series)
             headings[heading] = Key(heading)
+    values["rain"] = tuple((time / DAY, rate / SIZE["mm/d"]) for time, rate in transient.rain_series)
     return particulars(Entry(transient, values), headings, units)
 
 

@@ -13,6 +13,7 @@ from seeplab.flow.unsaturated import UnsaturatedProblem
 from seeplab.geometry.solids import Solid
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
+from seeplab.results.moisture import moisture
 from seeplab.results.near_openings import radial_heads
 from seeplab.results.springs import spring_flows
 from seeplab.results.water_table import column_levels, zero_crossings
@@ -141,6 +142,24 @@ class Solution(FlowSolution):
     def pressure_at(self, points: ArrayLike) -> Floats:
         """The pressure head in m at points (..., 3), which is negative above the water table."""
         return self.head_at(points) - np.asarray(points)[..., 2]
+
+    @cached_property
+    def saturation(self) -> Floats:
+        """(nodes,) the effective saturation, from 0 to 1. Ground without a curve has 0 above the water table."""
+        return moisture(self.site, self.mesh.points, self.pressure)[0]
+
+    @cached_property
+    def water_content(self) -> Floats:
+        """(nodes,) the volume of water in a volume of ground: the residual content + specific yield × saturation."""
+        return moisture(self.site, self.mesh.points, self.pressure)[1]
+
+    def suction_at(self, points: ArrayLike) -> Floats:
+        """In m of water at points (..., 3), and zero below the water table. Without a curve it is the height above."""
+        return np.maximum(-self.pressure_at(points), 0)
+
+    def water_content_at(self, points: ArrayLike) -> Floats:
+        """The `water_content` at points (..., 3), or NaN outside the ground."""
+        return moisture(self.site, np.asarray(points, float), np.asarray(self.pressure_at(points)))[1]
 
     @cached_property
     def nodal_flux(self) -> Floats:

@@ -33,5 +33,5 @@ def spring_flows(solution: "Solution") -> dict[str, float]:
     springs, boundary, mesh = solution.site.springs, solution.problem.boundary, solution.mesh
     nodes = np.flatnonzero((boundary.owner == boundary.names.index(SEEPAGE)) & (solution.reactions != 0))
     shares = np.array([_shares(mesh, each)[nodes] for each in springs])
-    flows = shares / np.maximum(shares.sum(0), 1) @ solution.reactions[nodes]
+    flows = shares / np.maximum(shares.sum(0), 1) @ (solution.reactions - solution.runoff)[nodes]
     return {each.name: float(flow) + 0.0 for each, flow in zip(springs, flows, strict=True)}

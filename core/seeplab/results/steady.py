@@ -40,7 +40,7 @@ def _check_supply(site: Site, solved: FlowSolution) -> None:
     for source in problem.boundary.sources:
         if source.name in wells and (pressure[source.nodes[source.rate < 0]] < -DAMP).any():
             raise DryWellError(f"The well '{source.name}' runs dry: lower its rate, or hold it at a level instead.")
-    if (drawn := [flux.name for flux in site.fluxes if flux.rate < 0]) and overdrawn:
+    if (drawn := [flux.name for flux in site.fluxes if (flux.rate or 0) < 0]) and overdrawn:
         raise DryWellError(f"The flux '{drawn[0]}' takes out more water than the ground can bring to it: reduce it.")
 
 

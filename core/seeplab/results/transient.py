@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from seeplab.arrays import Floats, Ints
+from seeplab.arrays import Floats, Ints, Mask
 from seeplab.discretize.boundary import check_heads_are_set
 from seeplab.discretize.meshing import build_mesh
 from seeplab.discretize.problem import capacities
@@ -16,12 +16,14 @@ from seeplab.discretize.walls import bore_at
 from seeplab.errors import InputError
 from seeplab.flow.problem import FlowProblem, Storage
 from seeplab.flow.solution import STORAGE, FlowSolution
+from seeplab.flow.unsaturated import UnsaturatedProblem
 from seeplab.mesh.elements import Mesh, locate
 from seeplab.results.solution import Solution
 from seeplab.results.steady import first_guess, solve_problem
 from seeplab.site.drives import works_at
 from seeplab.site.layout import along
 from seeplab.site.site import Site
+from seeplab.site.soils import MAX_SUCTION
 from seeplab.site.stages import earlier_stage, opens_in_time, starts_unsolved
 
 Progress = Callable[[int, int], None]
@@ -41,6 +43,7 @@ class History:
     """One row for each of `times`."""
     _recent: dict[int, Floats] = field(default_factory=dict, repr=False)
     _moments: dict[int, tuple[Site, FlowProblem]] = field(default_factory=dict, repr=False)
+    _carries: dict[int, float] = field(default_factory=dict, repr=False)
 
     def __repr__(self) -> str:
         steps, nodes = self.states.shape
@@ -71,13 +74,33 @@ class History:
                 elastic[line.engulfed] = 0
         return elastic, pores
 
+    @cached_property
+    def _curved(self) -> Mask:
+        problem = self._without_storage(0)[1]
+        assert isinstance(problem, UnsaturatedProblem)
+        return problem.soils.curved
+
     def _weights(self, step: int) -> tuple[float, float]:
         """dV/dt = (V - V₁ - carry (V₁ - V₂)) / span, with V₁ and V₂ one and two steps back."""
         times, jumps = self._steps
         length = times[step] - times[step - 1]
         ratio = 0 if step == 1 or times[step - 1] in jumps else length / (times[step - 1] - times[step - 2])
         ratio = 0 if ratio > 2.4 else ratio  # past 1 + √2 the second-order rule is unstable
-        return ratio**2 / (1 + 2 * ratio), length * (1 + ratio) / (1 + 2 * ratio)
+        carry = ratio**2 / (1 + 2 * ratio)
+        if carry and self.site.has_curves:
+            carry = min(carry, self._most_carry(step))
+        return carry, length * (1 - carry / ratio) if ratio else length
+
+    def _most_carry(self, step: int) -> float:
+        """The carry that would take half the water of some node with a curve. Such soil cannot be drained below dry.
+
+        A lesser carry makes the step of first order, and conserves water just as well.
+        """
+        if step not in self._carries:
+            earlier, last = self._water(step - 2), self._water(step - 1)
+            draining = self._curved & (earlier - last > 1e-9 * self._capacity[1]) & (earlier > 2 * last)
+            self._carries[step] = float((np.maximum(last, 0)[draining] / (earlier - last)[draining]).min(initial=2)) / 2
+        return self._carries[step]
 
     def _without_storage(self, step: int) -> tuple[Site, FlowProblem]:
         if (moment := self._moments.get(step)) is None:
@@ -104,6 +127,15 @@ class History:
             storage = Storage(self._capacity[0] / span, self._capacity[1] / span, before / span)
             problem = replace(problem, storage=storage)
         return site, problem.at(state)
+
+    def predicted(self, step: int) -> Floats:
+        """A first guess at a step's state: the last, with its change carried on for up to half of each suction."""
+        times, jumps, last = *self._steps, self.states[step - 1]
+        if step == 1 or times[step - 1] in jumps:
+            return last
+        ratio = min((times[step] - times[step - 1]) / (times[step - 1] - times[step - 2]), 1.5)
+        change = ratio * (last - self.states[step - 2]) * (last * self.states[step - 2] > 0)
+        return last + np.where(last < 0, np.clip(change, last / 2, -last / 2), change)
 
     def solution(self, step: int) -> Solution:
         site, problem = self.step_problem(step, self.states[step])
@@ -182,7 +214,10 @@ def _at_rest(line: Timeline, pressure: Floats) -> Floats:
     """The state with these pressure heads, which are negative above the water table."""
     problem = line.at(0)[1]
     wet = pressure if line.site.saturated else np.maximum(pressure, 0)
-    return np.where(problem.drains, np.maximum(pressure, -problem.network.drop), wet)
+    state = np.where(problem.drains, np.maximum(pressure, -problem.network.drop), wet)
+    if isinstance(problem, UnsaturatedProblem):
+        return np.where(problem.soils.curved, np.maximum(pressure, -MAX_SUCTION), state)
+    return state
 
 
 def _last(line: Timeline, progress: Progress) -> Solution:
@@ -211,6 +246,8 @@ def _initial_state(line: Timeline, progress: Progress) -> Floats:
         return _at_rest(line, np.nan_to_num(last.mesh.grid.interpolate(last.head, line.mesh.points) - z, nan=-1e9))
     if site.transient and site.transient.initial is not None:
         return _at_rest(line, along(site.transient.initial, x) - z)
+    if site.transient and site.transient.initial_suction is not None:
+        return _at_rest(line, np.full(len(z), -site.transient.initial_suction))
     return _steady(line).state
 
 
@@ -223,6 +260,7 @@ def _follow(line: Timeline, progress: Progress) -> History:
     for step in range(1, steps):
         progress(step, steps)
         now, problem = history.step_problem(step, state)
+        state = history.predicted(step) if line.site.has_curves else state
         state = history.states[step] = solve_problem(now, line.mesh, problem, state).state
     return history
 

@@ -29,7 +29,7 @@ def _signature(site: Site) -> Floats:
     rates += [
         site.domain.recharge,
         *(water.leakance or 0 for water in site.waters),
-        *(flux.rate for flux in site.fluxes),
+        *(flux.rate or 0 for flux in site.fluxes),
     ]
     given = np.flatnonzero(rates)
     logs, signature = np.log(np.abs(rates)[given]), np.zeros(len(rates))

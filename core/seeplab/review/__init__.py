@@ -10,7 +10,7 @@ import threading
 from cachetools import LRUCache, cached
 
 from seeplab.execution.store import key
-from seeplab.review import cavities, dams, geology, in_time, logs, structures, study, tunnels, water
+from seeplab.review import cavities, dams, geology, in_time, logs, soils, structures, study, tunnels, water
 from seeplab.site.project import Project
 from seeplab.site.site import Site
 from seeplab.site.targets import with_value
@@ -24,6 +24,7 @@ RULES = (
     *cavities.RULES,
     *geology.RULES,
     *logs.RULES,
+    *soils.RULES,
     *in_time.RULES,
 )
 _ACROSS = re.compile(r", y = -?0(\.\d+)? m")

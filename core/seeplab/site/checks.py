@@ -7,7 +7,7 @@ from typing import Any
 
 from seeplab.errors import InputError
 from seeplab.readers.source import MAX_ENTRIES
-from seeplab.site import cavity_rules, cross_section, dam_rules, ground_rules, stage_rules, tunnel_rules
+from seeplab.site import cavity_rules, cross_section, dam_rules, ground_rules, soil_rules, stage_rules, tunnel_rules
 from seeplab.site.bores import bore_of
 from seeplab.site.cavities import Cavern, Pit
 from seeplab.site.dates import mistimed
@@ -43,7 +43,7 @@ STRUCTURE_RULES: dict[type, Callable[[Project, Any], Mistakes]] = {
 
 def check(project: Project) -> None:
     """Each rule may rely on those before it."""
-    entries = (_counts, cross_section.mistakes, _names, _materials, _layers, _stages)
+    entries = (_counts, cross_section.mistakes, _names, _materials, _layers, _stages, soil_rules.mistakes)
     places = (
         ground_rules.misplaced_surveys,
         misplaced,
@@ -144,6 +144,7 @@ def _transient(site: Site, transient: Transient, field: str, subject: str) -> Mi
             yield from unknown(f"{field}.{key}", subject, name, kind, known)
             if any(earlier[0] > later[0] for earlier, later in pairwise(series)):
                 yield f"{field}.{key}.{name}", f"{subject} lists the times of '{name}' out of order: earliest first."
+    yield from soil_rules.in_time(site, field, subject)
     used = [site.materials[name] for name in site.used_materials]
     if not any(each.specific_storage or (each.drainable and not site.saturated) for each in used):
         wanted = "specific_storage" if site.saturated else "specific_yield or specific_storage"
@@ -174,12 +175,18 @@ def _drainage(project: Project) -> Mistakes:
         site = project.site(stage)
         if site.waters or any(part.level is not None for part in (*site.wells, *site.cavities, *site.all_tunnels)):
             continue
-        if site.transient and (site.transient.initial is not None or site.transient.after):
+        if site.transient and (site.transient.start_is_given or site.transient.after):
+            continue
+        if any(flux.suction is not None for flux in site.fluxes):
             continue
         drained = site.drains or site.galleries or site.cavities or site.all_tunnels
         if site.domain.confined and not drained:
             yield "waters", f"The site has no outlet{during(stage)}, since its ground is sealed: add a water."
-        inflows = [site.domain.recharge, *(flux.rate for flux in site.fluxes), *(-(w.rate or 0) for w in site.wells)]
+        inflows = [
+            site.domain.recharge,
+            *(flux.rate or 0 for flux in site.fluxes),
+            *(-(w.rate or 0) for w in site.wells),
+        ]
         if max(inflows) <= 0:
             yield (
                 "waters",

@@ -115,9 +115,11 @@ def _surface(folder: Path, field: str, name: str) -> Survey:
 
 def _record(folder: Path, field: str, name: str) -> list[tuple[str, object]]:
     from seeplab.site.tables.progress import read_record
+    from seeplab.site.tables.rain import read_rain
 
     with _about(field):
-        return read_record(folder, name, field.rpartition(".")[2])
+        key = field.rpartition(".")[2]
+        return read_rain(folder, name) if key == "rain" else read_record(folder, name, key)
 
 
 def _trimmed(project: Project) -> Project:

@@ -31,14 +31,16 @@ def named_tables(data: Data) -> dict[str, str]:
 
 
 def named_records(data: Data) -> dict[str, str]:
-    """The files that say how far a face or a lining had come. `data` may have the wrong shape."""
+    """The files that say how far a face or a lining had come, or what rain fell. `data` may have the wrong shape."""
 
     def listed(node: Any, key: str) -> list[tuple[int, Any]]:
         entries = node.get(key) if isinstance(node, dict) else None
         return [pair for pair in enumerate(entries) if isinstance(pair[1], dict)] if isinstance(entries, list) else []
 
     owners = {"": data} | {f"stages.{i}.": stage for i, stage in listed(data, "stages")}
-    return {
+    runs = {path: owner["transient"] for path, owner in owners.items() if isinstance(owner.get("transient"), dict)}
+    rain = {f"{path}transient.rain": run["rain"] for path, run in runs.items() if isinstance(run.get("rain"), str)}
+    return rain | {
         f"{path}transient.advance.{i}.{key}": advance[key]
         for path, owner in owners.items()
         for i, advance in listed(owner.get("transient"), "advance")

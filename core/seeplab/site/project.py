@@ -37,7 +37,7 @@ def _drains(site: Site, natural: Site) -> bool:
     """Whether a stage adds an opening, a well or a drain to steady natural flow, or runs a well, with no new dam."""
     added = set(site.outlets) & {each.name for each in site.structures} - set(natural.outlets)
     pumps = site.transient and {well.name for well in site.wells} & {*site.transient.rates, *site.transient.levels}
-    settled = natural.transient is None or natural.transient.initial is None
+    settled = natural.transient is None or not natural.transient.start_is_given
     return bool(added or pumps) and settled and site.all_dams == natural.all_dams
 
 

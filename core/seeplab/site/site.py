@@ -6,15 +6,16 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from seeplab.site.advance import Advance
+from seeplab.site.advance import MAX_ROWS, Advance, Moment
 from seeplab.site.base import Date, Feature, Frozen, Metres, Name, Profile
 from seeplab.site.cavities import Cavern, Cavity, Pit
 from seeplab.site.domain import Domain, MeshSettings
 from seeplab.site.geology import Conduit, Fault, Layer, Log, Material, Zone
+from seeplab.site.soils import Suction
 from seeplab.site.structures import Curtain, Dam, DrainRow, Tunnel
 from seeplab.site.submerged import is_submerged
 from seeplab.site.waters import Borehole, Flux, Gallery, Section, Spring, Water, Well, Window
-from seeplab.units import PER_METRE, Duration, Flow, FluxRate
+from seeplab.units import PER_METRE, Duration, Flow, FluxRate, Rain
 from seeplab.words import describe
 
 FLOWING = ("waters", "drains", "galleries", "wells", "caverns", "pits", "springs", "tunnels", "conduits")
@@ -55,7 +56,11 @@ class Transient(Frozen):
     fluxes: dict[Name, Annotated[tuple[tuple[Duration, FluxRate], ...], Field(min_length=1)]] = Field(
         default_factory=dict
     )
+    rain: Annotated[tuple[tuple[Moment, Rain], ...], Field(max_length=2 * MAX_ROWS + 2)] = ()
+    """In place of the domain's recharge, from time zero on. Its moments are times or dates."""
     initial: Metres | Profile | None = None
+    initial_suction: Suction | None = None
+    """In place of `initial`: the same suction in all the ground, in metres of water."""
     start: Date | None = None
     """The date of time zero, from which dated readings count."""
     after: Name | None = None
@@ -68,11 +73,24 @@ class Transient(Frozen):
 
     @model_validator(mode="after")
     def _one_start(self) -> Self:
-        if self.after and self.initial is not None:
+        if self.initial is not None and self.initial_suction is not None:
+            raise ValueError("give either an initial water table or an initial_suction, not both")
+        if self.after and self.start_is_given:
             raise ValueError("the stage starts either after another or from an initial water table: remove one")
-        if self.new is not None and (self.after or self.initial is not None):
+        if self.new is not None and (self.after or self.start_is_given):
             raise ValueError("new is for a stage that starts from steady flow: remove it, or else after or initial")
         return self
+
+    @property
+    def start_is_given(self) -> bool:
+        """Whether it states the pressures at time zero."""
+        return self.initial is not None or self.initial_suction is not None
+
+    @property
+    def rain_series(self) -> list[tuple[float, float]]:
+        """The rain in m/s against the seconds since the start. A stage's site has a start if the rain has dates."""
+        start = self.start or next((at for at, _ in self.rain if isinstance(at, datetime)), datetime.min)
+        return [((at - start).total_seconds() if isinstance(at, datetime) else at, rate) for at, rate in self.rain]
 
     @property
     def end(self) -> datetime | None:
@@ -233,6 +251,11 @@ class Site(Frozen):
         plain = tunnel.shape == "circle" and not (tunnel.points or tunnel.rings or tunnel.all_linings)
         prismatic = isinstance(domain.ground, float | tuple) and not domain.outline
         return plain and tunnel.level is None and prismatic and is_submerged(domain, self.waters)
+
+    @property
+    def lists_runoff(self) -> bool:
+        """Whether the budget parts the rain that the ground cannot take from the water that seeps out of it."""
+        return self.has_curves or (not self.saturated and bool(self.transient and self.transient.rain))
 
     @property
     def has_curves(self) -> bool:

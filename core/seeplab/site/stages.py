@@ -35,12 +35,13 @@ def _newly_opened(site: Site, transient: Transient, earlier: Site | None) -> tup
 
 
 def _start_date(transient: Transient, earlier: Site | None) -> datetime | None:
-    """Its own, or else the end of the stage that it follows, or else the first date on which a face is known."""
+    """Its own, or else the end of the stage that it follows, or else the first date of a face or of the rain."""
     given = transient.start or (earlier.transient.end if earlier and earlier.transient else None)
     dates = [date for each in transient.advance for date in each.dates]
+    dates += [moment for moment, _ in transient.rain if isinstance(moment, datetime)]
     if len({date.tzinfo is None for date in (given, *dates) if date}) > 1:
         remedy = "give them all an offset, as in 2024-03-15 00:00+01:00, or none"
-        raise InputError(f"Only some of the dates of a stage and its advance have a time zone: {remedy}.", "stages")
+        raise InputError(f"Only some of the dates of a stage and its tables have a time zone: {remedy}.", "stages")
     return given or min(dates, default=None)
 
 
@@ -78,4 +79,4 @@ def starts_unsolved(site: Site) -> bool:
     """Whether the state at time zero is given or interpolated, so that it has no flows of its own."""
     if (earlier := earlier_stage(site)) is not None:
         return not fits_mesh(earlier, site)
-    return site.transient is not None and site.transient.initial is not None
+    return site.transient is not None and site.transient.start_is_given

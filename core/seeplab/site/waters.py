@@ -19,12 +19,14 @@ from seeplab.site.base import (
     Metres,
     Name,
     Point,
+    Points,
     Polygon,
     Profile,
     Reach,
     Span,
     has_length,
 )
+from seeplab.site.soils import MAX_SUCTION
 from seeplab.site.structures import Lining
 from seeplab.units import Flow, FluxRate, Leakance
 
@@ -135,15 +137,40 @@ class Water(Window):
 
 
 class Flux(Window):
-    """A given flow into the ground, spread evenly over its window."""
+    """A given flow into the ground, spread evenly over its window, or whatever flow holds it at a given `suction`."""
 
     face: Face
-    rate: FluxRate
+    rate: FluxRate | None = None
     """In m/s: the flow for each m² of a side, or of the plan on the ground or the bottom. Negative takes water out."""
     x: Reach | None = None
     y: Reach | None = None
     z: Span | None = None
     outline: Polygon | None = None
+    suction: Metres | Profile | Points | None = None
+    """In place of `rate`, in metres of water: one value, [[x, suction], ...] or [[x, y, suction], ...]."""
+
+    @model_validator(mode="after")
+    def _rate_or_suction(self) -> Self:
+        if (self.rate is None) == (self.suction is None):
+            raise ValueError('give the flux either a rate, as in "5 mm/d", or a suction')
+        values = np.array(self.suction)[:, -1] if isinstance(self.suction, tuple) else np.array(self.suction or 0.0)
+        if values.min() < 0 or values.max() > MAX_SUCTION:
+            raise ValueError(f"a suction is from 0 to {MAX_SUCTION:,.0f} m: for a positive pressure, give a water")
+        return self
+
+    def suction_at(self, x: Floats, y: Floats) -> Floats:
+        """In metres. It is straight between the given points, and beyond them it is that of the nearest."""
+        if not isinstance(self.suction, tuple):
+            return np.full(x.shape, self.suction)
+        if (points := np.array(self.suction)).shape[1] == 2:
+            return np.interp(x, *points.T)
+        from scipy.interpolate import griddata
+
+        nearest = griddata(points[:, :2], points[:, 2], (x, y), "nearest")
+        if np.linalg.matrix_rank(points[:, :2] - points[0, :2]) < 2:
+            return np.asarray(nearest)
+        between = griddata(points[:, :2], points[:, 2], (x, y))
+        return np.where(np.isnan(between), nearest, between)
 
 
 class Gallery(Feature):

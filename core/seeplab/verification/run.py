@@ -22,6 +22,7 @@ from seeplab.verification import (
     shapes,
     transient,
     tunnels,
+    unsaturated,
 )
 from seeplab.verification.problem import Check, Problem
 
@@ -34,6 +35,7 @@ FAMILIES = {
     "Tunnels": (*tunnels.PROBLEMS, *bores.PROBLEMS),
     "Transient flow": transient.PROBLEMS,
     "Excavation": excavation.PROBLEMS,
+    "Unsaturated flow": unsaturated.PROBLEMS,
     "Contrast, anisotropy and non-Darcy flow": materials.PROBLEMS,
 }
 PROBLEMS = {problem.name: problem for family in FAMILIES.values() for problem in family}

@@ -8,7 +8,7 @@ from seeplab.units import DAY
 from seeplab.verification.problem import Check, Data, Problem, block, material, water, worst
 
 
-def _budget(history: History) -> Check:
+def budget_over_the_run(history: History) -> Check:
     return Check("budget over the run", "", history.balance_error, 0, 0.001, relative=False)
 
 
@@ -23,7 +23,7 @@ def step_in_a_strip(k: float = 1e-5, storage: float = 1e-4, rise: float = 1.0, d
         return [
             worst("rise in head", heads, exact, 0.005 * rise),
             Check("overshoot", "m", overshoot, 0, 1e-6 * rise, relative=False),
-            _budget(history),
+            budget_over_the_run(history),
         ]
 
     data: Data = block([0, 200], 1, k, confined=True) | {
@@ -45,7 +45,7 @@ def theis(k: float = 5e-4, storage: float = 3e-5, thickness: float = 8.0, rate: 
                 exact = rate * exp1(r**2 * storage / (4 * k * time)) / (4 * np.pi * k * thickness)
                 drawdown = 20 - float(solution.head_at([r, 0, thickness / 2]))
                 found.append(Check("drawdown", "m", drawdown, exact, max(0.01, 0.01 * exact), relative=False))
-        return [max(found, key=lambda check: check.error / check.tolerance), _budget(history)]
+        return [max(found, key=lambda check: check.error / check.tolerance), budget_over_the_run(history)]
 
     # A quarter of the aquifer, with the well in its corner.
     data: Data = block([0, 6000], thickness, k, y=[0, 6000], confined=True)
@@ -65,7 +65,7 @@ def boussinesq(length: float = 100.0, k: float = 10 / DAY, porosity: float = 0.1
             exact = height / (1 + beta(2 / 3, 1 / 2) ** 2 / 6 * k * height * days * DAY / (porosity * length**2))
             level = sum(weight * float(each.water_table(length, 0.5)) for each, weight in history.around(days * DAY))
             found.append(Check(f"level after {days} days", "m", level, exact, 0.02))
-        return [*found, _budget(history)]
+        return [*found, budget_over_the_run(history)]
 
     shape = np.sin(np.linspace(0, np.pi / 2, 100))
     initial = np.column_stack([length * betainc(2 / 3, 1 / 2, shape**3), height * shape]).tolist()

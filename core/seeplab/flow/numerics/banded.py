@@ -1,6 +1,5 @@
 """Direct solves for a section, whose nodes can be numbered so that every edge joins two that are close in order."""
 
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,7 +13,7 @@ from seeplab.flow.numerics.krylov import Operator
 from seeplab.flow.numerics.multigrid import factorise
 from seeplab.flow.unsaturated import Entries, UnsaturatedProblem
 
-WIDEST = 120
+WIDEST = 160
 """With a wider band, a sparse factorisation is quicker."""
 
 _places: WeakKeyDictionary[Network, dict[bool, Ints]] = WeakKeyDictionary()
@@ -35,26 +34,43 @@ def _is_plane(problem: UnsaturatedProblem) -> bool:
     return all((abs(each - each[twins]) <= 1e-9 * abs(each) + 1e-14 * abs(each).max()).all() for each in arrays)
 
 
-@dataclass(frozen=True, eq=False)
+def _numbering(problem: UnsaturatedProblem, nodes: Ints) -> Ints:
+    """The place of each node, or of the one in `nodes` that stands for it.
+
+    It is column by column, with each side node beside its neighbour, unless Cuthill and McKee's order is narrower.
+    """
+    network, (kept, group) = problem.network, np.unique(nodes, return_inverse=True)
+    tail, head = (group[np.r_[each, problem.counts_in[each]]] for each in (network.tail, network.head))
+    links = sp.csr_array((np.ones(len(tail)), (tail, head)), (len(kept),) * 2)
+    beside, lone = np.arange(network.size), np.diff(network.leaving.indptr) == 1
+    for own, other in ((network.tail, network.head), (network.head, network.tail)):
+        beside[own[lone[own]]] = other[lone[own]]
+    orders = np.argsort(beside[kept], kind="stable"), reverse_cuthill_mckee((links + links.T).tocsr(), True)
+    return min(map(np.argsort, orders), key=lambda places: abs(places[tail] - places[head]).max())[group]
+
+
 class Band:
-    """`places` (nodes,) numbers the unknowns. In plane flow the two faces of the slab share theirs."""
+    """The numbering of a problem's unknowns, in which the two faces of a slab share theirs if the flow is plane."""
 
-    places: Ints
-
-    @classmethod
-    def of(cls, problem: UnsaturatedProblem) -> "Band":
-        network, plane = problem.network, _is_plane(problem)
-        known = _places.setdefault(network, {})
+    def __init__(self, problem: UnsaturatedProblem) -> None:
+        twins, plane, known = problem.soils.twins, _is_plane(problem), _places.setdefault(problem.network, {})
         if plane not in known:
-            nodes = problem.soils.twins if plane and problem.soils.twins is not None else np.arange(network.size)
-            kept, group = np.unique(nodes, return_inverse=True)
-            ends = [np.r_[each, problem.counts_in[each]] for each in (network.tail, network.head)]
-            links = sp.csr_array((np.ones(len(ends[0])), (group[ends[0]], group[ends[1]])), (len(kept),) * 2)
-            known[plane] = np.argsort(reverse_cuthill_mckee((links + links.T).tocsr(), symmetric_mode=True))[group]
-        return cls(known[plane])
+            known[plane] = _numbering(problem, twins if plane and twins is not None else np.arange(len(problem.free)))
+        self.places = known[plane]
+        self._storage: Floats = np.empty(0)
+
+    def _zeros(self, size: int) -> Floats:
+        """Memory that is used again, since fresh pages would cost half as much as the factorisation."""
+        if len(self._storage) < size:
+            self._storage = np.empty(size)
+        self._storage[:size] = 0
+        return self._storage[:size]
 
     def inverse(self, entries: Entries, unknown: Mask) -> Operator:
-        """Of a matrix's rows and columns for the `unknown` nodes. It takes and gives values at all nodes."""
+        """Of a matrix's rows and columns for the `unknown` nodes. It holds until the next one is made.
+
+        It takes and gives values at all nodes.
+        """
         places, size = self.places, int(self.places.max()) + 1
         kept = np.flatnonzero(unknown[entries[0]] & unknown[entries[1]])
         rows, columns, values = places[entries[0][kept]], places[entries[1][kept]], entries[2][kept]
@@ -63,8 +79,9 @@ class Band:
             solve = factorise(sp.csr_array((values, (rows, columns)), (size, size)) + sp.diags_array(1.0 * idle))
         else:
             height = 3 * width + 1
-            band = np.bincount(columns * height + offsets + 2 * width, values, size * height)
-            band = band.astype(float, copy=False).reshape(size, height).T
+            band = self._zeros(size * height)
+            np.add.at(band, columns * height + offsets + 2 * width, values)
+            band = band.reshape(size, height).T
             band[2 * width] += idle + 1e-14 * band[2 * width]
             factors, pivots, _ = lapack.dgbtrf(band, width, width, overwrite_ab=True)
 

@@ -19,9 +19,11 @@ from seeplab.flow.unsaturated import Entries, Linearised, UnsaturatedProblem
 REDUCTION = 1e-4
 """How far multigrid reduces the error of each step."""
 LAST_STEP = 1e-5
-"""As a part of the model's height. The error that is left after it is of the order of its square."""
+"""As a part of the model's height. The error that is left after it is far smaller."""
+CLOSE = 1e-3
+"""After so small a step the Jacobian is kept, for as long as the steps shrink quickly."""
 ROUGH = 3e-3
-"""The same for a solution that only serves as a first guess."""
+"""The last step of a solution that only serves as a first guess."""
 ITERATIONS, IN_A_STEP, MOST_PARTS = 200, 60, 24
 PATIENCE = 20
 """After this many steps, those that make no progress are shortened."""
@@ -90,15 +92,19 @@ class Newton:
     """Iterates on the pressure heads and on the set of nodes that seep."""
 
     def __init__(self, problem: UnsaturatedProblem) -> None:
-        self.band = Band.of(problem) if problem.network.flat else None
+        self.band = Band(problem) if problem.network.flat else None
         self.direct, self.random = False, np.random.default_rng(0)
+        self._jacobian: SuctionJacobian | None = None
         self.errors: Floats = np.zeros(problem.network.size)
         """The last step at each node, as a part of the model's height and the node's suction."""
         self.last: Floats = np.zeros(problem.network.size)
         """The state that it led to."""
 
-    def _step(self, state: Linearised, unknown: Mask) -> Floats:
-        step = SuctionJacobian(state, unknown, self.direct, band=self.band).step(-state.residual, REDUCTION)
+    def _step(self, state: Linearised, unknown: Mask, reuse: bool = False) -> Floats:
+        """With `reuse`, the last Jacobian serves again if it is for the same unknowns."""
+        if not (reuse and self._jacobian and np.array_equal(self._jacobian.unknown, unknown)):
+            self._jacobian = SuctionJacobian(state, unknown, self.direct, band=self.band)
+        step = self._jacobian.step(-state.residual, REDUCTION)
         if not step.reduction < 0.1 and not self.direct:
             self.direct = True
             return self._step(state, unknown)
@@ -119,7 +125,8 @@ class Newton:
                 vars(solution).update(residual=state.residual, fields=(state.standing[0], state.saturation[0]))
                 if rough or solution.balanced or errors[-1] < LAST_STEP**2:
                     return solution
-            step = self._step(state, problem.free & ~seeping)
+            closing = errors[-1] < CLOSE and errors[-1] < errors[-2] / 5 and count < PATIENCE
+            step = self._step(state, problem.free & ~seeping, reuse=closing)
             self.errors = abs(step) / (height - np.minimum(state.p, 0))
             if not np.isfinite(error := float(self.errors.max())):
                 break
