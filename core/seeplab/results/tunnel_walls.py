@@ -3,6 +3,7 @@
 Both classes are a `seeplab.results.tunnels.WallFlows`, which says what their properties mean.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -139,7 +140,7 @@ class ColumnsWall:
     def chainage(self) -> Floats:
         return (self.limits[1:] + self.limits[:-1]) / 2
 
-    def _binned(self, amounts: list[Floats]) -> Floats:
+    def _binned(self, amounts: Sequence[Floats]) -> Floats:
         """The sum in each length of some amounts, one for each inlet. Those of the faces are left out."""
         spans = np.concatenate([own.spans for _, own, _ in self._parts])
         return np.diff(_up_to(self.limits, spans, np.concatenate(amounts)))

@@ -10,6 +10,7 @@ from seeplab.site.bores import Bore, bore_of, in_spans, stretch_at
 from seeplab.site.placement import in_metres
 from seeplab.site.project import Project
 from seeplab.site.site import Site
+from seeplab.site.structures import Grout
 from seeplab.site.submerged import is_rain_fed, is_submerged, traces_the_ground
 
 
@@ -53,7 +54,7 @@ def _layers(site: Site) -> Iterator[str]:
                 subject = f"The {noun}{f' {number}' * (len(layers) > 1)}{owner} has no effect, because"
                 if key not in seen:
                     yield f"{subject} it lies outside the ground or under a later one: check its chainage."
-                elif noun == "grout ring" and not may_tighten(site, layer.material, rocks):
+                elif isinstance(layer, Grout) and not may_tighten(site, layer.material, rocks):
                     yield f"{subject} it is no tighter than the ground, and grout never loosens it."
 
 

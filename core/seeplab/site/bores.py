@@ -19,7 +19,7 @@ from seeplab.site.site import Run, Site
 from seeplab.site.structures import Grout, Lining, Tunnel
 from seeplab.site.waters import Gallery
 
-HORSESHOE = 1.035
+HORSESHOE = 1.032
 """The radius of the circle that draws as much water as a standard horseshoe, over that of the horseshoe's roof.
 
 It is the section's logarithmic capacity. The circle of the same area has 1.028, and that of the same perimeter 1.040.
