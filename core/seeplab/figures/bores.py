@@ -153,10 +153,11 @@ class BoreDrawing:
                 yield Tubes([line], UNDUG, weight=0.7)
             elif shell.thickness:
                 style = style if thin else replace(style, opacity=0.55)
-                yield Tubes([line], style, radius + shell.thickness, thin * shell.pixels / 2, 32)
+                yield Tubes([line], style, radius + shell.thickness, thin * shell.pixels / 3.2, 32)
             else:
                 line[0] -= 0.1 * radius * (line[1] - line[0]) / np.linalg.norm(line[1] - line[0])  # proud of the wall
-                yield Tubes([line], style, radius, thin * shell.pixels, 32)
+                style = replace(style, name=f"{style.name} (drawn wider)") if thin else style
+                yield Tubes([line], style, radius, thin * 1.6, 32)
 
 
 def _spot(point: Floats, line: Style) -> Shape:

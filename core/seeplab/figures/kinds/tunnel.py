@@ -123,7 +123,8 @@ class InflowFindings(StructureFindings):
             ),
             "The water pressure along the tunnel": long_section.pressure_profile(inflow),
         }
-        if sentences := " ".join(reaches.worst_sentences(inflow)):
+        headed = len(self.inflows) == 1 and not site.in_rings  # the summary has told of the worst places
+        if not headed and (sentences := " ".join(reaches.worst_sentences(inflow))):
             yield [(1, [sentences])]
         yield [(1, [ResultChart(chart, f"{caption}.") for caption, chart in charts.items() if chart])]
         yield [(1, [self._reach_table(inflow)])]
