@@ -24,17 +24,18 @@ def total_sentence(inflow: TunnelInflow, total: str, per_metre: str) -> str:
     return f"{title[0].upper()}{title[1:]} {verb} {total}, or {per_metre} over the length dug."
 
 
-def worst_sentences(inflow: TunnelInflow) -> Iterator[str]:
+def worst_sentences(inflow: TunnelInflow, values: bool = True) -> Iterator[str]:
     """Where the most water passes, and where the lining carries the most."""
     bore, worst = inflow.bore, inflow.worst_reach
     if worst.per_metre:
         met = [each for each in fault_crossings(bore.site, bore) if each.start < worst.end and each.end > worst.start]
         where = f", in {listed([each.fault.name for each in met])}" if met else ""
-        most = number(worst.per_metre * DAY, PER_METRE)
-        yield f"The worst reach is at {chainage_text(worst.start, worst.end)}{where}, with {most}."
+        most = f", with {number(worst.per_metre * DAY, PER_METRE)}" if values else ""
+        yield f"The worst reach is at {chainage_text(worst.start, worst.end)}{where}{most}."
     if inflow.lining_pressure and round(inflow.lining_pressure, 2):
         at = inflow.chainage[list(inflow.lining).index(inflow.lining_pressure)]
-        yield f"The lining carries up to {number(inflow.lining_pressure, 'm')} of water, at {chainage_text(at)}."
+        load = f"up to {number(inflow.lining_pressure, 'm')} of water," if values else "the most"
+        yield f"The lining carries {load} at {chainage_text(at)}."
 
 
 def headline(inflow: TunnelInflow, units: DisplayUnits = DEFAULT_UNITS) -> str:

@@ -75,12 +75,12 @@ class InflowFindings(StructureFindings):
             yield MainResult(own("ring_pressure"), "Pressure on the ring", inflow.ring_pressure, "m", about)
 
     def summary(self, stated: Mapping[str, str], estimated: bool, units: DisplayUnits) -> str:
-        """Beside estimates, the places of the worst values are left to the tables, which are of this mesh."""
+        """Beside estimates, the worst places are named without their values, which are of this mesh."""
         first, *others = self.inflows
         total, per_metre = stated[outflow_id(first.bore.part.name)], stated[self._id(first, "inflow_per_metre")]
         sentences = [reaches.total_sentence(first, total, per_metre)]
-        if not (estimated or others or self.solution.site.in_rings):
-            sentences += reaches.worst_sentences(first)
+        if not (others or self.solution.site.in_rings):
+            sentences += reaches.worst_sentences(first, values=not estimated)
         sentences += [
             f"“{name}” takes in {stated[outflow_id(name)]}." for name in (e.bore.part.name for e in others[:3])
         ]
@@ -104,7 +104,8 @@ class InflowFindings(StructureFindings):
         frame = pd.DataFrame(reaches.reach_rows(reach_results(inflow)))
         loaded = any(header.startswith("On the") for header in frame.columns)
         note = "The pressure on a lining or a ring is the highest in the reach, in metres of water." * loaded
-        formats = dict.fromkeys(frame.columns[:2], "%.0f")
+        digits = {"From": "%.0f", "To": "%.0f", "Worst": "%.3g", "On": "%.1f"}
+        formats = {header: digits[word] for header in frame.columns if (word := header.split()[0]) in digits}
         return ResultTable(
             f"{budget_name(inflow.bore.part.name)} by reach", frame if len(frame) else None, note, formats
         )
