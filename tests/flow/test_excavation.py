@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from seeplab.assessment.baseline import checked_columns
+from seeplab.assessment.limits import limits
 from seeplab.cli import answers
 from seeplab.discretize.timing import time_steps
 from seeplab.errors import InputError
@@ -104,6 +106,12 @@ def test_the_peak_and_the_volume_are_outputs(dug):
     data = answers.history(dug).data
     assert data["outputs"]["peak_inflow:Adit:F"]["value"] == data["excavation"]["Adit"]["peaks"][0]["inflow"] * DAY
     json.dumps(data["excavation"], default=np.ndarray.tolist)
+
+
+def test_the_limit_on_the_peak_holds_the_inflow_of_the_stage_that_digs():
+    project = hill(stage(advance=[{"rate": "4 m/d"}]), limits={"peak_inflow": "300 m³/d"})
+    found = limits(project, checked_columns(project.site("Dug")))
+    assert {column.id: limit.value for column, limit in found.items() if limit.value} == {"outflow:Adit": 300}
 
 
 def test_two_stages_in_a_chain_dig_as_one_does(dug):

@@ -7,6 +7,7 @@ import numpy as np
 
 from seeplab.columns import Column
 from seeplab.errors import InputError
+from seeplab.results.output import Output
 from seeplab.results.outputs import of_structures
 from seeplab.results.surroundings import CHECKS
 from seeplab.site.decisions import Limits
@@ -33,9 +34,18 @@ class Limit:
     """When its check applies, if not always."""
 
 
+def _outputs(project: Project) -> dict[str, Output]:
+    """By id. The whole inflow of a bore is a check only in a stage that digs it."""
+    found = of_structures(project)
+    for stage in project.stages:
+        if stage.transient and stage.transient.advance:
+            found |= {each: own for each, own in of_structures(project.site(stage.name)).items() if own.limits}
+    return found | CHECKS
+
+
 def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
     """For those of the columns that are checked."""
-    found, outputs = {}, of_structures(project) | CHECKS
+    found, outputs = {}, _outputs(project)
     for column in columns:
         if (output := outputs.get(column.id)) and output.limits:
             given = [getattr(project.limits, field) for field in output.limits]
@@ -49,7 +59,7 @@ def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
 
 def unused_limits(project: Project, columns: Iterable[Column]) -> list[str]:
     """The keys of `[limits]` that are set, but hold none of these checked columns."""
-    outputs = of_structures(project) | CHECKS
+    outputs = _outputs(project)
     used = {"chance", "stages", "source", *(field for column in columns for field in outputs[column.id].limits)}
     return [field for field, value in project.limits if value and field not in used]
 

@@ -27,7 +27,7 @@ def _rows(dug: Excavation, units: DisplayUnits) -> Iterator[Row]:
     by_face = ResultChart(_face_chart(dug, units), f"{name}: the whole inflow as the face reaches each chainage.")
     yield [(1, [in_time]), (1, [by_face])]
     note = "The time to halve counts from the peak, and is empty if the stage ends first."
-    yield [(1, [ResultTable("Peak inflows", peak_table(dug), note)])]
+    yield [(1, [ResultTable("Peak inflows", peak_table(dug), note, {"Face at (m)": "%.0f"})])]
     yield [(1, [ResultTable("Inflow by reach", series_table(dug), profile=True)])]
 
 

@@ -227,7 +227,7 @@ TRANSIENT = {
 ADVANCE = {
     "of": Key("Bore"),
     "chainage": Key("From and to the chainage", "m", absent="All of it"),
-    "rate": Key("Rate", "m/d"),
+    "rate": Key("Rate, in metres a day"),
     "delay": Key("Delay", "d", optional=True),
     "faces": Key("Faces, as time (d) and chainage (m)", optional=True),
     "lining_lag": Key("Lining behind the face", "m", optional=True),

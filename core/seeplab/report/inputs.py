@@ -246,7 +246,9 @@ def _stages(project: Project, units: DisplayUnits) -> Iterator[Listing]:
 def _heading(advance: Advance) -> Entry:
     """Of a stage's site, whose dates are counted in seconds."""
     tables = {key: tuple((time / DAY, to) for time, to in getattr(advance, key)) for key in ("faces", "lined")}
-    return Entry(advance, {key: rows or None for key, rows in tables.items()})
+    return Entry(
+        advance, {key: rows or None for key, rows in tables.items()} | {"rate": (advance.rate or 0) * DAY or None}
+    )
 
 
 def _in_time(transient: Transient, units: DisplayUnits) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from seeplab.columns import Column
 from seeplab.results.kinds import being_dug
 from seeplab.results.outputs import of_structures
 from seeplab.results.transient import History
+from seeplab.site.stages import starts_unsolved
 from seeplab.units import SIZE
 
 
@@ -34,7 +35,7 @@ def worst_moments(history: History) -> dict[str, WorstMoment]:
     if being_dug(history.site):  # its results follow the face, in `seeplab.results.excavation`
         return {}
     followed = [each for each in of_structures(history.site).values() if each.limits or each.place or each.peaks]
-    given = history.site.transient is not None and history.site.transient.initial is not None
+    given = starts_unsolved(history.site)
     values = np.full((len(history.times), len(followed)), np.nan)
     for step in range(given, len(values)) if followed else ():
         solution = history.solution(step)
