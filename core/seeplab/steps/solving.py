@@ -42,7 +42,12 @@ def _result(context: Context, site: Site, title: str) -> Step[Result]:
 
 def solution(context: Context, stage: str = NATURAL, project: Project | None = None) -> Step[Solution]:
     """Of the context's project, or of a variant of it. A transient stage gives its last moment."""
-    step = _result(context, (project or context.modelled).site(stage), "FE solution")
+    return solution_of(context, (project or context.modelled).site(stage))
+
+
+def solution_of(context: Context, site: Site) -> Step[Solution]:
+    """Of any site, which need not be a stage of the project."""
+    step = _result(context, site, "FE solution")
     return step.map(lambda result: result.at(result.times[-1]) if isinstance(result, History) else result)
 
 

@@ -24,6 +24,7 @@ from seeplab.figures import canvas, story
 from seeplab.figures.findings import Findings
 from seeplab.results.solution import Solution
 from seeplab.site.backgrounds import View
+from seeplab.site.site import Site
 from seeplab.steps import solving
 from seeplab.workspace import backgrounds, drawing
 from seeplab.workspace.draft import Draft
@@ -45,7 +46,7 @@ def show_canvas(opened: OpenProject, view: View, stage: str | None) -> None:
     st.html(_STYLE)
     place, answer = st.container(), st.container(key="canvas-answer")
     with answer:
-        solution = _solved(draft, stage or project.design_stage) if project.domain.is_section else None
+        solution = _solved(draft, site, stage) if project.domain.is_section else None
     with place:
         layers = {"site": _layer(key(view, site), partial(canvas.site_layer, site, view, y))}
         if solution:
@@ -62,20 +63,20 @@ def _layer(identity: str, _draw: Callable[[], dict[str, Any]]) -> dict[str, Any]
     return _draw()
 
 
-def _solved(draft: Draft, stage: str) -> Solution | None:
+def _solved(draft: Draft, site: Site, stage: str | None) -> Solution | None:
     """Says what the section's solution is, or why there is none."""
-    project = draft.valid
-    if draft.error or project.site(stage).transient:
+    if draft.error or site.transient:
         why = "while it has an error" if draft.error else "here in a stage that runs in time: Seepage follows that"
         st.caption(f"The section is not solved {why}.")
         return None
-    solution = offer(solving.solution(session.current().context, stage, project), "Solve", auto=True)
+    solution = offer(solving.solution_of(session.current().context, site), "Solve", auto=True)
     if solution:
         findings, units = Findings(solution), display_units()
         st.markdown(f"**{plain(findings.summary(units))}**")
         results.show_figures(findings.key_figures(units)[:3])
-        during = f" in stage {plain(stage)}" if project.stages else ""
-        st.caption(f"Solved as it is drawn{during}, with the values that are typed here, which are not calibrated.")
+        drawn = f"in stage {plain(stage)}" if stage else "as it is drawn"
+        others = " To see a stage and its levels, open it under Stages." if draft.valid.stages and not stage else ""
+        st.caption(f"Solved {drawn}, with the values that are typed here, which are not calibrated.{others}")
         show_warnings(findings.warnings)
     return solution
 
