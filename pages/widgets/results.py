@@ -14,7 +14,7 @@ from pages.widgets.units import display_units
 from seeplab.execution.step import Step
 from seeplab.figures.findings import Course, Findings
 from seeplab.figures.story import KeyFigure
-from seeplab.figures.topics import Part, ResultChart, Topic
+from seeplab.figures.topics import PLACE_FORMATS, Part, ResultChart, Topic
 
 _LONG_VALUE = 10
 """The characters of a value that fit one of five cards in a window 1280 pixels wide."""
@@ -112,7 +112,7 @@ def budget(findings: Findings, about: About, measured: bool) -> None:
 
 def course(run: Course, about: About, now: float) -> None:
     note = "The design checks take each result at its worst moment."
-    _table(run.worst_table(display_units()), "The worst moments", about, note)
+    _table(run.worst_table(display_units()), "The worst moments", about, note, formats=PLACE_FORMATS)
     tables = {"Borehole levels": run.hydrographs(), "Exit gradients": run.exit_gradients()}
     tables |= {**run.structure_flows, "Flows into the ground": run.flows()}
     tables = {title: table for title, table in tables.items() if table is not None}

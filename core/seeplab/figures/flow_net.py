@@ -12,7 +12,7 @@ from seeplab.figures.drawing.chart import Spec
 from seeplab.figures.drawing.contours import Bands, Contours, ticks
 from seeplab.figures.drawing.shapes import Shape, Style
 from seeplab.figures.face import Face, Show
-from seeplab.figures.mesh_plan import EDGE, strokes
+from seeplab.figures.mesh_plan import strokes
 from seeplab.figures.section import TITLES, drawn, frame_of
 from seeplab.figures.theme import DEFAULT_UNITS, DisplayUnits
 from seeplab.flow.pipes import GRAVITY
@@ -24,6 +24,7 @@ Size = tuple[int, int]
 CHANNELS = 12
 """About so many flow channels are drawn, where no spacing would make squares."""
 _FLOW_LINE = Style("Flow line", stroke="#7a1f1f", width=1.2, opacity=0.9)
+_EDGE = Style(stroke="#1b2733", width=0.4, opacity=0.7)
 _SUCTIONS = ("#fde3bf", "#f7b866", "#e08a2e", "#c4600a")
 _BLUES = ("#f3f8fc", "#c4def0", "#8cbfe0", "#5498cd", "#2b74b8")
 
@@ -131,8 +132,8 @@ def mesh_section(solution: Solution, *, exaggeration: float | None = None, size:
     mesh, cut = solution.mesh, framing.default_cut(solution.site)
     edges = np.column_stack([mesh.tail, mesh.head])[: len(mesh.cut_factor)]
     near = edges[(mesh.points[edges, 1] < 0).all(1)]
-    lines = [Shape(_corners(line), EDGE) for line in strokes(mesh.points[:, ::2], near)]
-    face = Face(solution.site, None, replace(cut, title=f"The mesh: {solution.nodes:,} nodes, in two like planes"))
+    lines = [Shape(_corners(line), _EDGE) for line in strokes(mesh.points[:, ::2], near)]
+    face = Face(solution.site, None, replace(cut, title=f"The mesh: {solution.nodes:,} nodes"))
     return drawn(face, "geology", None, lines, size, exaggeration)
 
 

@@ -11,7 +11,7 @@ from seeplab.figures.drawing.shapes import Shape, Style
 from seeplab.figures.plan import plan_chart, structures_in_plan
 from seeplab.results.solution import Solution
 
-EDGE = Style(stroke="#5b7083", width=0.5, opacity=0.8)
+_EDGE = Style(stroke="#5b7083", width=0.5, opacity=0.8)
 
 
 def strokes(points: Floats, edges: Ints) -> Iterator[Floats]:
@@ -43,5 +43,5 @@ def mesh_plan(solution: Solution, size: tuple[int, int] = (860, 420)) -> Spec:
     lines = list(strokes(mesh.points[:, :2], np.column_stack([tail, head])[lowest[tail] & lowest[head] & apart]))
     if mesh.mirror is not None:
         lines += [line * [1, -1] + [0, 2 * mesh.mirror] for line in lines]
-    items = [*structures_in_plan(solution.site), *(Shape(line, EDGE) for line in lines)]
+    items = [*structures_in_plan(solution.site), *(Shape(line, _EDGE) for line in lines)]
     return plan_chart(solution.site, f"The mesh in plan: {solution.nodes:,} nodes in all", items, size)

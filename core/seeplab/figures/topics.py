@@ -11,6 +11,7 @@ from seeplab.figures.theme import DisplayUnits
 from seeplab.site.site import Site
 
 FLOW = "Flow (m³/d)"
+PLACE_FORMATS = {f"{axis} (m)": "%.1f" for axis in "xyz"}
 _BUDGET_NAMES = {
     "recharge": "Recharge",
     "seepage": "Seepage at the surface",
@@ -27,7 +28,7 @@ def budget_name(name: str) -> str:
 def place_columns(site: Site, point: tuple[float, float, float] | None) -> dict[str, float]:
     """The cells of a table that say where something is. A section has no y."""
     axes = zip("xyz", point or (math.nan,) * 3, strict=True)
-    return {f"{axis} (m)": at for axis, at in axes if axis != "y" or not site.domain.is_section}
+    return {f"{axis} (m)": round(at, 2) + 0.0 for axis, at in axes if axis != "y" or not site.domain.is_section}
 
 
 class MainResult(NamedTuple):

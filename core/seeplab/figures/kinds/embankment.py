@@ -13,7 +13,7 @@ from seeplab.figures.drawing.shapes import Item
 from seeplab.figures.kinds.base import Depiction, StructureFindings
 from seeplab.figures.kinds.leakage import LeakageFindings
 from seeplab.figures.theme import DisplayUnits, number
-from seeplab.figures.topics import MainResult, Part, ResultTable, Row, Topic, place_columns
+from seeplab.figures.topics import PLACE_FORMATS, MainResult, Part, ResultTable, Row, Topic, place_columns
 from seeplab.results import embankments
 from seeplab.site import layout
 from seeplab.site.embankments import Embankment, embankment_of
@@ -69,7 +69,7 @@ class EmbankmentFindings(StructureFindings):
             across = {"Where": f"Across “{core.material}”", "Gradient": core.value, "Mean over (m)": core.thickness}
             rows.append(across | place_columns(site, core.point))
             note += " The embankment has no tighter zone, so its fill counts as its core." * core.is_fill
-        return ResultTable("The steepest gradients", pd.DataFrame(rows), note) if rows else note
+        return ResultTable("The steepest gradients", pd.DataFrame(rows), note, PLACE_FORMATS) if rows else note
 
     def _safety(self) -> Part:
         if not self.lifting:
@@ -81,7 +81,9 @@ class EmbankmentFindings(StructureFindings):
             for title, each in self.lifting.items()
         ]
         note = "Heave is in effective stress, and uplift in total stress. The ratio is one over the factor of safety."
-        return ResultTable("Safety against lifting", pd.DataFrame(rows), note, {"Factor of safety": "%.2f"})
+        return ResultTable(
+            "Safety against lifting", pd.DataFrame(rows), note, PLACE_FORMATS | {"Factor of safety": "%.2f"}
+        )
 
 
 class EmbankmentDepiction(Depiction[Embankment]):
