@@ -74,7 +74,7 @@ def search_summary(search: GroutingSearch, units: DisplayUnits = DEFAULT_UNITS) 
     if best is search.present:
         return f"The present scheme, with {sizes}, is the least grouting found. {holds}"
     return (
-        f"The least grouting found has {sizes}: {number(best.volume, 'm³')} of grouted ground"
+        f"The least grouting found has {sizes}: {units.text(best.volume, 'm³')} of grouted ground"
         f"{_against_present(search)}, confirmed by finite elements. {holds}{_price(search)}"
     )
 

@@ -13,7 +13,7 @@ def in_units(frame: pd.DataFrame, units: DisplayUnits) -> pd.DataFrame:
     shown = frame.drop(columns=["y (m)", "Model y (m)"] if units.section else [], errors="ignore")
     for header, values in list(shown.items()):
         name, _, unit = str(header).removesuffix(")").rpartition(" (")
-        if name and values.dtype.kind == "f" and units.unit_for(unit) != unit:
+        if name and (values.dtype.kind == "f" or unit == "m³") and units.unit_for(unit) != unit:
             shown[header] = units.convert(values, unit)
             shown = shown.rename(columns={header: units.label(name, unit)})
     return shown

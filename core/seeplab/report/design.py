@@ -32,7 +32,7 @@ def checks(found: Results) -> Iterator[Block]:
         yield Heading("The least grouting")
         yield Text(design_search.search_summary(search, units))
         yield Picture(design_charts.trade_off_chart(search, units), design_search.chart_note(search))
-        yield Listing("Schemes solved by finite elements", design_search.scheme_table(search))
+        yield Listing("Schemes solved by finite elements", in_units(design_search.scheme_table(search), units))
         if search.by_reach:
             yield Listing("Ring thickness by reach", design_search.ring_table(search))
 
