@@ -28,7 +28,6 @@ from seeplab.site.base import Span
 from seeplab.site.cavities import cavity_solid
 from seeplab.site.contacts import contacts_of, elevations
 from seeplab.site.domain import Domain
-from seeplab.site.geology import Fault
 from seeplab.site.site import Site
 from seeplab.site.structures import Dam
 from seeplab.site.waters import Water
@@ -187,11 +186,6 @@ def contacts(site: Site, x: ArrayLike, y: ArrayLike) -> Floats:
     return np.minimum.accumulate(elevations(contacts_of(site), site.domain, *_plan(x, y))[..., 1:], axis=-1)
 
 
-def fault_offset(site: Site, fault: Fault, points: Floats) -> Floats:
-    """The signed distance from the fault's middle plane."""
-    return (points - fault.point) @ fault.normal(site.domain)
-
-
 def ground_along(domain: Domain, line: Floats, offset: float = 0.0) -> tuple[Floats, Floats]:
     """Chainages of a line in plan, and the ground at `offset` to its right: infinitely high outside the model."""
     chainage, z = _ground_along(domain.shape_only, line, float(offset))
@@ -253,20 +247,6 @@ def crest_line(site: Site, dam: Dam) -> Floats:
         return axis
     own, (start, end) = chainages(axis), valley(site.domain, axis, dam.crest_level)
     return polyline(points_at(axis, np.r_[start, own[(own > start) & (own < end)], end])) if end > start else axis
-
-
-def fault_crossing(site: Site, fault: Fault) -> Span | None:
-    """The chainages at which the first tunnel's axis first enters and leaves the fault, if it does."""
-    from seeplab.site.bores import bore_of
-
-    return next((span for tunnel in site.all_tunnels[:1] for span in bore_of(site, tunnel).crossings(fault)), None)
-
-
-def grouted_reach(site: Site) -> Span | None:
-    """The range of chainage that the first tunnel's rings cover."""
-    from seeplab.site.bores import bore_of
-
-    return bore_of(site, site.all_tunnels[0]).grouted_reach if site.all_tunnels else None
 
 
 def zone_at(site: Site, points: Floats) -> Ints:
