@@ -1,6 +1,8 @@
 """Newton's method for a problem whose soils have curves."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
@@ -25,6 +27,7 @@ CLOSE = 1e-3
 ROUGH = 3e-3
 """The last step of a solution that only serves as a first guess."""
 ITERATIONS, IN_A_STEP, MOST_PARTS = 200, 60, 24
+DIVERGED = 1e20
 PATIENCE = 20
 """After this many steps, those that make no progress are shortened."""
 
@@ -88,6 +91,14 @@ def _shortened(problem: UnsaturatedProblem, part: float) -> UnsaturatedProblem:
     return replace(problem, storage=Storage(*(each / part for each in vars(problem.storage).values())))
 
 
+def _less_tilted(problem: UnsaturatedProblem, part: float) -> UnsaturatedProblem:
+    """With that `part` of its cross terms. Short of the whole, its conductances follow no flow law."""
+    if part == 1:
+        return problem
+    cross = problem.conductance.cross * part if part and problem.conductance.cross is not None else None
+    return replace(problem, conductance=replace(problem.conductance, cross=cross), law=None)
+
+
 class Newton:
     """Iterates on the pressure heads and on the set of nodes that seep."""
 
@@ -128,7 +139,7 @@ class Newton:
             closing = errors[-1] < CLOSE and errors[-1] < errors[-2] / 5 and count < PATIENCE
             step = self._step(state, problem.free & ~seeping, reuse=closing)
             self.errors = abs(step) / (height - np.minimum(state.p, 0))
-            if not np.isfinite(error := float(self.errors.max())):
+            if not (error := float(self.errors.max())) < DIVERGED:
                 break
             if count > PATIENCE and error > min(errors) / 2 and count % 2:  # chance breaks a cycle
                 step *= self.random.uniform(0.1, 0.9)
@@ -136,21 +147,31 @@ class Newton:
             self.last = u = limits.moved(state, step)
         return None
 
-    def solve(self, problem: UnsaturatedProblem, u: Floats, rough: bool) -> FlowSolution | None:
-        """As `iterate`. A time step that fails is split, and each part's solution starts the next longer one.
-
-        The last is the whole step again, so a run's times do not depend on where the iteration had trouble.
-        """
-        if not problem.storage:
-            found = self.iterate(problem, u, rough, ITERATIONS)
-            return found or (self.iterate(problem, 0 * u, rough, ITERATIONS) if u.any() else None)
+    def _by_parts(
+        self, partly: Callable[[float], UnsaturatedProblem], u: Floats, rough: bool
+    ) -> FlowSolution | None:
+        """Continuation from `partly(0)`, of which `u` is the solution, to `partly(1)`. It first tries the whole way."""
         done, part = 0.0, 1.0
         for _ in range(MOST_PARTS):
             if done + part >= 1:
-                part, found = 1 - done, self.iterate(problem, u, rough, ITERATIONS if done else IN_A_STEP)
+                part, found = 1 - done, self.iterate(partly(1.0), u, rough, ITERATIONS if done else IN_A_STEP)
                 if found:
                     return found
-            elif found := self.iterate(_shortened(problem, done + part), u, True, IN_A_STEP):
+            elif found := self.iterate(partly(done + part), u, True, IN_A_STEP):
                 u, done = found.state, done + part
             part = 2 * part if found else part / 4
         return None
+
+    def solve(self, problem: UnsaturatedProblem, u: Floats, rough: bool) -> FlowSolution | None:
+        """As `iterate`. A time step that fails is split, and each part's solution starts the next longer one.
+
+        The last is the whole step again, so a run's times do not depend on where the iteration had trouble. Cross terms
+        are brought in likewise, since only without them does the iteration converge from any start.
+        """
+        if problem.storage:
+            return self._by_parts(partial(_shortened, problem), u, rough)
+        if problem.tilted:
+            plain = Newton(upright := _less_tilted(problem, 0)).solve(upright, u, rough=True)
+            return self._by_parts(partial(_less_tilted, problem), plain.state if plain else u, rough)
+        found = self.iterate(problem, u, rough, ITERATIONS)
+        return found or (self.iterate(problem, 0 * u, rough, ITERATIONS) if u.any() else None)

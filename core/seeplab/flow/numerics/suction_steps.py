@@ -69,6 +69,7 @@ class StepLimits:
         """(nodes,) in m: the pressure heads after a Newton `step` from a state."""
         p, soils = state.p, self.soils
         highest = self._highest(p, step, np.maximum(state.diagonal * step, 0))
-        lowest = np.where(soils.curved, 2 * p - self.cell, -np.inf)
+        highest = np.minimum(highest, 2 * abs(p) + 2 * self.problem.network.height)
+        lowest = np.where(soils.curved | self.problem.drains, 2 * p - self.cell, -np.inf)
         lowest = np.where((soils.curved | self.problem.drains) & (p >= 0), -self.cell / 4, lowest)
         return np.where(step > 0, np.minimum(p + step, highest), np.maximum(p + step, lowest))
