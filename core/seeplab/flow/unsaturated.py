@@ -16,6 +16,8 @@ from seeplab.flow.soils import Soils
 
 Entries = tuple[Ints, Ints, Floats]
 """The rows, columns and values of a sparse matrix. Those that repeat add up."""
+FAINT = 0.02
+"""Below this relative conductivity cross flows fade. They carry little there, and would leave no stable balance."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,11 +149,11 @@ class Linearised:
         whole = problem.crossing(self.drops[0])
         donors = problem.donors(whole)
         mobility, slope = (each[donors] for each in soils.mobilities(self.p, np.maximum(chi, 0), by_p * (chi >= 0)))
-        demand = whole / soils.cross_limits
-        norm = np.maximum(np.hypot(mobility, (1 - mobility) * demand), 1e-100)
+        demand = np.hypot(wanted := whole / soils.cross_limits, FAINT)
+        norm = np.hypot(mobility, (1 - mobility) * demand)
         curved, share = soils.curved[donors], mobility / norm
         by_mobility = np.where(curved, (1 - mobility) * (demand / norm) ** 2 / norm, 1)
-        by_whole = np.where(curved, share**3, mobility)
+        by_whole = np.where(curved, share * (1 - ((1 - mobility) * wanted / norm) ** 2), mobility)
         return whole * np.where(curved, share, mobility), by_whole, whole * by_mobility * slope, donors
 
     @cached_property

@@ -147,9 +147,7 @@ class Newton:
             self.last = u = limits.moved(state, step)
         return None
 
-    def _by_parts(
-        self, partly: Callable[[float], UnsaturatedProblem], u: Floats, rough: bool
-    ) -> FlowSolution | None:
+    def _by_parts(self, partly: Callable[[float], UnsaturatedProblem], u: Floats, rough: bool) -> FlowSolution | None:
         """Continuation from `partly(0)`, of which `u` is the solution, to `partly(1)`. It first tries the whole way."""
         done, part = 0.0, 1.0
         for _ in range(MOST_PARTS):
