@@ -57,7 +57,7 @@ def boxes(data, model, address=()):
         elif key.kind == "group":
             yield from boxes(value, key.model, here)
         elif key.kind == "groups":
-            for each in value:
+            for each in value if isinstance(value, dict) else range(len(value)):
                 yield from boxes(value[each], key.model, (*here, each))
 
 

@@ -317,7 +317,8 @@ class TunnelDepiction(Depiction[Tunnel]):
             s, z = places(*span)
             label = "Dug" if self.part.face is not None else "Length"
             yield from level_dimension(tuple(s), z.min() - outer - 3 * face.gap, label, round(span[1] - span[0], 1))
-        for ring in (ring for ring in bore.rings if ring.part.thickness):
+        rings = [ring for ring in bore.rings if ring.part.thickness]
+        for ring in rings if len(rings) < 3 else ():  # more would cover the drawing, and have their table
             (s, z), thickness = places(ring.start, ring.end), in_metres(ring.part.thickness)
             length = round(ring.end - ring.start, 1)
             yield from level_dimension(tuple(s), z.max() + outer + face.gap, f"Ring {thickness} thick over", length)
