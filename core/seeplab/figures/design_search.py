@@ -103,7 +103,7 @@ def search_note(search: GroutingSearch) -> str:
     ends = [
         _in_a_sentence(e) for e, size in sizes if size == e.sampled[e.grout_sign < 0] and (size or e.grout_sign < 0)
     ]
-    if search.best.passed and ends:
+    if search.best.passed and ends and not search.by_reach:
         notes.append(f"The answer is at the end of the range of {listed(ends, len(ends))}, so less grouting may do.")
     if search.settled and not search.best.passed:
         notes.append(_remedy(search))
