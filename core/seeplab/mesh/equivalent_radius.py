@@ -20,6 +20,8 @@ _REACH, _LEVEL_REACH, _UPRIGHT_REACH = 2.5, 4.0, 10.0
 _RESOLVED = 2.0
 """With a radius of more cells than this, the mesh's φ is the exact one."""
 _MIRRORED, _GROWTH = 10, 1.3
+_MOST_ITERATIONS = 600
+"""In tilted beds of extreme anisotropy the solve for φ can stall. Its last iterate is then taken as the correction."""
 
 
 def crossings(plan: Plan, planes: Floats, start: Floats, end: Floats, more: Floats | None = None) -> Floats:
@@ -119,7 +121,6 @@ class _Patch:
         half = np.pi * length * (plan.cell_at(sides) >= 0).reshape(-1, 4).mean(1)
         ends, half = np.r_[first[half > 0], last[half > 0]], np.tile(half[half > 0], 2)
         columns, weights = plan.blend(ends[:, :2])
-        weights = np.nan_to_num(weights)  # a step that leaves the plan may end a hair outside it
         plane, up = (np.zeros(len(ends), int), np.zeros(len(ends))) if self.upright else locate(self.z, ends[:, 2])
         np.add.at(drawn, (columns, plane[:, None]), weights * (half * (1 - up))[:, None])
         np.add.at(drawn, (columns, plane[:, None] + (not self.upright)), weights * (half * up)[:, None])
@@ -199,7 +200,8 @@ class _Patch:
         inner, number = free[tail] & free[head], np.cumsum(free) - 1
         rows, columns = number[tail[inner]], number[head[inner]]
         half = sp.csr_array((-links[inner] / root[rows] / root[columns], (rows, columns)), (len(root),) * 2)
-        return exact[free] + cg(half + half.T + sp.eye_array(len(root)), residual / root, rtol=1e-5)[0] / root
+        matrix = half + half.T + sp.eye_array(len(root))
+        return exact[free] + cg(matrix, residual / root, rtol=1e-5, maxiter=_MOST_ITERATIONS)[0] / root
 
 
 def mesh_potential(plan: Plan, planes: Floats, cylinder: Cylinder, holes: int = 1) -> tuple[Ints, Ints, Floats]:
