@@ -21,7 +21,9 @@ from seeplab.results.reaches import reach_results
 from seeplab.results.tunnels import inflow
 from seeplab.sampling import runs
 from seeplab.site import files
+from seeplab.steps.design import limits_of
 from seeplab.units import DAY
+from seeplab.workspace import library
 
 RINGS = [{"material": "Grout", "thickness": 1, "chainage": span} for span in ([0, 230], [230, 400], [400, 600])]
 
@@ -159,3 +161,10 @@ def test_the_least_grouting_by_reach_is_that_of_a_full_search_in_any_order():
         other = project.with_values(dict(zip(targets, np.add(best, [first, 0, last]).tolist(), strict=True)))
         if volume(other) < search.best.volume:
             assert inflow(Study(other).solution().run()).worst_reach.per_metre * DAY > 0.98 * allowed
+
+
+def test_a_steady_inflow_keeps_its_limit_beside_an_excavation():
+    project = files.load(library.examples()["mountain-tunnel"])
+    held = {stage: limits_of(project, [stage])[0] for stage in ("Steady", "Excavation")}
+    assert (held["Steady"].field, held["Steady"].value) == ("excavation_inflow", 3000)
+    assert (held["Excavation"].field, held["Excavation"].value) == ("peak_inflow", None)

@@ -85,7 +85,7 @@ class Baseline:
 
     @cached_property
     def limits(self) -> dict[Column, Limit]:
-        return limits(self.project, self.columns)
+        return limits(self.project, self.columns, self.stage)
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:

@@ -43,9 +43,9 @@ def _outputs(project: Project) -> dict[str, Output]:
     return found | CHECKS
 
 
-def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
-    """For those of the columns that are checked."""
-    found, outputs = {}, _outputs(project)
+def limits(project: Project, columns: Iterable[Column], stage: str | None = None) -> dict[Column, Limit]:
+    """For those of the columns that are checked. Give the `stage`, since a tunnel has another limit as it is dug."""
+    found, outputs = {}, _outputs(project) | (of_structures(project.site(stage)) if stage else {})
     for column in columns:
         if (output := outputs.get(column.id)) and output.limits:
             given = [getattr(project.limits, field) for field in output.limits]
@@ -59,8 +59,9 @@ def limits(project: Project, columns: Iterable[Column]) -> dict[Column, Limit]:
 
 def unused_limits(project: Project, columns: Iterable[Column]) -> list[str]:
     """The keys of `[limits]` that are set, but hold none of these checked columns."""
-    outputs = _outputs(project)
-    used = {"chance", "stages", "source", *(field for column in columns for field in outputs[column.id].limits)}
+    ids, sites = {column.id for column in columns}, (project, *map(project.site, project.stage_names))
+    checked = [output for site in sites for output in of_structures(site).values() if output.id in ids]
+    used = {"chance", "stages", "source", *(field for output in checked for field in output.limits)}
     return [field for field, value in project.limits if value and field not in used]
 
 

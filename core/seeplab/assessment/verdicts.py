@@ -138,8 +138,9 @@ class Verdict:
 
 def judge(project: Project, estimates: Sequence[OutputEstimate]) -> list[Verdict]:
     """Each estimate against the project's limit on it."""
-    own = limits(project, (each.column for each in estimates))
-    return [Verdict(own[each.column], each) for each in estimates]
+    columns = [each.column for each in estimates]
+    own = {stage: limits(project, columns, stage) for stage in {each.stage for each in estimates}}
+    return [Verdict(own[each.stage][each.column], each) for each in estimates]
 
 
 def overall(verdicts: Iterable[Verdict]) -> CheckStatus:

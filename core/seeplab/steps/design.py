@@ -31,8 +31,8 @@ NOTHING_TO_CHECK = "There is nothing to check: no stage has a dam, an embankment
 
 def limits_of(project: Project, stages: Sequence[str] | None = None) -> list[Limit]:
     """One for each check of these stages, or of all, whether it is set or not."""
-    sites = map(project.site, stages or checked_stages(project))
-    return list(limits(project, (column for site in sites for column in checked_columns(site))).values())
+    found = (limits(project, checked_columns(project.site(each)), each) for each in stages or checked_stages(project))
+    return list({(limit.column, limit.field): limit for own in found for limit in own.values()}.values())
 
 
 def stage_checks(
