@@ -60,8 +60,9 @@ def _limit_box(limit: Limit, column: DeltaGenerator) -> float | None:
     """The limit as typed, in its column's unit, or None if the box is empty."""
     units = display_units()
     size = units.convert(1.0, limit.column.unit)
+    name = f"Peak {limit.column.name.lower()}" if limit.field == "peak_inflow" else limit.column.name
     typed = column.number_input(
-        units.label(limit.column.name, limit.column.unit),
+        units.label(name, limit.column.unit),
         value=limit.value * size if limit.value and not limit.inherited else None,
         format="%g",
         placeholder="As the other inflow" if limit.inherited else "Not set",
