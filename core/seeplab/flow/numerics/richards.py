@@ -27,7 +27,8 @@ CLOSE = 1e-3
 ROUGH = 3e-3
 """The last step of a solution that only serves as a first guess."""
 ITERATIONS, IN_A_STEP, MOST_PARTS = 200, 60, 24
-DIVERGED = 1e20
+ASTRAY = 1e9
+"""Tilted beds that still ask for such steps after the first few will not find their way back."""
 PATIENCE = 20
 """After this many steps, those that make no progress are shortened."""
 
@@ -139,7 +140,7 @@ class Newton:
             closing = errors[-1] < CLOSE and errors[-1] < errors[-2] / 5 and count < PATIENCE
             step = self._step(state, problem.free & ~seeping, reuse=closing)
             self.errors = abs(step) / (height - np.minimum(state.p, 0))
-            if not (error := float(self.errors.max())) < DIVERGED:
+            if not (error := float(self.errors.max())) < (ASTRAY if problem.tilted and count > 5 else np.inf):
                 break
             if count > PATIENCE and error > min(errors) / 2 and count % 2:  # chance breaks a cycle
                 step *= self.random.uniform(0.1, 0.9)
