@@ -40,7 +40,8 @@ def style_of(window: Window) -> Style:
 
 
 def _tip(window: Window) -> str:
-    return f"{window.name}: {number(window.rate * DAY, 'm/d')}" if isinstance(window, Flux) else window.name
+    rate = window.rate if isinstance(window, Flux) else None
+    return window.name if rate is None else f"{window.name}: {number(rate * DAY, 'm/d')}"
 
 
 def waters_in_plan(site: Site, filled: bool) -> Iterator[Item]:

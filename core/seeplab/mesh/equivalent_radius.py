@@ -11,6 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.errors import SolveError
 from seeplab.mesh.elements import locate
 from seeplab.mesh.plan import Plan
 from seeplab.mesh.radial import Cylinder
@@ -21,7 +22,8 @@ _RESOLVED = 2.0
 """With a radius of more cells than this, the mesh's φ is the exact one."""
 _MIRRORED, _GROWTH = 10, 1.3
 _MOST_ITERATIONS = 600
-"""In tilted beds of extreme anisotropy the solve for φ can stall. Its last iterate is then taken as the correction."""
+_ENOUGH = 0.01
+"""The part of the residual that may be left after so many. φ is itself only a correction to the exact one."""
 
 
 def crossings(plan: Plan, planes: Floats, start: Floats, end: Floats, more: Floats | None = None) -> Floats:
@@ -144,7 +146,7 @@ class _Patch:
         )
         return inflow
 
-    def _links(self) -> Iterator[tuple[Ints, Ints, Floats]]:
+    def _links(self, cross_terms: bool) -> Iterator[tuple[Ints, Ints, Floats]]:
         """Pairs of nodes and their conductances. A cross term acts as opposite links on the diagonals of a face."""
         plan, tensor = self.plan, self.cylinder.anisotropy
         node = np.full((len(plan.points), len(self.z)), -1)
@@ -164,7 +166,9 @@ class _Patch:
         )
         level = plan.edge_weights * own + np.bincount(plan.sides[triangles].ravel(), extra.ravel(), len(own))
         first, second = node[plan.edges[self.edges].T]
-        yield first, second, np.outer(level[self.edges], self._heights)
+        yield first, second, np.outer((level if cross_terms else plan.edge_weights * own)[self.edges], self._heights)
+        if not cross_terms:
+            return
 
         if abs(tensor[:2, 2]).max() > 1e-9:
             tilt = (plan.edge_weights * (plan.vectors @ tensor[:2, 2]))[self.edges, None] * np.ones(len(self.z) - 1) / 2
@@ -179,8 +183,6 @@ class _Patch:
 
     def potential(self) -> Floats:
         """The mesh's φ at the `near` nodes. Those round them are held at the exact one."""
-        from scipy.sparse.linalg import cg
-
         cylinder, free, exact = self.cylinder, self.near.ravel(), self.cylinder.potential(self.points)
         if cylinder.scaled_radius >= _RESOLVED * self.cell:
             return exact[free]
@@ -190,7 +192,19 @@ class _Patch:
         )
         exact = np.where(self.distance < least, np.log(least / cylinder.scaled_radius), exact)
 
-        tail, head, links = (np.concatenate(each, axis=None) for each in zip(*self._links(), strict=True))
+        # At an extreme anisotropy the cross terms of skinny triangles can be indefinite. The rest never is.
+        for cross_terms in (True, False):
+            if (correction := self._correction(exact, cross_terms)) is not None:
+                return exact[free] + correction
+        raise SolveError("The flow round an opening could not be fitted to the mesh: change mesh.size or mesh.refine.")
+
+    @np.errstate(invalid="ignore")
+    def _correction(self, exact: Floats, cross_terms: bool) -> Floats | None:
+        """What the `near` nodes' φ has more than the `exact` one, or None if the solve for it does not converge."""
+        from scipy.sparse.linalg import cg
+
+        free = self.near.ravel()
+        tail, head, links = (np.concatenate(each, axis=None) for each in zip(*self._links(cross_terms), strict=True))
         kept = free[tail] | free[head]
         tail, head, links = tail[kept], head[kept], links[kept]
         flows, size = links * (exact[tail] - exact[head]), exact.size
@@ -201,7 +215,8 @@ class _Patch:
         rows, columns = number[tail[inner]], number[head[inner]]
         half = sp.csr_array((-links[inner] / root[rows] / root[columns], (rows, columns)), (len(root),) * 2)
         matrix = half + half.T + sp.eye_array(len(root))
-        return exact[free] + cg(matrix, residual / root, rtol=1e-5, maxiter=_MOST_ITERATIONS)[0] / root
+        scaled = cg(matrix, rhs := residual / root, rtol=1e-5, maxiter=_MOST_ITERATIONS)[0]
+        return scaled / root if np.linalg.norm(matrix @ scaled - rhs) <= _ENOUGH * np.linalg.norm(rhs) else None
 
 
 def mesh_potential(plan: Plan, planes: Floats, cylinder: Cylinder, holes: int = 1) -> tuple[Ints, Ints, Floats]:
