@@ -134,7 +134,7 @@ def celia() -> Problem:
 
     data = _section(0.1, 1, 9.22e-5, van_genuchten=dict(curve), specific_yield=drainable)
     data["fluxes"] = [_held("ground", 0.75), _held("bottom", 10)]
-    data["mesh"] = {"size": [0.1, 1 / 60]}  # the default's height, in one column of cells
+    data["mesh"] = {"size": [0.1, 1, 1 / 60]}  # the default's height, in one column of cells
     data["transient"] = {"duration": "1 d", "initial_suction": 10}
     statement = (
         "A column of sand at a suction of 10 m is held at 0.75 m on top for a day. The front is where the water "
