@@ -69,3 +69,9 @@ def test_results_have_short_reprs(data, site_of):
     history = simulate(site_of(data | {"transient": {"duration": "2 d"}}))
     assert repr(solution).startswith(f"Solution({solution.nodes:,} nodes") and "over 2 days" in repr(history)
     assert max(len(repr(each)) for each in (solution, solution.problem, history)) < 120
+
+
+def test_a_material_may_be_named_after_its_soil_class(data, site_of):
+    plain = state_key(site_of(data))
+    data["materials"]["clay"]["soil"] = "clay"
+    assert state_key(site_of(data)) != plain

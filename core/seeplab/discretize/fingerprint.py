@@ -45,6 +45,8 @@ def fingerprint(site: Site) -> Any:
         return [*parts, used.index(name) if name in used else name, plain(site.materials[name])]
 
     def plain(value: Any, field: str = "") -> Any:
+        if isinstance(value, Material):  # it names no other part, though its soil class may be its own name
+            return [(name, repr(getattr(value, name))) for name in _counted(type(value), steady)]
         if isinstance(value, BaseModel):
             return [(name, plain(getattr(value, name), name)) for name in _counted(type(value), steady)]
         if isinstance(value, tuple | list):
