@@ -14,6 +14,7 @@ from seeplab.figures.findings import Findings
 from seeplab.figures.slope_stability import line_writer, pressure_writer
 from seeplab.results import embankments
 from seeplab.results.outputs import outputs
+from seeplab.results.pore_pressures import line_warning, pressure_table
 from seeplab.results.steady import solve
 from seeplab.results.stream_function import stream_function
 from seeplab.results.transient import simulate
@@ -52,7 +53,9 @@ def test_a_dam_without_a_cutoff_leaks_what_its_reservoir_loses_whichever_way_it_
         {"name": "Lake", "face": "ground", "x": [-20, 20], "level": 8},
         {"name": "River", "face": "ground", "x": [-70, -44], "level": 0},
     ]
-    assert results(dam([[-x, z] for x, z in PROFILE[::-1]], waters=waters)) == pytest.approx(found, rel=0.01)
+    assert results(dam([[-x, z] for x, z in PROFILE[::-1]], waters=waters)) == pytest.approx(
+        found, rel=0.01, nan_ok=True
+    )
 
 
 def test_in_three_dimensions_the_flows_grow_with_the_width_and_the_gradients_do_not():
@@ -92,6 +95,44 @@ def test_a_clay_cover_on_gravel_carries_the_reservoir_s_head(weight):
     assert heave.safety == pytest.approx((soil - 1) * 1.3 / 2, rel=0.005)
     assert uplift.safety == pytest.approx(soil * 1.3 / (1.3 + 2), rel=0.005)
     assert (uplift.depth, uplift.assumed) == (pytest.approx(1.3, abs=1e-3), weight is None)
+
+
+def levee(beds=(1e-9,), **more):
+    """Beds 1 m thick with these conductivities, on gravel that carries a head of 2 m to everywhere."""
+    materials = {f"Bed {i}": {"k": f"{k} m/s"} for i, k in enumerate(beds)} | {"Gravel": {"k": "1e-2 m/s"}}
+    layers = [{"material": name, "base": -1 - i} for i, name in enumerate(materials)]
+    waters = [
+        {"name": "Lake", "face": "ground", "x": [-20, 0], "level": 2},
+        {"name": "Bed", "face": "bottom", "level": 2},
+    ]
+    return dam(materials=materials, layers=[*layers[:-1], {"material": "Gravel"}], waters=waters, **more)
+
+
+def test_a_cover_that_grades_into_gravel_is_judged_at_its_worst_depth():
+    beds = np.array([2e-5, 1.6e-4, 1.3e-3])
+    resistance = np.cumsum([*1 / beds, 3 / 1e-2])
+    at_first_contact = (1 + 2 * resistance[0] / resistance[-1]) / (18 / 9.81)
+    assert results(levee(beds))["cover_uplift_ratio"] == pytest.approx(at_first_contact, rel=0.02)
+
+
+def test_uplift_does_not_apply_without_a_cover_and_a_uniform_dam_has_no_core():
+    found = results(dam())
+    assert np.isnan(found["cover_uplift_ratio"])
+    assert "core_gradient" not in found
+
+
+def test_a_relief_well_overflows_only_at_the_top_of_its_riser():
+    row = {"name": "Wells", "x": 50, "spacing": 10, "radius": 0.1, "bottom": -4}
+    level, raised, idle = (results(levee(drains=[row | {"level": z}]))["outflow:Wells"] for z in (0, 0.5, 2.5))
+    assert raised == pytest.approx(level * 1.5 / 2, rel=0.005)
+    assert idle == pytest.approx(0, abs=1e-6 * level)
+
+
+def test_a_line_that_misses_artesian_pressure_is_warned_of_and_the_table_is_close():
+    solution = solve(levee().site())
+    assert "use the table of pressures" in line_warning(solution)
+    x = np.unique(pressure_table(solution)["x (m)"])
+    assert np.diff(x[(x >= 0) & (x <= 44)]).max() <= 1.001
 
 
 def test_a_hill_between_two_rivers_is_no_embankment():
@@ -156,5 +197,6 @@ def test_pore_pressures_at_rest_are_hydrostatic_with_or_without_suction():
     assert u == pytest.approx(9.81 * np.maximum(4 - z, 0), abs=0.1)
     line = pd.read_csv(io.BytesIO(line_writer(Path("line.csv"))(solution)))
     assert line.to_numpy() == pytest.approx(np.array([[-20, 4], [70, 4]]), abs=0.01)
+    assert line_warning(solution) is None
     with pytest.raises(InputError, match="no suction was computed"):
         pressure_writer(Path("u.csv"), suction=True)(solve(dam().site()))

@@ -243,13 +243,16 @@ def export(
     opened = _open(project, scheduler)
     target = OutputFile(output, opened.context.store, force)
     stage_files.refuse_idle_options(what, {"time": time is not None, "suction": suction, "y": y is not None})
+    subject = what.replace("-", " ")
     if what in (Export.sample, Export.table):
         contents = encoder(output)(opened.sample().cases() if what is Export.sample else run(opened.table()).shown())
     else:
         write = stage_files.writer(what, output, suction, y)
-        contents = write(stage_files.moment(_calibrated(opened) if calibrated else opened, stage, time))
+        solution = stage_files.moment(_calibrated(opened) if calibrated else opened, stage, time)
+        contents, subject = write(solution), f"{subject} of the stage '{stage}'"
+        stage_files.warn(what, solution, y)
     target.write(contents)
-    tell(Printout({"file": str(output)}, f"The {what} {'are' if what.endswith('s') else 'is'} in {output}."), json)
+    tell(Printout({"file": str(output)}, f"The {subject} {'are' if what.endswith('s') else 'is'} in {output}."), json)
 
 
 def _columns(meaning: str, *names: str) -> Any:

@@ -38,6 +38,14 @@ def writer(what: str, path: Path, suction: bool, y: float | None) -> Callable[[S
     return pressure_writer(path, suction, y) if what == "pressures" else line_writer(path, y)
 
 
+def warn(what: str, solution: Solution, y: float | None) -> None:
+    """Say so if the file will not stand for the solution."""
+    from seeplab.results.pore_pressures import line_warning
+
+    if what == "piezometric-line" and (warning := line_warning(solution, y)):
+        say(f"Warning: {warning}")
+
+
 def moment(study: Study, stage: str, time: str | None) -> Solution:
     """The stage's solution, or its time step nearest to a `time` with a unit."""
     if time is None:

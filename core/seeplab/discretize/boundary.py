@@ -16,6 +16,7 @@ from seeplab.mesh.bore import Extrusion
 from seeplab.mesh.columns import Columns
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.lines import Line
+from seeplab.mesh.shapes import HIGHEST_RISER
 from seeplab.site.bores import bore_of
 from seeplab.site.site import Site
 
@@ -28,7 +29,10 @@ def _outlet_level(site: Site, mesh: Mesh, line: Line) -> float:
     if line.wall and getattr(feature, "level", None) is None:
         return -np.inf
     if line.kind == "drains" and feature.level > mesh.points[line.tops, 2].min() + TOUCH:
-        message = f"The level of '{feature.name}', {feature.level:g} m, is above the ground at some of its holes."
+        message = (
+            f"The level of '{feature.name}', {feature.level:g} m, is above the ground at some of its holes, "
+            f"by more than the {HIGHEST_RISER:g} m that a riser may have."
+        )
         raise InputError(message, f"drains.{line.index}.level")
     return np.inf if feature.level is None else feature.level
 

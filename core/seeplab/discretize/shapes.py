@@ -21,12 +21,15 @@ from seeplab.mesh.shapes import Body, Grade, Guide, Horizon, Shapes, Sizing, Tra
 from seeplab.site import faces, layout
 from seeplab.site.cavities import cavity_solid
 from seeplab.site.domain import Domain
+from seeplab.site.embankments import embankment_of
 from seeplab.site.geology import Zone, base_form
 from seeplab.site.site import Site
 from seeplab.site.waters import Spring, Water, Window
 
 SURVEYED = 30
 """A profile with more points than this is a survey, whose points are no features."""
+LEAST_BEND, MOST_BENDS = np.radians(5), 6
+"""A section's default mesh is fine at so many of the sharpest hollows of its ground, if they turn by so much."""
 
 
 def _across(domain: Domain, axis: int, at: float, span: Span | None = None) -> Floats:
@@ -63,6 +66,30 @@ def _terrain(site: Site) -> Guide:
     elif not isinstance(domain.ground, Terrain):
         levels.append(domain.ground)
     return Guide(tuple(traces), tuple(map(Horizon, levels)))
+
+
+def _hollows(domain: Domain) -> list[Span]:
+    """The x and z of the concave bends of a drawn profile, at which the flow out of the ground crowds."""
+    if not isinstance(domain.ground, tuple) or len(domain.ground) > SURVEYED:
+        return []
+    run, rise = np.diff(domain.ground, axis=0).T
+    turns = np.diff(np.arctan2(rise, run))
+    return [domain.ground[1 + int(i)] for i in np.argsort(-turns, kind="stable")[:MOST_BENDS] if turns[i] >= LEAST_BEND]
+
+
+def _section_detail(site: Site) -> Guide:
+    """Without a given size, a section's cells follow its length, and would be too long for a low embankment."""
+    domain = site.domain
+    if not domain.is_section or site.mesh.size is not None or not isinstance(domain.ground, tuple):
+        return Guide()
+    bends, traces = _hollows(domain), []
+    if found := embankment_of(site):
+        bends = bends or list(found.toes)
+        for start, end in zip(found.span, found.crest, strict=True):
+            stations = np.linspace(start, end, int(np.ceil(abs(end - start) / found.height)) + 1)
+            traces += [Trace.of(_across(domain, 0, x), limits=(0.0, found.height / 12)) for x in stations]
+    traces += [Trace.of(_across(domain, 0, x), grade=Grade.CORNER) for x, _ in bends]
+    return Guide(tuple(traces), tuple(Horizon(z, Grade.CORNER) for _, z in bends))
 
 
 def _zone(domain: Domain, zone: Zone, top: float) -> Guide:
@@ -130,7 +157,7 @@ def _spring(spring: Spring) -> Guide:
 def _geometries(site: Site, top: float) -> Iterator[Geometry]:
     """In the order in which their bodies replace each other: faults, then zones, then structures."""
     domain = site.domain
-    yield Geometry(guides=(_terrain(site), *(_window(site, window) for window in site.windows)))
+    yield Geometry(guides=(_terrain(site), _section_detail(site), *(_window(site, window) for window in site.windows)))
     yield Geometry(guides=tuple(map(_spring, site.springs)))
     for fault in site.faults:
         yield Geometry((Body(material_index(site, fault.material), fault.solid(domain)),))

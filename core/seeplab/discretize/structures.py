@@ -134,7 +134,11 @@ def _drains(part: DrainRow, site: Site, index: int) -> Geometry:
     line = alignments.drawn_line(site, part)
     rows = [(_holes(site, row.feet, row.heads), row.pitch) for row in alignments.drain_holes(site, part)]
     radius = _radius_in_a_section(part) if site.domain.is_section else part.radius
-    openings = [Opening("drains", index, axes, radius, anisotropy_at(site), pitch) for axes, pitch in rows if axes]
+    openings = [
+        Opening("drains", index, axes, radius, anisotropy_at(site), pitch, outlet=part.level)
+        for axes, pitch in rows
+        if axes
+    ]
     traces = (Trace.of(line, grade=Grade.HALF), Trace.of(line[:1]), Trace.of(line[-1:]))
     levels = tuple(Horizon(z) for z in (part.bottom, part.level, part.top) if z is not None)
     return Geometry(guides=(Guide(traces, levels),), openings=tuple(openings))

@@ -119,7 +119,7 @@ def _sentence(clause: str) -> str:
 def _moment(verdict: Verdict) -> str:
     if (time := verdict.estimate.time) is None:
         return ""
-    return f" at {time / SIZE[time_unit(time)]:.4g} {time_unit(time)}" if time else " at its start"
+    return f" at {float(f'{time / SIZE[time_unit(time)]:.3g}'):g} {time_unit(time)}" if time else " at its start"
 
 
 def finding(verdict: Verdict, stages: int, units: DisplayUnits = DEFAULT_UNITS) -> str:

@@ -18,7 +18,7 @@ from seeplab.mesh.coupling import Cuts, Draws, NearField, cuts, draws
 from seeplab.mesh.elements import Mesh
 from seeplab.mesh.equivalent_radius import crossings
 from seeplab.mesh.radial import Cylinder
-from seeplab.mesh.shapes import Kind, Opening, Shapes
+from seeplab.mesh.shapes import HIGHEST_RISER, Kind, Opening, Shapes
 from seeplab.mesh.wall import Edges, Wall, reach_pieces
 
 _CLEAR = 0.1
@@ -207,6 +207,7 @@ class _Builder:
             nodes = self.add_nodes(on_wall + np.outer(opening.lift(along[at]), [0, 0, 1]))
             ends, steps, tops = nodes, steps[:0], tops[:0]
         else:
+            stations, steps, tops = _with_risers(stations, steps, tops, opening.outlet)
             nodes = self.add_stations(stations, shared=opening.kind == "conduits")
             ends = nodes[at]
         if opening.kind == "conduits":
@@ -237,6 +238,15 @@ class _Builder:
             engulfed,
             wall,
         )
+
+
+def _with_risers(stations: Floats, steps: Ints, tops: Ints, outlet: float) -> tuple[Floats, Ints, Ints]:
+    """With one more station, at the `outlet`, straight over each hole that needs a riser. It draws on no ground."""
+    rise = outlet - stations[tops, 2]
+    short, raised = (rise > TOUCH) & (rise <= HIGHEST_RISER + TOUCH), tops.copy()
+    raised[short] = len(stations) + np.arange(short.sum())
+    outlets = stations[tops[short]] + np.outer(rise[short], [0, 0, 1])
+    return np.r_[stations, outlets], np.r_[steps, np.column_stack([tops, raised])[short]], raised
 
 
 def _spans(cylinder: Cylinder, opening: Opening) -> Floats:

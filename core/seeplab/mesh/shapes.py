@@ -11,6 +11,8 @@ from seeplab.arrays import Floats, Mask
 from seeplab.geometry.solids import Solid, Span
 
 Kind = Literal["conduits", "drains", "galleries", "tunnels", "wells"]
+HIGHEST_RISER = 3.0
+"""In metres. An outlet that stands higher over the ground is taken for a mistake."""
 
 
 class Grade(Enum):
@@ -93,6 +95,8 @@ class Opening:
     """More chainages at which the pieces of that wall should end."""
     lift: Callable[[Floats], Floats] = np.zeros_like
     """From chainages to the pressure head that water needs there to get in, in metres."""
+    outlet: float = -np.inf
+    """The elevation up to which a closed riser carries each hole that ends a little below it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,9 @@ def conclusions(found: Results) -> list[str]:
 
 def findings(found: Results) -> Blocks:
     yield Cards(story.headline(found.seepage.key_figures(found.units) if found.seepage else [], found.inversion))
+    project = found.study.project
+    if found.seepage and isinstance(project, Project) and project.stages:
+        yield Text(f"These figures are of the stage “{project.design_stage}” alone. Another stage may be worse.")
     yield Bullets(conclusions(found))
     warnings: list[str | None] = [NOT_CHECKED]
     if found.seepage:

@@ -1,5 +1,7 @@
 """Pore pressures and the piezometric line, as the tables that slope-stability programs take."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from seeplab.arrays import Floats
@@ -7,16 +9,27 @@ from seeplab.errors import InputError
 from seeplab.flow.pipes import GRAVITY
 from seeplab.results.solution import Solution
 from seeplab.site import layout
+from seeplab.site.base import Span
+from seeplab.site.embankments import embankment_of
 
 MOST_POINTS = 3000
 """About so many points make a section's table. Such programs interpolate slowly between many more."""
 _LINE_TOLERANCE = 0.01
 """In metres: how far the piezometric line may lie from the water table, so that it has few points."""
+_FAR_OFF = 0.1
+"""The line misleads if a head is off it by this share of an embankment's height, or else of the range of heads."""
 
 
 def _thinned(values: Floats, most: int) -> Floats:
     """At most about so many of the ascending values, with the first and the last. They crowd where the values do."""
     return values[np.unique(np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int))]
+
+
+def _filled(values: Floats, span: Span, step: float) -> Floats:
+    """The ascending values, with more between any that reach into the `span` and lie over a `step` apart."""
+    gaps = [(low, high) for low, high in pairwise(values) if high > span[0] and low < span[1]]
+    more = [np.linspace(low, high, int(np.ceil((high - low) / step)) + 1)[1:-1] for low, high in gaps]
+    return np.unique(np.concatenate([values, *more]))
 
 
 def _stations(solution: Solution, y: float | None, most: int) -> tuple[Floats, float]:
@@ -46,8 +59,13 @@ def pressure_table(solution: Solution, suction: bool = False, y: float | None = 
     if suction and not (site.has_curves or site.saturated):
         raise InputError("No soil has a curve, so no suction was computed: give the materials a `soil` or a curve.")
     x, y = _stations(solution, y, 100)
+    levels = np.linspace(site.domain.bottom, layout.surface(site, x, y).max(), round(1.5 * MOST_POINTS / len(x)))
+    if found := embankment_of(site):  # slip surfaces pass through it, and within about its height of it
+        (start, end), height = found.span, found.height
+        x = _filled(x, (start - height, end + height), height / 10)
+        x = x[layout.covered(site.domain, x, y)]
+        levels = _filled(levels, (min(z for _, z in found.toes) - height, found.crest_level), height / 10)
     top = layout.surface(site, x, y)
-    levels = np.linspace(site.domain.bottom, top.max(), round(1.5 * MOST_POINTS / len(x)))
     points = np.unique(np.stack(np.broadcast_arrays(x, y, np.minimum(levels[:, None], top)), -1).reshape(-1, 3), axis=0)
     pressure = solution.pressure_at(points)
     points, pressure = points[np.isfinite(pressure)], pressure[np.isfinite(pressure)]
@@ -71,3 +89,20 @@ def piezometric_line(solution: Solution, y: float | None = None) -> dict[str, Fl
         raise InputError("No water reaches this section, so it has no piezometric line.")
     line = shapely.simplify(shapely.linestrings(x[np.isfinite(z)], z[np.isfinite(z)]), _LINE_TOLERANCE)
     return dict(zip(("x (m)", "z (m)"), shapely.get_coordinates(line).T.round(3) + 0.0, strict=True))
+
+
+def line_warning(solution: Solution, y: float | None = None) -> str | None:
+    """Where water at rest under the piezometric line would have a pressure far from the solved one, if anywhere."""
+    line, table = piezometric_line(solution, y), pressure_table(solution, y=y)
+    x, z, solved = table["x (m)"], table["z (m)"], table["Pressure head (m)"]
+    missed = solved - np.maximum(np.interp(x, line["x (m)"], line["z (m)"]) - z, 0)
+    found = embankment_of(solution.site)
+    allowed = max(_FAR_OFF * (found.height if found else np.ptp(line["z (m)"])), 10 * _LINE_TOLERANCE)
+    at = int(missed.argmax() if missed.max() > allowed else missed.argmin())  # too low a pressure is the unsafe one
+    if abs(missed[at]) <= allowed:
+        return None
+    return (
+        f"The piezometric line implies {GRAVITY * (solved[at] - missed[at]):.0f} kPa at x = {x[at]:.1f}, "
+        f"z = {z[at]:.1f} m, where the solved pore pressure is {GRAVITY * solved[at]:.0f} kPa: "
+        "use the table of pressures instead."
+    )

@@ -18,6 +18,7 @@ from seeplab.geometry.polylines import (
     points_beside,
 )
 from seeplab.geometry.walls import Wall
+from seeplab.mesh.shapes import HIGHEST_RISER
 from seeplab.review.structures import may_tighten
 from seeplab.site import alignments, layout
 from seeplab.site.dam_rules import called, waters_beside
@@ -255,8 +256,8 @@ def _drain_faults(site: Site, row: DrainRow) -> Iterator[str]:
     if not buried.all():
         yield f"has {(~buried).sum()} of its {len(feet)} holes outside the ground: check its line and its bottom."
     x, y, _ = (feet + (row.level - row.bottom) * rise).T
-    if (layout.surface(site, x, y)[buried] < row.level - TOUCH).any():
-        yield f"overflows at {in_metres(row.level)}, above the ground at some holes: lower its level."
+    if (layout.surface(site, x, y)[buried] < row.level - HIGHEST_RISER - TOUCH).any():
+        yield f"overflows at {in_metres(row.level)}, above the ground at some holes, beyond a riser: lower it."
     in_rock = feet + np.maximum(np.minimum(_rock(site, x, y), heads[:, 2]) - row.bottom, 0)[:, None] * rise
     for curtain in site.curtains:
         wall = alignments.curtain_wall(site, curtain)

@@ -17,6 +17,7 @@ from seeplab.mesh.elements import locate
 from seeplab.mesh.plan import Plan
 from seeplab.mesh.planes import lattice_of
 from seeplab.site import faces, layout
+from seeplab.site.embankments import embankment_of
 from seeplab.site.flooding import flood, waters_at
 from seeplab.site.placement import in_metres
 from seeplab.site.site import Site
@@ -41,13 +42,15 @@ def _spills(site: Site) -> Iterator[str]:
 
 
 def _floods(site: Site) -> Iterator[str]:
-    """Beside a dam a water is expected to follow it. Elsewhere so wide a spread may mean that a bank is missing."""
-    found = flood(site)
+    """A water is expected to follow a dam and to wet an embankment. Elsewhere a wide spread may mean a missing bank."""
+    found, embankment = flood(site), embankment_of(site)
+    expected = ~found.spread | (layout.within(found.grid.x, embankment.span) if embankment else False)
     for index in () if site.all_dams else np.unique(found.owner[found.spread]):
-        beyond, inside = (found.grid.areas[(found.owner == index) & (found.spread == each)].sum() for each in (1, 0))
+        beyond, inside = (found.grid.areas[(found.owner == index) & (expected == each)].sum() for each in (0, 1))
         if beyond > inside:
+            extent = f"{beyond / np.ptp(site.domain.y):,.0f} m" if site.domain.is_section else f"{beyond:,.0f} m²"
             yield (
-                f"The water '{site.waters[index].name}' fills {beyond:,.0f} m² of lower ground beyond its range, more "
+                f"The water '{site.waters[index].name}' fills {extent} of lower ground beyond its range, more "
                 "than it covers within it: widen the range if that is meant, or else lower its level."
             )
 

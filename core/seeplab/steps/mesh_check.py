@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 DENSITIES = {"Coarser": 1 / RATIO, "This mesh": 1.0, "Finer": RATIO}
 CLOSE_LEVEL = 0.5
 """A level with a larger error than this, in metres, has not converged."""
-CLOSE_SHARE = 0.01
+CLOSE_SHARE = 0.015
 """Values that lie within this part of their size have converged, whatever their trend."""
 
 

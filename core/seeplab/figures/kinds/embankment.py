@@ -42,13 +42,17 @@ class EmbankmentFindings(StructureFindings):
         return {title: each for title, each in (("Heave", heave), ("Uplift of a tight cover", uplift)) if each}
 
     def main_results(self) -> Iterator[MainResult]:
-        if core := self.core:
+        if (core := self.core) and not core.is_fill:
             about = f"The mean across “{core.material}”, at the level where that is steepest."
             yield MainResult("core_gradient", "Core gradient", core.value, "", about)
         heave = self.lifting.get("Heave")
         about = "The upward gradient over the critical one, which is one over the factor of safety."
         about += f" A unit weight of {_DEFAULT_WEIGHT} is assumed." * bool(heave and heave.assumed)
         yield MainResult("heave_ratio", "Heave ratio", heave.ratio if heave else 0.0, "", about)
+        if uplift := self.lifting.get("Uplift of a tight cover"):
+            about = "The pressure under a tight cover over its weight, which is one over the factor of safety."
+            about += f" A unit weight of {_DEFAULT_WEIGHT} is assumed." * uplift.assumed
+            yield MainResult("cover_uplift_ratio", "Cover uplift ratio", uplift.ratio, "", about)
 
     def topics(self) -> Iterator[Topic]:
         yield Topic("Gradients and heave", self._rows)

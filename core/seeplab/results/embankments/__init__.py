@@ -3,7 +3,14 @@
 from seeplab.results.embankments.core import CoreGradient, core_gradient
 from seeplab.results.embankments.drains import drain_flows
 from seeplab.results.embankments.faces import FACES, face_gradients
-from seeplab.results.embankments.heave import DEFAULT_UNIT_WEIGHT, Lifting, cover_uplift, has_cover, heave
+from seeplab.results.embankments.heave import (
+    DEFAULT_UNIT_WEIGHT,
+    Lifting,
+    cover_uplift,
+    cover_uplift_ratio,
+    has_cover,
+    heave,
+)
 
 __all__ = [
     "DEFAULT_UNIT_WEIGHT",
@@ -12,6 +19,7 @@ __all__ = [
     "Lifting",
     "core_gradient",
     "cover_uplift",
+    "cover_uplift_ratio",
     "drain_flows",
     "face_gradients",
     "has_cover",

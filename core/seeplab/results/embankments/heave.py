@@ -25,7 +25,7 @@ from seeplab.site.site import Site
 DEFAULT_UNIT_WEIGHT = 18.0
 """In kN/m³, saturated, for a material that gives none. It is that of a loose sand or a soft clay."""
 TIGHTER = 10
-"""A cover is at least so many times tighter upright than the ground under it is level."""
+"""A cover is at least so many times tighter upright than the most open ground below it is level."""
 
 
 @dataclass(frozen=True)
@@ -87,13 +87,23 @@ def _unit_weights(site: Site) -> Floats:
 
 
 def _covers(solution: Solution) -> Ints:
-    """The first node under each tight cover."""
-    site, strata = solution.site, _strata(solution)
-    k = np.array([np.diag(each.tensor(site.domain)) for each in site.materials.values()])
+    """The first node under each contact at which the ground opens, between a tight cover and the open ground below."""
+    site, strata, base = solution.site, _strata(solution), solution.columns.base
+    k = np.log([np.diag(each.tensor(site.domain)) for each in site.materials.values()])
     beneath = np.where(strata.lower == strata.upper, np.roll(strata.upper, 1), strata.lower)
-    inner = np.arange(len(beneath)) < strata.top
-    inner[solution.columns.base] &= (strata.lower != strata.upper)[solution.columns.base]
-    return np.flatnonzero(inner & (beneath != strata.upper) & (k[beneath, :2].max(1) >= TIGHTER * k[strata.upper, 2]))
+    beneath[base] = strata.lower[base]
+    level = k[beneath, :2].max(1)
+    upright = np.where(np.arange(len(beneath)) < strata.top, k[strata.upper, 2], np.inf)
+    apart = (np.ptp(k) + 1) * strata.top  # so that a running extreme starts afresh in each column
+    most_open = np.maximum.accumulate(level + apart) - apart
+    tightest = np.minimum.accumulate((upright + apart)[::-1])[::-1] - apart
+    opens = (beneath != strata.upper) & (level > upright)
+    return np.flatnonzero(opens & (most_open - tightest >= np.log(TIGHTER) - 1e-6))
+
+
+def _covers_beyond(solution: Solution, embankment: Embankment) -> Ints:
+    nodes, (start, end) = _covers(solution), embankment.span
+    return nodes[abs(solution.mesh.points[nodes, 0] - (start + end) / 2) >= (end - start) / 2 - 1e-6]
 
 
 def _worst(solution: Solution, nodes: Ints, z: Floats, ratios: Floats) -> Lifting | None:
@@ -129,12 +139,18 @@ def heave(solution: Solution) -> Lifting | None:
 
 
 def cover_uplift(solution: Solution, embankment: Embankment) -> Lifting | None:
-    """Under a tight cover beyond either toe. It is None if there is no such cover, or no pressure under it."""
-    strata, nodes, (start, end) = _strata(solution), _covers(solution), embankment.span
-    nodes = nodes[abs(solution.mesh.points[nodes, 0] - (start + end) / 2) >= (end - start) / 2 - 1e-6]
+    """At the worst depth under a tight cover beyond either toe. It is None without one, or any pressure under it."""
+    strata, nodes = _strata(solution), _covers_beyond(solution, embankment)
     z = strata.contact[nodes]
     lifting = _excess(solution, nodes) + solution.mesh.points[strata.top[nodes], 2] - z
     return _worst(solution, nodes, z, lifting / _above(solution, _unit_weights(solution.site))[1][nodes])
+
+
+def cover_uplift_ratio(solution: Solution, embankment: Embankment) -> float | None:
+    """Zero if nothing presses under the tight cover, and None if there is no such cover to judge."""
+    if found := cover_uplift(solution, embankment):
+        return found.ratio
+    return 0.0 if len(_covers_beyond(solution, embankment)) else None
 
 
 def has_cover(site: Site, embankment: Embankment) -> bool:

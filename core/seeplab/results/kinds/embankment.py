@@ -1,6 +1,8 @@
 """An embankment: its leakage, the gradients on its faces and in its core, heave, and what its drains take."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from seeplab.columns import Kind
@@ -29,13 +31,16 @@ class EmbankmentKind(StructureKind[Embankment]):
 
     def outputs(self) -> Iterator[Output]:
         yield from (LEAKAGE, EXIT_GRADIENT)
-        core: dict[str, Any] = {"rank": 14, "limits": ("core_gradient",), "remedy": "a wider core"}
-        yield _located("core_gradient", "Core gradient", "gradient", embankments.core_gradient, **core)
+        if self.site.zones:  # without any, the embankment is uniform and has no core
+            core: dict[str, Any] = {"rank": 14, "limits": ("core_gradient",), "remedy": "a wider core"}
+            yield _located("core_gradient", "Core gradient", "gradient", embankments.core_gradient, **core)
         relief = {"number": "ratio", "remedy": "a berm or relief wells"}
         yield _located("heave_ratio", "Heave ratio", "other", embankments.heave, limits=("heave_ratio",), **relief)
         if embankments.has_cover(self.site, self.part):
             key = "cover_uplift_ratio"
-            yield _located(key, "Cover uplift ratio", "other", self._cover_uplift, limits=(key,), **relief)
+            uplift = _located(key, "Cover uplift ratio", "other", self._cover_uplift, limits=(key,), **relief)
+            ratio = partial(embankments.cover_uplift_ratio, embankment=self.part)
+            yield replace(uplift, read=ratio, condition="a tight cover lies on open ground beyond a toe")
         for side in ("Upstream", "Downstream"):
             yield _located(f"exit_gradient:{side.lower()}", f"{side} exit gradient", "gradient", self._steepest(side))
         for name in drain_zones(self.site):
