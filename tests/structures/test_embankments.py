@@ -18,6 +18,7 @@ from seeplab.results.pore_pressures import line_warning, pressure_table
 from seeplab.results.steady import solve
 from seeplab.results.stream_function import stream_function
 from seeplab.results.transient import simulate
+from seeplab.review import project_warnings
 from seeplab.site import Project
 from seeplab.site.embankments import embankment_of
 
@@ -119,6 +120,22 @@ def test_uplift_does_not_apply_without_a_cover_and_a_uniform_dam_has_no_core():
     found = results(dam())
     assert np.isnan(found["cover_uplift_ratio"])
     assert "core_gradient" not in found
+
+
+def test_a_water_that_wets_the_slope_is_not_warned_of():
+    assert not project_warnings(
+        dam(waters=[{"name": "Lake", "face": "ground", "x": [-4, 0], "level": 8}], ground=[[-4, 0], *PROFILE[1:]])
+    )
+
+
+def test_the_default_mesh_is_fine_enough_for_heave_at_the_toe():
+    fine = {"size": [0.15, 0.1], "focus": {"x": [43, 45], "z": [-1.2, 0.3]}}
+    waters = [{"name": "Lake", "face": "ground", "x": [-20, 0], "level": 8}]
+    ground = [*PROFILE[:-1], [400, 0]]
+    given = {"ground": ground, "waters": waters, "layers": [{"material": "Clay", "base": -3}, {"material": "Gravel"}]}
+    found, close = (results(dam(mesh=mesh, **given)) for mesh in ({}, fine))
+    for key in ("exit_gradient", "heave_ratio"):
+        assert found[key] == pytest.approx(close[key], rel=0.02)
 
 
 def test_a_relief_well_overflows_only_at_the_top_of_its_riser():

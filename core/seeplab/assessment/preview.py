@@ -134,9 +134,10 @@ class Preview:
         solved = np.array([run.outcome.figures for run in self.full])[1:]
         flows = np.array([column.kind == "flow" for column in self.columns], bool)
         # A flow that passes through zero is judged against the largest flow beside it.
-        largest = abs(solved * flows).max(axis=1, keepdims=True, initial=0)
+        largest = abs(solved[:, flows]).max(axis=1, keepdims=True, initial=0)
         size = np.maximum(abs(solved), np.where(flows, largest, abs(solved).max(axis=0, initial=0)) / 10 + 1e-9)
         relative = np.where(self.coarse.logged, np.expm1(figures * self.coarse.logged), figures / size)
+        relative[np.isnan(solved)] = 0  # a figure that does not apply has no error
         return Accuracy(relative, levels, np.sqrt(np.square(field).mean(axis=1)))
 
     def _unlogged(self, figures: Floats) -> Floats:

@@ -10,7 +10,7 @@ from seeplab.arrays import Floats, Mask
 from seeplab.discretize.conduits import conduit_geometry
 from seeplab.discretize.faults import fault_guides
 from seeplab.discretize.mixing import tensors_of
-from seeplab.discretize.structures import Geometry, geometry_of, material_index
+from seeplab.discretize.structures import EXIT_LENGTH, Geometry, geometry_of, material_index
 from seeplab.geometry import TOUCH
 from seeplab.geometry.polygons import rectangle, ring
 from seeplab.geometry.polylines import locate_on, parts_inside, with_vertices_at
@@ -77,7 +77,7 @@ def _hollows(domain: Domain) -> list[Span]:
     return [domain.ground[1 + int(i)] for i in np.argsort(-turns, kind="stable")[:MOST_BENDS] if turns[i] >= LEAST_BEND]
 
 
-def _section_detail(site: Site) -> Guide:
+def _section_detail(site: Site, top: float) -> Guide:
     """Without a given size, a section's cells follow its length, and would be too long for a low embankment."""
     domain = site.domain
     if not domain.is_section or site.mesh.size is not None or not isinstance(domain.ground, tuple):
@@ -88,8 +88,11 @@ def _section_detail(site: Site) -> Guide:
         for start, end in zip(found.span, found.crest, strict=True):
             stations = np.linspace(start, end, int(np.ceil(abs(end - start) / found.height)) + 1)
             traces += [Trace.of(_across(domain, 0, x), limits=(0.0, found.height / 12)) for x in stations]
-    traces += [Trace.of(_across(domain, 0, x), grade=Grade.CORNER) for x, _ in bends]
-    return Guide(tuple(traces), tuple(Horizon(z, Grade.CORNER) for _, z in bends))
+    depth = min(EXIT_LENGTH, (top - domain.bottom) / 20)  # that over which exit gradients and heave are read
+    fine = 0.0, depth / 25
+    traces += [Trace.of(_across(domain, 0, x), limits=fine) for x, _ in bends]
+    levels = [level for _, z in bends for level in (Horizon(z, limits=fine), Horizon(z - depth))]
+    return Guide(tuple(traces), tuple(levels))
 
 
 def _zone(domain: Domain, zone: Zone, top: float) -> Guide:
@@ -157,7 +160,9 @@ def _spring(spring: Spring) -> Guide:
 def _geometries(site: Site, top: float) -> Iterator[Geometry]:
     """In the order in which their bodies replace each other: faults, then zones, then structures."""
     domain = site.domain
-    yield Geometry(guides=(_terrain(site), _section_detail(site), *(_window(site, window) for window in site.windows)))
+    yield Geometry(
+        guides=(_terrain(site), _section_detail(site, top), *(_window(site, window) for window in site.windows))
+    )
     yield Geometry(guides=tuple(map(_spring, site.springs)))
     for fault in site.faults:
         yield Geometry((Body(material_index(site, fault.material), fault.solid(domain)),))

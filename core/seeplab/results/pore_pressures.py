@@ -98,9 +98,10 @@ def line_warning(solution: Solution, y: float | None = None) -> str | None:
     missed = solved - np.maximum(np.interp(x, line["x (m)"], line["z (m)"]) - z, 0)
     found = embankment_of(solution.site)
     allowed = max(_FAR_OFF * (found.height if found else np.ptp(line["z (m)"])), 10 * _LINE_TOLERANCE)
-    at = int(missed.argmax() if missed.max() > allowed else missed.argmin())  # too low a pressure is the unsafe one
-    if abs(missed[at]) <= allowed:
+    off = missed if missed.max() > allowed else -missed  # too low a pressure is the unsafe one
+    if off.max() <= allowed:
         return None
+    at = int(np.where(off > 0.95 * off.max(), z, -np.inf).argmax())  # the shallowest matters most to a slip
     return (
         f"The piezometric line implies {GRAVITY * (solved[at] - missed[at]):.0f} kPa at x = {x[at]:.1f}, "
         f"z = {z[at]:.1f} m, where the solved pore pressure is {GRAVITY * solved[at]:.0f} kPa: "

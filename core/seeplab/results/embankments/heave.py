@@ -86,15 +86,25 @@ def _unit_weights(site: Site) -> Floats:
     return np.array([each.unit_weight or DEFAULT_UNIT_WEIGHT for each in site.materials.values()]) / GRAVITY
 
 
-def _covers(solution: Solution) -> Ints:
-    """The first node under each contact at which the ground opens, between a tight cover and the open ground below."""
+def _covers(solution: Solution, possible: bool = False) -> Ints:
+    """The first node under each contact at which the ground opens, between a tight cover and the open ground below.
+
+    With `possible`, any value in an unknown conductivity's range counts, so that all cases of a study agree.
+    """
     site, strata, base = solution.site, _strata(solution), solution.columns.base
     k = np.log([np.diag(each.tensor(site.domain)) for each in site.materials.values()])
+    extents = [
+        np.divide((possible and (m.levels or m.range)) or m.principal[:1], m.principal[0])
+        for m in site.materials.values()
+    ]
+    least, most = np.log([(min(1, *each), max(1, *each)) for each in extents]).T
     beneath = np.where(strata.lower == strata.upper, np.roll(strata.upper, 1), strata.lower)
     beneath[base] = strata.lower[base]
-    level = k[beneath, :2].max(1)
-    upright = np.where(np.arange(len(beneath)) < strata.top, k[strata.upper, 2], np.inf)
-    apart = (np.ptp(k) + 1) * strata.top  # so that a running extreme starts afresh in each column
+    level = (k[:, :2].max(1) + most)[beneath]
+    upright = np.where(np.arange(len(beneath)) < strata.top, (k[:, 2] + least)[strata.upper], np.inf)
+    apart = (
+        np.ptp(k) + most.max() - least.min() + 1
+    ) * strata.top  # so that a running extreme starts afresh in each column
     most_open = np.maximum.accumulate(level + apart) - apart
     tightest = np.minimum.accumulate((upright + apart)[::-1])[::-1] - apart
     opens = (beneath != strata.upper) & (level > upright)
@@ -102,7 +112,7 @@ def _covers(solution: Solution) -> Ints:
 
 
 def _covers_beyond(solution: Solution, embankment: Embankment) -> Ints:
-    nodes, (start, end) = _covers(solution), embankment.span
+    nodes, (start, end) = _covers(solution, possible=True), embankment.span
     return nodes[abs(solution.mesh.points[nodes, 0] - (start + end) / 2) >= (end - start) / 2 - 1e-6]
 
 
