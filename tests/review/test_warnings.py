@@ -88,7 +88,7 @@ KINDS = {
     "Give the dam an embedment of 1 m": {"dam": DAM | {"base": 19}},
     "base at 10 m is not reached: the concrete ends at 18 m": {"dam": DAM | {"base": 10, "embedment": 2}},
     "has 5 of its 10 holes outside the ground": {"drains": [DRAINS | {"y": [15, 45]}]},
-    "overflows at 21 m, above the ground": {"drains": [DRAINS | {"x": 90}]},
+    "overflows at 24 m, above the ground": {"drains": [DRAINS | {"x": 90, "level": 24}]},
     "drilled inside the curtain": {"curtains": [CURTAIN], "drains": [DRAINS | {"x": 62}]},
     "screen of the well 'W' is in the air": {
         "wells": [{"name": "W", "x": 9, "y": 9, "radius": 0.1, "z": [22, 30], "level": 25}]
