@@ -1,6 +1,7 @@
 """What a tunnel or a gallery gives the mesher: its openings, and where the flow to it needs detail."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -31,6 +32,12 @@ def openings(bore: Bore, kind: Kind, index: int, tensor_at: Callable[[Floats], F
     )
 
 
+def _with_slack(guide: Guide, slack: float) -> Guide:
+    """A bore is coupled wherever it lies in a cell, so twin tubes can share the planes of portals and crossings."""
+    traces = tuple(replace(each, slack=slack) for each in guide.traces)
+    return replace(guide, traces=traces, levels=tuple(replace(each, slack=slack) for each in guide.levels))
+
+
 def _along(bore: Bore, bends: Floats) -> Guide:
     """Cells shrink towards the bore, where the water table is drawn down most steeply, but not below its radius."""
     points, limits = bore.at(bends), (bore.part.radius, np.inf)
@@ -41,7 +48,7 @@ def _along(bore: Bore, bends: Floats) -> Guide:
     grade = Grade.WALL if level and len(plan) == 2 and opens_in_time(bore.site, bore.part.name) else Grade.BORE
     traces = (Trace.of(plan, grade=grade, limits=limits), Trace.of(plan[:1]), Trace.of(plan[-1:]))
     levels = ((low + high) / 2,) if level else (low, high)
-    return Guide(traces, tuple(Horizon(z, grade, limits) for z in levels))
+    return _with_slack(Guide(traces, tuple(Horizon(z, grade, limits) for z in levels)), bore.part.radius / 2)
 
 
 def _at_faults(bore: Bore) -> Iterator[Guide]:
@@ -51,7 +58,8 @@ def _at_faults(bore: Bore) -> Iterator[Guide]:
     for width, span in buried:
         ends, limits = bore.at(span), (0.0, max(width / 2, 2 * bore.part.radius))
         traces = tuple(Trace.of(end[None, :2], grade=Grade.HALF, limits=limits) for end in ends)
-        yield Guide(traces, (Horizon(float(ends[:, 2].mean()), Grade.HALF, limits),), volume=0.0)
+        guide = Guide(traces, (Horizon(float(ends[:, 2].mean()), Grade.HALF, limits),), volume=0.0)
+        yield _with_slack(guide, min(bore.part.radius, width) / 2)
 
 
 def guides(bore: Bore) -> tuple[Guide, ...]:

@@ -33,10 +33,13 @@ class GradedAxis:
     growth: float = GROWTH
     marks: dict[float, float] = field(default_factory=dict)
     """Where there must be a plane, and the edge wanted there."""
+    slacks: dict[float, float] = field(default_factory=dict)
+    """How far from each mark its plane may lie."""
 
-    def mark(self, *positions: float, edge: float = np.inf) -> None:
+    def mark(self, *positions: float, edge: float = np.inf, slack: float = 0.0) -> None:
         for position in positions:
             if self.span[0] + TOUCH < position < self.span[1] - TOUCH:
+                self.slacks[position] = min(slack, self.slacks.get(position, np.inf))
                 self.marks[position] = min(edge, self.marks.get(position, np.inf))
 
     def _edge(self, x: Floats) -> Floats:
@@ -47,9 +50,20 @@ class GradedAxis:
                 edge = np.minimum(edge, fine + self.growth * abs(x - position))
         return edge / self.refine
 
+    def _marked(self) -> Floats:
+        """The planes on the marks. Those with slack share one, since a sliver would run through the whole mesh."""
+        exact = np.array([*self.span, *(at for at in self.marks if not self.slacks.get(at))], float)
+        groups: list[list[float]] = []
+        for at in sorted(at for at, slack in self.slacks.items() if abs(exact - at).min() > slack > 0):
+            if groups and at - groups[-1][-1] <= max(self.slacks[at], self.slacks[groups[-1][-1]]):
+                groups[-1].append(at)
+            else:
+                groups.append([at])
+        return np.unique(np.r_[exact, [(group[0] + group[-1]) / 2 for group in groups]])
+
     def _intervals(self) -> list[tuple[Floats, Floats, int]]:
         """For each stretch between marks: sample positions, the count of edges up to each, and the whole count."""
-        marks = np.array(sorted({*self.span, *self.marks}), float)
+        marks = self._marked()
         intervals = []
         for start, end in pairwise(marks[np.diff(marks, prepend=-np.inf) > TOUCH]):
             x = start + (end - start) * _SAMPLES

@@ -86,7 +86,7 @@ class _Marks:
     def __init__(self, axes: Floats, grading: Sequence[GradedAxis], lengthwise: int) -> None:
         self.axes, self.lengthwise = axes, lengthwise
         """The second is the axis along which most walls run."""
-        self.grading = [replace(axis, marks=dict(axis.marks)) for axis in grading]
+        self.grading = [replace(axis, marks=dict(axis.marks), slacks=dict(axis.slacks)) for axis in grading]
         self.followed: list[Trace] = []
 
     def edge(self, wish: Trace | Horizon, axis: int | None) -> float:
@@ -110,9 +110,9 @@ class _Marks:
         marks.followed = list(self.followed)
         for guide in guides:
             for level in guide.levels:
-                marks.grading[2].mark(level.z, edge=self.edge(level, 2) if graded else np.inf)
+                marks.grading[2].mark(level.z, edge=self.edge(level, 2) if graded else np.inf, slack=level.slack)
             for trace in guide.traces:
-                marks._add(trace if graded else Trace(trace.lines))
+                marks._add(trace if graded else Trace(trace.lines, slack=trace.slack))
         return marks
 
     def _add(self, trace: Trace) -> None:
@@ -126,7 +126,7 @@ class _Marks:
             if len(lines) > 1:  # the planes clear a wall that is a little askew, so that no column stands inside it
                 ends = np.stack([lines[:, 1:, axis], lines[:, :-1, axis]])[..., runs_along(lines)[..., axis].all(0)]
                 kept = np.r_[ends.min((0, 1)), ends.max((0, 1))]
-            self.grading[axis].mark(*kept, edge=self.edge(trace, axis))
+            self.grading[axis].mark(*kept, edge=self.edge(trace, axis), slack=trace.slack)
 
     def count(self) -> float:
         return float(np.prod([float(axis.count()) for axis in self.grading]))

@@ -41,6 +41,8 @@ class Trace:
     grade: Grade = Grade.PLAIN
     limits: Span = (0.0, np.inf)
     """The shortest and the longest edge that it wants, in metres."""
+    slack: float = 0.0
+    """How far off its plane may lie, in metres, to be shared with another feature."""
 
     @classmethod
     def of(cls, *lines: Floats | list[Span], grade: Grade = Grade.PLAIN, limits: Span = (0.0, np.inf)) -> "Trace":
@@ -54,6 +56,8 @@ class Horizon:
     z: float
     grade: Grade = Grade.PLAIN
     limits: Span = (0.0, np.inf)
+    slack: float = 0.0
+    """How far off its plane may lie, in metres, to be shared with another feature."""
 
 
 @dataclass(frozen=True, eq=False)
