@@ -9,6 +9,8 @@ import vl_convert
 from typer.testing import CliRunner
 
 from seeplab import InputError, Project, Study
+from seeplab.assessment.estimates import OutputEstimate
+from seeplab.assessment.forecast import ForecastPlan
 from seeplab.assessment.grouting import volume
 from seeplab.cli.main import app
 from seeplab.figures import forecast as forecasts
@@ -18,6 +20,7 @@ from seeplab.figures.theme import for_print
 from seeplab.figures.topics import ResultChart
 from seeplab.observation import Probe
 from seeplab.results.reaches import reach_results
+from seeplab.results.surroundings import SPRING_LOSS
 from seeplab.results.tunnels import inflow
 from seeplab.sampling import runs
 from seeplab.site import files
@@ -114,7 +117,7 @@ def test_a_forecast_holds_the_hidden_truth_and_knows_no_more_of_a_fault_ahead_th
     assert (ahead.faces[0], round(ahead.faces[-1])) == (300, 602)
     probes = [Probe("outflow:tunnel", "Natural", face) for face in ahead.faces]
     probes += [
-        Probe("outflow:tunnel", "Natural", f, chainage=r.span)
+        Probe("outflow:tunnel", "Natural", f, chainage=(r.start + 0.01, r.end - 0.01))
         for f, r in zip(ahead.read_at, ahead.reaches, strict=True)
     ]
     for interval, value in zip((*ahead.portal, *ahead.inflows), solved(truth, probes), strict=True):
@@ -128,6 +131,21 @@ def test_a_forecast_holds_the_hidden_truth_and_knows_no_more_of_a_fault_ahead_th
     assert "“Far” lies ahead, and the readings say little" in ahead.warnings[0]
     assert "through Far" in forecasts.summary(ahead)
     assert all("Inflow" in vl_convert.vegalite_to_svg(for_print(chart)) for chart in forecasts.charts(ahead))
+
+
+def test_a_forecast_of_a_sealed_reach_leaves_out_the_face_at_its_end():
+    project = site({"linings": [{"material": "Grout", "thickness": 0.5, "chainage": [200, 260]}], "face": 150})
+    plan = ForecastPlan.of(project := project.with_values({"materials.Grout.k": 1e-12}))
+    at = next(i for i, reach in enumerate(plan.reaches) if reach.lining)
+    assert plan.faces[plan.read_at[at]] == 260
+    (found,) = solved(project, [plan.probes[len(plan.faces) + at]])
+    under_the_whole_head = 60 * 2 * np.pi * 1e-12 * 80 / np.log(2.5 / 2)  # the bare wall and the face relieve it
+    assert 0.5 < found / DAY / under_the_whole_head < 1
+
+
+def test_no_interval_of_a_share_passes_the_whole():
+    estimate = OutputEstimate(SPRING_LOSS.column, "Open", 98.0).with_error(0, 3, None)
+    assert estimate.interval == pytest.approx((98 - 1.96 * 3, 100), abs=0.05)
 
 
 def test_a_finished_tunnel_has_nothing_to_forecast():

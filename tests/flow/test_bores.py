@@ -6,6 +6,7 @@ import pytest
 from seeplab.discretize.meshing import shape_of
 from seeplab.errors import InputError
 from seeplab.results.outputs import outputs
+from seeplab.results.reaches import reach_results
 from seeplab.results.steady import solve
 from seeplab.results.tunnels import inflow
 from seeplab.review import project_warnings
@@ -58,6 +59,32 @@ def test_each_reach_has_its_own_lining_and_a_drained_one_carries_its_back_pressu
     assert found.between(1000, 1200) < 0.05 * found.between(1200, 1300)
     assert found.between(1000, 1300) == pytest.approx(found.total)
     assert found.worst_reach.start >= 1200
+
+
+def test_a_sealed_reach_has_none_of_its_bare_neighbours_inflow():
+    found = solved(under_a_lake(linings=[LINING | {"chainage": [100, 200]}]))
+    before, sealed, after = reach_results(found)
+    own = found.profile[abs(found.chainage - 150) < 50]
+    assert sealed.inflow / 100 < sealed.worst_inflow <= own.max() * (1 + 1e-9) < before.worst_inflow / 10
+    assert max(before.worst_inflow, after.worst_inflow) == pytest.approx(found.worst_reach.per_metre)
+
+
+def test_twin_tubes_at_nearly_one_level_share_their_planes():
+    def twins(rise):
+        twin = {"name": "Twin", "points": np.add(AXIS, [0, 30, rise]).tolist(), "radius": 3}
+        return solve(under_a_lake({"tunnels": [twin]}).site())
+
+    level, nearly = twins(0), twins(0.001)
+    assert len(nearly.columns.planes) == len(level.columns.planes)
+    assert inflow(nearly, "Twin").total == pytest.approx(inflow(level, "Twin").total, rel=0.005)
+
+
+def test_the_water_table_runs_on_under_a_portal():
+    land = block([0, 300], 0, K, y=[-100, 100], bottom=-100) | {"waters": [water("River", "xmin", -20)]}
+    land["domain"]["confined"] = False
+    ramp = {"points": [[50, 0, 5], [250, 0, -10]], "radius": 3}
+    solution = solve(Project(**land | {"mesh": {"refine": 0.3}, "tunnel": ramp}).site())
+    assert solution.water_table(np.linspace(50, 250, 21), 0) == pytest.approx(-20, abs=0.01)
 
 
 def test_back_pressure_holds_back_its_share_of_the_head():

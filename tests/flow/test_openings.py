@@ -34,7 +34,7 @@ def per_metre(depth, radius, height=HEIGHT, share=None):
 @pytest.fixture
 def unaligned(monkeypatch):
     """No plane of the mesh is put on a gallery."""
-    monkeypatch.setattr(GradedAxis, "mark", lambda *positions, edge: None)
+    monkeypatch.setattr(GradedAxis, "mark", lambda *positions, **wishes: None)
     yield
     meshing._build.cache_clear()
 

@@ -54,13 +54,18 @@ class OutputEstimate:
     def applies(self) -> bool:
         return bool(np.isfinite(self.computed))
 
+    @property
+    def _most(self) -> float:
+        """An output in percent is a share of a whole, and no error takes it past that."""
+        return max(100.0, self.computed) if self.column.unit == "%" else np.inf
+
     @cached_property
     def value(self) -> float:
         """The best estimate: the median of the draws, so that it is over a limit only if most of them are.
 
         The result at the best fit would not do, since a loosely known unknown can leave that in a tail of the draws.
         """
-        return self.computed if self.draws is None else float(np.median(self.draws))
+        return self.computed if self.draws is None else min(float(np.median(self.draws)), self._most)
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -69,7 +74,9 @@ class OutputEstimate:
 
     def quantile(self, share: float) -> float:
         """The value that this share of the draws does not exceed. Without draws, the value itself."""
-        return self.value if self.draws is None else float(np.quantile(self.draws, share, method="inverted_cdf"))
+        if self.draws is None:
+            return self.value
+        return min(float(np.quantile(self.draws, share, method="inverted_cdf")), self._most)
 
     def with_error(self, correction: float, sd: float, posterior: Floats | None) -> Self:
         """The converged value is `computed` + `correction` ± `sd`. `posterior` holds draws of the value on this mesh.

@@ -24,6 +24,8 @@ MOST_FACES = 6
 """Ahead of the present one. In a steady stage each costs a solve for every point at which the posterior is tested."""
 UNINFORMED = 0.75
 """An unknown whose 95% interval spans this much of its range is one that the readings say little of."""
+_SHORT_OF_FACE = 1e-3
+"""A reach is read to within this many metres of its ends, which leaves out a face that stands on one."""
 
 
 class Interval(NamedTuple):
@@ -98,7 +100,8 @@ class ForecastPlan:
         return cls(project, dug.part, stage, faces, times, tuple(reaches))
 
     def _probe(self, face: int, reach: Reach | None = None) -> Probe:
-        probe = Probe(outflow_id(self.part.name), self.stage, chainage=reach.span if reach else None)
+        wall = (reach.start + _SHORT_OF_FACE, reach.end - _SHORT_OF_FACE) if reach else None
+        probe = Probe(outflow_id(self.part.name), self.stage, chainage=wall)
         return replace(probe, time=self.times[face]) if self.times else replace(probe, face=self.faces[face])
 
     @property
@@ -110,7 +113,7 @@ class ForecastPlan:
 
     @property
     def probes(self) -> list[Probe]:
-        """The whole inflow at each face, and then that of each reach."""
+        """The whole inflow at each face, and then that of each reach's wall."""
         return [*map(self._probe, range(len(self.faces))), *map(self._probe, self.read_at, self.reaches)]
 
     @property
@@ -197,7 +200,7 @@ class Forecast:
     """The whole inflow at each of the faces."""
     reaches: tuple[Reach, ...]
     inflows: tuple[Interval, ...]
-    """Of each reach, with the face at its entry of `read_at`."""
+    """Through the wall of each reach, with the face at its entry of `read_at`."""
     read_at: tuple[float, ...]
     measured: tuple[Measured, ...]
     warnings: tuple[str, ...]

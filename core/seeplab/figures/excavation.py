@@ -44,7 +44,8 @@ def summary(dug: Excavation, units: DisplayUnits) -> str:
     text = f"The inflow peaks at {units.text(peak.inflow * DAY, 'm³/d')} {when}{where}."
     if wettest := max(dug.peaks, key=lambda each: each.inflow, default=None):
         fall = f"halves in {_span(wettest.halving)}" if wettest.halving else "does not halve within the stage"
-        text += f" The wettest zone is {wettest.name}, whose {units.text(wettest.inflow * DAY, 'm³/d')} {fall}."
+        most = ", the most of any fault or open zone" * (len(dug.peaks) > 1)
+        text += f" That of {wettest.name} alone peaks at {units.text(wettest.inflow * DAY, 'm³/d')}{most}, and {fall}."
     volume = number(float(f"{dug.volume:.3g}"), "m³")
     last = units.text(peak.last * DAY, "m³/d")
     return f"{text} Over {_span(dug.times[-1])} the pumps must lift {volume}, and {last} still comes in at the end."

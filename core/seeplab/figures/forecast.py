@@ -27,8 +27,9 @@ def summary(forecast: Forecast, units: DisplayUnits = DEFAULT_UNITS) -> str:
     return (
         f"From {units.text(first.value, _FLOW)} with the face at {chainage_text(forecast.faces[0])}, the inflow at the "
         f"portal is forecast to be {units.text(last.value, _FLOW)} at {chainage_text(forecast.faces[-1])} "
-        f"(95%: {_range(last, units)}). The reach that may be wettest is {chainage_text(*reach.span)}{through}, with "
-        f"{units.text(wettest.value, _FLOW)} (95%: {_range(wettest, units)})."
+        f"(95%: {_range(last, units)}). The reach that may be wettest for each metre is {chainage_text(*reach.span)}"
+        f"{through}, with {units.text(wettest.value, _FLOW)} (95%: {_range(wettest, units)}) over its "
+        f"{number(reach.length, 'm')}."
     )
 
 
@@ -40,8 +41,10 @@ def note(forecast: Forecast) -> str:
         else "These are steady flows, with the rings and linings built: the first inrush is larger."
     )
     return (
-        f"{flows} The intervals carry the uncertainty of the unknowns and the mesh's error. A fault that is not in the "
-        "model is not in them."
+        f"{flows} The portal's inflow is that of all the wall and the face. A reach's is that of its own wall alone, "
+        "with the face where its row says. The reaches do not add up to the rise at the portal, since the face's "
+        "inflow changes and the wall behind takes less as the water falls. The intervals carry the uncertainty of the "
+        "unknowns and the mesh's error. A fault that is not in the model is not in them."
     )
 
 

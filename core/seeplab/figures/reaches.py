@@ -34,8 +34,11 @@ def worst_sentences(inflow: TunnelInflow, values: bool = True) -> Iterator[str]:
         yield f"The worst reach is at {chainage_text(worst.start, worst.end)}{where}{most}."
     if inflow.lining_pressure and round(inflow.lining_pressure, 2):
         at = inflow.chainage[list(inflow.lining).index(inflow.lining_pressure)]
-        load = f"up to {number(inflow.lining_pressure, 'm')} of water," if values else "the most"
-        yield f"The lining carries {load} at {chainage_text(at)}."
+        load = f"up to {number(inflow.lining_pressure, 'm')} of water,"
+        if bore.tunnel.level is None:
+            yield f"The lining carries {load if values else 'the most'} at {chainage_text(at)}."
+        else:  # the water inside presses back, so this is not the lining's load
+            yield f"The pressure outside the lining is {load if values else 'highest'} at {chainage_text(at)}."
 
 
 def headline(inflow: TunnelInflow, units: DisplayUnits = DEFAULT_UNITS) -> str:

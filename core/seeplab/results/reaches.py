@@ -9,21 +9,34 @@ from seeplab.results.tunnels import REACH, TunnelInflow
 from seeplab.site.base import Span
 from seeplab.site.reaches import Reach, reaches_of
 
+_SLIVER = 1e-3
+"""In metres: a shorter piece of wall has no inflow of its own."""
+
+
+def _per_metre(inflow: TunnelInflow, starts: Floats, ends: Floats) -> Floats:
+    return (inflow.wall_up_to(ends) - inflow.wall_up_to(starts)) / (ends - starts)
+
 
 def _in_reach(chainage: Floats, span: Span) -> Mask:
     return np.asarray((chainage >= span[0]) & (chainage <= span[1]))
 
 
 def worst_inflow(inflow: TunnelInflow, span: Span) -> float:
-    """The most flow for each metre, in m²/s, of any REACH metres of wall whose middle lies in a range of chainage."""
+    """The most flow for each metre, in m²/s, of any REACH metres of wall in a range of chainage.
+
+    Metres that run past its ends count for no more than their part inside it, so a wetter neighbour adds nothing, and
+    the tunnel's worst reach is still the worst of some range.
+    """
     worst = inflow.worst_reach
-    middles = np.r_[span, inflow.chainage, (worst.start + worst.end) / 2]
-    middles = middles[_in_reach(middles, span)]
+    middles = np.r_[span, inflow.chainage[_in_reach(inflow.chainage, span)], (worst.start + worst.end) / 2]
     found = [0.0]
     for first, last in inflow.bore.dug_in_ground:
         length = min(REACH, last - first)
         starts = np.clip(middles[_in_reach(middles, (first, last))] - length / 2, first, last - length)
-        found += ((inflow.wall_up_to(starts + length) - inflow.wall_up_to(starts)) / length).tolist()
+        windows = np.array([starts, starts + length])
+        windows = windows[:, np.ptp(np.clip(windows, *span), axis=0) > _SLIVER]
+        whole, own = (_per_metre(inflow, *ends) for ends in (windows, np.clip(windows, *span)))
+        found += np.where(abs(own) < abs(whole), own, whole).tolist()
     return max(found, key=abs)
 
 

@@ -106,9 +106,10 @@ class Solution(FlowSolution):
         """(nodes,) the total head in m."""
         return self.pressure + self.mesh.points[:, 2]
 
-    def _reached(self, points: Floats) -> Mask:
-        """Whether points (..., 3) lie in ground that water reaches."""
-        inside, unreached = np.array(layout.in_ground(self.site, points)), self.problem.boundary.unreached
+    def _reached(self, points: Floats, undug: bool = False) -> Mask:
+        """Whether points (..., 3) lie in ground that water reaches. With `undug`, a tunnel counts as ground."""
+        inside = np.array(layout.in_ground(self.site, points, undug))
+        unreached = self.problem.boundary.unreached
         if unreached.any():
             inside[inside.copy()] = self.mesh.grid.interpolate(unreached.astype(float), points[inside]) < 0.5
         return inside
@@ -186,7 +187,7 @@ class Solution(FlowSolution):
         points = np.stack(np.broadcast_arrays(x, y, top), -1)
         if self.site.saturated:
             return self.head_at(points)
-        inside, levels = self._reached(points), np.full(top.shape, np.nan)
+        inside, levels = self._reached(points, undug=True), np.full(top.shape, np.nan)  # a portal has ground under it
         columns, weights = self.columns.plan.blend(points[inside][:, :2])
         used = weights > 0
         places, which = np.unique(columns[used], return_inverse=True)

@@ -277,13 +277,16 @@ def is_buried(site: Site, points: Floats) -> Mask:
     return covered(site.domain, x, y) & (z >= site.domain.bottom - TOUCH) & (z <= surface(site, x, y) + TOUCH)
 
 
-def in_ground(site: Site, points: Floats) -> Mask:
-    """Whether points lie in the modelled ground or the dam, and not in a cavern, a pit or the dug part of a tunnel."""
+def in_ground(site: Site, points: Floats, undug: bool = False) -> Mask:
+    """Whether points lie in the modelled ground or the dam, and not in a cavern, a pit or the dug part of a tunnel.
+
+    With `undug`, all of a tunnel counts as ground.
+    """
     x, y, z = np.moveaxis(points, -1, 0)
     inside = covered(site.domain, x, y) & (z >= site.domain.bottom - TOUCH) & (z <= dug_surface(site, x, y) + TOUCH)
     for cavern in site.caverns:
         inside = inside & ~cavity_solid(site.domain, cavern).contains(points, -10 * TOUCH)
-    return inside & ~in_bore(site, points) if site.all_tunnels else inside
+    return inside & ~in_bore(site, points) if site.all_tunnels and not undug else inside
 
 
 def in_bore(site: Site, points: Floats) -> Mask:

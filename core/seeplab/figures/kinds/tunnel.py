@@ -103,7 +103,7 @@ class InflowFindings(StructureFindings):
     def _reach_table(self, inflow: tunnels.TunnelInflow) -> ResultTable:
         frame = pd.DataFrame(reaches.reach_rows(reach_results(inflow)))
         loaded = any(header.startswith("On the") for header in frame.columns)
-        note = "The pressure on a lining or a ring is the highest in the reach, in metres of water." * loaded
+        note = "The pressure is the highest outside the lining or the ring in the reach, in metres of water." * loaded
         digits = {"From": "%.0f", "To": "%.0f", "Worst": "%.3g", "On": "%.1f"}
         formats = {header: digits[word] for header in frame.columns if (word := header.split()[0]) in digits}
         return ResultTable(

@@ -54,6 +54,11 @@ class TunnelKind(StructureKind[Tunnel]):
         """The reaches of which any may have the highest value. On the mesh of rings it is taken as one."""
         return [] if self.site.in_rings else [reach.span for reach in reaches_of(self.site, self.part)]
 
+    @property
+    def _has_face(self) -> bool:
+        """Whether the tunnel is given a face, or has one that moves in a study or in time."""
+        return self.part.face is not None or bool(self.part.step or self.site.transient)
+
     def outputs(self) -> Iterator[Output]:
         """Each of `[[tunnels]]` has its name in the ids and the names of its outputs."""
         for output in self._outputs():
@@ -88,14 +93,15 @@ class TunnelKind(StructureKind[Tunnel]):
             predicted=True,
             read_reach=self._inflow,
         )
-        yield Output(
-            "inflow_near_face",
-            "Inflow near the face",
-            "m³/d",
-            "flow",
-            read("near_face"),
-            rank=24 if bare and not whole else None,
-        )
+        if not whole or self._has_face:
+            yield Output(
+                "inflow_near_face",
+                "Inflow near the face",
+                "m³/d",
+                "flow",
+                read("near_face"),
+                rank=24 if bare and not whole else None,
+            )
         yield Output(
             "worst_inflow",
             "Inflow of the worst reach",
