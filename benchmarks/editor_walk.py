@@ -242,12 +242,12 @@ class Walker:
         """Until all that was typed has reached the server."""
         self.page.get_by_role("heading", level=1).click()
         other = "Plan" if self.page.get_by_role("button", name="Move the section").count() else "Section"
-        self.page.get_by_role("radio", name=other).click()
+        self.page.get_by_role("radio", name=other, exact=True).click()
         expect(self.page.get_by_role("button", name="Move the section")).to_have_count(int(other == "Section"))
         expect(self.bar.get_by_text("Not saved")).to_have_count(int(self.site != self.saved))
 
     def _look_at_plan(self) -> None:
-        self.page.get_by_role("radio", name="Plan").click()
+        self.page.get_by_role("radio", name="Plan", exact=True).click()
 
     def _expect_saved(self, site: dict[str, Any]) -> None:
         wanted, deadline = files.validate(as_file(site), self.folder), time.monotonic() + PATIENCE / 5

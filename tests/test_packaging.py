@@ -25,7 +25,12 @@ def uses_a_private_name(file):
     """Of a package that it imports, or of an object other than its own."""
     tree = ast.parse(file.read_text(encoding="utf-8"))
     nodes = list(ast.walk(tree))
-    own = {node.name for node in nodes if isinstance(node, ast.FunctionDef)} | {"_replace", "_asdict", "_exit"}
+    own = {node.name for node in nodes if isinstance(node, ast.FunctionDef)} | {
+        "_replace",
+        "_asdict",
+        "_fields",
+        "_exit",
+    }
     own |= {getattr(node.target, "id", "") for node in nodes if isinstance(node, ast.AnnAssign)}
     names = [node.attr for node in nodes if isinstance(node, ast.Attribute) and not is_own(node.value)]
     for node in nodes:

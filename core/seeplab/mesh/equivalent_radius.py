@@ -215,7 +215,7 @@ class _Patch:
         rows, columns = number[tail[inner]], number[head[inner]]
         half = sp.csr_array((-links[inner] / root[rows] / root[columns], (rows, columns)), (len(root),) * 2)
         matrix = half + half.T + sp.eye_array(len(root))
-        scaled = cg(matrix, rhs := residual / root, rtol=1e-5, maxiter=_MOST_ITERATIONS)[0]
+        scaled = cg(matrix, rhs := residual / root, rtol=1e-5, maxiter=_MOST_ITERATIONS if cross_terms else None)[0]
         return scaled / root if np.linalg.norm(matrix @ scaled - rhs) <= _ENOUGH * np.linalg.norm(rhs) else None
 
 

@@ -39,7 +39,10 @@ def triangulated_plan(axes: Floats, rim: Floats, inner: Floats, covered: Callabl
     area, triangles = cross(along_a, along_b), cells[:, 1] == cells[:, 3]
 
     def locator(places: Floats) -> tuple[Ints, Ints, Floats]:
-        cell = cell_of[found := mesh.find_simplex(places - centre)]
+        found = mesh.find_simplex(places - centre)
+        if (lost := found < 0).any():  # round-off can lose a point on the edge between two slivers
+            found[lost] = mesh.find_simplex(places[lost] - centre, tol=1e-8)
+        cell = cell_of[found]
         offsets = places - origin[cell]
         s, t = np.clip(np.array([cross(offsets, along_b[cell]), cross(along_a[cell], offsets)]) / area[cell], 0, 1)
         linear = np.column_stack([np.maximum(1 - s - t, 0), t, s, 0 * s])

@@ -173,7 +173,7 @@ class Project(Site):
         chosen = next((other for other in self.stages if other.name == stage), None)
         site = self._standing_in(chosen)
         if chosen and _drains(site, natural := self._standing_in(None)):
-            site._natural_parts = {key: own for key, own in natural if own is not getattr(site, key)}
+            site = site.draining(natural)
         if (transient := site.transient) is None:
             return site
         earlier = self.site(self._followed_by(stage)) if transient.after else None

@@ -212,6 +212,12 @@ class Site(Frozen):
         """The unit that this site's flows or volumes have in place of `unit`: a section's are for each metre."""
         return PER_METRE.get(unit, unit) if self.domain.is_section else unit
 
+    def draining(self, natural: "Site") -> "Site":
+        """A copy that has `natural` as its `natural_site`."""
+        copy = self.model_copy()
+        copy._natural_parts = {key: own for key, own in natural if own is not getattr(self, key)}
+        return copy
+
     @property
     def natural_site(self) -> "Site | None":
         """The steady natural stage, if this is a later one that drains it. Its drawdown is counted from that."""
