@@ -10,7 +10,7 @@ from seeplab.results.outputs import outputs
 from seeplab.results.steady import solve
 from seeplab.site.files import load
 from seeplab.site.project import Project
-from seeplab.verification import shapes
+from seeplab.verification import openings, shapes
 from seeplab.verification.problem import block, ends, material, water
 from seeplab.verification.turning import turned
 from seeplab.workspace.library import app_folder
@@ -175,3 +175,12 @@ def test_a_buried_toe_carries_uplift():
     }
     (uplift,) = outputs(solved(data | {"mesh": {"size": [3, 1, 3]}}), ("uplift",)).values()
     assert uplift == pytest.approx(9.81 * 30 * ((90 + 62) / 2 - 48), rel=0.03)
+
+
+@pytest.mark.parametrize("size", [12, 25])
+def test_a_well_in_a_model_of_few_cells(size):
+    problem = openings.piezometers()
+    data = problem.data | {"mesh": {"size": [size, size, 5]}}
+    data["wells"] = [data["wells"][0] | {"radius": 3}]
+    exact = 2 * np.pi * K * 10 * 10 / np.log(openings.REACH / 3)
+    assert -solved(data).flows["Well"] == pytest.approx(exact, rel=0.02)

@@ -183,27 +183,29 @@ class _Patch:
 
     def potential(self) -> Floats:
         """The mesh's φ at the `near` nodes. Those round them are held at the exact one."""
-        cylinder, free, exact = self.cylinder, self.near.ravel(), self.cylinder.potential(self.points)
+        cylinder, near, exact = self.cylinder, self.near.ravel(), self.cylinder.potential(self.points)
         if cylinder.scaled_radius >= _RESOLVED * self.cell:
-            return exact[free]
+            return exact[near]
         # On the axis itself the exact φ has no bound, and a mesh's is about that of a third of a cell away.
         least = min(
             self.cell / 3, np.inf if cylinder.pitch is None else float(np.linalg.norm(cylinder.step)) / (2 * np.pi)
         )
         exact = np.where(self.distance < least, np.log(least / cylinder.scaled_radius), exact)
 
+        # In a small model every node may be near, and the furthest are then the ones that are held.
+        free = near & (self.distance < 0.9 * self.distance.max()) if near.all() else near
         # At an extreme anisotropy the cross terms of skinny triangles can be indefinite. The rest never is.
         for cross_terms in (True, False):
-            if (correction := self._correction(exact, cross_terms)) is not None:
-                return exact[free] + correction
+            if (correction := self._correction(exact, free, cross_terms)) is not None:
+                exact[free] += correction
+                return exact[near]
         raise SolveError("The flow round an opening could not be fitted to the mesh: change mesh.size or mesh.refine.")
 
     @np.errstate(invalid="ignore")
-    def _correction(self, exact: Floats, cross_terms: bool) -> Floats | None:
-        """What the `near` nodes' φ has more than the `exact` one, or None if the solve for it does not converge."""
+    def _correction(self, exact: Floats, free: Mask, cross_terms: bool) -> Floats | None:
+        """What the `free` nodes' φ has more than the `exact` one, or None if the solve for it does not converge."""
         from scipy.sparse.linalg import cg
 
-        free = self.near.ravel()
         tail, head, links = (np.concatenate(each, axis=None) for each in zip(*self._links(cross_terms), strict=True))
         kept = free[tail] | free[head]
         tail, head, links = tail[kept], head[kept], links[kept]
