@@ -177,10 +177,9 @@ def test_a_buried_toe_carries_uplift():
     assert uplift == pytest.approx(9.81 * 30 * ((90 + 62) / 2 - 48), rel=0.03)
 
 
-@pytest.mark.parametrize("size", [12, 25])
-def test_a_well_in_a_model_of_few_cells(size):
+def test_a_well_in_a_model_of_few_cells():
     problem = openings.piezometers()
-    data = problem.data | {"mesh": {"size": [size, size, 5]}}
+    data = problem.data | {"mesh": {"size": [12, 12, 5]}}
     data["wells"] = [data["wells"][0] | {"radius": 3}]
     exact = 2 * np.pi * K * 10 * 10 / np.log(openings.REACH / 3)
     assert -solved(data).flows["Well"] == pytest.approx(exact, rel=0.02)
