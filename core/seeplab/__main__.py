@@ -1,5 +1,6 @@
 """The `seeplab` command. This module imports next to nothing, so that Ctrl-C is caught from the first moment."""
 
+import gc
 import io
 import signal
 import sys
@@ -18,6 +19,7 @@ def main() -> None:
 
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, interrupt)
+    gc.set_threshold(20_000)  # imports make objects that all stay alive, and searching them often is a waste
     try:
         from seeplab.cli.main import main as command
 

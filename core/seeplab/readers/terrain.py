@@ -34,10 +34,16 @@ def read_terrain(raw: bytes, name: str) -> Terrain:
     return Terrain(name, x, y, z, caveats=tuple(caveats))
 
 
+def _text(raw: bytes, name: str) -> str:
+    """An ESRI grid is ASCII by definition, so its encoding need not be detected."""
+    is_esri = formats.text_format(raw[:1000].decode("latin-1")) == formats.ESRI_GRID
+    return decode_text(raw, name, "latin-1" if is_esri else None)
+
+
 def _grid(raw: bytes, name: str, caveats: list[str]) -> Grid:
     """Each reader is imported only when it is needed, since some bring large libraries."""
     found = formats.binary_format(raw)
-    text = "" if found else decode_text(raw, name)
+    text = "" if found else _text(raw, name)
     match found or formats.text_format(text):
         case formats.ESRI_GRID:
             return _esri(text, name)
@@ -62,7 +68,7 @@ def read_base(raw: bytes, name: str) -> Terrain | SpotLevels:
     if len(raw) > _FEW_POINTS:
         return read_terrain(raw, name)
     found = formats.binary_format(raw)
-    text = "" if found else decode_text(raw, name)
+    text = "" if found else _text(raw, name)
     if (found or formats.text_format(text)) in (formats.WORKBOOK, None):
         from seeplab.readers.points import listed_points
 

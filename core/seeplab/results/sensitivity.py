@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from seeplab.discretize import non_darcy
 from seeplab.discretize.meshing import shape_of
 from seeplab.discretize.problem import flow_problem
-from seeplab.flow.sensitivity import TangentLinearModel
 from seeplab.results import tunnel_faces
 from seeplab.results.solution import Solution
 from seeplab.site.site import Site
@@ -23,6 +22,8 @@ def is_linear(site: Site, nudged: Site) -> bool:
 def tangent_linear(solutions: Sequence[Solution]) -> Callable[[Sequence[Site]], list[Solution]]:
     """A function from slightly changed sites to their solutions. Several solutions are the faces of one tunnel."""
     together = tunnel_faces.joint_inverse(solutions) if tunnel_faces.pays([each.site for each in solutions]) else None
+    from seeplab.flow.sensitivity import TangentLinearModel  # reading a cached solution needs no linear solver
+
     alone = [TangentLinearModel(each) for each in solutions]
 
     def solve_nudged(nudged: Sequence[Site]) -> list[Solution]:
