@@ -25,7 +25,6 @@ def main() -> None:
 
         command()
     finally:
-        gc.freeze()  # nor need they be searched once more as the process ends
         if interrupted:
             sys.exit(INTERRUPTED)
 
