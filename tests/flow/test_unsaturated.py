@@ -197,3 +197,7 @@ def test_a_curve_without_effect_or_in_the_wrong_unit_is_pointed_out():
     assert any("has no effect" in each for each in site_warnings(Project(**confined).site()))
     in_centimetres = column({"k": "1e-5 m/s", "van_genuchten": {"alpha": 0.036, "n": 1.56}})
     assert any("1/cm" in each for each in site_warnings(Project(**in_centimetres).site()))
+
+
+def test_round_off_in_dry_soil_does_not_stop_the_first_step_of_a_sudden_drawdown():
+    assert simulate(random_section(72034, in_time=True, cells=16)).balance_error < 1e-5

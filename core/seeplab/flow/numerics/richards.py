@@ -116,7 +116,10 @@ class Newton:
         """With `reuse`, the last Jacobian serves again if it is for the same unknowns."""
         if not (reuse and self._jacobian and np.array_equal(self._jacobian.unknown, unknown)):
             self._jacobian = SuctionJacobian(state, unknown, self.direct, band=self.band)
-        step = self._jacobian.step(-state.residual, REDUCTION)
+        # In a very short time step, the round-off in what dry soil holds would move its suction by centimetres.
+        storage = state.problem.storage
+        noise = 8 * np.finfo(float).eps * (abs(storage.held) + storage.pores) if storage else 0.0
+        step = self._jacobian.step(np.where(abs(state.residual) > noise, -state.residual, 0), REDUCTION)
         if not step.reduction < 0.1 and not self.direct:
             self.direct = True
             return self._step(state, unknown)
