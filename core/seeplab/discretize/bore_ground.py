@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seeplab.arrays import Floats, Ints, Mask
+from seeplab.discretize.mixing import tensors_of
 from seeplab.geometry import TOUCH
 from seeplab.mesh.wall import Wall
 from seeplab.site import layout
@@ -32,7 +33,7 @@ def confinement(bore: Bore, chainage: Floats) -> Floats:
     site = bore.site
     if not any(np.ptp(material.principal) for material in site.materials.values()):
         return np.zeros(len(chainage))
-    tensors = np.array([material.tensor(site.domain) for material in site.materials.values()])
+    tensors = tensors_of(site)
     own, headings = layout.material_at(site, bore.at(chainage)), _headings(bore, chainage)
     resistivity = np.einsum("ni,nij,nj->n", headings, np.linalg.inv(tensors)[own], headings)
     return np.clip(np.log(np.linalg.det(tensors)[own] * resistivity**3) / 4, 0, 3.5)
@@ -42,7 +43,7 @@ def across(bore: Bore, chainage: Floats, points: Floats | None = None) -> Floats
     """The ground's mean k in m/s square to a bore: on its axis at some chainages, or at points (n, 3) beside those."""
     site, points = bore.site, bore.at(chainage) if points is None else points
     materials, own, headings = site.materials.values(), layout.material_at(site, points), _headings(bore, chainage)
-    tensors = np.array([material.tensor(site.domain) for material in materials])
+    tensors = tensors_of(site)
     along = np.einsum("ni,nij,nj->n", headings, np.linalg.inv(tensors)[own], headings)
     depth = np.maximum(layout.ground(site.domain, *points.T[:2]) - points[:, 2], 0)
     return np.sqrt(np.linalg.det(tensors)[own] * along) * np.exp(-np.array([m.decay for m in materials])[own] * depth)

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seeplab.arrays import Floats, Ints
+from seeplab.discretize.mixing import tensors_of
 from seeplab.flow.unsaturated import UnsaturatedProblem
 from seeplab.mesh.elements import locate
 from seeplab.mesh.plan import Plan
@@ -110,7 +111,7 @@ def _tensors(solution: "Solution", upper: Ints, heights: Floats, areas: Floats) 
     site, mesh = solution.site, solution.mesh
     x, y = mesh.points[upper, 0, None], mesh.points[upper, 1, None]
     materials = layout.material_at(site, np.stack(np.broadcast_arrays(x, y, heights), -1))
-    tensors = np.array([material.tensor(site.domain) for material in site.materials.values()])[materials]
+    tensors = tensors_of(site)[materials]
     of_edge = solution.problem.conductance.direct[mesh.edge_below[upper]] * mesh.drop[upper] / areas[:, None]
     return tensors * (of_edge * np.mean(1 / tensors[..., 2, 2], -1))[..., None, None, None]
 

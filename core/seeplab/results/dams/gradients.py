@@ -7,6 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from seeplab.arrays import Floats, Mask
+from seeplab.discretize.mixing import tensors_of
 from seeplab.discretize.structures import EXIT_LENGTH
 from seeplab.geometry import TOUCH
 from seeplab.geometry.polygons import ON_SIDE, in_polygon
@@ -48,7 +49,7 @@ def _held_by_plugs(solution: Solution, curtain: Curtain) -> Floats:
 def _tightening(site: Site, curtain: Curtain, points: Floats, normals: Floats) -> Floats:
     """The grouted conductivity over the ground's own, square to the curtain at each of the points (n, 3)."""
     materials, depth = list(site.materials.values()), layout.ground(site.domain, *points.T[:2]) - points[:, 2]
-    tensors, decays = np.array([each.tensor(site.domain) for each in materials]), np.array([m.decay for m in materials])
+    tensors, decays = tensors_of(site), np.array([m.decay for m in materials])
     rock, grout = (
         np.einsum("ni,nij,nj->n", normals, tensors[index], normals) * np.exp(-decays[index] * np.maximum(depth, 0))
         for index in (
@@ -134,7 +135,7 @@ def _layering(solution: Solution, points: Floats, inward: Floats) -> Floats:
     material = layout.material_at(
         site, points[:, None] + (ends[:, 1:] + ends[:, :-1])[..., None] / 2 * normals[:, None]
     )
-    tensors = np.array([each.tensor(site.domain) for each in site.materials.values()])
+    tensors = tensors_of(site)
     resistivity = 1 / np.take_along_axis(np.einsum("ni,mij,nj->nm", normals, tensors, normals), material, 1)
     spans = np.einsum("nk,nks->ns", weights, np.clip(depths[..., None], ends[:, None, :-1], ends[:, None, 1:]))
     spans = np.maximum(spans, 1e-12)  # how much of each step the difference of the two readings takes in
